@@ -1,0 +1,137 @@
+"""Atomic writes, and dataclasses as versioned JSON files."""
+
+import dataclasses
+import datetime
+import json
+import os
+import types
+import typing
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import Enum
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from RadiomicsHCCLib.errors import InputError
+
+T = TypeVar("T")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path to write; it takes the place of `path` only once it is whole and on disk."""
+    # The name keeps its ending, from which SimpleITK picks the format.
+    scratch = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        scratch.touch()
+        yield scratch
+        with scratch.open("r+b") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        raise InputError(f"{path} could not be written: {error.strerror or error}.") from error
+    finally:
+        if os.path.lexists(scratch):
+            scratch.unlink()
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(text.encode())
+
+
+def write_record(path: Path, record: Any, format_version: int) -> None:
+    content = {"format_version": format_version, **to_json(record)}
+    write_text(path, json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def read_record(path: Path, kind: type[T], format_version: int) -> T:
+    """Read what `write_record` wrote. A file from a later release is refused."""
+    content = read_json(path)
+    found = content.pop("format_version", None) if isinstance(content, dict) else None
+    if not isinstance(found, int):
+        raise InputError(f"{path} is not a RadiomicsHCC file: it has no format_version.")
+    if found > format_version:
+        raise InputError(
+            f"{path} has format version {found}, and this release reads up to {format_version}. Update RadiomicsHCC."
+        )
+    try:
+        return from_json(kind, content)
+    except InputError as error:
+        raise InputError(f"{path} is damaged: {error}") from error
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path} could not be read: {error.strerror}.") from error
+    except ValueError as error:
+        raise InputError(f"{path} is not valid JSON: {error}.") from error
+
+
+def to_json(value: Any) -> Any:
+    if dataclasses.is_dataclass(value):
+        return {field.name: to_json(getattr(value, field.name)) for field in dataclasses.fields(value)}
+    if isinstance(value, Enum):
+        return value.value
+    if isinstance(value, dict):
+        return {to_json(key): to_json(item) for key, item in value.items()}
+    if isinstance(value, frozenset):
+        return sorted(map(to_json, value))
+    if isinstance(value, list | tuple):
+        return [to_json(item) for item in value]
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    return str(value) if isinstance(value, Path) else value
+
+
+_field_types = cache(typing.get_type_hints)
+
+
+def from_json(kind: Any, value: Any, name: str = "the file") -> Any:
+    """Build a value of the annotated type `kind`. Slicer bundles no library that does this."""
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if kind is Any:
+        return value
+    if origin in (types.UnionType, typing.Union):
+        return None if value is None else from_json(arguments[0], value, name)
+    if origin is dict:
+        items = _expect(dict, value, name).items()
+        return {from_json(arguments[0], key, name): from_json(arguments[1], item, name) for key, item in items}
+    if origin is tuple and Ellipsis not in arguments:
+        if len(_expect(list, value, name)) != len(arguments):
+            raise InputError(f"{name} needs {len(arguments)} values.")
+        return tuple(from_json(argument, item, name) for argument, item in zip(arguments, value, strict=True))
+    if origin in (tuple, frozenset, list):
+        return origin(from_json(arguments[0], item, name) for item in _expect(list, value, name))
+    if isinstance(kind, type) and dataclasses.is_dataclass(kind):
+        return _dataclass_from_json(kind, _expect(dict, value, name), name)
+    if kind is float:
+        return float(value) if type(value) is int else _expect(float, value, name)
+    if kind in (str, int, bool):
+        return _expect(kind, value, name)
+    try:
+        return getattr(kind, "fromisoformat", kind)(value)
+    except (TypeError, ValueError) as error:
+        choices = f" Choose from {', '.join(item.value for item in kind)}." if issubclass(kind, Enum) else ""
+        raise InputError(f"{name} cannot be {value!r}.{choices}") from error
+
+
+def _dataclass_from_json(kind: Any, value: dict[str, Any], name: str) -> Any:
+    fields = _field_types(kind)
+    if unknown := sorted(value.keys() - fields.keys()):
+        raise InputError(f"{name} has no field {unknown[0]!r}. Its fields are {', '.join(fields)}.")
+    for field in dataclasses.fields(kind):
+        if field.name not in value and field.default is field.default_factory is dataclasses.MISSING:
+            raise InputError(f"{name} lacks {field.name!r}.")
+    return kind(**{key: from_json(fields[key], item, key) for key, item in value.items()})
+
+
+def _expect(kind: type[T], value: Any, name: str) -> T:
+    if type(value) is not kind:
+        raise InputError(f"{name} cannot be {value!r:.60}: a {kind.__name__} is needed.")
+    return value

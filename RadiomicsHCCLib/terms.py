@@ -1,0 +1,56 @@
+"""Words that every layer shares. Their values are stored in users' files, so they never change."""
+
+from enum import StrEnum
+
+Point = tuple[float, float, float]
+"""A position in the patient: LPS, in millimetres."""
+
+SYNTHETIC_MANUFACTURER = "RadiomicsHCC phantom"
+"""The DICOM manufacturer of the phantom's images, by which they stay marked as synthetic."""
+
+RESEARCH_USE = "For research use only. Not a medical device."
+
+
+class Modality(StrEnum):
+    CT = "ct"
+    MR = "mr"
+
+    @property
+    def label(self) -> str:
+        return "CT" if self is Modality.CT else "MRI"
+
+
+class Agent(StrEnum):
+    IODINATED = "iodinated"
+    EXTRACELLULAR = "extracellular"
+    GADOBENATE = "gadobenate"
+    GADOXETATE = "gadoxetate"
+
+    @property
+    def label(self) -> str:
+        return {Agent.IODINATED: "iodinated contrast", Agent.EXTRACELLULAR: "extracellular agent"}.get(self, self.value)
+
+
+class Phase(StrEnum):
+    """What an image shows: a contrast phase, or another sequence of a liver MRI."""
+
+    PRECONTRAST = "precontrast"
+    ARTERIAL = "arterial"
+    PORTAL = "portal"
+    DELAYED = "delayed"
+    TRANSITIONAL = "transitional"
+    HEPATOBILIARY = "hepatobiliary"
+    T2 = "t2"
+    IN_PHASE = "in_phase"
+    OPPOSED_PHASE = "opposed_phase"
+    DIFFUSION = "diffusion"
+    ADC = "adc"
+    UNASSIGNED = "unassigned"
+
+    @property
+    def label(self) -> str:
+        special = {Phase.PORTAL: "portal venous", Phase.T2: "T2", Phase.ADC: "ADC"}
+        return special.get(self, self.value.replace("_", "-"))
+
+
+POSTCONTRAST_PHASES = (Phase.ARTERIAL, Phase.PORTAL, Phase.DELAYED, Phase.TRANSITIONAL, Phase.HEPATOBILIARY)
