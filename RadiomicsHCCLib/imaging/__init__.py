@@ -1,0 +1,1 @@
+"""Images as they arrive: DICOM and file intake, phases, masks and geometry."""

@@ -1,0 +1,111 @@
+"""What intake finds. `SourceSlice` and `PhaseProposal` are stored in users' cases, so their fields never change."""
+
+import datetime
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from RadiomicsHCCLib.terms import Agent, Modality, Phase
+
+_PLACEHOLDER = re.compile(r"(anon\w*|unknown|none|null|na|noname|noid|patient|test|removed|deidentified|x*|0*)")
+
+
+@dataclass(frozen=True)
+class SourceSlice:
+    """The DICOM image that one slice of a volume came from. Frames count from 1."""
+
+    sop_class_uid: str
+    sop_instance_uid: str
+    series_instance_uid: str
+    series_number: int | None
+    instance_number: int | None
+    frame_number: int | None
+
+
+class Confidence(StrEnum):
+    HIGH = "high"
+    MEDIUM = "medium"
+    LOW = "low"
+
+
+@dataclass(frozen=True)
+class PhaseProposal:
+    phase: Phase
+    confidence: Confidence
+    reason: str
+
+    @property
+    def assigned(self) -> Phase:
+        """The phase to use until the reader says otherwise. A doubtful proposal is only a suggestion."""
+        return Phase.UNASSIGNED if self.confidence is Confidence.LOW else self.phase
+
+
+@dataclass(frozen=True)
+class FoundImage:
+    """One volume, written to the staging folder.
+
+    `slices[k]` is the source of the volume's slice k, or None if that was interpolated; there are none for a plain
+    image file. `fingerprint` digests the voxels and their geometry, so it is equal when an image is imported again.
+    """
+
+    path: Path
+    description: str
+    proposal: PhaseProposal
+    acquired: datetime.time | None
+    seconds_after_injection: float | None
+    b_value: float | None
+    study_instance_uid: str
+    frame_of_reference_uid: str
+    slices: tuple[SourceSlice | None, ...]
+    notes: tuple[str, ...]
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class Patient:
+    id: str = ""
+    name: str = ""
+    birth_date: datetime.date | None = None
+    sex: str = ""
+
+    def same_person(self, other: "Patient") -> bool:
+        """Whether both have the same real identifier and nothing else disagrees. Doubt means False."""
+        if _PLACEHOLDER.fullmatch("".join(_words(self.id))) or self.id.strip() != other.id.strip():
+            return False
+        births = {self.birth_date, other.birth_date} - {None}
+        sexes = {self.sex.upper(), other.sex.upper()} - {""}
+        return _words(self.name) == _words(other.name) and len(births) <= 1 and len(sexes) <= 1
+
+
+@dataclass(frozen=True)
+class FoundExam:
+    """`images` are in acquisition order. `modality` is None when only plain image files were given."""
+
+    date: datetime.date | None
+    modality: Modality | None
+    patient: Patient
+    age_years: int | None
+    proposed_agent: Agent | None
+    agent_reason: str
+    synthetic: bool
+    study_instance_uid: str
+    images: tuple[FoundImage, ...]
+
+
+@dataclass(frozen=True)
+class Skipped:
+    source: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Intake:
+    """`exams` are by date, those without one last."""
+
+    exams: tuple[FoundExam, ...]
+    skipped: tuple[Skipped, ...]
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())

@@ -1,0 +1,36 @@
+"""Faults that ITK's NIfTI reader hides: it returns a truncated file as if whole, and turns NaN into zero."""
+
+import gzip
+import math
+import zlib
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.errors import InputError
+
+_FLOAT_TYPES = {"16": "f4", "64": "f8"}
+_LITTLE_ENDIAN_STARTS = [length.to_bytes(4, "little") for length in (348, 540)]  # NIfTI-1 and NIfTI-2
+_CHUNK_BYTES = 2**22
+
+
+def require_sound_nifti(path: Path, header: sitk.ImageFileReader) -> None:
+    remaining = math.prod(header.GetSize()) * int(header.GetMetaData("bitpix")) // 8
+    float_type = _FLOAT_TYPES.get(header.GetMetaData("datatype"))
+    truncated = InputError(f"{path} is truncated or damaged: its voxels could not be read. Copy it again.")
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+            byte_order = "<" if stream.read(4) in _LITTLE_ENDIAN_STARTS else ">"
+            stream.seek(int(float(header.GetMetaData("vox_offset"))))
+            while remaining:
+                wanted = min(remaining, _CHUNK_BYTES)
+                chunk = stream.read(wanted)
+                if len(chunk) < wanted:
+                    raise truncated
+                if float_type and not np.isfinite(np.frombuffer(chunk, byte_order + float_type)).all():
+                    raise InputError(f"{path} holds NaN or infinite values. Replace them with numbers and try again.")
+                remaining -= wanted
+            stream.read(1)  # Makes gzip compare its checksum.
+    except (OSError, EOFError, zlib.error) as error:
+        raise truncated from error

@@ -1,0 +1,106 @@
+"""Checked reading and atomic writing of 3D image files."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.nifti import require_sound_nifti
+from RadiomicsHCCLib.storage import replacing
+from RadiomicsHCCLib.terms import Point
+
+MAX_VOXELS = 2**29
+"""The size limit of one image: 512 × 512 × 2048 voxels."""
+
+_READERS = {
+    ".nii.gz": "NiftiImageIO",
+    ".nii": "NiftiImageIO",
+    ".nrrd": "NrrdImageIO",
+    ".nhdr": "NrrdImageIO",
+    ".mha": "MetaImageIO",
+    ".mhd": "MetaImageIO",
+}
+
+
+def volume_suffix(name: str) -> str | None:
+    """The ending by which a file name is that of a NIfTI, NRRD or MetaImage file."""
+    return next((suffix for suffix in _READERS if name.lower().endswith(suffix)), None)
+
+
+def read_volume(path: Path) -> sitk.Image:
+    """Read a whole, finite, scalar 3D image from a NIfTI, NRRD or MetaImage file."""
+    reader = _read_header(path)
+    size = reader.GetSize()
+    if len(size) < 3 or math.prod(size[3:]) > 1:
+        raise InputError(f"{path} is a {len(size)}D image ({_times(size)}). Save each 3D volume as a file of its own.")
+    if reader.GetNumberOfComponents() > 1:
+        raise InputError(
+            f"{path} has {reader.GetNumberOfComponents()} values in each voxel (a 4D, colour or vector image). "
+            "Save each 3D volume as a file of its own."
+        )
+    require_within_limit(size, str(path))
+    if reader.GetImageIO() == "NiftiImageIO":
+        require_sound_nifti(path, reader)
+    try:
+        image = reader.Execute()
+    except RuntimeError as error:
+        raise InputError(f"{path} is truncated or damaged: its voxels could not be read. Copy it again.") from error
+    if len(size) > 3:
+        image = image[(slice(None),) * 3 + (0,) * (len(size) - 3)]
+    require_finite(sitk.GetArrayViewFromImage(image), str(path))
+    return image
+
+
+def write_volume(image: sitk.Image, path: Path) -> None:
+    # A format with a second file for the voxels could not be replaced atomically.
+    if volume_suffix(path.name) in (None, ".nhdr", ".mhd"):
+        raise InputError(f"{path} could not be written: its name must end in .nrrd, .nii, .nii.gz or .mha.")
+    with replacing(path) as scratch:
+        try:
+            sitk.WriteImage(image, str(scratch), useCompression=True, compressionLevel=1)
+        except RuntimeError as error:
+            raise InputError(f"{path} could not be written. Is the disk full?") from error
+
+
+def require_inside(image: sitk.Image, point: Point, name: str) -> None:
+    """Refuse a point that lies in none of the image's voxels. `name` names the image in the message."""
+    if all(map(math.isfinite, point)):
+        index = image.TransformPhysicalPointToContinuousIndex([float(value) for value in point])
+        if all(-0.5 <= at <= length - 0.5 for at, length in zip(index, image.GetSize(), strict=True)):
+            return
+    coordinates = ", ".join(f"{value:.1f}" for value in point)
+    raise InputError(f"The point ({coordinates}) is outside {name}. Coordinates are LPS millimetres, not RAS.")
+
+
+def require_within_limit(size: tuple[int, ...], source: str) -> None:
+    if math.prod(size) > MAX_VOXELS:
+        raise InputError(f"{source} claims {_times(size)} voxels, more than the limit of {MAX_VOXELS:,}.")
+
+
+def require_finite(voxels: np.ndarray, source: str) -> None:
+    if voxels.dtype.kind == "f" and not np.isfinite([voxels.min(), voxels.max()]).all():
+        raise InputError(f"{source} holds NaN or infinite values. Replace them with numbers and try again.")
+
+
+def _read_header(path: Path) -> sitk.ImageFileReader:
+    if not path.is_file():
+        raise InputError(f"{path} is a folder, not an image file." if path.is_dir() else f"{path} does not exist.")
+    suffix = volume_suffix(path.name)
+    if suffix is None:
+        raise InputError(f"{path} is not a NIfTI, NRRD or MetaImage file ({', '.join(_READERS)}).")
+    if path.stat().st_size == 0:
+        raise InputError(f"{path} is empty.")
+    reader = sitk.ImageFileReader()
+    reader.SetImageIO(_READERS[suffix])
+    reader.SetFileName(str(path))
+    try:
+        reader.ReadImageInformation()
+    except RuntimeError as error:
+        raise InputError(f"{path} is truncated, damaged or not a {suffix} file: its header is unreadable.") from error
+    return reader
+
+
+def _times(size: tuple[int, ...]) -> str:
+    return " × ".join(map(str, size))
