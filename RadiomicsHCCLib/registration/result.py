@@ -1,0 +1,63 @@
+"""A finished registration, and its folder on disk."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.storage import read_record, replacing, write_record
+
+FORMAT_VERSION = 1
+TRANSFORM_FILE = "transform.h5"
+QUALITY_FILE = "quality.json"
+
+
+@dataclass(frozen=True)
+class Quality:
+    """Whether a registration can be trusted. The measures cover the liver mask if one was given, else the body."""
+
+    ok: bool
+    problems: tuple[str, ...] = ()
+    similarity: float = 0.0
+    """How well edges line up: 0 by chance, 1 for an image and itself."""
+    folding: float = 0.0
+    """The share of tissue that the transform turns inside out."""
+    overlap: float = 0.0
+    """The share of tissue that both images show."""
+
+
+@dataclass(frozen=True)
+class Registration:
+    transform: sitk.Transform
+    """Takes a point of the fixed image to the same anatomy on the moving image."""
+    quality: Quality
+
+
+def save_registration(registration: Registration, folder: Path) -> None:
+    """Write the transform, then its quality. A folder without the quality file holds no registration."""
+    with replacing(folder / TRANSFORM_FILE) as scratch:
+        try:
+            sitk.WriteTransform(registration.transform, str(scratch))
+        except RuntimeError as error:
+            raise InputError(f"{folder / TRANSFORM_FILE} could not be written. Is the disk full?") from error
+        # An interruption must not leave an earlier verdict beside the new transform.
+        (folder / QUALITY_FILE).unlink(missing_ok=True)
+    write_record(folder / QUALITY_FILE, registration.quality, FORMAT_VERSION)
+
+
+def load_registration(folder: Path) -> Registration:
+    quality = read_record(folder / QUALITY_FILE, Quality, FORMAT_VERSION)
+    path = folder / TRANSFORM_FILE
+    if not path.is_file():
+        raise InputError(f"{path} is missing. Register the images again.")
+    try:
+        return Registration(sitk.ReadTransform(str(path)), quality)
+    except RuntimeError as error:
+        raise InputError(f"{path} is damaged. Register the images again.") from error
+
+
+def resample(moving: sitk.Image, fixed: sitk.Image, registration: Registration) -> sitk.Image:
+    """The moving image on the fixed grid. It is deformed, so it is for looking at and never for measuring."""
+    background = float(sitk.GetArrayViewFromImage(moving).min())
+    return sitk.Resample(moving, fixed, registration.transform, sitk.sitkLinear, background)
