@@ -1,0 +1,7 @@
+"""Outlines in files: label maps, Slicer segmentations, DICOM SEG and RTSTRUCT."""
+
+from RadiomicsHCCLib.imaging.masks.reading import read_segments
+from RadiomicsHCCLib.imaging.masks.segment import Segment
+from RadiomicsHCCLib.imaging.masks.writing import write_segments
+
+__all__ = ["Segment", "read_segments", "write_segments"]

@@ -1,0 +1,53 @@
+"""One named outline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.imaging.masks.grid import Grid, Patch
+
+Colour = tuple[float, float, float]
+"""Red, green and blue, from 0 to 1."""
+
+_PALETTE: tuple[Colour, ...] = (
+    (0.90, 0.62, 0.00),
+    (0.34, 0.71, 0.91),
+    (0.00, 0.62, 0.45),
+    (0.94, 0.89, 0.26),
+    (0.80, 0.47, 0.65),
+    (0.84, 0.37, 0.00),
+    (0.00, 0.45, 0.70),
+)
+
+
+@dataclass(frozen=True, init=False, eq=False)
+class Segment:
+    """Only the box around the outline is kept: a hundred whole masks of a large CT would not fit in memory."""
+
+    name: str
+    label: int
+    patch: Patch
+    colour: Colour
+
+    def __init__(self, name: str, label: int, mask: sitk.Image | Patch, colour: Colour | None = None) -> None:
+        if label < 1:
+            raise ValueError(f"A segment's label must be 1 or more, not {label}: 0 is the background.")
+        object.__setattr__(self, "name", name)
+        object.__setattr__(self, "label", int(label))
+        object.__setattr__(self, "patch", mask if isinstance(mask, Patch) else Patch.of(mask))
+        object.__setattr__(self, "colour", colour or _PALETTE[(label - 1) % len(_PALETTE)])
+
+    @property
+    def mask(self) -> sitk.Image:
+        """0 and 1 as uint8, on the whole grid. Each use makes a new image."""
+        return self.patch.image()
+
+
+def common_grid(segments: Sequence[Segment]) -> Grid:
+    if not segments:
+        raise ValueError("There are no segments to write.")
+    grid = segments[0].patch.grid
+    if not all(grid.matches(segment.patch.grid) for segment in segments):
+        raise ValueError("The segments of one file must share one grid.")
+    return grid
