@@ -1,0 +1,135 @@
+"""All that the guidelines need to know about one observation, and the major features that follow from it."""
+
+import datetime
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from RadiomicsHCCLib.criteria.answers import Aphe, ObservationAnswers, PatientAnswers, Seen
+from RadiomicsHCCLib.criteria.features import Benign, Feature, HepatocyteSign
+from RadiomicsHCCLib.criteria.growth import DatedSize, Growth, assess_growth
+from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Agent, Modality, Phase
+
+_DYNAMIC_CT = (Phase.ARTERIAL, Phase.PORTAL, Phase.DELAYED)
+_UNENHANCED_MRI = (Phase.T2, Phase.IN_PHASE, Phase.OPPOSED_PHASE, Phase.PRECONTRAST)
+
+
+@dataclass(frozen=True)
+class ExamFacts:
+    modality: Modality | None
+    agent: Agent | None
+    date: datetime.date | None = None
+    phases: frozenset[Phase] | None = None  # None where only the reader's answers are known, as in a table
+
+    @property
+    def possible_agents(self) -> tuple[Agent, ...]:
+        if self.modality is Modality.CT:
+            return (Agent.IODINATED,)
+        if self.agent:
+            return (self.agent,)
+        return tuple(agent for agent in Agent if self.modality is None or agent is not Agent.IODINATED)
+
+    def as_read(self, phases: frozenset[Phase]) -> frozenset[Phase]:
+        """Gadoxetate has no delayed phase: a series of that name is transitional (Core p. 19, 49)."""
+        if self.agent is Agent.GADOXETATE and Phase.DELAYED in phases:
+            return phases - {Phase.DELAYED} | {Phase.TRANSITIONAL}
+        return phases
+
+    def has(self, phase: Phase) -> bool:
+        return self.phases is None or self.as_read(frozenset({phase})) <= self.as_read(self.phases)
+
+    @property
+    def contrast_phases(self) -> tuple[Phase, ...]:
+        present = POSTCONTRAST_PHASES if self.phases is None else self.as_read(self.phases)
+        return tuple(phase for phase in POSTCONTRAST_PHASES if phase in present)
+
+    @property
+    def why_not_multiphase(self) -> str | None:
+        match self.contrast_phases:
+            case ():
+                return "No image of this exam is assigned a contrast phase"
+            case (only,):
+                return f"This exam has one contrast phase ({only.label})"
+        return None
+
+    @property
+    def lacking(self) -> tuple[Phase, ...]:
+        """The images that LI-RADS requires and this exam does not have (Core p. 13)."""
+        required: tuple[Phase, ...] = _DYNAMIC_CT
+        if self.agent is Agent.GADOXETATE:
+            required = (Phase.ARTERIAL, Phase.PORTAL, Phase.TRANSITIONAL, Phase.HEPATOBILIARY)
+        if self.modality is Modality.MR:
+            required = _UNENHANCED_MRI + required
+        return tuple(phase for phase in required if not self.has(phase))
+
+    def can_show(self, feature: Feature) -> bool | None:
+        """None where that depends on an agent that has not been stated."""
+        return self.for_any_agent(feature.needs.met_by)
+
+    def for_any_agent(self, rule: Callable[[Agent], bool]) -> bool | None:
+        outcomes = {rule(agent) for agent in self.possible_agents}
+        return outcomes.pop() if len(outcomes) == 1 else None
+
+
+def washout_counts(seen_in: frozenset[Phase], agent: Agent) -> bool:
+    """Core p. 20. After the portal phase the liver takes up gadoxetate, so any lesion looks dark."""
+    return Phase.PORTAL in seen_in or (Phase.DELAYED in seen_in and agent is not Agent.GADOXETATE)
+
+
+def capsule_counts(seen_in: frozenset[Phase], agent: Agent) -> bool:
+    """Core p. 20. With gadoxetate, a series named delayed is the transitional phase."""
+    if Phase.TRANSITIONAL in seen_in and agent is Agent.GADOXETATE:
+        return True
+    return bool(seen_in & {Phase.PORTAL, Phase.DELAYED})
+
+
+@dataclass(frozen=True)
+class Findings:
+    patient: PatientAnswers
+    exam: ExamFacts
+    answers: ObservationAnswers
+    size_mm: float | None = None
+    priors: tuple[DatedSize, ...] = ()
+
+    @property
+    def nonrim_aphe(self) -> bool:
+        return self.answers.aphe is Aphe.NONRIM
+
+    @property
+    def washout(self) -> bool | None:
+        """Whether washout is a major feature. None until it, and the agent if that matters, are given."""
+        seen = self.answers.washout
+        if seen and seen.phases and Phase.PORTAL not in seen.phases and len(self.exam.possible_agents) > 1:
+            return None
+        return self._counts(seen, washout_counts)
+
+    @property
+    def capsule(self) -> bool | None:
+        return self._counts(self.answers.capsule, capsule_counts)
+
+    def _counts(self, seen: Seen | None, rule: Callable[[frozenset[Phase], Agent], bool]) -> bool | None:
+        return None if seen is None else self.exam.for_any_agent(lambda agent: rule(seen.phases, agent))
+
+    @cached_property
+    def growth(self) -> Growth:
+        now = None
+        if self.exam.date and self.size_mm is not None:
+            now = DatedSize(self.exam.date, self.size_mm, is_mass=self.answers.is_mass)
+        return assess_growth(now, self.priors, self.answers.threshold_growth_met_earlier)
+
+    def can_trust(self, feature: Feature) -> bool | None:
+        """Whether the exam shows a feature reliably. A poor hepatobiliary phase shows only darkness (Core p. 57)."""
+        needs_good_uptake = feature in (Benign.HEPATOBILIARY_ISOINTENSITY, HepatocyteSign.HEPATOBILIARY_HYPERINTENSITY)
+        if needs_good_uptake and self.patient.poor_hepatobiliary_phase:
+            return False
+        return self.exam.can_show(feature)
+
+    def absent_phase_conflict(self) -> str | None:
+        """An answer that rests on a phase the exam does not have, as after a phase has been corrected."""
+        used = {Phase.ARTERIAL} if self.answers.aphe in (Aphe.NONRIM, Aphe.RIM) else set()
+        for seen in (self.answers.washout, self.answers.capsule):
+            used |= seen.phases if seen else set()
+        absent = [phase for phase in POSTCONTRAST_PHASES if phase in used and not self.exam.has(phase)]
+        if absent:
+            return f"An answer rests on the {absent[0].label} phase, which this exam does not have."
+        return None

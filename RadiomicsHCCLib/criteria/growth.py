@@ -1,0 +1,98 @@
+"""Threshold growth: 50% or more within six calendar months, in a certain mass (Core p. 20, 55, 58)."""
+
+import calendar
+import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from RadiomicsHCCLib.criteria.answers import Answer
+from RadiomicsHCCLib.criteria.size import tenths
+
+
+@dataclass(frozen=True)
+class DatedSize:
+    date: datetime.date
+    size_mm: float  # 0 where the observation was not there
+    comparable: bool = True  # an adequate CT or MRI, never ultrasound
+    is_mass: Answer | None = None
+
+
+@dataclass(frozen=True)
+class Change:
+    before: DatedSize
+    after: DatedSize
+
+    @property
+    def percent(self) -> float | None:
+        """None for a new observation."""
+        before, after = tenths(self.before.size_mm), tenths(self.after.size_mm)
+        return 100 * (after - before) / before if before else None
+
+    @property
+    def reaches_threshold(self) -> bool:
+        before, after = tenths(self.before.size_mm), tenths(self.after.size_mm)
+        in_time = self.before.date < self.after.date <= six_months_after(self.before.date)
+        return self.before.comparable and self.after.comparable and in_time and 0 < 3 * before <= 2 * after
+
+    def describe(self) -> str:
+        since = f"{self.before.date} ({(self.after.date - self.before.date).days} days)"
+        if self.percent is None:
+            return f"new since {since}"
+        # Cut, not rounded: 49.96% must not read as 50%.
+        percent = int(round(self.percent * 10, 6)) / 10
+        return f"{self.before.size_mm:.1f} to {self.after.size_mm:.1f} mm ({percent:+g}%) since {since}"
+
+
+@dataclass(frozen=True)
+class Growth:
+    threshold: bool | None  # None until the reader says whether it is a mass
+    reason: str
+    latest: Change | None = None
+    last_met: Change | None = None
+
+
+def six_months_after(date: datetime.date) -> datetime.date:
+    """The same day number six months on, or that month's last day if it is shorter."""
+    year, month = divmod(date.year * 12 + date.month + 5, 12)
+    return datetime.date(year, month + 1, min(date.day, calendar.monthrange(year, month + 1)[1]))
+
+
+def assess_growth(now: DatedSize | None, priors: Sequence[DatedSize], met_earlier: bool = False) -> Growth:
+    """Test every pair of exams up to now, because threshold growth stays once it has been met."""
+    history = sorted((prior for prior in priors if now and prior.date < now.date), key=lambda prior: prior.date)
+    if now is None or not history:
+        if met_earlier:
+            return Growth(True, "Threshold growth was met on an earlier exam, and stays present.")
+        return Growth(False, "No earlier size to compare with.")
+
+    comparable = [prior for prior in history if prior.comparable]
+    latest = Change((comparable or history)[-1], now)
+    summary = latest.describe()
+    summary = summary[0].upper() + summary[1:]
+    large = [change for pair in combinations([*history, now], 2) if (change := Change(*pair)).reaches_threshold]
+    met = [change for change in large if (change.after.is_mass or now.is_mass) is Answer.YES]
+    if met:
+        last = max(met, key=lambda change: (change.after.date, change.before.date))
+        if last == latest:
+            return Growth(True, f"{summary}: threshold growth.", latest, last)
+        return Growth(
+            True, f"{summary}. Threshold growth was met on {last.after.date}: {last.describe()}.", latest, last
+        )
+    if met_earlier:
+        return Growth(True, f"{summary}. Threshold growth was met on an earlier exam, and stays present.", latest)
+    if large and now.is_mass is None:
+        return Growth(None, f"{summary}. Growth reaches the threshold if this is certainly a mass.", latest)
+    return Growth(False, f"{summary}: {_why_not(latest, bool(large))}.", latest)
+
+
+def _why_not(change: Change, large_enough: bool) -> str:
+    if large_enough:
+        return "no threshold growth, because it is not certainly a mass"
+    if not change.before.comparable:
+        return "no threshold growth, because the earlier exam is not an adequate CT or MRI"
+    if change.percent is None:
+        return "a new observation is subthreshold growth, not threshold growth"
+    if change.percent >= 50:
+        return "no threshold growth, because more than 6 months passed"
+    return "no threshold growth"

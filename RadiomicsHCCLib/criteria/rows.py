@@ -1,0 +1,183 @@
+"""Findings from a row of a table, and results as the columns added to it."""
+
+import datetime
+import re
+from collections.abc import Iterable, Mapping
+from enum import StrEnum
+from typing import TypeVar
+
+from RadiomicsHCCLib.criteria.answers import (
+    Answer,
+    Aphe,
+    BenignCall,
+    Cirrhosis,
+    ObservationAnswers,
+    PatientAnswers,
+    Seen,
+    Status,
+)
+from RadiomicsHCCLib.criteria.assessment import Assessment
+from RadiomicsHCCLib.criteria.category import Category
+from RadiomicsHCCLib.criteria.features import Benign, HepatocyteSign, Malignant, Nontargetoid, Targetoid
+from RadiomicsHCCLib.criteria.findings import ExamFacts, Findings
+from RadiomicsHCCLib.criteria.growth import DatedSize
+from RadiomicsHCCLib.criteria.size import LARGEST_MM, rounded_size
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.tables import Row, key
+from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Agent, Modality
+
+T = TypeVar("T")
+E = TypeVar("E", bound=StrEnum)
+
+# Every column that can change a category is required, so that a misspelt header is never read as "absent".
+INPUT_COLUMNS = (
+    *("age_years", "risk", "status", "exam", "categorizable", "tumor_in_vein", "benign_call", "size_mm", "is_mass"),
+    *("aphe", "washout_seen_in", "enhancing_capsule_seen_in", "prior_exam", "prior_date", "exam_date"),
+    *("prior_size_mm", "threshold_growth_met_earlier", "targetoid_features", "nontargetoid_lrm_features"),
+    *("ancillary_malignant", "ancillary_benign", "apply_ancillary", "unsure_between"),
+)
+
+_YES_NO = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(("no", "n", "false", "0"), False)
+_ANSWERS = {word: Answer.YES if yes else Answer.NO for word, yes in _YES_NO.items()} | {"unsure": Answer.UNSURE}
+_EXAMS = {
+    "ct": (Modality.CT, Agent.IODINATED),
+    "mri": (Modality.MR, None),
+    "mri_extracellular": (Modality.MR, Agent.EXTRACELLULAR),
+    "mri_gadobenate": (Modality.MR, Agent.GADOBENATE),
+    "mri_gadoxetate": (Modality.MR, Agent.GADOXETATE),
+}
+_PRIOR_IS_COMPARABLE = {"none": None, "ct": True, "mri": True, "ultrasound": False, "ceus": False, "inadequate": False}
+# In order of precedence: an exclusion wins over a risk factor.
+_CIRRHOSIS = {
+    "vascular_cirrhosis": Cirrhosis.VASCULAR,
+    "congenital_hepatic_fibrosis": Cirrhosis.CONGENITAL_FIBROSIS,
+    "cirrhosis": Cirrhosis.YES,
+    "uncertain_cirrhosis": Cirrhosis.UNCERTAIN,
+}
+_OTHER_RISKS = ("chronic_hbv", "chronic_hcv", "hcv_without_cirrhosis", "prior_hcc", "extrahepatic_cancer")
+
+
+def findings_from_row(row: Row, easl_without_cirrhosis: bool = False) -> Findings:
+    modality, agent = _one(row, "exam", _EXAMS) or (None, None)
+    if modality is None:
+        raise row.error("exam", f"one of {', '.join(_EXAMS)} is needed")
+    exam = ExamFacts(modality, agent, _date(row, "exam_date"))
+    answers = ObservationAnswers(
+        status=_one(row, "status", _words(Status)),
+        categorizable=_one(row, "categorizable", _YES_NO),
+        tumor_in_vein=_one(row, "tumor_in_vein", _ANSWERS),
+        benign_call=_one(row, "benign_call", _words(BenignCall)),
+        is_mass=_one(row, "is_mass", _ANSWERS),
+        aphe=_one(row, "aphe", _words(Aphe)),
+        washout=_seen(row, "washout_seen_in"),
+        capsule=_seen(row, "enhancing_capsule_seen_in"),
+        threshold_growth_met_earlier=bool(_one(row, "threshold_growth_met_earlier", _YES_NO)),
+        targetoid=_many(row, "targetoid_features", _words(Targetoid)),
+        nontargetoid=_many(row, "nontargetoid_lrm_features", _words(Nontargetoid)),
+        hepatocyte_signs=_many(row, "hepatocyte_signs", _words(HepatocyteSign)),
+        ancillary_malignant=_many(row, "ancillary_malignant", _words(Malignant)),
+        ancillary_benign=_many(row, "ancillary_benign", _words(Benign)),
+        apply_ancillary=_one(row, "apply_ancillary", _YES_NO),
+        unsure_between=_many(row, "unsure_between", _words(Category)),
+        override=_one(row, "override", _words(Category)),
+        override_reason=row.text("override_reason"),
+    )
+    patient = _patient(row, easl_without_cirrhosis)
+    return Findings(patient, exam, answers, _size(row, "size_mm"), _priors(row, exam.date))
+
+
+def result_columns(assessment: Assessment) -> dict[str, object]:
+    lirads, easl, findings = assessment.lirads, assessment.easl, assessment.findings
+    words = {True: "yes", False: "no", None: ""}
+    return {
+        "lirads_category": (lirads.category or "") if lirads.applicable else "not_applicable",
+        "lirads_reason": lirads.reason,
+        "lirads_etiology": lirads.etiology or "",
+        "lirads_before_ancillary": lirads.before_ancillary or "",
+        "lirads_conditional": words[lirads.conditional],
+        "lirads_management": lirads.category.management if lirads.category else "",
+        "washout_counts": words[findings.washout],
+        "threshold_growth": words[findings.growth.threshold],
+        "optn_class": assessment.optn.optn_class if assessment.optn else "",
+        "easl_2018": easl.outcome or "",
+        "easl_reason": f"{easl.headline}. {easl.reason}" if easl.research_setting else easl.reason,
+        "cautions": " ".join(lirads.cautions + easl.cautions),
+    }
+
+
+def _patient(row: Row, easl_without_cirrhosis: bool) -> PatientAnswers:
+    risks = _many(row, "risk", {word: word for word in (*_CIRRHOSIS, *_OTHER_RISKS)})
+    cirrhosis = next((kind for word, kind in _CIRRHOSIS.items() if word in risks), Cirrhosis.NO)
+    age = row.number("age_years")
+    try:
+        return PatientAnswers(
+            age_years=None if age is None else int(age // 1),
+            cirrhosis=cirrhosis if row.text("risk") else None,
+            chronic_hbv="chronic_hbv" in risks,
+            chronic_hcv=bool(risks & {"chronic_hcv", "hcv_without_cirrhosis"}),
+            hcc_now_or_before="prior_hcc" in risks,
+            extrahepatic_cancer="extrahepatic_cancer" in risks,
+            poor_hepatobiliary_phase=bool(_one(row, "poor_hepatobiliary_phase", _YES_NO)),
+            easl_without_cirrhosis=easl_without_cirrhosis,
+        )
+    except InputError as error:
+        raise row.error("age_years", "that age is not possible") from error
+
+
+def _priors(row: Row, exam_date: datetime.date | None) -> tuple[DatedSize, ...]:
+    comparable = _one(row, "prior_exam", _PRIOR_IS_COMPARABLE)
+    date, size_mm = _date(row, "prior_date"), _size(row, "prior_size_mm")
+    if comparable is None:
+        if size_mm is not None:
+            raise row.error("prior_exam", "the row has a prior size, so the kind of that exam is needed")
+        return ()
+    if date is None or exam_date is None or size_mm is None:
+        raise row.error("prior_exam", "a prior needs prior_date, exam_date and prior_size_mm (0 if it was not there)")
+    if date >= exam_date:
+        raise row.error("prior_date", f"it must be before exam_date, {exam_date}")
+    return (DatedSize(date, size_mm, comparable),)
+
+
+def _size(row: Row, column: str) -> float | None:
+    size_mm = row.number(column)
+    if size_mm is not None and not 0 <= size_mm <= LARGEST_MM:
+        raise row.error(column, f"sizes run from 0 to {LARGEST_MM} mm")
+    return None if size_mm is None else rounded_size(size_mm)
+
+
+def _date(row: Row, column: str) -> datetime.date | None:
+    text = row.text(column)
+    try:
+        return (
+            datetime.datetime.fromisoformat(re.sub(r"^(\d{4})[/.](\d\d)[/.]", r"\1-\2-", text)).date() if text else None
+        )
+    except ValueError as error:
+        raise row.error(column, "dates are written year first, as 2024-03-15, so that none is misread") from error
+
+
+def _seen(row: Row, column: str) -> Seen | None:
+    if key(row.text(column)) == "unsure":
+        return Seen(unsure=True)
+    return Seen(_many(row, column, _words(POSTCONTRAST_PHASES[1:]))) if row.text(column) else None
+
+
+def _words(members: Iterable[E]) -> dict[str, E]:
+    return {member.value: member for member in members}
+
+
+def _one(row: Row, column: str, choices: Mapping[str, T]) -> T | None:
+    return _choose(row, column, row.text(column), choices) if row.text(column) else None
+
+
+def _many(row: Row, column: str, choices: Mapping[str, T]) -> frozenset[T]:
+    words = [word for word in re.split(r"[;,]", row.text(column)) if word.strip()]
+    if [key(word) for word in words] in (["none"], ["no"]):
+        return frozenset()
+    return frozenset(_choose(row, column, word, choices) for word in words)
+
+
+def _choose(row: Row, column: str, word: str, choices: Mapping[str, T]) -> T:
+    for choice, value in choices.items():
+        if key(choice) == key(word):
+            return value
+    raise row.error(column, f"the choices are {', '.join(choices)}")
