@@ -1,0 +1,1 @@
+"""Synthetic patients and lesions whose truth is known."""

@@ -1,0 +1,1 @@
+"""Outlines, and the sizes measured on them."""
