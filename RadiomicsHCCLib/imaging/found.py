@@ -8,7 +8,7 @@ from pathlib import Path
 
 from RadiomicsHCCLib.terms import Agent, Modality, Phase
 
-_PLACEHOLDER = re.compile(r"(anon\w*|unknown|none|null|na|noname|noid|patient|test|removed|deidentified|x*|0*)")
+_PLACEHOLDER = re.compile(r"(anon[a-z]*|unknown|none|null|na|noname|noid|patient|test|removed|deidentified|x*|0*)")
 
 
 @dataclass(frozen=True)

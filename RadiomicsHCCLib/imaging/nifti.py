@@ -15,10 +15,10 @@ _LITTLE_ENDIAN_STARTS = [length.to_bytes(4, "little") for length in (348, 540)] 
 _CHUNK_BYTES = 2**22
 
 
-def require_sound_nifti(path: Path, header: sitk.ImageFileReader) -> None:
+def require_sound_nifti(path: Path, header: sitk.ImageFileReader, name: str) -> None:
     remaining = math.prod(header.GetSize()) * int(header.GetMetaData("bitpix")) // 8
     float_type = _FLOAT_TYPES.get(header.GetMetaData("datatype"))
-    truncated = InputError(f"{path} is truncated or damaged: its voxels could not be read. Copy it again.")
+    truncated = InputError(f"{name} is truncated or damaged: its voxels could not be read. Copy it again.")
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
             byte_order = "<" if stream.read(4) in _LITTLE_ENDIAN_STARTS else ">"
@@ -29,7 +29,7 @@ def require_sound_nifti(path: Path, header: sitk.ImageFileReader) -> None:
                 if len(chunk) < wanted:
                     raise truncated
                 if float_type and not np.isfinite(np.frombuffer(chunk, byte_order + float_type)).all():
-                    raise InputError(f"{path} holds NaN or infinite values. Replace them with numbers and try again.")
+                    raise InputError(f"{name} holds NaN or infinite values. Replace them with numbers and try again.")
                 remaining -= wanted
             stream.read(1)  # Makes gzip compare its checksum.
     except (OSError, EOFError, zlib.error) as error:

@@ -29,27 +29,28 @@ def volume_suffix(name: str) -> str | None:
     return next((suffix for suffix in _READERS if name.lower().endswith(suffix)), None)
 
 
-def read_volume(path: Path) -> sitk.Image:
-    """Read a whole, finite, scalar 3D image from a NIfTI, NRRD or MetaImage file."""
-    reader = _read_header(path)
+def read_volume(path: Path, name: str | None = None) -> sitk.Image:
+    """Read a whole, finite, scalar 3D image from a NIfTI, NRRD or MetaImage file. `name` stands for it in errors."""
+    name = name or str(path)
+    reader = _read_header(path, name)
     size = reader.GetSize()
     if len(size) < 3 or math.prod(size[3:]) > 1:
-        raise InputError(f"{path} is a {len(size)}D image ({_times(size)}). Save each 3D volume as a file of its own.")
+        raise InputError(f"{name} is a {len(size)}D image ({_times(size)}). Save each 3D volume as a file of its own.")
     if reader.GetNumberOfComponents() > 1:
         raise InputError(
-            f"{path} has {reader.GetNumberOfComponents()} values in each voxel (a 4D, colour or vector image). "
+            f"{name} has {reader.GetNumberOfComponents()} values in each voxel (a 4D, colour or vector image). "
             "Save each 3D volume as a file of its own."
         )
-    require_within_limit(size, str(path))
+    require_within_limit(size, name)
     if reader.GetImageIO() == "NiftiImageIO":
-        require_sound_nifti(path, reader)
+        require_sound_nifti(path, reader, name)
     try:
         image = reader.Execute()
     except RuntimeError as error:
-        raise InputError(f"{path} is truncated or damaged: its voxels could not be read. Copy it again.") from error
+        raise InputError(f"{name} is truncated or damaged: its voxels could not be read. Copy it again.") from error
     if len(size) > 3:
         image = image[(slice(None),) * 3 + (0,) * (len(size) - 3)]
-    require_finite(sitk.GetArrayViewFromImage(image), str(path))
+    require_finite(sitk.GetArrayViewFromImage(image), name)
     return image
 
 
@@ -84,21 +85,21 @@ def require_finite(voxels: np.ndarray, source: str) -> None:
         raise InputError(f"{source} holds NaN or infinite values. Replace them with numbers and try again.")
 
 
-def _read_header(path: Path) -> sitk.ImageFileReader:
+def _read_header(path: Path, name: str) -> sitk.ImageFileReader:
     if not path.is_file():
-        raise InputError(f"{path} is a folder, not an image file." if path.is_dir() else f"{path} does not exist.")
+        raise InputError(f"{name} is a folder, not an image file." if path.is_dir() else f"{name} does not exist.")
     suffix = volume_suffix(path.name)
     if suffix is None:
-        raise InputError(f"{path} is not a NIfTI, NRRD or MetaImage file ({', '.join(_READERS)}).")
+        raise InputError(f"{name} is not a NIfTI, NRRD or MetaImage file ({', '.join(_READERS)}).")
     if path.stat().st_size == 0:
-        raise InputError(f"{path} is empty.")
+        raise InputError(f"{name} is empty.")
     reader = sitk.ImageFileReader()
     reader.SetImageIO(_READERS[suffix])
     reader.SetFileName(str(path))
     try:
         reader.ReadImageInformation()
     except RuntimeError as error:
-        raise InputError(f"{path} is truncated, damaged or not a {suffix} file: its header is unreadable.") from error
+        raise InputError(f"{name} is truncated, damaged or not a {suffix} file: its header is unreadable.") from error
     return reader
 
 

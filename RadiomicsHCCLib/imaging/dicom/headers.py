@@ -1,0 +1,270 @@
+"""Reads the headers of classic and enhanced CT and MR files into frames."""
+
+import datetime
+import os
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import pydicom
+from pydicom import Dataset, uid
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.dicom import values
+from RadiomicsHCCLib.imaging.dicom.frames import Frame, Plane, Series, Technique
+from RadiomicsHCCLib.imaging.dicom.values import integer, number, numbers, text
+from RadiomicsHCCLib.imaging.found import Patient, Skipped, SourceSlice
+from RadiomicsHCCLib.imaging.sources import SourceFile
+from RadiomicsHCCLib.imaging.volumes import require_within_limit
+from RadiomicsHCCLib.progress import Progress
+from RadiomicsHCCLib.terms import Modality
+
+T = TypeVar("T", bound=Hashable)
+
+_IMAGE_CLASSES = {
+    uid.CTImageStorage: Modality.CT,
+    uid.EnhancedCTImageStorage: Modality.CT,
+    uid.LegacyConvertedEnhancedCTImageStorage: Modality.CT,
+    uid.MRImageStorage: Modality.MR,
+    uid.EnhancedMRImageStorage: Modality.MR,
+    uid.LegacyConvertedEnhancedMRImageStorage: Modality.MR,
+}
+_FUNCTIONAL_GROUPS = (
+    "UnassignedSharedConvertedAttributesSequence",
+    "UnassignedPerFrameConvertedAttributesSequence",
+    "PixelMeasuresSequence",
+    "PlanePositionSequence",
+    "PlaneOrientationSequence",
+    "PixelValueTransformationSequence",
+    "FrameContentSequence",
+    "MRImageFrameTypeSequence",
+    "CTImageFrameTypeSequence",
+    "MREchoSequence",
+    "MRDiffusionSequence",
+    "CTReconstructionSequence",
+    "ContrastBolusUsageSequence",
+)
+_PRIVATE_B_VALUES = (
+    (0x19, "SIEMENS MR HEADER", 0x0C),
+    (0x43, "GEMS_PARM_01", 0x39),
+    (0x2001, "Philips Imaging DD 001", 3),
+)
+
+
+class _UnusableError(Exception):
+    """A sound file that holds no slice of a CT or MR volume. The message is the reason."""
+
+
+def read_frames(files: Sequence[SourceFile], progress: Progress) -> tuple[list[Frame], list[Skipped]]:
+    frames: list[Frame] = []
+    unusable: dict[tuple[str, str, str], list[SourceFile]] = defaultdict(list)
+    shared: dict[Any, Any] = {}
+    for index, file in enumerate(files):
+        progress(index / len(files), "Reading headers")
+        # pydicom warns of every irregular value and quotes it, names included.
+        with warnings.catch_warnings(action="ignore"):
+            try:
+                dataset, has_pixels = _read_header(file)
+                frames += _frames(dataset, has_pixels, file, shared)
+            except _UnusableError as reason:
+                name = series_name(integer(dataset, "SeriesNumber"), text(dataset, "SeriesDescription"))
+                unusable[text(dataset, "SeriesInstanceUID"), name, str(reason)].append(file)
+            except InputError:
+                raise
+            except Exception as error:  # pydicom parses lazily and has no one error for a damaged file.
+                raise InputError(f"{file.label} is truncated or damaged: its DICOM header is unreadable.") from error
+    skipped = [
+        Skipped(f"{name} ({locate(group)})" if series_uid else locate(group), reason)
+        for (series_uid, name, reason), group in unusable.items()
+    ]
+    return frames, skipped
+
+
+def series_name(series_number: int | None, description: str) -> str:
+    return " ".join(filter(None, ["series", str(series_number or ""), description and f'"{description}"']))
+
+
+def locate(files: Sequence[SourceFile]) -> str:
+    labels = {file.label for file in files}
+    return min(labels) + (f" and {len(labels) - 1} more" if len(labels) > 1 else "")
+
+
+def _read_header(file: SourceFile) -> tuple[Dataset, bool]:
+    with file.path.open("rb") as stream:
+        dataset = pydicom.dcmread(stream, stop_before_pixels=True, force=True)
+        deflated = dataset.file_meta.get("TransferSyntaxUID") == uid.DeflatedExplicitVRLittleEndian
+        return dataset, deflated or stream.tell() < os.fstat(stream.fileno()).st_size
+
+
+def _frames(dataset: Dataset, has_pixels: bool, file: SourceFile, shared: dict[Any, Any]) -> list[Frame]:
+    def share(record: T) -> T:
+        return shared.setdefault(record, record)
+
+    sop_class = uid.UID(text(dataset, "SOPClassUID") or text(dataset.file_meta, "MediaStorageSOPClassUID"))
+    modality = _modality(dataset, sop_class, has_pixels)
+    if not has_pixels:
+        raise InputError(f"{file.label} is truncated: it ends before its pixels. Copy it again, or remove it.")
+    if integer(dataset, "SamplesPerPixel") not in (1, None) or "PALETTE" in text(dataset, "PhotometricInterpretation"):
+        raise _UnusableError("It is a colour picture.")
+    count = integer(dataset, "NumberOfFrames") or 1
+    require_within_limit((dataset.Columns, dataset.Rows, count), file.label)
+    series = share(_series(dataset, modality))
+    return [
+        Frame(
+            file=file,
+            source=SourceSlice(
+                share(str(sop_class)),
+                text(dataset, "SOPInstanceUID"),
+                series.uid,
+                series.number,
+                integer(dataset, "InstanceNumber"),
+                frame_number,
+            ),
+            series=series,
+            plane=share(_plane(tags)),
+            technique=share(_technique(tags, modality)),
+            position=numbers(tags, "ImagePositionPatient"),
+            slope=_rescale(tags, "RescaleSlope", file) or 1.0,
+            intercept=_rescale(tags, "RescaleIntercept", file) or 0.0,
+            acquired=_acquired(tags, series.date),
+            trigger_ms=number(tags, "TriggerTime"),
+            temporal_position=integer(tags, "TemporalPositionIndex") or integer(tags, "TemporalPositionIdentifier"),
+            acquisition_number=integer(tags, "FrameAcquisitionNumber") or integer(tags, "AcquisitionNumber"),
+            content_time=values.time(tags, "ContentTime"),
+            stack_id=text(tags, "StackID"),
+        )
+        for frame_number, tags in _tags_by_frame(dataset, count, file)
+    ]
+
+
+def _modality(dataset: Dataset, sop_class: uid.UID, has_pixels: bool) -> Modality:
+    if sop_class in _IMAGE_CLASSES:
+        return {"CT": Modality.CT, "MR": Modality.MR}.get(text(dataset, "Modality"), _IMAGE_CLASSES[sop_class])
+    if sop_class == uid.MediaStorageDirectoryStorage:
+        raise _UnusableError("It is the index of the other files.")
+    if sop_class in (uid.SegmentationStorage, uid.RTStructureSetStorage):
+        raise _UnusableError("It holds outlines, not an image.")
+    if (
+        "Storage" not in sop_class.name
+        and not sop_class.is_private
+        and not has_pixels
+        and getattr(dataset, "preamble", None)
+    ):
+        raise EOFError("the file ends before it says what it is")
+    kind = sop_class.name.removesuffix(" Storage") if "Storage" in sop_class.name else "an unknown kind of object"
+    raise _UnusableError(f"It is not a CT or MR slice: {kind}.")
+
+
+def _tags_by_frame(dataset: Dataset, count: int, file: SourceFile) -> list[tuple[int | None, Dataset]]:
+    """Each frame's tags as if it were a file of its own: per-frame values over shared ones over the file's."""
+    per_frame = dataset.get("PerFrameFunctionalGroupsSequence")
+    if not per_frame:
+        if count > 1:
+            raise _UnusableError("Its frames have no positions in the patient.")
+        return [(None, dataset)]
+    if len(per_frame) != count:
+        raise InputError(f"{file.label} is damaged: it claims {count} frames and describes {len(per_frame)}.")
+    common = {element.tag: element for element in dataset}
+    for groups in dataset.get("SharedFunctionalGroupsSequence") or ():
+        common |= _flatten(groups)
+    return [(index + 1, Dataset(common | _flatten(groups))) for index, groups in enumerate(per_frame)]
+
+
+def _flatten(groups: Dataset) -> dict[Any, Any]:
+    items = (item for keyword in _FUNCTIONAL_GROUPS for item in groups.get(keyword) or ())
+    return {element.tag: element for item in items for element in item}
+
+
+def _series(dataset: Dataset, modality: Modality) -> Series:
+    dates = (values.date(dataset, keyword) for keyword in ("StudyDate", "SeriesDate", "AcquisitionDate", "ContentDate"))
+    date = next(filter(None, dates), None)
+    born = values.date(dataset, "PatientBirthDate")
+    return Series(
+        uid=text(dataset, "SeriesInstanceUID"),
+        number=integer(dataset, "SeriesNumber"),
+        description=text(dataset, "SeriesDescription"),
+        protocol=text(dataset, "ProtocolName"),
+        modality=modality,
+        patient=Patient(text(dataset, "PatientID"), text(dataset, "PatientName"), born, text(dataset, "PatientSex")),
+        age_years=_age_years(text(dataset, "PatientAge"), born, date),
+        study_uid=text(dataset, "StudyInstanceUID"),
+        study_description=text(dataset, "StudyDescription"),
+        date=date,
+        frame_of_reference_uid=text(dataset, "FrameOfReferenceUID"),
+        manufacturer=text(dataset, "Manufacturer"),
+        field_strength_t=number(dataset, "MagneticFieldStrength"),
+    )
+
+
+def _age_years(stated: str, born: datetime.date | None, date: datetime.date | None) -> int | None:
+    if (match := re.fullmatch(r"(\d+)([DWMY]?)", stated)) and int(match[1]):
+        return int(match[1]) // {"D": 365, "W": 52, "M": 12}.get(match[2], 1)
+    if born and date and born < date:
+        years = date.year - born.year - ((date.month, date.day) < (born.month, born.day))
+        return years if years < 110 else None  # Anonymisers write 1900 or earlier.
+    return None
+
+
+def _plane(tags: Dataset) -> Plane:
+    orientation, spacing = numbers(tags, "ImageOrientationPatient"), numbers(tags, "PixelSpacing")
+    if len(orientation) != 6 or len(numbers(tags, "ImagePositionPatient")) != 3:
+        raise _UnusableError("It has no position or orientation in the patient.")
+    if len(spacing) != 2 or min(spacing) <= 0 or not (tags.Rows and tags.Columns):
+        raise _UnusableError("It has no pixel spacing or size, so nothing could be measured on it.")
+    directions = np.reshape(orientation, (2, 3))
+    if np.abs(directions @ directions.T - np.eye(2)).max() > 0.01:
+        raise _UnusableError("Its orientation is not two perpendicular directions.")
+    return Plane(tags.Rows, tags.Columns, orientation[:3], orientation[3:], *spacing)
+
+
+def _rescale(tags: Dataset, keyword: str, file: SourceFile) -> float | None:
+    value = number(tags, keyword)
+    if value is None and keyword in tags and not tags[keyword].is_empty:
+        raise InputError(f"{file.label} is damaged: its {keyword} is not a number.")
+    return value
+
+
+def _technique(tags: Dataset, modality: Modality) -> Technique:
+    image_type = values.values(tags, "FrameType") or values.values(tags, "ImageType")
+    agents = tags.get("ContrastBolusAgentSequence") or ()
+    profiles = [item for agent in agents for item in agent.get("ContrastAdministrationProfileSequence") or ()]
+    names = [text(tags, "ContrastBolusAgent"), text(tags, "ContrastBolusIngredient")]
+    names += [text(agent, "CodeMeaning") for agent in agents]
+    starts = (values.time(item, "ContrastBolusStartTime") for item in (tags, *profiles))
+    return Technique(
+        image_type=tuple(filter(None, [*(str(v).upper() for v in image_type), text(tags, "ComplexImageComponent")])),
+        scanning_sequence=text(tags, "ScanningSequence") or text(tags, "EchoPulseSequence"),
+        echo_ms=number(tags, "EffectiveEchoTime") or number(tags, "EchoTime"),
+        echo_number=integer(tags, "EchoNumbers"),
+        b_value=_b_value(tags) if modality is Modality.MR else None,
+        kernel=text(tags, "ConvolutionKernel"),
+        thickness_mm=number(tags, "SliceThickness"),
+        agent="" if text(tags, "ContrastBolusAgentAdministered") == "NO" else " ".join(filter(None, names)),
+        injected=next(filter(None, starts), None),
+    )
+
+
+def _b_value(tags: Dataset) -> float | None:
+    if (standard := number(tags, "DiffusionBValue")) is not None:
+        return standard
+    for private in _PRIVATE_B_VALUES:
+        if (value := values.private_number(tags, *private)) is not None:
+            return value % 1e6  # GE adds multiples of a million as flags.
+    match = re.search(r"ep_b(\d+)", text(tags, "SequenceName"))
+    return float(match[1]) if match else None
+
+
+def _acquired(tags: Dataset, exam_date: datetime.date | None) -> datetime.datetime | None:
+    if moment := values.moment(tags, "FrameAcquisitionDateTime") or values.moment(tags, "AcquisitionDateTime"):
+        return moment
+    time = values.time(tags, "AcquisitionTime")
+    if time is None:
+        return None
+    if date := values.date(tags, "AcquisitionDate"):
+        return datetime.datetime.combine(date, time)
+    started = values.time(tags, "StudyTime")
+    past_midnight = started is not None and started.hour - time.hour > 12
+    return datetime.datetime.combine(exam_date or datetime.date.min, time) + datetime.timedelta(days=past_midnight)

@@ -1,0 +1,203 @@
+"""Splits the frames of a series into stacks, each of which is one volume at one time."""
+
+import datetime
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from RadiomicsHCCLib.imaging.dicom.frames import Frame, Plane, Series, Technique
+from RadiomicsHCCLib.imaging.dicom.headers import locate, series_name
+from RadiomicsHCCLib.imaging.grouping import group_by
+
+MIN_SLICES = 3
+_SAME_PLACE_MM = 0.05
+_SEPARATING_TAGS: tuple[Callable[[Frame], Hashable], ...] = (
+    attrgetter("technique.echo_ms"),
+    attrgetter("technique.echo_number"),
+    attrgetter("technique.b_value"),
+    attrgetter("technique.kernel"),
+    attrgetter("technique.thickness_mm"),
+    attrgetter("temporal_position"),
+    attrgetter("acquisition_number"),
+    attrgetter("trigger_ms"),
+    attrgetter("acquired"),
+    attrgetter("content_time"),
+    attrgetter("stack_id"),
+    attrgetter("file.path"),
+    attrgetter("technique.agent"),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    """Parallel frames, sorted along their normal."""
+
+    frames: tuple[Frame, ...]
+
+    @classmethod
+    def of(cls, frames: Sequence[Frame]) -> "Stack":
+        heights = np.array([frame.position for frame in frames]) @ frames[0].plane.axes[2]
+        return cls(tuple(frames[index] for index in np.argsort(heights, kind="stable")))
+
+    @property
+    def series(self) -> Series:
+        return self.frames[0].series
+
+    @property
+    def plane(self) -> Plane:
+        return self.frames[0].plane
+
+    @property
+    def technique(self) -> Technique:
+        return self.frames[0].technique
+
+    @property
+    def label(self) -> str:
+        return f"{series_name(self.series.number, self.series.name)} ({locate([frame.file for frame in self.frames])})"
+
+    @cached_property
+    def heights_mm(self) -> np.ndarray:
+        return np.array([frame.position for frame in self.frames]) @ self.plane.axes[2]
+
+    @cached_property
+    def places(self) -> list[list[Frame]]:
+        """The frames at each slice position."""
+        starts = np.flatnonzero(np.diff(self.heights_mm) > _SAME_PLACE_MM) + 1
+        return [list(self.frames[a:b]) for a, b in pairwise([0, *starts, len(self.frames)])]
+
+    @property
+    def repeats(self) -> bool:
+        return len(self.places) < len(self.frames)
+
+    @cached_property
+    def step_mm(self) -> float:
+        """The usual distance between slice positions."""
+        gaps = np.diff(self.heights_mm)
+        gaps = np.sort(gaps[gaps > _SAME_PLACE_MM])
+        return float(gaps[(len(gaps) - 1) // 2]) if len(gaps) else 0.0
+
+    @cached_property
+    def acquired(self) -> datetime.datetime | None:
+        return min(filter(None, (frame.acquired for frame in self.frames)), default=None)
+
+    @property
+    def trigger_ms(self) -> float:
+        return min(frame.trigger_ms or 0 for frame in self.frames)
+
+
+def parallel_stacks(frames: Sequence[Frame]) -> list[Stack]:
+    """Group the frames of one series by their pixel grid."""
+    # The coarse key keeps a series with thousands of orientations from being compared pair by pair.
+    groups: dict[Hashable, list[list[Frame]]] = defaultdict(list)
+    for same in group_by(frames, attrgetter("plane")):
+        plane = same[0].plane
+        near = groups[plane.rows, plane.columns, *np.floor(plane.axes[:2].ravel() * 20 + 0.37)]
+        if match := next((group for group in near if group[0].plane.matches(plane)), None):
+            match += same
+        else:
+            near.append(same)
+    return [Stack.of(group) for near in groups.values() for group in near]
+
+
+def split(stack: Stack) -> list[Stack]:
+    """The volumes in a stack, in acquisition order. One that still `repeats` could not be taken apart."""
+    return sorted(_split(stack), key=_acquisition_order)
+
+
+def _split(stack: Stack) -> list[Stack]:
+    if len(stack.places) < MIN_SLICES or (not stack.repeats and _slices_clear_each_other(stack)):
+        return [stack]
+    for tag in _SEPARATING_TAGS:
+        groups = group_by(stack.frames, tag)
+        if 1 < len(groups) <= len(stack.frames) / 2:
+            parts = [Stack.of(group) for group in groups]
+            if _overlap(parts) and not _interleaved(parts, stack):
+                return [volume for part in parts for volume in _split(part)]
+    for order in (attrgetter("rank"), _time_order):
+        if not _ordered_by(order, stack):
+            continue
+        parts = _sweeps(stack, order)
+        whole = [part for part in parts if len(part.frames) >= MIN_SLICES]
+        covers = sum(len(part.frames) for part in whole) >= 0.9 * len(stack.frames)
+        if covers and (stack.repeats or _overlap(parts)) and not _interleaved(whole, stack):
+            return parts
+    return _turns(stack) if stack.repeats else [stack]
+
+
+def _slices_clear_each_other(stack: Stack) -> bool:
+    """Two phases on shifted grids repeat no position, but they crowd the slices closer than they are thick."""
+    gaps = np.diff(stack.heights_mm)
+    gaps = gaps[gaps > _SAME_PLACE_MM]
+    return bool(gaps.min() >= 0.9 * max(stack.technique.thickness_mm or 0, stack.step_mm))
+
+
+def _overlap(parts: Sequence[Stack]) -> bool:
+    """Whether all parts pass through one level, as phases do and the slabs of one volume do not."""
+    return bool(max(part.heights_mm[0] for part in parts) + _SAME_PLACE_MM < min(part.heights_mm[-1] for part in parts))
+
+
+def _interleaved(parts: Sequence[Stack], whole: Stack) -> bool:
+    """Whether the parts fill each other's gaps, like the odd and even slices of two breath-holds."""
+    sparse = (part.step_mm > 1.5 * max(whole.step_mm, part.technique.thickness_mm or 0) for part in parts)
+    return any(sparse) and (whole.repeats or _evenly_numbered(whole) or _slices_clear_each_other(whole))
+
+
+def _evenly_numbered(stack: Stack) -> bool:
+    ranks = [frame.rank for frame in stack.frames]
+    return ranks in (sorted(ranks), sorted(ranks, reverse=True))
+
+
+def _time_order(frame: Frame) -> tuple[Any, ...]:
+    return (
+        frame.acquired or datetime.datetime.min,
+        frame.temporal_position or 0,
+        frame.trigger_ms or 0,
+        frame.acquisition_number or 0,
+        frame.content_time or datetime.time.min,
+        frame.rank,
+    )
+
+
+def _ordered_by(order: Callable[[Frame], Any], stack: Stack) -> bool:
+    return len(set(map(order, stack.frames))) == len(stack.frames)
+
+
+def _sweeps(stack: Stack, order: Callable[[Frame], Any]) -> list[Stack]:
+    """Cut the ordered frames wherever the position stops or turns back."""
+    indices = sorted(range(len(stack.frames)), key=lambda index: order(stack.frames[index]))
+    sweeps = [[stack.frames[indices[0]]]]
+    direction = 0.0
+    for previous, index in pairwise(indices):
+        move = stack.heights_mm[index] - stack.heights_mm[previous]
+        if abs(move) <= _SAME_PLACE_MM or move * direction < 0:
+            sweeps.append([])
+            move = 0.0
+        sweeps[-1].append(stack.frames[index])
+        direction = move
+    return [Stack.of(sweep) for sweep in sweeps]
+
+
+def _turns(stack: Stack) -> list[Stack]:
+    """The first frame at every position, then the second, and so on."""
+    depth = max(map(len, stack.places))
+    if all(len(place) == depth == len(set(map(_time_order, place))) for place in stack.places):
+        ordered = [sorted(place, key=_time_order) for place in stack.places]
+        return [Stack.of(turn) for turn in zip(*ordered, strict=True)]
+    # With a frame missing, counting would put a later phase in its place. Image numbers keep the hole.
+    first = min(frame.rank[0] for frame in stack.frames)
+    if all(len({(frame.rank[0] - first) // depth for frame in place}) == 1 for place in stack.places):
+        parts = [Stack.of(group) for group in group_by(stack.frames, lambda frame: (frame.rank[0] - first) % depth)]
+        if not any(part.repeats for part in parts):
+            return parts
+    return [stack]
+
+
+def _acquisition_order(stack: Stack) -> tuple[Any, ...]:
+    first = min(map(_time_order, stack.frames))
+    return *first[:4], stack.technique.b_value or 0, stack.technique.echo_ms or 0, *first[4:]

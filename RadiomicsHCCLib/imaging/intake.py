@@ -1,0 +1,120 @@
+"""Takes images as they arrive: folders, zips, DICOMDIR and single files."""
+
+import datetime
+import logging
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.dicom.assembly import assemble
+from RadiomicsHCCLib.imaging.dicom.exams import read_exam
+from RadiomicsHCCLib.imaging.dicom.headers import read_frames
+from RadiomicsHCCLib.imaging.dicom.pixels import PixelReader
+from RadiomicsHCCLib.imaging.dicom.selection import group_exams, usable_stacks
+from RadiomicsHCCLib.imaging.found import Intake, Patient, Skipped
+from RadiomicsHCCLib.imaging.plain_files import read_plain_exam
+from RadiomicsHCCLib.imaging.sources import find_files
+from RadiomicsHCCLib.imaging.staging import Staging, stated_modality
+from RadiomicsHCCLib.imaging.volumes import read_volume, volume_suffix
+from RadiomicsHCCLib.progress import Progress, part, silent
+from RadiomicsHCCLib.terms import Modality
+
+_log = logging.getLogger(__name__)
+
+
+def read_sources(
+    sources: Sequence[Path],
+    staging: Path,
+    progress: Progress = silent,
+    check_patients: Callable[[Sequence[Patient]], None] | None = None,
+) -> Intake:
+    """Write every usable volume to `staging` as NRRD, and say what each is and what was left out.
+
+    `check_patients` gets the patient of each DICOM exam before any pixel is read, and may raise. Two exams give two
+    entries even if they are equal, since two anonymous patients look alike.
+    """
+    store = Staging(staging)
+    exams = []
+    with _scratch_in(staging) as scratch:
+        files = find_files(sources, scratch, part(progress, 0, 0.1))
+        frames, unusable = read_frames(files.dicom, part(progress, 0.1, 0.35))
+        skipped = files.skipped + unusable
+        studies = group_exams(frames)
+        if check_patients:
+            check_patients([study[0].series.patient for study in studies])
+
+        reader = PixelReader(scratch)
+        steps = len(studies) + bool(files.volumes)
+        shares = [part(part(progress, 0.35, 1), index / steps, (index + 1) / steps) for index in range(steps)]
+        for study, share in zip(studies, shares, strict=False):
+            stacks, left_out = usable_stacks(study, reader)
+            skipped += left_out
+            if stacks:
+                exam, copies = read_exam(stacks, reader, store, share)
+                exams.append(exam)
+                skipped += copies
+        if files.volumes:
+            plain, left_out = read_plain_exam(files.volumes, store, shares[-1])
+            exams += [plain] if plain else []
+            skipped += left_out
+    if not exams:
+        raise _nothing_usable(sources, skipped)
+    progress(1, "Images read")
+    exams.sort(key=lambda exam: (exam.date or datetime.date.max, exam.images[0].acquired or datetime.time.max))
+    return Intake(tuple(exams), tuple(skipped))
+
+
+def read_image(path: Path) -> tuple[sitk.Image, Modality | None]:
+    """Read an image file, or the only volume of a DICOM folder or zip. Repairs to it are logged as warnings."""
+    if volume_suffix(path.name) and not path.is_dir():
+        image = read_volume(path)
+        return image, stated_modality(image)
+    with tempfile.TemporaryDirectory() as temporary, _scratch_in(Path(temporary)) as scratch:
+        files = find_files([path], scratch, silent)
+        frames, skipped = read_frames(files.dicom, silent)
+        reader = PixelReader(scratch)
+        stacks = []
+        for study in group_exams(frames):
+            usable, left_out = usable_stacks(study, reader)
+            stacks += usable
+            skipped += left_out
+        count = len(stacks) or len(files.volumes)
+        if count == 0:
+            raise _nothing_usable([path], files.skipped + skipped)
+        if count > 1:
+            raise InputError(
+                f"{path} holds {count} volumes. Import it into a case, then name one of the case's images."
+            )
+        if not stacks:
+            image = read_volume(files.volumes[0].path, files.volumes[0].label)
+            return image, stated_modality(image)
+        volume = assemble(stacks[0], reader)
+    for note in volume.notes:
+        _log.warning("%s: %s", path, note)
+    return volume.image, stacks[0].series.modality
+
+
+@contextmanager
+def _scratch_in(folder: Path) -> Iterator[Path]:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        scratch = tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True)
+    except OSError as error:
+        raise InputError(f"{folder} could not be written: {error.strerror}.") from error
+    with scratch as name:
+        yield Path(name)
+
+
+def _nothing_usable(sources: Sequence[Path], skipped: Sequence[Skipped]) -> InputError:
+    where = ", ".join(map(str, sources[:3])) + (" and others" if len(sources) > 3 else "")
+    if not skipped:
+        return InputError(f"No image was found in {where or 'the sources'}: there are no files.")
+    # DICOM series come last in the list, and their reason says more than a stray file's.
+    example = skipped[-1]
+    others = f" {len(skipped) - 1} more were left out." if len(skipped) > 1 else ""
+    source = "" if example.source == where else f" Left out: {example.source}."
+    return InputError(f"No usable CT or MR volume was found in {where}.{source} {example.reason}{others}")

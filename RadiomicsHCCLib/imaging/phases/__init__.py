@@ -1,0 +1,1 @@
+"""Proposes what each volume shows, with a reason and a confidence."""

@@ -1,0 +1,28 @@
+"""What is known about a volume when its phase is proposed."""
+
+import datetime
+from collections.abc import Hashable
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Volumes of one dynamic run have the same `view` and `grid`. `path` is the image, for its signal."""
+
+    name: str
+    series: str
+    view: str = "axial"
+    grid: Hashable = None
+    image_type: tuple[str, ...] = ()
+    scanning_sequence: str = ""
+    echo_ms: float | None = None
+    field_strength_t: float | None = None
+    b_value: float | None = None
+    contrast_recorded: bool = False
+    acquired: datetime.datetime | None = None
+    seconds_after_injection: float | None = None
+    path: Path | None = None
+
+    def seconds_since(self, other: "Evidence") -> float | None:
+        return (self.acquired - other.acquired).total_seconds() if self.acquired and other.acquired else None

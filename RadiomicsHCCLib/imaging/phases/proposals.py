@@ -1,0 +1,263 @@
+"""Weighs names, times and signal into one proposal for each volume of an exam. Where they disagree, it doubts."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from itertools import pairwise
+
+from RadiomicsHCCLib.imaging.found import Confidence, PhaseProposal
+from RadiomicsHCCLib.imaging.grouping import group_by
+from RadiomicsHCCLib.imaging.phases.evidence import Evidence
+from RadiomicsHCCLib.imaging.phases.names import contrast_hint, plain
+from RadiomicsHCCLib.imaging.phases.runs import Run
+from RadiomicsHCCLib.imaging.phases.sequences import propose_sequence
+from RadiomicsHCCLib.imaging.phases.timing import ARTERIAL_SECONDS, phase_at, spoken
+from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Agent, Modality, Phase
+
+Proposals = dict[Evidence, PhaseProposal]
+
+_NO_CLUE = PhaseProposal(Phase.UNASSIGNED, Confidence.LOW, "Neither its name, its time nor its signal gives a phase.")
+_SAME_PHASE_S = 25
+_CONTRAST_ORDER = (Phase.PRECONTRAST, *POSTCONTRAST_PHASES)
+
+
+def propose_phases(volumes: Sequence[Evidence], modality: Modality | None, agent: Agent | None) -> list[PhaseProposal]:
+    """One proposal for each of an exam's volumes, which come in acquisition order."""
+    volumes = _without_false_times(volumes)
+    proposals: Proposals = {}
+    if modality is not Modality.CT:
+        for series in group_by(volumes, lambda volume: volume.series):
+            proposals |= {volume: found for volume in series if (found := propose_sequence(volume, series))}
+    dynamic = [volume for volume in volumes if volume not in proposals]
+    proposals |= _contrast_phases(dynamic, modality, agent)
+    _doubt_enhanced_echoes(volumes, proposals)
+    _prefer_axial(proposals)
+    return [proposals[volume] for volume in volumes]
+
+
+def _contrast_phases(volumes: Sequence[Evidence], modality: Modality | None, agent: Agent | None) -> Proposals:
+    stated = _stated(volumes, modality, agent)
+    known = {volume: p.phase for volume, p in stated.items() if p.confidence is not Confidence.LOW}
+    runs = group_by(volumes, _run_key)
+    inferred: Proposals = {}
+    for run in runs:
+        if len(run) > 1 and not all(volume in known for volume in run):
+            inferred |= Run(run, known, modality).propose()
+    inferred |= _from_intervals(volumes, inferred | {volume: stated[volume] for volume in known}, modality, agent)
+
+    proposals = {volume: _weigh(volume, stated.get(volume), inferred.get(volume)) for volume in volumes}
+    _respect_agent(proposals, agent)
+    for run in runs:
+        _doubt_impossible_order(run, proposals)
+    _prefer_main_run(runs, proposals, known)
+    return proposals
+
+
+def _stated(volumes: Sequence[Evidence], modality: Modality | None, agent: Agent | None) -> Proposals:
+    """What each volume's own name and injection time say."""
+    # "AP" also means abdomen and pelvis, or front to back. It counts beside other names of phases.
+    several_named = len({contrast_hint(volume.name).phase for volume in volumes} - {None}) > 1
+    proposals = {}
+    for namesakes in group_by(volumes, lambda volume: (plain(volume.name), _run_key(volume))):
+        named = _named(namesakes, several_named, modality, agent)
+        for volume in namesakes:
+            timed = None
+            if (seconds := volume.seconds_after_injection) is not None:
+                when = f"It began {spoken(seconds)} {'before' if seconds < 0 else 'after'} the injection."
+                timed = _timed(seconds, when, Confidence.HIGH, modality, agent)
+            if proposal := _reconcile(named, timed):
+                proposals[volume] = proposal
+    return proposals
+
+
+def _named(
+    namesakes: Sequence[Evidence], several_named: bool, modality: Modality | None, agent: Agent | None
+) -> PhaseProposal | None:
+    hint = contrast_hint(namesakes[0].name)
+    span = namesakes[-1].seconds_since(namesakes[0])
+    if len(namesakes) > 1 and (span is None or span > _SAME_PHASE_S):
+        # One name for volumes of different times describes the run. Only separate, lasting phases get repeated.
+        separate = len({volume.series for volume in namesakes}) == len(namesakes)
+        lasting = hint.phase in (Phase.PRECONTRAST, Phase.HEPATOBILIARY)
+        if not (separate and lasting and len({volume.contrast_recorded for volume in namesakes}) == 1):
+            return None
+    if hint.phase:
+        sure = Confidence.MEDIUM if several_named else Confidence.LOW
+        return PhaseProposal(
+            hint.phase, sure if hint.abbreviated else Confidence.HIGH, f"Its name says {hint.phase.label}."
+        )
+    if hint.seconds is not None:
+        return _timed(hint.seconds, f"Its name says {spoken(hint.seconds)}.", Confidence.HIGH, modality, agent)
+    return None
+
+
+def _timed(
+    seconds: float, reason: str, at_best: Confidence, modality: Modality | None, agent: Agent | None
+) -> PhaseProposal:
+    phase, sure = phase_at(seconds, modality, agent)
+    if sure:
+        return PhaseProposal(phase, at_best, reason)
+    doubt = "The phase depends on the agent." if seconds > 480 and agent is None else "That lies between two phases."
+    return PhaseProposal(phase, Confidence.LOW, f"{reason} {doubt}")
+
+
+def _reconcile(named: PhaseProposal | None, timed: PhaseProposal | None) -> PhaseProposal | None:
+    if named is None or timed is None:
+        return named or timed
+    if named.confidence is Confidence.LOW:
+        return timed
+    both = f"{named.reason} {timed.reason}"
+    if timed.confidence is Confidence.LOW:
+        near = abs(_stage(named.phase) - _stage(timed.phase)) <= 1
+        return named if near else PhaseProposal(named.phase, Confidence.LOW, both)
+    if named.phase is timed.phase or (named.phase is Phase.DELAYED and timed.phase in _CONTRAST_ORDER[4:]):
+        return PhaseProposal(timed.phase, Confidence.HIGH, both)
+    if (named.phase, timed.phase) == (Phase.TRANSITIONAL, Phase.DELAYED):
+        return named
+    return PhaseProposal(named.phase, Confidence.LOW, f"{both} The two disagree.")
+
+
+def _from_intervals(
+    volumes: Sequence[Evidence], so_far: Proposals, modality: Modality | None, agent: Agent | None
+) -> Proposals:
+    """Count from the arterial phase, where no injection time is recorded."""
+    arterial = [volume for volume in volumes if so_far.get(volume, _NO_CLUE).assigned is Phase.ARTERIAL]
+    proposals = {}
+    for volume in volumes if arterial else ():
+        interval = volume.seconds_since(arterial[0])
+        if interval is None or volume is arterial[0]:
+            continue
+        reason = f"It began {spoken(interval)} {'before' if interval < 0 else 'after'} the arterial phase."
+        if interval >= 0 or so_far.get(volume, _NO_CLUE).assigned is not Phase.PRECONTRAST:
+            proposal = _timed(ARTERIAL_SECONDS + interval, reason, Confidence.MEDIUM, modality, agent)
+            enhanced = volume.contrast_recorded or contrast_hint(volume.name).post
+            proposals[volume] = (
+                _doubted(proposal, "Yet it is marked as enhanced.") if interval < 0 and enhanced else proposal
+            )
+    return proposals
+
+
+def _weigh(volume: Evidence, stated: PhaseProposal | None, inferred: PhaseProposal | None) -> PhaseProposal:
+    if stated is None:
+        return inferred or _NO_CLUE
+    if stated.confidence is not Confidence.LOW or volume.seconds_after_injection is not None:
+        return stated
+    return inferred if inferred and inferred.assigned is stated.phase else stated
+
+
+def _respect_agent(proposals: Proposals, agent: Agent | None) -> None:
+    """Gadoxetate has no delayed phase (LI-RADS v2018 Core, p. 20), and only liver-specific agents have the later two."""
+    phases = {proposal.phase for proposal in proposals.values()}
+    delayed = [volume for volume, proposal in proposals.items() if proposal.phase is Phase.DELAYED]
+    arterial = next((volume for volume, proposal in proposals.items() if proposal.assigned is Phase.ARTERIAL), None)
+    for volume in delayed:
+        proposal = proposals[volume]
+        if agent is Agent.GADOXETATE:
+            proposals[volume] = _late_gadoxetate(volume, proposal, arterial, Phase.HEPATOBILIARY in phases)
+        elif agent is None and Phase.HEPATOBILIARY in phases and contrast_hint(volume.name).phase is not Phase.DELAYED:
+            proposals[volume] = _doubted(proposal, "If the agent was gadoxetate, it is the transitional phase.")
+    impossible = {
+        Agent.GADOBENATE: {Phase.TRANSITIONAL},
+        Agent.EXTRACELLULAR: {Phase.TRANSITIONAL, Phase.HEPATOBILIARY},
+        Agent.IODINATED: {Phase.TRANSITIONAL, Phase.HEPATOBILIARY},
+    }
+    for volume, proposal in proposals.items():
+        if agent and proposal.phase in impossible.get(agent, ()):
+            proposals[volume] = _doubted(proposal, f"The recorded agent ({agent.label}) has no such phase.")
+
+
+def _late_gadoxetate(
+    volume: Evidence, proposal: PhaseProposal, arterial: Evidence | None, has_hepatobiliary: bool
+) -> PhaseProposal:
+    reason = f"{proposal.reason} Gadoxetate has no delayed phase."
+    seconds = contrast_hint(volume.name).seconds
+    if arterial and (interval := volume.seconds_since(arterial)) is not None:
+        seconds = ARTERIAL_SECONDS + interval
+    if seconds is not None and seconds >= 110:
+        when = f"{reason} It began about {spoken(seconds)} after the injection."
+        return _timed(seconds, when, Confidence.MEDIUM, Modality.MR, Agent.GADOXETATE)
+    sure = has_hepatobiliary and proposal.confidence is not Confidence.LOW
+    return PhaseProposal(Phase.TRANSITIONAL, Confidence.MEDIUM if sure else Confidence.LOW, reason)
+
+
+def _doubt_impossible_order(run: Sequence[Evidence], proposals: Proposals) -> None:
+    """Only real times count: series numbers can follow the order of reconstruction."""
+    timed = [volume for volume in run if volume.acquired and proposals[volume].assigned is not Phase.UNASSIGNED]
+    for earlier, later in pairwise(timed):
+        if _stage(proposals[earlier].phase) > _stage(proposals[later].phase):
+            first, second = proposals[earlier].phase.label, proposals[later].phase.label
+            for volume in (earlier, later):
+                proposals[volume] = _doubted(proposals[volume], f"But {first} was acquired before {second}.")
+
+
+def _prefer_main_run(runs: list[list[Evidence]], proposals: Proposals, known: dict[Evidence, Phase]) -> None:
+    """A T1 scan that merely falls in a phase's time does not compete with the dynamic run's own image of it."""
+
+    def phases(run: list[Evidence]) -> set[Phase]:
+        return {proposals[volume].assigned for volume in run} - {Phase.UNASSIGNED}
+
+    main = max(runs, key=lambda run: len(phases(run)), default=[])
+    taken = phases(main)
+    for volume in (volume for run in runs if run is not main for volume in run):
+        hint = contrast_hint(volume.name)
+        named = volume in known and (hint.phase or hint.seconds)
+        if proposals[volume].assigned in taken and not named:
+            proposals[volume] = _doubted(proposals[volume], "The dynamic run has its own image of this phase.")
+
+
+def _doubt_enhanced_echoes(volumes: Sequence[Evidence], proposals: Proposals) -> None:
+    """Fat is read on unenhanced in- and opposed-phase images, but Dixon scans make a pair in every phase."""
+    enhanced = [volume for volume in volumes if proposals[volume].phase in POSTCONTRAST_PHASES]
+    first = next((volume for volume in enhanced if proposals[volume].confidence is not Confidence.LOW), None)
+    seen: set[Hashable] = set()
+    for volume in volumes:
+        proposal = proposals[volume]
+        if proposal.phase not in (Phase.IN_PHASE, Phase.OPPOSED_PHASE):
+            continue
+        interval = volume.seconds_since(first) if first else None
+        after = (interval is not None and interval > -5) or (volume.seconds_after_injection or 0) > 0
+        key = proposal.phase, plain(volume.name), _run_key(volume)
+        if after or contrast_hint(volume.name).post:
+            proposals[volume] = _doubted(proposal, "But it was acquired after contrast.")
+        elif key in seen:
+            proposals[volume] = _doubted(proposal, "But it repeats an earlier one, perhaps after contrast.")
+        seen.add(key)
+
+
+def _prefer_axial(proposals: Proposals) -> None:
+    axial = {proposal.assigned for volume, proposal in proposals.items() if volume.view == "axial"}
+    for volume, proposal in proposals.items():
+        if volume.view != "axial" and proposal.assigned in axial - {Phase.UNASSIGNED}:
+            proposals[volume] = _doubted(proposal, f"It is {volume.view}, and there is an axial one.")
+
+
+def _without_false_times(volumes: Sequence[Evidence]) -> list[Evidence]:
+    """Volumes of one kind cannot begin together. If they seem to, the time is the series' or an anonymiser's."""
+
+    def moment(volume: Evidence) -> Hashable:
+        return volume.acquired, _run_key(volume), volume.image_type, volume.echo_ms, volume.b_value, _dixon(volume)
+
+    counts = Counter(map(moment, volumes))
+    return [
+        dataclasses.replace(volume, acquired=None, seconds_after_injection=None)
+        if counts[moment(volume)] > 1
+        else volume
+        for volume in volumes
+    ]
+
+
+def _dixon(volume: Evidence) -> Phase | None:
+    proposal = propose_sequence(volume, [volume])
+    return proposal.phase if proposal else None
+
+
+def _run_key(volume: Evidence) -> Hashable:
+    return volume.view, volume.grid
+
+
+def _stage(phase: Phase) -> int:
+    return _CONTRAST_ORDER.index(Phase.DELAYED if phase is Phase.TRANSITIONAL else phase)
+
+
+def _doubted(proposal: PhaseProposal, why: str) -> PhaseProposal:
+    return PhaseProposal(proposal.phase, Confidence.LOW, f"{proposal.reason} {why}")

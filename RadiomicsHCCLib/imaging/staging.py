@@ -1,0 +1,77 @@
+"""The folder in which volumes wait until a case takes them."""
+
+import hashlib
+import uuid
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.imaging.found import SourceSlice
+from RadiomicsHCCLib.imaging.volumes import write_volume
+from RadiomicsHCCLib.terms import SYNTHETIC_MANUFACTURER, Modality
+
+_MODALITY_KEYS = ("Modality", "modality", "0008|0060")
+_MANUFACTURER_KEYS = ("Manufacturer", "0008|0070")
+
+
+@dataclass(frozen=True)
+class Staged:
+    path: Path
+    fingerprint: str
+    slices: tuple[SourceSlice | None, ...]
+    notes: tuple[str, ...]
+
+    @classmethod
+    def counted(
+        cls,
+        path: Path,
+        digest: str,
+        uses: Counter[str],
+        slices: tuple[SourceSlice | None, ...] = (),
+        notes: tuple[str, ...] = (),
+    ) -> "Staged":
+        """Keeps fingerprints unique within an exam, whose `uses` of each digest are counted up."""
+        uses[digest] += 1
+        if uses[digest] == 1:
+            return cls(path, digest, slices, notes)
+        return cls(path, f"{digest}-{uses[digest]}", slices, (*notes, "Its voxels equal another image's of the exam."))
+
+
+class Staging:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def add(self, image: sitk.Image, modality: Modality | None, synthetic: bool) -> Path:
+        # A converter may have copied the patient's name into the header.
+        for key in image.GetMetaDataKeys():
+            image.EraseMetaData(key)
+        if modality:
+            image.SetMetaData("Modality", modality.upper())
+        if synthetic:
+            image.SetMetaData("Manufacturer", SYNTHETIC_MANUFACTURER)
+        path = self._folder / f"{uuid.uuid4().hex[:12]}.nrrd"
+        write_volume(image, path)
+        return path
+
+
+def stated_modality(image: sitk.Image) -> Modality | None:
+    stated = {value.lower().removeprefix("met_mod_") for value in _header_values(image, _MODALITY_KEYS)}
+    return next((modality for modality in Modality if modality in stated), None)
+
+
+def is_synthetic(image: sitk.Image) -> bool:
+    return SYNTHETIC_MANUFACTURER in _header_values(image, _MANUFACTURER_KEYS)
+
+
+def fingerprint(image: sitk.Image) -> str:
+    geometry = np.array([*image.GetSize(), *image.GetSpacing(), *image.GetOrigin(), *image.GetDirection()])
+    digest = hashlib.sha256(np.round(geometry * 1000).astype("<i8").tobytes())
+    digest.update(sitk.GetArrayViewFromImage(image).data)
+    return digest.hexdigest()[:32]
+
+
+def _header_values(image: sitk.Image, keys: tuple[str, ...]) -> list[str]:
+    return [image.GetMetaData(key).strip() for key in keys if image.HasMetaDataKey(key)]
