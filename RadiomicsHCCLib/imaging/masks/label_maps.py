@@ -1,7 +1,7 @@
 """Read label maps, and Slicer's segmentations, which are label maps in layers with a header that names them."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,11 +12,9 @@ from scipy import ndimage
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.masks.alignment import align
 from RadiomicsHCCLib.imaging.masks.grid import Box, Grid, Patch, bounding_box, shift
-from RadiomicsHCCLib.imaging.masks.segment import Colour, Segment
+from RadiomicsHCCLib.imaging.masks.label_names import label_names
+from RadiomicsHCCLib.imaging.masks.segment import Choice, Colour, Segment
 from RadiomicsHCCLib.imaging.volumes import MAX_VOXELS, read_volume, require_within_limit
-
-Choice = Callable[[str, int], bool]
-"""Whether to read the segment with this name and label."""
 
 MAX_LABELS = 4096
 _FEW_LABELS = 16
@@ -44,7 +42,8 @@ def read_label_map(path: Path, grid: Grid, wanted: Choice) -> list[Segment]:
         entries = list(_slicer_entries(header, len(layers), path))
     else:
         _refuse_grey_image(layers[0], boxes[0], path)
-        entries = [_Entry(f"Label {value}", 0, value) for value in boxes[0]]
+        names = label_names(path, image)
+        entries = [_Entry(names.get(value) or f"Label {value}", 0, value) for value in boxes[0]]
 
     own_grid, segments = Grid.of(image), []
     taken = [np.zeros(grid.shape, bool) for _ in layers] if not own_grid.matches(grid) else []
@@ -99,9 +98,7 @@ def _read_layers(path: Path, header: sitk.ImageFileReader) -> sitk.Image:
 
 def _slicer_entries(header: sitk.ImageFileReader, layer_count: int, path: Path) -> Iterator[_Entry]:
     fields = {key: header.GetMetaData(key) for key in header.GetMetaDataKeys()}
-    if "Fractional" in fields.get("Segmentation_MasterRepresentation", "") + fields.get(
-        "Segmentation_SourceRepresentation", ""
-    ):
+    if any("Fractional" in fields.get(f"Segmentation_{kind}Representation", "") for kind in ("Master", "Source")):
         raise InputError(f"{path} is a fractional segmentation. Save it from Slicer as a binary labelmap.")
     for index in itertools.takewhile(lambda index: f"Segment{index}_ID" in fields, itertools.count()):
         prefix = f"Segment{index}_"
@@ -170,5 +167,5 @@ def _cohesion(voxels: np.ndarray) -> float:
 
 def _not_a_mask(path: Path, cause: str) -> InputError:
     return InputError(
-        f"{path} is not a mask: {cause}. Were the image and the mask swapped? A probability map needs a threshold first."
+        f"{path} is not a mask: {cause}. Were image and mask swapped? If it is a probability map, threshold it."
     )

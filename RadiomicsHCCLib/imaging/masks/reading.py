@@ -6,18 +6,27 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.masks.grid import Grid
-from RadiomicsHCCLib.imaging.masks.label_maps import Choice, read_label_map
-from RadiomicsHCCLib.imaging.masks.segment import Segment
+from RadiomicsHCCLib.imaging.masks.label_maps import read_label_map
+from RadiomicsHCCLib.imaging.masks.segment import Choice, Segment
+from RadiomicsHCCLib.imaging.volumes import volume_suffix
 
 
-def read_segments(path: Path, reference: sitk.Image, only: Choice | None = None) -> list[Segment]:
+def read_segments(
+    path: Path, reference: sitk.Image, only: Choice | None = None, frame_of_reference_uid: str = ""
+) -> list[Segment]:
     """The file's segments on the grid of `reference`, in the file's order. Segments with no voxel are left out.
 
-    `only(name, label)` picks segments; the others are neither read nor checked.
+    `only(name, label)` picks segments; the others need not fit the image. Given the image's `frame_of_reference_uid`,
+    a DICOM mask from another exam is refused even where it happens to overlap.
     """
-    segments = read_label_map(path, Grid.of(reference), only or (lambda name, label: True))
+    grid, wanted = Grid.of(reference), only or (lambda name, label: True)
+    if volume_suffix(path.name) or not path.is_file():
+        segments = read_label_map(path, grid, wanted)
+    else:
+        from RadiomicsHCCLib.imaging.masks.dicom_files import read_dicom_mask  # The DICOM libraries load slowly.
+
+        segments = read_dicom_mask(path, grid, wanted, frame_of_reference_uid)
     if not segments:
-        raise InputError(
-            f"{path} lacks the wanted segment." if only else f"{path} is an empty mask: nothing is outlined."
-        )
+        cause = "does not outline the wanted segment" if only else "is an empty mask: nothing is outlined in it"
+        raise InputError(f"{path} {cause}.")
     return segments

@@ -1,11 +1,14 @@
 """One named outline."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.imaging.masks.grid import Grid, Patch
+
+Choice = Callable[[str, int], bool]
+"""Whether to read the segment with this name and label."""
 
 Colour = tuple[float, float, float]
 """Red, green and blue, from 0 to 1."""

@@ -1,4 +1,4 @@
-"""Write segments as a Slicer segmentation or a plain label map."""
+"""Write segments as a Slicer segmentation, a plain label map or a DICOM Segmentation."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,8 +7,10 @@ import numpy as np
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.masks.seg_source import SegSource
 from RadiomicsHCCLib.imaging.masks.segment import Segment, common_grid
 from RadiomicsHCCLib.imaging.volumes import write_volume
+from RadiomicsHCCLib.storage import replacing
 
 
 def write_segments(segments: Sequence[Segment], path: Path) -> None:
@@ -26,6 +28,25 @@ def write_segments(segments: Sequence[Segment], path: Path) -> None:
             "segment, which a plain label map cannot hold. End the name in .seg.nrrd."
         )
     write_volume(image, path)
+
+
+def write_dicom_seg(segments: Sequence[Segment], path: Path, source: SegSource) -> None:
+    """A binary Segmentation in the source's study. DICOM numbers the segments from 1, whatever their labels."""
+    from RadiomicsHCCLib.imaging.masks.seg_export import build_seg  # highdicom loads slowly.
+
+    grid = common_grid(segments)
+    if not (any(source.slices) and source.study_instance_uid and source.frame_of_reference_uid):
+        raise InputError(
+            f"{path} could not be written: DICOM SEG needs an image that came from DICOM, with its study and frame of "
+            "reference. Save a .seg.nrrd instead."
+        )
+    if len(source.slices) != grid.size[2]:
+        raise ValueError(f"The masks have {grid.size[2]} slices, and their source {len(source.slices)}.")
+    if empty := [segment.name for segment in segments if segment.patch.is_empty]:
+        raise InputError(f"{path} could not be written: nothing is outlined in {empty[0]}.")
+    seg = build_seg(segments, grid, source)
+    with replacing(path) as scratch:
+        seg.save_as(scratch, enforce_file_format=True)
 
 
 def _stack(segments: Sequence[Segment], shape: tuple[int, ...]) -> tuple[list[np.ndarray], list[int]]:

@@ -1,0 +1,155 @@
+"""Build a DICOM Segmentation from what a case stores, without the original files.
+
+highdicom wants one series of source images. It is given a stand-in for each slice, and its references to them are then
+replaced by the true ones, which may be frames of one file, come from several series, or be missing.
+"""
+
+import copy
+import datetime
+import warnings
+from collections.abc import Sequence
+
+import highdicom as hd
+import numpy as np
+from pydicom import Dataset
+from pydicom.uid import CTImageStorage, MRImageStorage, generate_uid
+from pydicom.valuerep import format_number_as_ds
+
+from RadiomicsHCCLib import __version__
+from RadiomicsHCCLib.imaging.found import SourceSlice
+from RadiomicsHCCLib.imaging.masks.grid import Grid, apply
+from RadiomicsHCCLib.imaging.masks.seg_source import SegSource
+from RadiomicsHCCLib.imaging.masks.segment import Segment
+from RadiomicsHCCLib.terms import RESEARCH_USE, Modality
+
+_SOFTWARE = "RadiomicsHCC"
+_SERIES_NUMBER = 9000
+_LONGEST_LABEL = 64
+_TISSUE = hd.sr.CodedConcept("85756007", "SCT", "Tissue")
+
+
+def build_seg(segments: Sequence[Segment], grid: Grid, source: SegSource) -> Dataset:
+    outlined = range(min(s.patch.box[0].start for s in segments), max(s.patch.box[0].stop for s in segments))
+    with warnings.catch_warnings(action="ignore"):  # Patients' names are copied as they came, well formed or not.
+        stand_ins = _stand_ins(outlined, grid, source)
+        seg = hd.seg.Segmentation(
+            source_images=stand_ins,
+            pixel_array=_pixels(segments, outlined, grid),
+            segmentation_type=hd.seg.SegmentationTypeValues.BINARY,
+            segment_descriptions=[_describe(number, segment) for number, segment in enumerate(segments, 1)],
+            series_instance_uid=generate_uid(),
+            series_number=_SERIES_NUMBER,
+            sop_instance_uid=generate_uid(),
+            instance_number=1,
+            manufacturer=_SOFTWARE,
+            manufacturer_model_name=_SOFTWARE,
+            software_versions=__version__,
+            device_serial_number="none",
+            content_description=RESEARCH_USE,
+            series_description=f"{_SOFTWARE} outlines",
+        )
+    _refer_to_sources(
+        seg, {image.SOPInstanceUID: source.slices[k] for k, image in zip(outlined, stand_ins, strict=True)}
+    )
+    _list_sources(seg, [item for item in source.slices if item])
+    seg.SpecificCharacterSet = "ISO_IR 192"
+    return seg
+
+
+def _pixels(segments: Sequence[Segment], outlined: range, grid: Grid) -> np.ndarray:
+    """A label map where no segments overlap, since a channel for each takes much more memory."""
+    shape = (len(outlined), *grid.shape[1:])
+    boxes = [
+        (slice(slices.start - outlined.start, slices.stop - outlined.start), rows, columns)
+        for slices, rows, columns in (segment.patch.box for segment in segments)
+    ]
+    labels = np.zeros(shape, np.min_scalar_type(len(segments)))
+    for number, (segment, box) in enumerate(zip(segments, boxes, strict=True), 1):
+        labels[box][segment.patch.voxels] = number
+    if np.count_nonzero(labels) == sum(np.count_nonzero(segment.patch.voxels) for segment in segments):
+        return labels
+    channels = np.zeros((*shape, len(segments)), np.uint8)
+    for index, (segment, box) in enumerate(zip(segments, boxes, strict=True)):
+        channels[..., index][box] = segment.patch.voxels
+    return channels
+
+
+def _describe(number: int, segment: Segment) -> hd.seg.SegmentDescription:
+    label = " ".join(segment.name.replace("\\", "/").split()) or f"Segment {number}"
+    description = hd.seg.SegmentDescription(
+        segment_number=number,
+        segment_label=label.encode()[:_LONGEST_LABEL].decode(errors="ignore"),
+        segmented_property_category=_TISSUE,
+        segmented_property_type=_TISSUE,
+        algorithm_type=hd.seg.SegmentAlgorithmTypeValues.MANUAL,
+        display_color=hd.color.CIELabColor.from_rgb(*(round(255 * channel) for channel in segment.colour)),
+    )
+    # The standard asks only for the algorithm's name, where highdicom would insist on a coded family.
+    description.SegmentAlgorithmType = hd.seg.SegmentAlgorithmTypeValues.SEMIAUTOMATIC.value
+    description.SegmentAlgorithmName = _SOFTWARE
+    return description
+
+
+def _stand_ins(slices: range, grid: Grid, source: SegSource) -> list[Dataset]:
+    shared = Dataset()
+    shared.SOPClassUID = CTImageStorage if source.modality is Modality.CT else MRImageStorage
+    shared.Modality = source.modality.name
+    shared.PatientID, shared.PatientName = source.patient.id, source.patient.name
+    shared.PatientBirthDate = _date(source.patient.birth_date)
+    shared.PatientSex = source.patient.sex.upper() if source.patient.sex.upper() in ("M", "F", "O") else ""
+    shared.StudyInstanceUID, shared.StudyDate = source.study_instance_uid, _date(source.study_date)
+    shared.StudyID = shared.StudyTime = shared.AccessionNumber = ""
+    shared.SeriesInstanceUID = generate_uid()
+    shared.FrameOfReferenceUID = source.frame_of_reference_uid
+    shared.Columns, shared.Rows = grid.size[:2]
+    shared.PixelSpacing = _decimals(grid.spacing[1::-1])
+    shared.SliceThickness = shared.SpacingBetweenSlices = format_number_as_ds(grid.spacing[2])
+    shared.ImageOrientationPatient = _decimals(grid.direction[0::3] + grid.direction[1::3])
+    images = []
+    for k in slices:
+        image = Dataset()
+        image.update(shared)
+        image.SOPInstanceUID = generate_uid()
+        image.ImagePositionPatient = _decimals(apply(grid.to_patient, np.array([k, 0, 0])).tolist())
+        images.append(image)
+    return images
+
+
+def _refer_to_sources(seg: Dataset, true_source: dict[str, SourceSlice | None]) -> None:
+    for frame in seg.PerFrameFunctionalGroupsSequence:
+        # Frames on one slice share this item.
+        derivation = copy.deepcopy(frame.DerivationImageSequence[0])
+        reference = derivation.SourceImageSequence[0]
+        source = true_source[reference.ReferencedSOPInstanceUID]
+        frame.add_new("DerivationImageSequence", "SQ", [derivation] if source else [])
+        if source is None:
+            continue
+        reference.update(_reference(source))
+        if source.frame_number is not None:
+            reference.ReferencedFrameNumber = source.frame_number
+
+
+def _list_sources(seg: Dataset, sources: list[SourceSlice]) -> None:
+    instances = {source.sop_instance_uid: source for source in sources}.values()
+    seg.SourceImageSequence = [_reference(source) for source in instances]
+    seg.ReferencedSeriesSequence = []
+    for uid in dict.fromkeys(source.series_instance_uid for source in instances):
+        series = Dataset()
+        series.SeriesInstanceUID = uid
+        series.ReferencedInstanceSequence = [_reference(item) for item in instances if item.series_instance_uid == uid]
+        seg.ReferencedSeriesSequence.append(series)
+
+
+def _reference(source: SourceSlice) -> Dataset:
+    reference = Dataset()
+    reference.ReferencedSOPClassUID = source.sop_class_uid
+    reference.ReferencedSOPInstanceUID = source.sop_instance_uid
+    return reference
+
+
+def _decimals(numbers: Sequence[float]) -> list[str]:
+    return [format_number_as_ds(float(number)) for number in numbers]
+
+
+def _date(date: datetime.date | None) -> str:
+    return f"{date:%Y%m%d}" if date else ""
