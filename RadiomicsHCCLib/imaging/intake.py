@@ -45,7 +45,7 @@ def read_sources(
         skipped = files.skipped + unusable
         studies = group_exams(frames)
         if check_patients:
-            check_patients([study[0].series.patient for study in studies])
+            check_patients([patient for study in studies for patient in dict.fromkeys(f.series.patient for f in study)])
 
         reader = PixelReader(scratch)
         steps = len(studies) + bool(files.volumes)

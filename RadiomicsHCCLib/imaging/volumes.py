@@ -7,6 +7,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.metaimage import require_sound_metaimage
 from RadiomicsHCCLib.imaging.nifti import require_sound_nifti
 from RadiomicsHCCLib.storage import replacing
 from RadiomicsHCCLib.terms import Point
@@ -22,6 +23,7 @@ _READERS = {
     ".mha": "MetaImageIO",
     ".mhd": "MetaImageIO",
 }
+_COMPLEX = (sitk.sitkComplexFloat32, sitk.sitkComplexFloat64)
 
 
 def volume_suffix(name: str) -> str | None:
@@ -36,14 +38,19 @@ def read_volume(path: Path, name: str | None = None) -> sitk.Image:
     size = reader.GetSize()
     if len(size) < 3 or math.prod(size[3:]) > 1:
         raise InputError(f"{name} is a {len(size)}D image ({_times(size)}). Save each 3D volume as a file of its own.")
-    if reader.GetNumberOfComponents() > 1:
+    if reader.GetNumberOfComponents() > 1 or reader.GetPixelID() in _COMPLEX:
         raise InputError(
-            f"{name} has {reader.GetNumberOfComponents()} values in each voxel (a 4D, colour or vector image). "
+            f"{name} has several values in each voxel (a 4D, colour, vector or complex image). "
             "Save each 3D volume as a file of its own."
         )
     require_within_limit(size, name)
+    geometry = (*reader.GetSpacing()[:3], *reader.GetOrigin()[:3], *reader.GetDirection())
+    if not all(map(math.isfinite, geometry)) or 0 in reader.GetSpacing()[:3] or 0 in size:
+        raise InputError(f"{name} has no valid size, spacing or position in its header.")
     if reader.GetImageIO() == "NiftiImageIO":
         require_sound_nifti(path, reader, name)
+    elif reader.GetImageIO() == "MetaImageIO":
+        require_sound_metaimage(path, reader, name)
     try:
         image = reader.Execute()
     except RuntimeError as error:
@@ -99,6 +106,8 @@ def _read_header(path: Path, name: str) -> sitk.ImageFileReader:
     try:
         reader.ReadImageInformation()
     except RuntimeError as error:
+        if "orthonormal" in str(error):
+            raise InputError(f"{name} has a sheared grid, as from a tilted gantry. Import its DICOM files.") from error
         raise InputError(f"{name} is truncated, damaged or not a {suffix} file: its header is unreadable.") from error
     return reader
 

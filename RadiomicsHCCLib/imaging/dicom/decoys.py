@@ -28,7 +28,7 @@ _REFORMATS = {"MPR", "REFORMATTED", "CSA MPR", "CSA MPR THICK", "MPR THICK"}
 
 
 def decoy_reason(stack: Stack) -> str | None:
-    """Why the stack is of no use, if it is not."""
+    """Why the stack is of no use, or None."""
     kinds = set(stack.technique.image_type[2:])
     for decoy, words in _IMAGE_TYPES.items():
         if kinds & words:
@@ -39,15 +39,17 @@ def decoy_reason(stack: Stack) -> str | None:
         return f"It shows one slice {len(stack.frames)} times, as a bolus tracker does."
     if len(stack.places) < MIN_SLICES:
         return f"It has fewer than {MIN_SLICES} parallel slices, too few for a volume. Choose the series' whole folder."
-    if is_reformat(stack):
+    if _is_reformat(stack):
         return f"It is {Decoy.REFORMAT.value} ({stack.plane.view})."
     return None
 
 
-def is_reformat(stack: Stack) -> bool:
+def _is_reformat(stack: Stack) -> bool:
     image_type = stack.technique.image_type
+    is_ct = stack.series.modality is Modality.CT
     if stack.plane.view == "axial":
         # Some CT scanners mark their ordinary axial reconstructions as primary reformats.
-        return "SECONDARY" in image_type and bool(_REFORMATS.intersection(image_type))
-    derived = image_type[:2] == ("DERIVED", "SECONDARY") or bool(_REFORMATS.intersection(image_type))
-    return derived or stack.series.modality is Modality.CT
+        return bool(_REFORMATS.intersection(image_type)) and not (is_ct and "PRIMARY" in image_type)
+    return bool(_REFORMATS.intersection(image_type)) or (
+        "DERIVED" in image_type and (is_ct or "SECONDARY" in image_type)
+    )

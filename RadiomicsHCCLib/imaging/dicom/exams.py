@@ -11,7 +11,7 @@ from RadiomicsHCCLib.imaging.dicom.stacks import Stack
 from RadiomicsHCCLib.imaging.found import FoundExam, FoundImage, Skipped
 from RadiomicsHCCLib.imaging.phases.agents import names_contrast, propose_agent
 from RadiomicsHCCLib.imaging.phases.evidence import Evidence
-from RadiomicsHCCLib.imaging.phases.proposals import propose_phases
+from RadiomicsHCCLib.imaging.phases.proposals import propose_phases, without_false_times
 from RadiomicsHCCLib.imaging.staging import Staged, Staging, fingerprint
 from RadiomicsHCCLib.progress import Progress
 from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, SYNTHETIC_MANUFACTURER, Agent, Modality, Phase
@@ -32,7 +32,7 @@ def read_exam(
         [name for stack in kept for name in (stack.series.name, stack.series.protocol, stack.series.study_description)],
     )
     injected = _injection_time(kept)
-    evidence = [_evidence(stack, staged[stack], times[stack], injected) for stack in kept]
+    evidence = without_false_times([_evidence(stack, staged[stack], times[stack], injected) for stack in kept])
     proposals = propose_phases(evidence, series.modality, agent)
     if series.modality is Modality.CT and not agent and any(p.assigned in POSTCONTRAST_PHASES for p in proposals):
         agent, agent_reason = Agent.IODINATED, "The exam is a CT with contrast phases."

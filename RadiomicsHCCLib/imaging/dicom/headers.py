@@ -84,7 +84,9 @@ def read_frames(files: Sequence[SourceFile], progress: Progress) -> tuple[list[F
 
 
 def series_name(series_number: int | None, description: str) -> str:
-    return " ".join(filter(None, ["series", str(series_number or ""), description and f'"{description}"']))
+    return " ".join(
+        filter(None, ["series", str(series_number or "without a number"), description and f'"{description}"'])
+    )
 
 
 def locate(files: Sequence[SourceFile]) -> str:

@@ -26,11 +26,14 @@ _SEPARATING_TAGS: tuple[Callable[[Frame], Hashable], ...] = (
     attrgetter("temporal_position"),
     attrgetter("acquisition_number"),
     attrgetter("trigger_ms"),
+    attrgetter("stack_id"),
+    attrgetter("technique.agent"),
+)
+# These can also change within a volume, so they count only if they leave no position repeated.
+_WEAK_TAGS: tuple[Callable[[Frame], Hashable], ...] = (
     attrgetter("acquired"),
     attrgetter("content_time"),
-    attrgetter("stack_id"),
     attrgetter("file.path"),
-    attrgetter("technique.agent"),
 )
 
 
@@ -77,10 +80,10 @@ class Stack:
 
     @cached_property
     def step_mm(self) -> float:
-        """The usual distance between slice positions."""
+        """The smallest distance between slice positions that is not an exception."""
         gaps = np.diff(self.heights_mm)
         gaps = np.sort(gaps[gaps > _SAME_PLACE_MM])
-        return float(gaps[(len(gaps) - 1) // 2]) if len(gaps) else 0.0
+        return float(gaps[len(gaps) // 5]) if len(gaps) else 0.0
 
     @cached_property
     def acquired(self) -> datetime.datetime | None:
@@ -113,11 +116,12 @@ def split(stack: Stack) -> list[Stack]:
 def _split(stack: Stack) -> list[Stack]:
     if len(stack.places) < MIN_SLICES or (not stack.repeats and _slices_clear_each_other(stack)):
         return [stack]
-    for tag in _SEPARATING_TAGS:
+    for tag in _SEPARATING_TAGS + _WEAK_TAGS:
         groups = group_by(stack.frames, tag)
         if 1 < len(groups) <= len(stack.frames) / 2:
             parts = [Stack.of(group) for group in groups]
-            if _overlap(parts) and not _interleaved(parts, stack):
+            partial = tag in _WEAK_TAGS and any(part.repeats for part in parts)
+            if _overlap(parts) and not partial and not _interleaved(parts, stack):
                 return [volume for part in parts for volume in _split(part)]
     for order in (attrgetter("rank"), _time_order):
         if not _ordered_by(order, stack):
@@ -145,7 +149,7 @@ def _overlap(parts: Sequence[Stack]) -> bool:
 def _interleaved(parts: Sequence[Stack], whole: Stack) -> bool:
     """Whether the parts fill each other's gaps, like the odd and even slices of two breath-holds."""
     sparse = (part.step_mm > 1.5 * max(whole.step_mm, part.technique.thickness_mm or 0) for part in parts)
-    return any(sparse) and (whole.repeats or _evenly_numbered(whole) or _slices_clear_each_other(whole))
+    return all(sparse) and (whole.repeats or _evenly_numbered(whole) or _slices_clear_each_other(whole))
 
 
 def _evenly_numbered(stack: Stack) -> bool:
@@ -186,16 +190,23 @@ def _sweeps(stack: Stack, order: Callable[[Frame], Any]) -> list[Stack]:
 def _turns(stack: Stack) -> list[Stack]:
     """The first frame at every position, then the second, and so on."""
     depth = max(map(len, stack.places))
-    if all(len(place) == depth == len(set(map(_time_order, place))) for place in stack.places):
-        ordered = [sorted(place, key=_time_order) for place in stack.places]
-        return [Stack.of(turn) for turn in zip(*ordered, strict=True)]
-    # With a frame missing, counting would put a later phase in its place. Image numbers keep the hole.
-    first = min(frame.rank[0] for frame in stack.frames)
-    if all(len({(frame.rank[0] - first) // depth for frame in place}) == 1 for place in stack.places):
-        parts = [Stack.of(group) for group in group_by(stack.frames, lambda frame: (frame.rank[0] - first) % depth)]
+    if all(len(place) == depth for place in stack.places):
+        turns = list(zip(*(sorted(place, key=_time_order) for place in stack.places), strict=True))
+        timed = all(len({_time_order(frame)[:-1] for frame in place}) == depth for place in stack.places)
+        numbered = all(max(f.rank for f in one) < min(f.rank for f in other) for one, other in pairwise(turns))
+        if timed or numbered:
+            return [Stack.of(turn) for turn in turns]
+    # Numbered position by position. Where a frame is missing, its number keeps a later phase out of its place.
+    first = min(map(_number, stack.frames))
+    if all(len({(_number(frame) - first) // depth for frame in place}) == 1 for place in stack.places):
+        parts = [Stack.of(group) for group in group_by(stack.frames, lambda frame: (_number(frame) - first) % depth)]
         if not any(part.repeats for part in parts):
             return parts
     return [stack]
+
+
+def _number(frame: Frame) -> int:
+    return frame.source.frame_number or frame.source.instance_number or 0
 
 
 def _acquisition_order(stack: Stack) -> tuple[Any, ...]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
 
-from RadiomicsHCCLib.terms import Phase
+from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Phase
 
 
 class Decoy(Enum):
@@ -52,15 +52,18 @@ _DECOYS = {
     Decoy.PROJECTION: words(r"mip|minip|vrt|thick sl(ab)?|summary series|screen ?save|dose (report|info)"),
     Decoy.MAP: words(r"mre|elasto\w*|stiffness|r2star|(t1|t2|t2star) ?map|fat ?frac\w*|pdff|eadc|exponential"),
     Decoy.REFORMAT: words(r"(cor|sag)\w* (.* )?(mpr|reformat\w*|rfmt)|(mpr|reformat\w*|rfmt) (.* )?(cor|sag)\w*"),
-    Decoy.FAT: re.compile(r"^fat\b(?! ?(sat|sup))|\bfat( only)?$|dixon.* (f|fat(?! ?(sat|sup)))\b|(vibe|flex).* f$"),
+    Decoy.FAT: re.compile(
+        r"^fat\b(?! ?(sat|sup))|(?<!no )(?<!sat )(?<!wo )(?<!w o )\bfat( only)?$"
+        r"|dixon.* (f|fat(?! ?(sat|sup)))\b|(vibe|flex).* f$"
+    ),
 }
 _GE_SUBTRACTION = re.compile(r"\([\d/]+\)-\([\d/]+\)")
 
 _PHASES = {
     Phase.PRECONTRAST: words(
         r"pre|pre ?(contrast\w*|gad|gd|km)|nati[vf]\w*|un ?enhanced|non ?(con|contrast|enhanced|ce)|nc|nect|ncct|plain"
-        r"|(no|without|w o|wo) (iv )?(contrast|iv)|w o|wo|without$|ohne km|sans (iv|injection|contraste)|s[ie][nm] contraste"
-        r"|senza (mdc|contrasto)|basale?|blanco|натив\w*",
+        r"|(no|without|w o|wo) (iv )?(contrast|iv)|w o|wo|without$|ohne km|sans (iv|injection|contraste)"
+        r"|s[ie][nm] contraste|senza (mdc|contrasto)|basale?|blanco|натив\w*",
         "平扫|平掃|単純|조영전",
     ),
     Phase.ARTERIAL: words(r"art|arteri(al\w*|el\w*|os[ao]|eel)|hap|lap|артериал\w*", "动脉|動脈|동맥"),
@@ -69,7 +72,8 @@ _PHASES = {
         "门脉|門脈|静脉|靜脈|문맥",
     ),
     Phase.DELAYED: words(
-        r"delay\w*|del|equil\w*|eq|late|spat(phase)?|spaet\w*|tardi\w+|retard\w*|отсроч\w*", "延迟|延遲|遅延|平衡|지연"
+        r"delay\w*|del(?= \d| ph|$)|equil\w*|eq|late|spat(phase)?|spaet\w*|tardi\w+|retard\w*|отсроч\w*",
+        "延迟|延遲|遅延|平衡|지연",
     ),
     Phase.TRANSITIONAL: words(r"transition\w*|transicion\w*|transizion\w*", "移行|过渡|이행"),
     Phase.HEPATOBILIARY: words(r"hbp?|h?epato ?bil\w*|hepato[cz]yt\w*|h?epatospe\w+", "肝胆|肝膽|肝細胞|간담도"),
@@ -82,7 +86,7 @@ _ABBREVIATIONS = {
 }
 _NOT_ABOUT_CONTRAST = words(
     r"(pre|post) ?(op\w*|tace|tx|treat\w*|therap\w*|ablation|rfa|scan|process\w*|sat)|(w o|wo|without) (fs|fat\w*|oral)"
-    r"|(late|spat)(?= art)|(?<=arterial )late|del (?=higado|fegato|abdomen)\w+|portal vein"
+    r"|(late|spat)(?= art)|(?<=arterial )late|portal vein"
 )
 _POST = words(r"post\w{0,8}(?<!erior)|gad|gado|gd|ce|cect|(mit|with|con|avec) (km|contrast\w*|mdc|iv)", "增强|造影")
 _WITH_AND_WITHOUT = words(r"w (and )?w ?o|w ?o (and )?w|with (and )?without")
@@ -105,7 +109,10 @@ class ContrastHint:
 def decoy_in_name(name: str) -> Decoy | None:
     if _GE_SUBTRACTION.search(name):
         return Decoy.SUBTRACTION
-    return next((decoy for decoy, pattern in _DECOYS.items() if pattern.search(plain(name))), None)
+    found = [decoy for decoy, pattern in _DECOYS.items() if pattern.search(plain(name))]
+    if Decoy.TRACKER in found and contrast_hint(name).phase in POSTCONTRAST_PHASES:
+        found.remove(Decoy.TRACKER)  # "Arterial SmartPrep" is the scan that the tracker started.
+    return next(iter(found), None)
 
 
 def b_value_in_name(name: str) -> float | None:

@@ -11,7 +11,7 @@ from RadiomicsHCCLib.imaging.phases.evidence import Evidence
 from RadiomicsHCCLib.imaging.phases.names import contrast_hint, plain
 from RadiomicsHCCLib.imaging.phases.runs import Run
 from RadiomicsHCCLib.imaging.phases.sequences import propose_sequence
-from RadiomicsHCCLib.imaging.phases.timing import ARTERIAL_SECONDS, phase_at, spoken
+from RadiomicsHCCLib.imaging.phases.timing import phase_at, spoken, usual_arterial_seconds
 from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Agent, Modality, Phase
 
 Proposals = dict[Evidence, PhaseProposal]
@@ -23,7 +23,6 @@ _CONTRAST_ORDER = (Phase.PRECONTRAST, *POSTCONTRAST_PHASES)
 
 def propose_phases(volumes: Sequence[Evidence], modality: Modality | None, agent: Agent | None) -> list[PhaseProposal]:
     """One proposal for each of an exam's volumes, which come in acquisition order."""
-    volumes = _without_false_times(volumes)
     proposals: Proposals = {}
     if modality is not Modality.CT:
         for series in group_by(volumes, lambda volume: volume.series):
@@ -58,7 +57,7 @@ def _stated(volumes: Sequence[Evidence], modality: Modality | None, agent: Agent
     # "AP" also means abdomen and pelvis, or front to back. It counts beside other names of phases.
     several_named = len({contrast_hint(volume.name).phase for volume in volumes} - {None}) > 1
     proposals = {}
-    for namesakes in group_by(volumes, lambda volume: (plain(volume.name), _run_key(volume))):
+    for namesakes in group_by(volumes, lambda volume: plain(volume.name)):
         named = _named(namesakes, several_named, modality, agent)
         for volume in namesakes:
             timed = None
@@ -75,9 +74,10 @@ def _named(
 ) -> PhaseProposal | None:
     hint = contrast_hint(namesakes[0].name)
     span = namesakes[-1].seconds_since(namesakes[0])
-    if len(namesakes) > 1 and (span is None or span > _SAME_PHASE_S):
+    repeated = len(set(map(_run_key, namesakes))) < len(namesakes)
+    if repeated if span is None else span > _SAME_PHASE_S:
         # One name for volumes of different times describes the run. Only separate, lasting phases get repeated.
-        separate = len({volume.series for volume in namesakes}) == len(namesakes)
+        separate = not repeated or len({volume.series for volume in namesakes}) == len(namesakes)
         lasting = hint.phase in (Phase.PRECONTRAST, Phase.HEPATOBILIARY)
         if not (separate and lasting and len({volume.contrast_recorded for volume in namesakes}) == 1):
             return None
@@ -122,18 +122,21 @@ def _from_intervals(
 ) -> Proposals:
     """Count from the arterial phase, where no injection time is recorded."""
     arterial = [volume for volume in volumes if so_far.get(volume, _NO_CLUE).assigned is Phase.ARTERIAL]
+    if not arterial or len({volume.acquired for volume in volumes} - {None}) < 2:
+        return {}
     proposals = {}
-    for volume in volumes if arterial else ():
+    for volume in volumes:
         interval = volume.seconds_since(arterial[0])
         if interval is None or volume is arterial[0]:
             continue
         reason = f"It began {spoken(interval)} {'before' if interval < 0 else 'after'} the arterial phase."
-        if interval >= 0 or so_far.get(volume, _NO_CLUE).assigned is not Phase.PRECONTRAST:
-            proposal = _timed(ARTERIAL_SECONDS + interval, reason, Confidence.MEDIUM, modality, agent)
-            enhanced = volume.contrast_recorded or contrast_hint(volume.name).post
-            proposals[volume] = (
-                _doubted(proposal, "Yet it is marked as enhanced.") if interval < 0 and enhanced else proposal
-            )
+        proposal = _timed(usual_arterial_seconds(modality) + interval, reason, Confidence.MEDIUM, modality, agent)
+        if interval < 0 and (volume.contrast_recorded or contrast_hint(volume.name).post):
+            proposal = _doubted(proposal, "Yet it is marked as enhanced.")
+        # The injection time is only an estimate, so its doubt does not undo what the run has shown.
+        shown = so_far.get(volume, _NO_CLUE).assigned
+        if shown is not proposal.phase and not (shown is Phase.PRECONTRAST and interval < -15):
+            proposals[volume] = proposal
     return proposals
 
 
@@ -146,7 +149,7 @@ def _weigh(volume: Evidence, stated: PhaseProposal | None, inferred: PhasePropos
 
 
 def _respect_agent(proposals: Proposals, agent: Agent | None) -> None:
-    """Gadoxetate has no delayed phase (LI-RADS v2018 Core, p. 20), and only liver-specific agents have the later two."""
+    """Gadoxetate has no delayed phase (LI-RADS v2018 Core, p. 20), and most agents have no hepatobiliary one."""
     phases = {proposal.phase for proposal in proposals.values()}
     delayed = [volume for volume, proposal in proposals.items() if proposal.phase is Phase.DELAYED]
     arterial = next((volume for volume, proposal in proposals.items() if proposal.assigned is Phase.ARTERIAL), None)
@@ -172,7 +175,7 @@ def _late_gadoxetate(
     reason = f"{proposal.reason} Gadoxetate has no delayed phase."
     seconds = contrast_hint(volume.name).seconds
     if arterial and (interval := volume.seconds_since(arterial)) is not None:
-        seconds = ARTERIAL_SECONDS + interval
+        seconds = usual_arterial_seconds(Modality.MR) + interval
     if seconds is not None and seconds >= 110:
         when = f"{reason} It began about {spoken(seconds)} after the injection."
         return _timed(seconds, when, Confidence.MEDIUM, Modality.MR, Agent.GADOXETATE)
@@ -181,7 +184,13 @@ def _late_gadoxetate(
 
 
 def _doubt_impossible_order(run: Sequence[Evidence], proposals: Proposals) -> None:
-    """Only real times count: series numbers can follow the order of reconstruction."""
+    seen: set[Phase] = set()
+    for volume in run:
+        if proposals[volume].phase is Phase.PRECONTRAST and len(seen) > 1 and Phase.PRECONTRAST in seen:
+            proposals[volume] = _doubted(proposals[volume], "But it repeats that phase after contrast was given.")
+        elif proposals[volume].assigned is not Phase.UNASSIGNED or contrast_hint(volume.name).post:
+            seen.add(proposals[volume].phase)
+    # Only real times count here: series numbers can follow the order of reconstruction.
     timed = [volume for volume in run if volume.acquired and proposals[volume].assigned is not Phase.UNASSIGNED]
     for earlier, later in pairwise(timed):
         if _stage(proposals[earlier].phase) > _stage(proposals[later].phase):
@@ -231,7 +240,7 @@ def _prefer_axial(proposals: Proposals) -> None:
             proposals[volume] = _doubted(proposal, f"It is {volume.view}, and there is an axial one.")
 
 
-def _without_false_times(volumes: Sequence[Evidence]) -> list[Evidence]:
+def without_false_times(volumes: Sequence[Evidence]) -> list[Evidence]:
     """Volumes of one kind cannot begin together. If they seem to, the time is the series' or an anonymiser's."""
 
     def moment(volume: Evidence) -> Hashable:

@@ -1,11 +1,14 @@
 """Reads phases from the order, intervals and signal of a dynamic run: volumes acquired alike, one after another."""
 
 from collections.abc import Sequence
+from functools import cache
+
+import SimpleITK as sitk
 
 from RadiomicsHCCLib.imaging.found import Confidence, PhaseProposal
 from RadiomicsHCCLib.imaging.phases.evidence import Evidence
 from RadiomicsHCCLib.imaging.phases.names import contrast_hint
-from RadiomicsHCCLib.imaging.phases.signal import Change, measure_change
+from RadiomicsHCCLib.imaging.phases.signal import Change, coarse, measure_change
 from RadiomicsHCCLib.terms import Modality, Phase
 
 _MAX_SIGNAL_PAIRS = 8
@@ -20,6 +23,7 @@ class Run:
         self._known = known
         self._modality = modality
         self._changes: dict[int, Change | None] = {}
+        self._coarse = cache(lambda path: coarse(sitk.ReadImage(str(path))))
 
     def propose(self) -> dict[Evidence, PhaseProposal]:
         count = len(self._volumes)
@@ -65,14 +69,17 @@ class Run:
 
     def _stated_start(self, phases: list[Phase | None]) -> tuple[int | None, str]:
         hints = [contrast_hint(volume.name) for volume in self._volumes]
-        named = [hint.post for hint in hints]
-        if any(named) and not named[0]:
-            return named.index(True), "the series' names say when it was given"
         recorded = [volume.contrast_recorded for volume in self._volumes]
-        if any(recorded) and not recorded[0] and not hints[recorded.index(True)].mixed:
-            start = recorded.index(True)
-            if Phase.PRECONTRAST not in phases[start:]:
-                return start, "the headers say when it was given"
+        for marks, source in (([hint.post for hint in hints], "the series' names"), (recorded, "the headers")):
+            start = marks.index(True) if any(marks) else 0
+            if start == 0 or hints[start].mixed or phases[start] is Phase.PRECONTRAST:
+                continue
+            # Often only a late scan is marked, after a dynamic run that is not.
+            unexplained = start - phases[:start].count(Phase.PRECONTRAST)
+            late = hints[start].phase not in (None, Phase.ARTERIAL) or (hints[start].seconds or 0) > 45
+            begins_run = marks is recorded and sum(marks[start:]) >= 3
+            if phases[start - 1] is Phase.PRECONTRAST or (not late and (unexplained == 1 or begins_run)):
+                return start, f"{source} say when it was given"
         return None, ""
 
     def _arterial_reason(self, index: int, start_reason: str) -> str | None:
@@ -82,13 +89,14 @@ class Run:
         if index + 1 == len(self._volumes):
             return None
         interval = self._volumes[index + 1].seconds_since(volume)
-        if self._bolus_passed(index):
+        # With gadoxetate the vessels also darken against the liver after the portal phase, but over minutes.
+        if self._bolus_passed(index) and (interval or 0) <= _ARTERIAL_TO_NEXT_S[1]:
             return "Its aorta is much brighter, and its organs are darker, than in the next volume."
         change = self._change(index)
         # The organs still brighten after the arterial phase. If they do not, the export lacks that phase.
-        if interval and _ARTERIAL_TO_NEXT_S[0] <= interval <= _ARTERIAL_TO_NEXT_S[1]:
-            if change is None or change.tissue_gain > 0:
-                return f"It is the first with contrast ({start_reason}), and the next follows {interval:.0f} s later."
+        brightens = change is None or change.tissue_gain > 0
+        if interval and _ARTERIAL_TO_NEXT_S[0] <= interval <= _ARTERIAL_TO_NEXT_S[1] and brightens:
+            return f"It is the first with contrast ({start_reason}), and the next follows {interval:.0f} s later."
         return None
 
     def _after_arterial(self, index: int) -> dict[Evidence, PhaseProposal]:
@@ -112,8 +120,8 @@ class Run:
     def _change(self, index: int) -> Change | None:
         """From volume `index` to the next."""
         if index not in self._changes:
-            paths = [volume.path for volume in self._volumes[index : index + 2] if volume.path]
-            self._changes[index] = measure_change(paths[0], paths[1], self._modality) if len(paths) == 2 else None
+            pair = [self._coarse(volume.path) for volume in self._volumes[index : index + 2] if volume.path]
+            self._changes[index] = measure_change(pair[0], pair[1], self._modality) if len(pair) == 2 else None
         return self._changes[index]
 
     def _guess_reason(self, index: int) -> str:

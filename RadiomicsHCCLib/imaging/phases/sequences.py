@@ -13,9 +13,10 @@ _DIFFUSION = words(r"dwi?|dwibs|diff|dif+usi\w+|tracew?|b ?value", "弥散|扩�
 _OTHER = words(r"\w*fiesta\w*|tru[e]?fi\w*|b ?(ffe|tfe|ssfp)|t2 ?star|mrcp|cbd|thin slab|tof|flair|iron|swi")
 _T1 = words(r"t1\w*|vibe|lava|e?thrive|f?spgr|flash|fl[23]d|tfl|fame|m?dixon")
 _T2 = words(r"t2w?i?|haste?|ss ?fse|sstse|stir|tirm")
-_SPIN_ECHO = words(r"(fr)?fse|tse|blade|propeller")
+_SPIN_ECHO = words(r"([23]d ?)?(fr)?fse|tse|blade|propeller")
 _IN = words(r"in ?ph(ase)?|i phase|ip|in$|in(?= (out|op|opp|fil)\b)|(?<=opp )in|(?<=dixon )in|en phase")
 _OPPOSED = words(r"(out|opp?|opposed|o) ?(of )?ph(ase)?|oop|opp?|out|opposed|gegenphase|hors phase")
+_DUAL_ECHO = words(r"dual(?! (art|ph|en))|dual ?echo")
 _WATER = words(r"water|w$|(?<=dixon )w")
 _IN_TYPES = {"IN_PHASE", "IP", "INPHASE"}
 _OPPOSED_TYPES = {"OPP_PHASE", "OUT_PHASE", "OUT_OF_PHASE", "OP", "OUTPHASE"}
@@ -74,7 +75,7 @@ def _chemical_shift(volume: Evidence, series: Sequence[Evidence], name: str) -> 
         return _by_echo(volume, echoes)
 
     says_in, says_opposed = bool(_IN.search(name)), bool(_OPPOSED.search(name))
-    if says_in and says_opposed:
+    if (says_in and says_opposed) or (_DUAL_ECHO.search(name) and not (says_in or says_opposed)):
         # GE puts the image's own kind before the name of the series, as in "InPhase: Ax IP/OP".
         says_in, says_opposed = not name.startswith("out phase"), not name.startswith("in phase")
         says_in |= len(series) > 1

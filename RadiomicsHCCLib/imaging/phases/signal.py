@@ -1,11 +1,10 @@
 """How enhancement changes from one volume to the next, without finding any organ.
 
-The aorta is the only wide tube that runs straight from head to foot and changes as a whole. Breathing and moving bowel
-also change voxels, but not along such a tube. So "vessel" here is the tube that changed most.
+The aorta is a wide tube that runs straight from head to foot. So "vessel" here is the bright tube of one volume that
+most outshines everything near its place in the other. Breathing moves bright things but leaves them near.
 """
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
@@ -15,9 +14,11 @@ from RadiomicsHCCLib.terms import Modality
 
 _VOXEL_MM = (3.0, 3.0, 7.5)
 _TUBE_LENGTH = 7
-_TUBE_WIDTH = (1, 3, 3)
+_MOTION_REACH = (7, 7, 7)
+_OUTSIDE = -1e4
 _MIN_TISSUE_VOXELS = 500
 _CT_TISSUE_HU = 60.0  # Unenhanced liver: the unit in which changes on CT are given.
+_CT_BONE_HU = 300  # Above this, the least movement of bone changes more than contrast does.
 _CT_PORTAL_AORTA_HU = 115
 
 
@@ -33,7 +34,7 @@ class Change:
     @property
     def bolus_passed(self) -> bool:
         """The aorta darkens while the organs brighten, which no change of scale can mimic: arterial, then later."""
-        return self.vessel_fall > 0.6 and self.tissue_gain > 0.04
+        return self.vessel_fall > 0.8 and self.tissue_gain > 0.04
 
     @property
     def bolus_arrived(self) -> bool:
@@ -41,11 +42,10 @@ class Change:
         return self.vessel_rise > 1 + 1.5 * max(self.tissue_gain, 0) and self.vessel_fall < 0.4
 
 
-def measure_change(earlier: Path, later: Path, modality: Modality | None) -> Change | None:
-    """None when the volumes share too little tissue to tell."""
-    reference = _coarse(earlier)
-    before = sitk.GetArrayFromImage(reference)
-    after = sitk.GetArrayFromImage(sitk.Resample(_coarse(later), reference, defaultPixelValue=-1e4))
+def measure_change(earlier: sitk.Image, later: sitk.Image, modality: Modality | None) -> Change | None:
+    """Compare two `coarse` images. None when they share too little tissue to tell."""
+    before = sitk.GetArrayFromImage(earlier)
+    after = sitk.GetArrayFromImage(sitk.Resample(later, earlier, defaultPixelValue=_OUTSIDE))
     if modality is Modality.CT:
         tissue = (before > 15) & (after > 15) & (np.minimum(before, after) < 250)
     else:
@@ -54,24 +54,38 @@ def measure_change(earlier: Path, later: Path, modality: Modality | None) -> Cha
     if tissue.sum() < _MIN_TISSUE_VOXELS or len(before) < _TUBE_LENGTH:
         return None
     unit = _CT_TISSUE_HU if modality is Modality.CT else float(np.median(before[tissue]))
-    # Blood is dark before contrast on MRI, so a vessel needs to be tissue on only one side.
-    body = tissue if modality is Modality.CT else (np.maximum(before, after) > unit / 2) & (after > -1e3)
-    difference = np.where(body, after - before, 0) / unit
-    along = ndimage.median_filter(difference, size=(_TUBE_LENGTH, 1, 1), mode="constant")
-    falls = -ndimage.maximum_filter(along, size=_TUBE_WIDTH)
+    shared = after != _OUTSIDE
+    if modality is Modality.CT:
+        before, after = np.minimum(before, _CT_BONE_HU), np.minimum(after, _CT_BONE_HU)
+    along_before, along_after = _along(np.where(shared, before, 0)), _along(np.where(shared, after, 0))
+    # Where gas has taken the place of bright bowel, nothing has washed out.
+    falls = np.where(tissue, _outshines(along_before, along_after), 0)
+    rises = np.where(before > 0, _outshines(along_after, along_before), 0)
+    # At the ends of the scans, breathing moves things out of view.
+    inner = ndimage.minimum_filter(shared, np.add(_MOTION_REACH, (_TUBE_LENGTH - 1, 0, 0)), mode="constant")
+    falls, rises = falls * inner, rises * inner
+    aorta = falls >= 0.8 * falls.max()
     return Change(
-        tissue_gain=float(np.median(difference[tissue])),
-        vessel_rise=float(ndimage.minimum_filter(along, size=_TUBE_WIDTH).max()),
-        vessel_fall=float(falls.max()),
-        vessel_stays_bright=modality is not Modality.CT
-        or bool(np.median(after[falls >= min(falls.max(), 0.8 * falls.max())]) >= _CT_PORTAL_AORTA_HU),
+        tissue_gain=float(np.median((after - before)[tissue])) / unit,
+        vessel_rise=float(rises.max()) / unit,
+        vessel_fall=float(falls.max()) / unit,
+        vessel_stays_bright=modality is not Modality.CT or bool(np.median(after[aorta]) >= _CT_PORTAL_AORTA_HU),
     )
 
 
-def _coarse(path: Path) -> sitk.Image:
-    image = sitk.DICOMOrient(sitk.Cast(sitk.ReadImage(str(path)), sitk.sitkFloat32), "LPS")
-    factors = [
-        int(np.clip(round(wanted / spacing), 1, size))
-        for wanted, spacing, size in zip(_VOXEL_MM, image.GetSpacing(), image.GetSize(), strict=True)
-    ]
-    return sitk.BinShrink(image, factors)
+def _along(voxels: np.ndarray) -> np.ndarray:
+    """The brightness that holds for 50 mm from head to foot."""
+    return ndimage.median_filter(voxels.clip(0), size=(_TUBE_LENGTH, 1, 1), mode="constant")
+
+
+def _outshines(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """By how much a tube 12 mm wide in one is brighter than any tube of half that width near it in the other."""
+    near = ndimage.maximum_filter(ndimage.minimum_filter(other, (1, 2, 2)), _MOTION_REACH)
+    return ndimage.minimum_filter(one, (1, 4, 4)) - near
+
+
+def coarse(image: sitk.Image) -> sitk.Image:
+    """A small axial copy, averaged so that noise does not count."""
+    patient_axes = np.abs(np.reshape(image.GetDirection(), (3, 3))).argmax(axis=0)
+    factors = np.round(np.take(_VOXEL_MM, patient_axes) / image.GetSpacing()).clip(1, image.GetSize())
+    return sitk.DICOMOrient(sitk.Cast(sitk.BinShrink(image, factors.astype(int).tolist()), sitk.sitkFloat32), "LPS")

@@ -6,8 +6,10 @@ LI-RADS v2018 (Core, p. 19) defines the early phases by appearance, and puts the
 
 from RadiomicsHCCLib.terms import Agent, Modality, Phase
 
-ARTERIAL_SECONDS = 25
-"""The usual start of the arterial phase, for exams that record no injection time."""
+
+def usual_arterial_seconds(modality: Modality | None) -> float:
+    """When the arterial phase usually begins, for exams that record no injection time. CT's bolus is longer."""
+    return 32 if modality is Modality.CT else 25
 
 
 def phase_at(seconds: float, modality: Modality | None, agent: Agent | None) -> tuple[Phase, bool]:
