@@ -6,14 +6,16 @@ from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.masks.grid import Grid, apply, bounding_box, corners
+from RadiomicsHCCLib.segmentation.regions_space import largest_part
 from RadiomicsHCCLib.terms import Modality
 
 VOXEL_MM = 3.0
 
 _RAS = (-1.0, 0.0, 0.0, 0.0, -1.0, 0.0, 0.0, 0.0, 1.0)
-_MIN_EXTENT_MM, _MAX_EXTENT_MM = 30.0, 2500.0
+_MIN_EXTENT_MM, _MAX_WIDTH_MM, _MAX_LENGTH_MM = 30.0, 1000.0, 2500.0
+_NARROWEST_TRUNK_MM = 210.0
 _CT_WINDOW_HU = 200.0
-_CT_AIR_HU = -1000.0
+_CT_AIR_HU, _CT_FAT_HU = -1000.0, -50.0
 _MR_BODY_SHARE = 0.1
 _MR_TOP_SHARE = 0.8
 
@@ -29,10 +31,12 @@ def body_image(image: sitk.Image, modality: Modality) -> sitk.Image:
     else:
         tissue = voxels > voxels.min() + _MR_BODY_SHARE * (np.percentile(voxels, 99) - voxels.min())
     # Opening parts the trunk from the table and the arms.
-    parts, count = ndimage.label(ndimage.binary_opening(tissue, np.ones((1, 3, 3), bool)))
-    if count == 0:
-        raise InputError("No liver was found: the image shows no body.")
-    box = bounding_box(parts == 1 + np.bincount(parts.ravel())[1:].argmax())
+    box = bounding_box(largest_part(ndimage.binary_opening(tissue, np.ones((1, 3, 3), bool))))
+    width_mm = (box[2].stop - box[2].start) * VOXEL_MM
+    if width_mm < _NARROWEST_TRUNK_MM:
+        raise InputError(
+            f"No liver was found: the body in the image is {width_mm:.0f} mm wide, less than an adult's trunk."
+        )
     return coarse[box[::-1]]
 
 
@@ -46,13 +50,13 @@ def scale_intensities(voxels: np.ndarray, modality: Modality) -> np.ndarray:
 
 def _require_usable(image: sitk.Image, modality: Modality) -> None:
     extent_mm = np.multiply(image.GetSize(), image.GetSpacing())
-    if extent_mm.min() < _MIN_EXTENT_MM or extent_mm.max() > _MAX_EXTENT_MM or np.median(extent_mm) > 1000:
+    if extent_mm.min() < _MIN_EXTENT_MM or extent_mm.max() > _MAX_LENGTH_MM or np.median(extent_mm) > _MAX_WIDTH_MM:
         sides = " × ".join(f"{side:.0f}" for side in extent_mm)
         raise InputError(f"The liver cannot be outlined in an image of {sides} mm. Is its voxel spacing right?")
-    has_air = np.percentile(sitk.GetArrayViewFromImage(image)[::2, ::4, ::4], 1) < _CT_AIR_HU / 2
-    if modality is Modality.CT and sitk.GetArrayViewFromImage(image).min() >= 0:
-        raise InputError("The image has no negative values, so it is not a CT in Hounsfield units. Is it an MRI?")
-    if modality is Modality.MR and has_air:
+    darkest = np.percentile(sitk.GetArrayViewFromImage(image)[::2, ::4, ::4], 1)
+    if modality is Modality.CT and darkest > _CT_FAT_HU:
+        raise InputError("The image shows neither air nor fat in Hounsfield units, so it is no plain CT. Is it an MRI?")
+    if modality is Modality.MR and darkest < _CT_AIR_HU / 2:
         raise InputError("The image has strongly negative values, as air has on CT. Is it a CT, or a subtraction?")
 
 

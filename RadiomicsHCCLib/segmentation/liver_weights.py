@@ -53,7 +53,7 @@ _KERNELS = (
     ((3, 3, 1, 40, 20), 15_561_736),
     ((1, 1, 1, 20, 1), 2_145_432),
 )
-_LAST_BIAS_OFFSET = 2_145_512
+_LAST_BIAS_OFFSET = 13_968
 
 
 def weights_path() -> Path:

@@ -84,7 +84,7 @@ class Patch:
 
 def bounding_box(voxels: np.ndarray) -> Box:
     """The smallest box around the non-zero voxels; a box of no size if there are none."""
-    footprint = voxels.any(axis=0)
+    footprint = np.asarray(voxels.any(axis=0))
     used = [np.flatnonzero(line) for line in (voxels.any(axis=(1, 2)), footprint.any(axis=1), footprint.any(axis=0))]
     return tuple(slice(int(line[0]), int(line[-1]) + 1) if line.size else slice(0, 0) for line in used)
 

@@ -1,0 +1,28 @@
+"""Take the liver from a user's TotalSegmentator result."""
+
+from pathlib import Path
+
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.masks import read_segments
+
+_LIVER_FILES = ("liver.nii.gz", "liver.nii")
+_LIVER_LABEL = 5  # In the tasks `total` and `total_mr`.
+
+
+def liver_from_totalsegmentator(path: Path, reference: sitk.Image) -> sitk.Image:
+    """`path` is a multi-label file, a folder with a file for each organ, or that folder's liver.nii.gz."""
+    if path.is_dir():
+        files = [path / name for name in _LIVER_FILES if (path / name).is_file()]
+        if not files:
+            raise InputError(f"{path} has no {_LIVER_FILES[0]}. Give TotalSegmentator's output folder or file.")
+        path = files[0]
+    candidates = (1, _LIVER_LABEL) if path.name.lower() in _LIVER_FILES else (_LIVER_LABEL,)
+
+    def is_liver(name: str, label: int) -> bool:
+        # Where the file names its labels the name decides: in other tasks, 5 is something else.
+        return name.casefold() == "liver" or (name == f"Label {label}" and label in candidates)
+
+    # If a multi-label file is called liver.nii.gz, its label 1 is the spleen.
+    return max(read_segments(path, reference, only=is_liver), key=lambda segment: segment.label).mask
