@@ -12,6 +12,11 @@ from RadiomicsHCCLib.errors import InputError
 _CHUNK_BYTES = 2**16
 
 
+def has_whole_header(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return "ElementDataFile" in _read_fields(stream)
+
+
 def require_sound_metaimage(path: Path, header: sitk.ImageFileReader, name: str) -> None:
     needed = math.prod(header.GetSize()) * sitk.Image([1, 1, 1], header.GetPixelID()).GetSizeOfPixelComponent()
     try:

@@ -1,13 +1,14 @@
 """Checked reading and atomic writing of 3D image files."""
 
 import math
+import os
 from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.metaimage import require_sound_metaimage
+from RadiomicsHCCLib.imaging.metaimage import has_whole_header, require_sound_metaimage
 from RadiomicsHCCLib.imaging.nifti import require_sound_nifti
 from RadiomicsHCCLib.storage import replacing
 from RadiomicsHCCLib.terms import Point
@@ -61,6 +62,17 @@ def read_volume(path: Path, name: str | None = None) -> sitk.Image:
     return image
 
 
+def read_blank(path: Path) -> sitk.Image:
+    """Zeros on the grid of a 3D image file, of which only the header is read."""
+    header = _read_header(path, str(path))
+    require_within_limit(header.GetSize(), str(path))
+    blank = sitk.Image(header.GetSize(), sitk.sitkUInt8)
+    blank.SetOrigin(header.GetOrigin())
+    blank.SetSpacing(header.GetSpacing())
+    blank.SetDirection(header.GetDirection())
+    return blank
+
+
 def write_volume(image: sitk.Image, path: Path) -> None:
     # A format with a second file for the voxels could not be replaced atomically.
     if volume_suffix(path.name) in (None, ".nhdr", ".mhd"):
@@ -100,6 +112,11 @@ def _read_header(path: Path, name: str) -> sitk.ImageFileReader:
         raise InputError(f"{name} is not a NIfTI, NRRD or MetaImage file ({', '.join(_READERS)}).")
     if path.stat().st_size == 0:
         raise InputError(f"{name} is empty.")
+    if not os.access(path, os.R_OK):
+        raise InputError(f"{name} could not be read: permission is denied.")
+    unreadable = InputError(f"{name} is truncated, damaged or not a {suffix} file: its header is unreadable.")
+    if _READERS[suffix] == "MetaImageIO" and not has_whole_header(path):
+        raise unreadable
     reader = sitk.ImageFileReader()
     reader.SetImageIO(_READERS[suffix])
     reader.SetFileName(str(path))
@@ -108,7 +125,7 @@ def _read_header(path: Path, name: str) -> sitk.ImageFileReader:
     except RuntimeError as error:
         if "orthonormal" in str(error):
             raise InputError(f"{name} has a sheared grid, as from a tilted gantry. Import its DICOM files.") from error
-        raise InputError(f"{name} is truncated, damaged or not a {suffix} file: its header is unreadable.") from error
+        raise unreadable from error
     return reader
 
 

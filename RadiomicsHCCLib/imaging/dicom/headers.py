@@ -106,7 +106,7 @@ def _frames(dataset: Dataset, has_pixels: bool, file: SourceFile, shared: dict[A
         return shared.setdefault(record, record)
 
     sop_class = uid.UID(text(dataset, "SOPClassUID") or text(dataset.file_meta, "MediaStorageSOPClassUID"))
-    modality = _modality(dataset, sop_class, has_pixels)
+    modality = _modality(dataset, sop_class)
     if not has_pixels:
         raise InputError(f"{file.label} is truncated: it ends before its pixels. Copy it again, or remove it.")
     if integer(dataset, "SamplesPerPixel") not in (1, None) or "PALETTE" in text(dataset, "PhotometricInterpretation"):
@@ -142,19 +142,14 @@ def _frames(dataset: Dataset, has_pixels: bool, file: SourceFile, shared: dict[A
     ]
 
 
-def _modality(dataset: Dataset, sop_class: uid.UID, has_pixels: bool) -> Modality:
+def _modality(dataset: Dataset, sop_class: uid.UID) -> Modality:
     if sop_class in _IMAGE_CLASSES:
         return {"CT": Modality.CT, "MR": Modality.MR}.get(text(dataset, "Modality"), _IMAGE_CLASSES[sop_class])
     if sop_class == uid.MediaStorageDirectoryStorage:
         raise _UnusableError("It is the index of the other files.")
     if sop_class in (uid.SegmentationStorage, uid.RTStructureSetStorage):
         raise _UnusableError("It holds outlines, not an image.")
-    if (
-        "Storage" not in sop_class.name
-        and not sop_class.is_private
-        and not has_pixels
-        and getattr(dataset, "preamble", None)
-    ):
+    if getattr(dataset, "preamble", None) and "SOPInstanceUID" not in dataset:
         raise EOFError("the file ends before it says what it is")
     kind = sop_class.name.removesuffix(" Storage") if "Storage" in sop_class.name else "an unknown kind of object"
     raise _UnusableError(f"It is not a CT or MR slice: {kind}.")

@@ -1,7 +1,6 @@
 """Splits the frames of a series into stacks, each of which is one volume at one time."""
 
 import datetime
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -96,16 +95,14 @@ class Stack:
 
 def parallel_stacks(frames: Sequence[Frame]) -> list[Stack]:
     """Group the frames of one series by their pixel grid."""
-    # The coarse key keeps a series with thousands of orientations from being compared pair by pair.
-    groups: dict[Hashable, list[list[Frame]]] = defaultdict(list)
+    groups: list[list[Frame]] = []
     for same in group_by(frames, attrgetter("plane")):
-        plane = same[0].plane
-        near = groups[plane.rows, plane.columns, *np.floor(plane.axes[:2].ravel() * 20 + 0.37)]
-        if match := next((group for group in near if group[0].plane.matches(plane)), None):
+        # Looking back only so far keeps a series of thousands of orientations from being compared pair by pair.
+        if match := next((group for group in groups[-16:] if group[0].plane.matches(same[0].plane)), None):
             match += same
         else:
-            near.append(same)
-    return [Stack.of(group) for near in groups.values() for group in near]
+            groups.append(same)
+    return [Stack.of(group) for group in groups]
 
 
 def split(stack: Stack) -> list[Stack]:

@@ -14,8 +14,10 @@ _OTHER = words(r"\w*fiesta\w*|tru[e]?fi\w*|b ?(ffe|tfe|ssfp)|t2 ?star|mrcp|cbd|t
 _T1 = words(r"t1\w*|vibe|lava|e?thrive|f?spgr|flash|fl[23]d|tfl|fame|m?dixon")
 _T2 = words(r"t2w?i?|haste?|ss ?fse|sstse|stir|tirm")
 _SPIN_ECHO = words(r"([23]d ?)?(fr)?fse|tse|blade|propeller")
-_IN = words(r"in ?ph(ase)?|i phase|ip|in$|in(?= (out|op|opp|fil)\b)|(?<=opp )in|(?<=dixon )in|en phase")
-_OPPOSED = words(r"(out|opp?|opposed|o) ?(of )?ph(ase)?|oop|opp?|out|opposed|gegenphase|hors phase")
+_IN = words(r"in ?ph(ase)?|i phase|ip|(?<!wash )in$|in(?= (out|op|opp|fil)\b)|(?<=opp )in|(?<=dixon )in|en phase")
+_OPPOSED = words(
+    r"(out|opp?|opposed|o) ?(of )?ph(ase)?|oop|opp|(?<!pre )(?<!post )op|(?<!wash )out|opposed|gegenphase|hors phase"
+)
 _DUAL_ECHO = words(r"dual(?! (art|ph|en))|dual ?echo")
 _WATER = words(r"water|w$|(?<=dixon )w")
 _IN_TYPES = {"IN_PHASE", "IP", "INPHASE"}

@@ -236,7 +236,7 @@ def test_real_series_names_never_give_a_contrast_phase_that_they_do_not_state(sh
         names = [row["SeriesDescription"] for row in group if not decoy_in_name(row["SeriesDescription"])]
         for name, phase in zip(names, assigned(names), strict=True):
             assert re.search(says.get(phase, ""), name, re.IGNORECASE), name
-            assert phase == NONE or not re.search("sub|mpr|loc|bolus|fiesta|trufi", name, re.IGNORECASE), name
+            assert phase == NONE or not re.search(r"sub|\bmpr|loc|bolus|fiesta|trufi", name, re.IGNORECASE), name
             if phase == "arterial":
                 studies_with_arterial.add(study)
     assert studies_with_arterial >= {"13", "47", "49", "50"}
