@@ -1,10 +1,11 @@
 """What a reader says about a patient and an observation. None means not yet answered, which is not "unsure"."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from RadiomicsHCCLib.criteria.category import Category
-from RadiomicsHCCLib.criteria.features import Benign, HepatocyteSign, Malignant, Nontargetoid, Targetoid
+from RadiomicsHCCLib.criteria.features import Benign, HepatocyteSign, InvasionSign, Malignant, Nontargetoid, Targetoid
+from RadiomicsHCCLib.criteria.laboratory import Analyte, LabValue
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Phase
 
@@ -35,12 +36,16 @@ class PatientAnswers:
     chronic_hcv: bool = False
     hcc_now_or_before: bool = False
     extrahepatic_cancer: bool = False
+    extrahepatic_spread: bool = False  # of HCC
     poor_hepatobiliary_phase: bool = False
+    laboratory: dict[Analyte, LabValue] = field(default_factory=dict)
     easl_without_cirrhosis: bool = False  # a research setting
 
     def __post_init__(self) -> None:
         if self.age_years is not None and not 0 <= self.age_years <= OLDEST_YEARS:
             raise InputError(f"An age of {self.age_years} years is not possible.")
+        for analyte, value in self.laboratory.items():
+            value.standard(analyte)
 
 
 class Status(StrEnum):
@@ -66,6 +71,19 @@ class Aphe(StrEnum):
     NONRIM = "nonrim"
     RIM = "rim"
     UNSURE = "unsure"
+
+
+class Treatment(StrEnum):
+    NONRADIATION = "nonradiation"
+    RADIATION = "radiation"
+    SYSTEMIC_ONLY = "systemic_only"
+
+
+class Masslike(StrEnum):
+    CANNOT_JUDGE = "cannot_judge"
+    NONE = "none"
+    UNCERTAIN = "uncertain"
+    PRESENT = "present"
 
 
 @dataclass(frozen=True)
@@ -104,11 +122,27 @@ class ObservationAnswers:
     unsure_between: frozenset[Category] = frozenset()
     override: Category | None = None
     override_reason: str = ""
+    hemangioma_excluded: bool | None = None
+    perflubutane_ceus_positive: bool = False
+    treatment: Treatment | None = None
+    masslike: Masslike | None = None
+    masslike_growing: bool | None = None
+    response_ancillary: frozenset[Malignant] = frozenset()
+    invasion_signs: dict[InvasionSign, bool] = field(default_factory=dict)
     pathology: str = ""
+    pathology_is_hcc: bool | None = None
     veins: str = ""
     not_categorizable_because: str = ""
     explains_ultrasound: bool = False
     comment: str = ""
+
+    @property
+    def judged_benign(self) -> bool:
+        return self.benign_call not in (None, BenignCall.NONE, BenignCall.DISTINCTIVE_NODULE)
+
+    @property
+    def vein_without_mass(self) -> bool:
+        return self.tumor_in_vein is Answer.YES and self.is_mass in (Answer.NO, Answer.UNSURE)
 
     @property
     def targetoid_features(self) -> frozenset[Targetoid]:

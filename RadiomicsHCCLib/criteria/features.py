@@ -1,4 +1,4 @@
-"""LI-RADS's LR-M and ancillary features: what each means, and on which exams it can be seen."""
+"""The imaging features that a reader ticks: what each means, and on which exams it can be seen."""
 
 from enum import Enum, StrEnum, auto
 from typing import Self
@@ -152,5 +152,30 @@ class HepatocyteSign(Feature):
         "hepatobiliary_hyperintensity",
         "hepatobiliary phase hyperintensity",
         "Brighter than liver in an adequate hepatobiliary phase.",
+        _HB,
+    )
+
+
+class InvasionSign(Feature):
+    """The six signs that Li et al. 2022 read for microvascular invasion."""
+
+    ARTERIAL_RIM = "arterial_rim", "arterial rim enhancement", "An irregular arterial ring around a darker centre."
+    ARTERIAL_PERITUMORAL = (
+        "arterial_peritumoral_enhancement",
+        "arterial peritumoral enhancement",
+        "A crescent or wedge outside the tumor, in broad contact with it, that later fades to liver.",
+    )
+    NONSMOOTH_MARGIN = "nonsmooth_margin", "non-smooth margin", "An irregular edge with buds, best seen late."
+    CAPSULE = "radiological_capsule", "radiological capsule", "A smooth bright rim in the portal or a later phase."
+    TUMOR_HYPOINTENSITY = (
+        "tumor_hypointensity",
+        "tumor hypointensity (hepatobiliary)",
+        "The tumor is darker than liver in the hepatobiliary phase.",
+        _HB,
+    )
+    PERITUMORAL_HYPOINTENSITY = (
+        "peritumoral_hypointensity",
+        "peritumoral hypointensity (hepatobiliary)",
+        "A dark wedge or flame of liver outside the tumor's margin in the hepatobiliary phase.",
         _HB,
     )

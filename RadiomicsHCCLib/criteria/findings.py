@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from RadiomicsHCCLib.criteria.answers import Aphe, ObservationAnswers, PatientAnswers, Seen
-from RadiomicsHCCLib.criteria.features import Benign, Feature, HepatocyteSign
+from RadiomicsHCCLib.criteria.features import Benign, Feature, HepatocyteSign, Malignant, Targetoid
 from RadiomicsHCCLib.criteria.growth import DatedSize, Growth, assess_growth
 from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Agent, Modality, Phase
 
@@ -94,6 +94,22 @@ class Findings:
     @property
     def nonrim_aphe(self) -> bool:
         return self.answers.aphe is Aphe.NONRIM
+
+    @property
+    def any_aphe(self) -> bool | None:
+        """Rim or nonrim, for the guidelines that do not tell them apart."""
+        if Targetoid.RIM_APHE in self.answers.targetoid_features:
+            return True
+        return None if self.answers.aphe is None else self.nonrim_aphe
+
+    @property
+    def any_washout(self) -> bool | None:
+        return Targetoid.PERIPHERAL_WASHOUT in self.answers.targetoid or self.washout
+
+    @property
+    def dark_in_hepatobiliary_phase(self) -> bool:
+        ticked = Malignant.HEPATOBILIARY_HYPOINTENSITY in self.answers.ancillary_malignant
+        return ticked or (self.answers.washout is not None and Phase.HEPATOBILIARY in self.answers.washout.phases)
 
     @property
     def washout(self) -> bool | None:

@@ -18,6 +18,10 @@ class Question(Enum):
     WASHOUT = "washout"
     CAPSULE = "enhancing capsule"
     APPLY_ANCILLARY = "whether to apply ancillary features"
+    HEMANGIOMA = "whether hemangioma is ruled out"
+    TREATMENT = "the kind of treatment"
+    MASSLIKE = "masslike enhancement"
+    MASSLIKE_GROWING = "whether the enhancement is new or growing"
     OVERRIDE_REASON = "the reason for the override"
 
 

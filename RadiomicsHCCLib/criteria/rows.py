@@ -11,16 +11,19 @@ from RadiomicsHCCLib.criteria.answers import (
     Aphe,
     BenignCall,
     Cirrhosis,
+    Masslike,
     ObservationAnswers,
     PatientAnswers,
     Seen,
     Status,
+    Treatment,
 )
 from RadiomicsHCCLib.criteria.assessment import Assessment
 from RadiomicsHCCLib.criteria.category import Category
 from RadiomicsHCCLib.criteria.features import Benign, HepatocyteSign, Malignant, Nontargetoid, Targetoid
 from RadiomicsHCCLib.criteria.findings import ExamFacts, Findings
 from RadiomicsHCCLib.criteria.growth import DatedSize
+from RadiomicsHCCLib.criteria.response import RESPONSE_ANCILLARY
 from RadiomicsHCCLib.criteria.size import LARGEST_MM, rounded_size
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.tables import Row, key
@@ -81,6 +84,12 @@ def findings_from_row(row: Row, easl_without_cirrhosis: bool = False) -> Finding
         unsure_between=_many(row, "unsure_between", _words(Category)),
         override=_one(row, "override", _words(Category)),
         override_reason=row.text("override_reason"),
+        hemangioma_excluded=_one(row, "hemangioma_excluded", _YES_NO),
+        perflubutane_ceus_positive=bool(_one(row, "perflubutane_ceus_positive", _YES_NO)),
+        treatment=_one(row, "treatment", _words(Treatment)),
+        masslike=_one(row, "masslike", _words(Masslike)),
+        masslike_growing=_one(row, "masslike_growing", _YES_NO),
+        response_ancillary=_many(row, "response_ancillary", _words(RESPONSE_ANCILLARY)),
     )
     patient = _patient(row, easl_without_cirrhosis)
     return Findings(patient, exam, answers, _size(row, "size_mm"), _priors(row, exam.date))
@@ -101,7 +110,17 @@ def result_columns(assessment: Assessment) -> dict[str, object]:
         "optn_class": assessment.optn.optn_class if assessment.optn else "",
         "easl_2018": easl.outcome or "",
         "easl_reason": f"{easl.headline}. {easl.reason}" if easl.research_setting else easl.reason,
-        "cautions": " ".join(lirads.cautions + easl.cautions),
+        "klca_2022": assessment.klca.outcome or "",
+        "klca_reason": assessment.klca.reason,
+        "apasl_2017": assessment.apasl.outcome or "",
+        "apasl_reason": assessment.apasl.reason,
+        "treatment_response": (assessment.response.category or "") if assessment.response else "",
+        "treatment_response_reason": assessment.response.reason if assessment.response else "",
+        "cautions": " ".join(
+            f"{statement.guideline.title}: {text}"
+            for statement in assessment.statements()
+            for text in statement.cautions
+        ),
     }
 
 

@@ -20,20 +20,23 @@ def why_out_of_scope(findings: Findings) -> str | None:
     """None if the answers so far leave the observation in scope."""
     if single_phase := findings.exam.why_not_multiphase:
         return f"{single_phase}. LI-RADS needs a multiphase CT or MRI."
-    return why_patient_out_of_scope(findings.patient) or why_status_out_of_scope(findings.answers.status)
+    patient = findings.patient
+    if excluded := why_patient_excluded(patient):
+        return excluded
+    if patient.cirrhosis is Cirrhosis.NO and not has_other_risk(patient):
+        return "LI-RADS applies only with cirrhosis, chronic hepatitis B, or HCC now or in the past."
+    return why_status_out_of_scope(findings.answers.status)
 
 
 def why_status_out_of_scope(status: Status | None) -> str | None:
     return _EXCLUDED_STATUS.get(status) if status else None
 
 
-def why_patient_out_of_scope(patient: PatientAnswers) -> str | None:
+def why_patient_excluded(patient: PatientAnswers) -> str | None:
     if patient.age_years is not None and patient.age_years < ADULT_YEARS:
         return f"LI-RADS does not apply under {ADULT_YEARS} years of age."
     if patient.cirrhosis in _EXCLUDED_CIRRHOSIS:
         return f"LI-RADS does not apply to cirrhosis caused by {_EXCLUDED_CIRRHOSIS[patient.cirrhosis]}."
-    if patient.cirrhosis is Cirrhosis.NO and not has_other_risk(patient):
-        return "LI-RADS applies only with cirrhosis, chronic hepatitis B, or HCC now or in the past."
     return None
 
 

@@ -1,0 +1,5 @@
+import sys
+
+from RadiomicsHCCLib.cli.main import main
+
+sys.exit(main())

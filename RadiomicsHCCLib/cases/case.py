@@ -1,0 +1,129 @@
+"""`case.json`: one patient's exams and images, which all readers share."""
+
+import datetime
+from dataclasses import dataclass, replace
+
+from RadiomicsHCCLib.criteria.findings import ExamFacts
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.found import Patient, PhaseProposal, Skipped, SourceSlice
+from RadiomicsHCCLib.terms import Agent, Modality, Phase
+
+FORMAT_VERSION = 1
+
+# LI-RADS prefers not to measure on arterial or diffusion images (Core p. 20).
+_REFERENCE_ORDER = (Phase.PORTAL, Phase.DELAYED, Phase.TRANSITIONAL, Phase.HEPATOBILIARY, Phase.ARTERIAL, *Phase)
+
+
+@dataclass(frozen=True)
+class CaseImage:
+    id: str
+    file: str
+    phase: Phase
+    proposal: PhaseProposal
+    phase_confirmed: bool = False
+    description: str = ""
+    acquired: datetime.time | None = None
+    seconds_after_injection: float | None = None
+    b_value: float | None = None
+    notes: tuple[str, ...] = ()
+    fingerprint: str = ""
+    study_instance_uid: str = ""
+    frame_of_reference_uid: str = ""
+    slices: tuple[SourceSlice | None, ...] = ()
+
+    @property
+    def series_number(self) -> int | None:
+        return next((source.series_number for source in self.slices if source), None)
+
+
+@dataclass(frozen=True)
+class Exam:
+    id: str
+    date: datetime.date | None
+    modality: Modality | None
+    images: tuple[CaseImage, ...]
+    agent: Agent | None = None  # as the reader confirmed it
+    proposed_agent: Agent | None = None
+    agent_reason: str = ""
+    patient: Patient | None = None  # as its own images name them
+    age_years: int | None = None
+    synthetic: bool = False
+
+    def __post_init__(self) -> None:
+        if self.agent and self.modality and (self.agent is Agent.IODINATED) != (self.modality is Modality.CT):
+            raise InputError(f"{self.modality.label} does not use {self.agent.label}.")
+
+    @property
+    def label(self) -> str:
+        return f"{self.modality.label if self.modality else 'Exam'} of {self.date or 'unknown date'}"
+
+    @property
+    def facts(self) -> ExamFacts:
+        return ExamFacts(self.modality, self.agent, self.date, frozenset(image.phase for image in self.images))
+
+    def phase_of(self, image: CaseImage) -> Phase:
+        """The phase as it is read: a gadoxetate series named delayed is transitional."""
+        (phase,) = ExamFacts(self.modality, self.agent).as_read(frozenset({image.phase}))
+        return phase
+
+    def images_of(self, phase: Phase) -> list[CaseImage]:
+        return [image for image in self.images if self.phase_of(image) is phase]
+
+    @property
+    def reference_image(self) -> CaseImage:
+        """The image that the other phases, and other exams, are registered to."""
+        return min(self.images, key=lambda image: _REFERENCE_ORDER.index(image.phase))
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    exams: tuple[Exam, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+
+    @property
+    def synthetic(self) -> bool:
+        return any(exam.synthetic for exam in self.exams)
+
+    @property
+    def patients(self) -> list[Patient]:
+        """Latest first. They differ only where a user confirmed that they are one person."""
+        return list(dict.fromkeys(exam.patient for exam in reversed(self.by_date) if exam.patient))
+
+    @property
+    def patient_label(self) -> str:
+        if not self.patients:
+            return "Unnamed patient"
+        patient = self.patients[0]
+        name = " ".join(patient.name.replace("^", " ").split())
+        return ", ".join(dict.fromkeys(part for part in (name, patient.id) if part)) or "Unnamed patient"
+
+    @property
+    def by_date(self) -> list[Exam]:
+        """Oldest first; an exam without a date comes before all, so that it is never taken for the current one."""
+        return sorted(self.exams, key=lambda exam: exam.date or datetime.date.min)
+
+    def exam(self, id_or_date: str | None = None) -> Exam:
+        """The latest exam, unless one is named."""
+        if id_or_date is None:
+            return self.by_date[-1]
+        found = [exam for exam in self.exams if id_or_date in (exam.id, str(exam.date))]
+        if len(found) != 1:
+            known = ", ".join(f"{exam.id} ({exam.label})" for exam in self.by_date)
+            raise InputError(f"'{id_or_date}' names {len(found) or 'no'} exams of this case, which has {known}.")
+        return found[0]
+
+    def exams_before(self, exam: Exam) -> list[Exam]:
+        return [other for other in self.by_date if other.date and exam.date and other.date < exam.date]
+
+    def exam_of(self, image_id: str) -> Exam:
+        for exam in self.exams:
+            if any(image.id == image_id for image in exam.images):
+                return exam
+        raise InputError(f"This case has no image '{image_id}'.")
+
+    def image(self, image_id: str) -> CaseImage:
+        return next(image for image in self.exam_of(image_id).images if image.id == image_id)
+
+    def with_exam(self, exam: Exam) -> "Case":
+        return replace(self, exams=tuple(({other.id: other for other in self.exams} | {exam.id: exam}).values()))

@@ -1,0 +1,72 @@
+"""An observation across exams, as the guidelines see it on one of them."""
+
+from dataclasses import dataclass, replace
+
+from RadiomicsHCCLib.cases.case import Exam
+from RadiomicsHCCLib.cases.read import Observation, Sighting
+from RadiomicsHCCLib.cases.reading import Reading
+from RadiomicsHCCLib.criteria.answers import PatientAnswers, Status
+from RadiomicsHCCLib.criteria.assessment import Assessment, assess
+from RadiomicsHCCLib.criteria.findings import Findings
+from RadiomicsHCCLib.criteria.growth import DatedSize
+
+
+@dataclass(frozen=True)
+class Visit:
+    exam: Exam
+    sighting: Sighting
+    assessment: Assessment
+
+
+def patient_answers(reading: Reading, exam: Exam) -> PatientAnswers:
+    """The stored answers. Until there are any: the header's age, and the risk factors of the last exam read."""
+    stored = reading.read.patient
+    if exam.id in stored:
+        return stored[exam.id]
+    earlier = [stored[other.id] for other in reading.case.exams_before(exam) if other.id in stored]
+    carried = earlier[-1] if earlier else PatientAnswers()
+    return replace(carried, age_years=exam.age_years, poor_hepatobiliary_phase=False, laboratory={})
+
+
+def earlier_sightings(reading: Reading, observation: Observation, exam: Exam) -> list[tuple[Exam, Sighting]]:
+    exams = reading.case.exams_before(exam)
+    return [(other, observation.sightings[other.id]) for other in exams if other.id in observation.sightings]
+
+
+def observations_on(reading: Reading, exam: Exam) -> list[Observation]:
+    """Those recorded on this exam, and those last seen on an earlier one and so still to be accounted for."""
+    found = []
+    for observation in reading.read.observations:
+        earlier = earlier_sightings(reading, observation, exam)
+        seen_before = bool(earlier) and not earlier[-1][1].absent
+        here = observation.sightings.get(exam.id)
+        if seen_before or (here and not (here.absent and _seen_later(reading, observation, exam))):
+            found.append(observation)
+    return found
+
+
+def _seen_later(reading: Reading, observation: Observation, exam: Exam) -> bool:
+    return any(exam in reading.case.exams_before(reading.case.exam(other)) for other in observation.sightings)
+
+
+def findings(reading: Reading, observation: Observation, exam: Exam) -> Findings:
+    sighting = observation.on(exam.id)
+    earlier = earlier_sightings(reading, observation, exam)
+    priors = [
+        DatedSize(
+            other.date, old.size_mm, old.comparable and old.answers.status is not Status.TREATED, old.answers.is_mass
+        )
+        for other, old in earlier
+        if other.date and old.size_mm is not None
+    ]
+    answers = sighting.answers
+    if any(old.answers.threshold_growth_met_earlier for _, old in earlier):
+        answers = replace(answers, threshold_growth_met_earlier=True)
+    patient = patient_answers(reading, exam)
+    return Findings(patient, exam.facts, answers, sighting.size_mm, (*priors, *observation.outside_sizes))
+
+
+def visits(reading: Reading, observation: Observation, exam: Exam) -> list[Visit]:
+    """The earlier exams on which it was recorded, oldest first, and then this one."""
+    exams = [*(other for other, _ in earlier_sightings(reading, observation, exam)), exam]
+    return [Visit(each, observation.on(each.id), assess(findings(reading, observation, each))) for each in exams]

@@ -1,0 +1,96 @@
+"""`read.json`: what one reader found in one round."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+from RadiomicsHCCLib.criteria.answers import ObservationAnswers, PatientAnswers
+from RadiomicsHCCLib.criteria.growth import DatedSize
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.terms import Point
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Caliper:
+    image: str
+    start: Point
+    end: Point
+
+    @property
+    def length_mm(self) -> float:
+        return math.dist(self.start, self.end)
+
+    @property
+    def centre(self) -> Point:
+        x, y, z = ((a + b) / 2 for a, b in zip(self.start, self.end, strict=True))
+        return x, y, z
+
+
+@dataclass(frozen=True)
+class Outline:
+    image: str
+    file: str
+    edited: bool = False
+    accepted_digest: str = ""  # of the file that the reader accepted, so that any later edit voids it
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """An observation on one exam."""
+
+    size_mm: float | None = None  # 0 where the reader looked and it was not there
+    caliper: Caliper | None = None
+    comparable: bool = True  # false where the exam is too poor to judge growth against
+    outline: Outline | None = None
+    answers: ObservationAnswers = field(default_factory=ObservationAnswers)
+
+    @property
+    def absent(self) -> bool:
+        return self.size_mm == 0
+
+
+@dataclass(frozen=True)
+class Observation:
+    """It keeps its number on every exam."""
+
+    number: int
+    liver_segment: str = ""
+    sightings: dict[str, Sighting] = field(default_factory=dict)  # by exam
+    outside_sizes: tuple[DatedSize, ...] = ()  # from earlier exams whose images are not in the case
+
+    def on(self, exam_id: str) -> Sighting:
+        return self.sightings.get(exam_id, Sighting())
+
+
+@dataclass(frozen=True)
+class Read:
+    case_id: str
+    reader: str
+    round: str
+    patient: dict[str, PatientAnswers] = field(default_factory=dict)  # by exam
+    observations: tuple[Observation, ...] = ()
+    next_number: int = 1  # so that a deleted observation's number is not given to another
+    nudges: dict[str, Point] = field(default_factory=dict)  # by registration; added to points on its moving image
+
+    def observation(self, number: int) -> Observation:
+        for observation in self.observations:
+            if observation.number == number:
+                return observation
+        raise InputError(f"There is no observation {number} in this read.")
+
+    def with_observation(self, observation: Observation) -> "Read":
+        by_number = {other.number: other for other in self.observations} | {observation.number: observation}
+        return replace(
+            self,
+            observations=tuple(by_number[number] for number in sorted(by_number)),
+            next_number=max(self.next_number, observation.number + 1),
+        )
+
+    def without_observation(self, number: int) -> "Read":
+        return replace(self, observations=tuple(other for other in self.observations if other.number != number))
+
+    @property
+    def outline_files(self) -> set[str]:
+        sightings = (sighting for observation in self.observations for sighting in observation.sightings.values())
+        return {sighting.outline.file for sighting in sightings if sighting.outline}

@@ -1,0 +1,175 @@
+"""A case as one reader has it open, and where its parts lie in the folder."""
+
+import hashlib
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path, PureWindowsPath
+
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.cases import case as case_format
+from RadiomicsHCCLib.cases import read as read_format
+from RadiomicsHCCLib.cases.case import Case
+from RadiomicsHCCLib.cases.lock import locked
+from RadiomicsHCCLib.cases.matches import MATCHES_FILE
+from RadiomicsHCCLib.cases.read import Outline, Read
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.masks import read_segments
+from RadiomicsHCCLib.imaging.volumes import read_blank, read_volume
+from RadiomicsHCCLib.registration.result import QUALITY_FILE
+from RadiomicsHCCLib.storage import read_record, write_record
+
+CASE_FILE = "case.json"
+READ_FILE = "read.json"
+DEFAULT_READER = "reader1"
+DEFAULT_ROUND = "1"
+
+_RECORDS = (CASE_FILE, READ_FILE, MATCHES_FILE, QUALITY_FILE)
+_FOLDER_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w([\w .'-]{0,38}\w)?")
+
+
+class ChangedElsewhereError(InputError):
+    """Another window or program saved first."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A snapshot. Edits make a new one, which `save` stores."""
+
+    folder: Path
+    case: Case
+    read: Read
+
+    @property
+    def read_folder(self) -> Path:
+        return _read_folder(self.folder, self.read.reader, self.read.round)
+
+    def image_path(self, image_id: str) -> Path:
+        return _inside(self.folder, self.case.image(image_id).file)
+
+    def image(self, image_id: str) -> sitk.Image:
+        return _volume(self.image_path(image_id), self.case.image(image_id).fingerprint)
+
+    def blank(self, image_id: str) -> sitk.Image:
+        """Zeros on the image's grid: quick, for when only the geometry matters."""
+        return _blank(self.image_path(image_id), self.case.image(image_id).fingerprint)
+
+    def outline_path(self, outline: Outline) -> Path:
+        return _inside(self.read_folder, outline.file)
+
+    def mask(self, outline: Outline) -> sitk.Image:
+        segments = read_segments(self.outline_path(outline), self.blank(outline.image))
+        if len(segments) > 1:
+            raise InputError(f"{self.outline_path(outline)} holds {len(segments)} segments; an outline is one.")
+        return segments[0].mask
+
+    def outline_digest(self, outline: Outline) -> str | None:
+        """None if the file is gone."""
+        with suppress(FileNotFoundError):
+            return hashlib.sha256(self.outline_path(outline).read_bytes()).hexdigest()
+        return None
+
+    def is_accepted(self, outline: Outline | None) -> bool:
+        return outline is not None and outline.accepted_digest == self.outline_digest(outline)
+
+    def registration_folder(self, fixed_id: str, moving_id: str) -> Path:
+        return _inside(self.folder, f"registrations/{fixed_id}_{moving_id}")
+
+    def refuse_as_output(self, path: Path) -> None:
+        """An export may lie in the case's folder, but not in place of one of its records."""
+        target = path.resolve()
+        if target.is_relative_to(self.folder) and target.name.lower() in _RECORDS:
+            raise InputError(f"{path} is a file of the case itself. Choose another name.")
+
+    def result_path(self, number: int, exam_id: str, name: str) -> Path:
+        return _inside(self.read_folder, f"results/observation{number}-{exam_id}-{name}.json")
+
+
+def is_case(folder: Path) -> bool:
+    return (folder / CASE_FILE).is_file()
+
+
+def load_case(folder: Path) -> Case:
+    if not is_case(folder):
+        raise InputError(f"{folder} is not a case: it has no {CASE_FILE}. Import images into it first.")
+    return read_record(folder / CASE_FILE, Case, case_format.FORMAT_VERSION)
+
+
+def write_case(folder: Path, case: Case) -> None:
+    """Call it with the folder locked."""
+    write_record(folder / CASE_FILE, case, case_format.FORMAT_VERSION)
+
+
+def open_reading(folder: Path, reader: str = DEFAULT_READER, round_name: str = DEFAULT_ROUND) -> Reading:
+    folder = folder.resolve()
+    case = load_case(folder)
+    return Reading(folder, case, _load_read(folder, case, reader.strip(), round_name.strip()))
+
+
+def save(before: Reading, after: Reading) -> Reading:
+    """Store what changed, unless the folder has changed since `before` was read."""
+    folder = before.folder
+    if after.read != before.read:
+        with locked(before.read_folder):
+            if _load_read(folder, before.case, before.read.reader, before.read.round) != before.read:
+                raise _changed_elsewhere(before.read_folder / READ_FILE)
+            _save_case(before, after)
+            write_record(before.read_folder / READ_FILE, after.read, read_format.FORMAT_VERSION)
+        for file in before.read.outline_files - after.read.outline_files:
+            with suppress(OSError):  # left behind, it does no harm
+                _inside(before.read_folder, file).unlink()
+    else:
+        _save_case(before, after)
+    return after
+
+
+def _save_case(before: Reading, after: Reading) -> None:
+    if after.case != before.case:
+        with locked(before.folder):
+            if load_case(before.folder) != before.case:
+                raise _changed_elsewhere(before.folder / CASE_FILE)
+            write_case(before.folder, after.case)
+
+
+def _changed_elsewhere(path: Path) -> ChangedElsewhereError:
+    return ChangedElsewhereError(f"{path} was changed in another window or program, so this change was not saved.")
+
+
+def _load_read(folder: Path, case: Case, reader: str, round_name: str) -> Read:
+    path = _read_folder(folder, reader, round_name) / READ_FILE
+    if not path.exists():
+        return Read(case.id, reader, round_name)
+    read = read_record(path, Read, read_format.FORMAT_VERSION)
+    if read.case_id != case.id:
+        raise InputError(f"{path} belongs to another case. Was it copied here?")
+    if _read_folder(folder, read.reader, read.round) != path.parent:
+        raise InputError(f"{path} belongs to reader {read.reader}, round {read.round}. Was it copied here?")
+    return read
+
+
+def _read_folder(folder: Path, reader: str, round_name: str) -> Path:
+    # Lower case, so that a case means the same on file systems that ignore case and on those that do not.
+    for name in (reader, round_name):
+        if not _FOLDER_NAME.fullmatch(name.lower()):
+            raise InputError(f"'{name}' cannot name a reader or round. Use up to 40 letters, digits and spaces.")
+    return folder / "reads" / reader.lower() / round_name.lower()
+
+
+def _inside(folder: Path, relative: str) -> Path:
+    as_windows = PureWindowsPath(relative)  # the stricter reading: it knows both separators, and drives
+    if as_windows.anchor or ".." in as_windows.parts:
+        raise InputError(f"{folder} is damaged: it refers to '{relative}', which lies outside it.")
+    return folder / relative
+
+
+@lru_cache(maxsize=8)
+def _volume(path: Path, fingerprint: str) -> sitk.Image:
+    """The fingerprint is part of the key, since another case may later stand at the same path."""
+    return read_volume(path)
+
+
+@lru_cache(maxsize=4)
+def _blank(path: Path, fingerprint: str) -> sitk.Image:
+    return read_blank(path)

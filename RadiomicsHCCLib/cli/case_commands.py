@@ -1,0 +1,91 @@
+"""`demo`, `import` and `report`."""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+
+from RadiomicsHCCLib.cases.case import Case
+from RadiomicsHCCLib.cli import console
+from RadiomicsHCCLib.reports.records import as_json
+from RadiomicsHCCLib.workflows import reporting
+from RadiomicsHCCLib.workflows.demo import run_demo
+from RadiomicsHCCLib.workflows.importing import Stated, import_images
+
+
+def add_commands(commands: console.Commands) -> None:
+    parser = console.add_command(commands, "demo", demo)
+    parser.add_argument("folder", metavar="OUT", type=Path)
+
+    parser = console.add_command(commands, "import", import_sources)
+    parser.add_argument("sources", metavar="SOURCE", nargs="+", type=Path, help="a folder, zip or image file")
+    parser.add_argument("--case", required=True, type=Path, help="a new folder, or a case to add to")
+    parser.add_argument("--date", type=console.date, help="the exam's date, YYYY-MM-DD, where the files do not say")
+    console.add_modality_option(parser)
+    parser.add_argument("--same-patient", action="store_true", help="confirm that differing details are one person's")
+    console.add_json_option(parser)
+
+    parser = console.add_command(commands, "report", report)
+    parser.add_argument("case", metavar="CASE", type=Path)
+    parser.add_argument("-o", "--output", type=Path, help="write only this file: .html, .txt, .json, .csv or .dcm")
+    console.add_reader_options(parser)
+    console.add_json_option(parser)
+
+
+def demo(arguments: argparse.Namespace) -> None:
+    """Make a synthetic patient with a prior exam, read it end to end, and write OUT/report.html."""
+    print(run_demo(arguments.folder, console.stderr_progress()))
+
+
+def import_sources(arguments: argparse.Namespace) -> None:
+    """Bring DICOM folders, zips or image files into a case."""
+    stated = Stated(arguments.date, arguments.modality, same_patient=arguments.same_patient)
+    imported = import_images(arguments.sources, arguments.case, stated, console.stderr_progress())
+    if arguments.json:
+        console.print_json({"exams": exams_as_json(imported.folder, imported.case), "skipped": imported.skipped})
+    else:
+        print(*exams_as_lines(imported.case), sep="\n")
+        for skipped in imported.skipped:
+            print(f"Left out: {skipped.source}. {skipped.reason}")
+
+
+def report(arguments: argparse.Namespace) -> None:
+    """Print an exam's report, and write it as an HTML page in the case."""
+    reading = console.reading_of(arguments.case, arguments)
+    exam = reading.case.exam(arguments.exam)
+    path = arguments.output or reporting.default_path(reading, exam, reporting.Form.HTML)
+    written = reporting.export(reading, exam, path, console.stderr_progress())
+    if arguments.json:
+        console.print_json(as_json(reporting.full_report(reading, exam)) | {"files": written})
+        return
+    if not arguments.output:
+        print(reporting.report_text(reading, exam))
+    print(*written, sep="\n")
+
+
+def exams_as_json(folder: Path, case: Case) -> list[dict[str, object]]:
+    return [
+        {
+            **{name: getattr(exam, name) for name in ("id", "date", "modality", "agent", "proposed_agent")},
+            "images": [
+                {
+                    "phase": image.phase,
+                    "path": folder / image.file,
+                    **{name: getattr(image, name) for name in ("id", "description", "proposal", "acquired", "notes")},
+                }
+                for image in exam.images
+            ],
+        }
+        for exam in case.by_date
+    ]
+
+
+def exams_as_lines(case: Case) -> Iterator[str]:
+    for exam in case.by_date:
+        agent = exam.agent.label if exam.agent else f"agent not confirmed. {exam.agent_reason}".strip()
+        yield f"{exam.id}: {exam.label}{' (synthetic)' if exam.synthetic else ''}, {agent}"
+        for image in exam.images:
+            proposal = image.proposal
+            why = f"{proposal.phase.label}, {proposal.confidence} confidence. {proposal.reason}"
+            yield f"  {image.id:8} {image.phase:14} {image.description}"
+            yield f"{'':26}{'Set by a reader.' if image.phase_confirmed else 'Proposed: ' + why}"
+            yield from (f"{'':26}{note}" for note in image.notes)

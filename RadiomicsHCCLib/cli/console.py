@@ -1,0 +1,96 @@
+"""What the commands share: argument types, progress and output."""
+
+import argparse
+import datetime
+import json
+import math
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from RadiomicsHCCLib.cases.reading import DEFAULT_READER, DEFAULT_ROUND, Reading, open_reading
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.progress import Progress
+from RadiomicsHCCLib.storage import to_json
+from RadiomicsHCCLib.terms import Modality, Point
+
+Commands = argparse._SubParsersAction
+_QUIET_S = 3.0
+
+
+def add_command(commands: Commands, name: str, run: Callable[[argparse.Namespace], None]) -> argparse.ArgumentParser:
+    """The function's docstring is the command's help."""
+    parser = commands.add_parser(name, help=run.__doc__, description=run.__doc__, allow_abbrev=False)
+    parser.set_defaults(run=run)
+    return parser
+
+
+def add_reader_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--reader", default=DEFAULT_READER, help="whose read (default: %(default)s)")
+    parser.add_argument("--round", default=DEFAULT_ROUND, help="which of their rounds (default: %(default)s)")
+    parser.add_argument("--exam", metavar="DATE_OR_ID", help="which exam (default: the latest)")
+
+
+def add_json_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print only JSON")
+
+
+def add_modality_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--modality", type=modality, choices=list(Modality), help="where the file does not say")
+
+
+def reading_of(folder: Path, arguments: argparse.Namespace) -> Reading:
+    return open_reading(folder, arguments.reader, arguments.round)
+
+
+def modality(text: str) -> Modality:
+    return Modality(text.lower().removesuffix("i"))
+
+
+def date(text: str) -> datetime.date:
+    return datetime.date.fromisoformat(text)
+
+
+def point(text: str) -> Point:
+    x, y, z = _numbers(text, 3)
+    return x, y, z
+
+
+def line(text: str) -> tuple[Point, Point]:
+    x1, y1, z1, x2, y2, z2 = _numbers(text, 6)
+    return (x1, y1, z1), (x2, y2, z2)
+
+
+def _numbers(text: str, count: int) -> list[float]:
+    numbers = [float(part) for part in text.split(",")]
+    if len(numbers) != count or not all(map(math.isfinite, numbers)):
+        raise argparse.ArgumentTypeError(f"{count} numbers with commas between them are needed, not '{text}'")
+    return numbers
+
+
+def refuse_overwriting_inputs(arguments: argparse.Namespace) -> None:
+    output = getattr(arguments, "output", None)
+    if output is None or not output.is_file():
+        return
+    for name, value in vars(arguments).items():
+        for path in value if isinstance(value, list) else [value]:
+            if name != "output" and isinstance(path, Path) and path.exists() and path.samefile(output):
+                raise InputError(f"{output} is also an input, and would be overwritten. Choose another name.")
+
+
+def stderr_progress() -> Progress:
+    """A line for each new step, once the work has turned out to be long."""
+    started, shown = time.monotonic(), ""
+
+    def show(fraction: float, message: str) -> None:
+        nonlocal shown
+        if message != shown and time.monotonic() - started > _QUIET_S:
+            shown = message
+            print(f"[{fraction:4.0%}] {message}", file=sys.stderr, flush=True)
+
+    return show
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(to_json(value), indent=1))

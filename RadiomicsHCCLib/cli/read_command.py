@@ -1,0 +1,208 @@
+"""`read`: everything that a reader does in the Slicer module, without it."""
+
+import argparse
+import datetime
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from RadiomicsHCCLib.cases import history
+from RadiomicsHCCLib.cases.case import Exam
+from RadiomicsHCCLib.cases.read import Caliper
+from RadiomicsHCCLib.cases.reading import Reading, save
+from RadiomicsHCCLib.cli import console
+from RadiomicsHCCLib.cli.assignments import parse_answers, split
+from RadiomicsHCCLib.cli.case_commands import exams_as_json, exams_as_lines
+from RadiomicsHCCLib.criteria.answers import ObservationAnswers, PatientAnswers
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.reports.records import as_json
+from RadiomicsHCCLib.storage import from_json
+from RadiomicsHCCLib.terms import Agent, Phase
+from RadiomicsHCCLib.workflows import aligning, editing, following, outlining, reporting
+
+_ABOUT_AN_OBSERVATION = (
+    *("answer", "usual", "liver_segment", "outline", "accept_outline", "size_from_outline"),
+    *("outside_size", "comparable", "same_as", "delete"),
+)
+
+
+def add_commands(commands: console.Commands) -> None:
+    parser = console.add_command(commands, "read", read)
+    parser.add_argument("case", metavar="CASE", type=Path)
+    console.add_reader_options(parser)
+    console.add_json_option(parser)
+    several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+
+    add = parser.add_argument_group("the exam").add_argument
+    add("--phase", metavar="IMAGE=PHASE", help="set or confirm phases, as image2=arterial", **several)
+    add("--agent", type=Agent, choices=list(Agent), help="confirm the contrast agent")
+    add("--date", type=console.date, help="set the exam's date, YYYY-MM-DD")
+    add("--modality", type=console.modality, help="set the exam's modality, mr or ct")
+    add("--patient", metavar="NAME=VALUE", help="answers about the patient, as cirrhosis=yes", **several)
+
+    add = parser.add_argument_group("registration").add_argument
+    add("--prior", metavar="DATE_OR_ID", help="the exam to compare with (default: the one before)")
+    add("--register", action="store_true", help="register the prior, and say where each observation lies on it")
+    add("--align-phases", action="store_true", help="register the exam's phases to each other")
+    add("--nudge", metavar="X,Y,Z", type=console.point, help="correct the registered prior by this shift")
+
+    add = parser.add_argument_group("an observation").add_argument
+    add("--observation", metavar="N", type=int, help="which one; without it, --diameter or --size adds one")
+    add("--new", action="store_true", help="add one without a size, such as tumor in vein")
+    add("--diameter", metavar="X1,Y1,Z1,X2,Y2,Z2", type=console.line, help="a caliper line; gives size and outline")
+    add("--on", metavar="PHASE_OR_IMAGE", help="the image of the caliper or outline (default: the portal phase)")
+    add("--no-outline", action="store_true", help="measure without outlining")
+    add("--size", metavar="MM", type=float, help="a size without a caliper; 0 if it is not there")
+    add("--outline", metavar="MASK", type=Path, help="take the outline from a file")
+    add("--segment", metavar="NAME_OR_LABEL", help="which segment of that file")
+    add("--accept-outline", action="store_true", help="say that you have checked the outline")
+    add("--size-from-outline", action="store_true", help="take the outline's longest in-plane diameter as the size")
+    add("--liver-segment", help="where it lies, as VII")
+    add("--usual", action="store_true", help="untreated, adequate images, no tumor in vein, not benign")
+    add("--answer", metavar="NAME=VALUE", help="answers, as aphe=nonrim washout=portal,delayed capsule=none", **several)
+    add("--comparable", choices=("yes", "no"), help="whether later growth may be judged against this exam")
+    add("--outside-size", metavar="DATE=MM", help="its size on an earlier CT or MRI that is not in the case", **several)
+    add("--same-as", metavar="N", type=int, help="confirm that it is observation N of an earlier exam")
+    add("--delete", action="store_true", help="take it off this exam")
+
+
+def read(arguments: argparse.Namespace) -> None:
+    """Add observations and answers to a case, and show where it stands. Nothing is saved unless all of it is valid."""
+    opened = console.reading_of(arguments.case, arguments)
+    exam_id = opened.case.exam(arguments.exam).id
+    reading = _change_observation(_change_exam(opened, exam_id, arguments), exam_id, arguments)
+    exam = reading.case.exam(exam_id)
+    prior = _prior(reading, exam, arguments)
+    if prior and arguments.nudge:
+        reading = aligning.set_nudge(reading, exam, prior, arguments.nudge)
+    reading = save(opened, reading)
+
+    progress = console.stderr_progress()
+    phases = aligning.align_phases(reading, exam, progress) if arguments.align_phases else {}
+    if prior and arguments.register:
+        aligning.register_prior(reading, exam, prior, progress)
+    alignments = {
+        each.number: following.align(reading, exam, prior, each.number)
+        for each in history.observations_on(reading, exam)
+        if prior and any(sighting.caliper for sighting in each.sightings.values())
+    }
+    quality = following.prior_quality(reading, exam, prior)
+    if arguments.json:
+        state = {"exams": exams_as_json(reading.folder, reading.case), "registration": quality, "phases": phases}
+        console.print_json(
+            as_json(reporting.full_report(reading, exam))
+            | state
+            | {
+                "on_prior": {
+                    number: {"spot": each.spot, "proposal": each.proposal} for number, each in alignments.items()
+                }
+            }
+        )
+        return
+    print(*exams_as_lines(reading.case), sep="\n")
+    for name, each in {**phases, **({"the prior": quality} if quality else {})}.items():
+        print(f"Registration of {name}:", "holds." if each.ok else " ".join(("failed.", *each.problems)))
+    for line in _observation_lines(reading, exam, alignments if quality else {}):
+        print(line)
+
+
+def _change_exam(reading: Reading, exam_id: str, arguments: argparse.Namespace) -> Reading:
+    stated = {name: getattr(arguments, name) for name in ("agent", "date", "modality") if getattr(arguments, name)}
+    reading = editing.correct_exam(reading, exam_id, **stated)
+    for image_id, phase in map(split, arguments.phase):
+        reading = editing.assign_phase(reading, image_id, from_json(Phase, phase, "The phase"))
+    if arguments.patient:
+        reading = editing.answer_patient(reading, exam_id, **parse_answers(PatientAnswers, arguments.patient))
+    return reading
+
+
+def _change_observation(reading: Reading, exam_id: str, arguments: argparse.Namespace) -> Reading:
+    answers = parse_answers(ObservationAnswers, arguments.answer)
+    number = arguments.observation
+    if number is None:
+        if not (arguments.new or arguments.diameter or arguments.outline or arguments.size is not None):
+            if any(getattr(arguments, name) for name in _ABOUT_AN_OBSERVATION):
+                raise InputError("Say which observation, with --observation N, or add one with --diameter or --new.")
+            return reading
+        reading, number = editing.add_observation(reading, exam_id)
+    reading.read.observation(number)
+    if arguments.delete:
+        return editing.remove_sighting(reading, number, exam_id)
+    if arguments.liver_segment is not None:
+        reading = editing.change_observation(reading, number, liver_segment=arguments.liver_segment)
+    if arguments.comparable:
+        reading = editing.change_sighting(reading, number, exam_id, comparable=arguments.comparable == "yes")
+    for day, size in map(split, arguments.outside_size):
+        date, size_mm = from_json(datetime.date, day, "The date"), _millimetres(size)
+        reading = editing.add_outside_size(reading, number, exam_id, date, size_mm, comparable=True)
+    reading = _measure_and_outline(reading, number, reading.case.exam(exam_id), arguments)
+    if arguments.same_as:
+        reading, number = editing.merge_observations(reading, number, arguments.same_as), arguments.same_as
+    if arguments.usual:
+        reading = editing.answer_as_usual(reading, number, exam_id)
+    return editing.answer(reading, number, exam_id, **answers) if answers else reading
+
+
+def _measure_and_outline(reading: Reading, number: int, exam: Exam, arguments: argparse.Namespace) -> Reading:
+    if sum((bool(arguments.diameter), arguments.size is not None, arguments.size_from_outline)) > 1:
+        raise InputError("Give one of --diameter, --size and --size-from-outline.")
+    if arguments.size is not None:
+        reading = editing.state_size(reading, number, exam.id, arguments.size)
+    if arguments.diameter:
+        caliper = Caliper(_image_id(exam, arguments.on), *arguments.diameter)
+        reading = editing.measure(reading, number, caliper)
+        kept = outlining.is_readers_own(reading.read.observation(number).on(exam.id).outline)
+        if not (kept or arguments.no_outline or arguments.outline):
+            reading = outlining.attach(reading, number, outlining.draw_outline(reading, number, caliper))
+    if arguments.outline:
+        outline = outlining.outline_from_file(
+            reading, number, _image_id(exam, arguments.on), arguments.outline, arguments.segment
+        )
+        reading = outlining.attach(reading, number, outline)
+    if arguments.size_from_outline:
+        reading = editing.measure(reading, number, outlining.outline_caliper(reading, number, exam.id))
+    return outlining.accept_outline(reading, number, exam.id) if arguments.accept_outline else reading
+
+
+def _millimetres(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError as error:
+        raise InputError(f"'{text}' is not a size in millimetres.") from error
+
+
+def _image_id(exam: Exam, phase_or_id: str | None) -> str:
+    if phase_or_id is None:
+        return exam.reference_image.id
+    found = [image.id for image in exam.images if phase_or_id in (image.id, image.phase, exam.phase_of(image))]
+    if len(found) != 1:
+        known = ", ".join(f"{image.id} ({image.phase})" for image in exam.images)
+        raise InputError(f"'{phase_or_id}' names {len(found) or 'no'} images of the {exam.label}, which has {known}.")
+    return found[0]
+
+
+def _prior(reading: Reading, exam: Exam, arguments: argparse.Namespace) -> Exam | None:
+    earlier = reading.case.exams_before(exam)
+    if arguments.prior and reading.case.exam(arguments.prior) not in earlier:
+        raise InputError(f"'{arguments.prior}' is not dated before the {exam.label}.")
+    if not earlier and (arguments.register or arguments.nudge):
+        raise InputError(f"{reading.folder} has no exam dated before the {exam.label}. Import one, or set its date.")
+    return reading.case.exam(arguments.prior) if arguments.prior else next(reversed(earlier), None)
+
+
+def _observation_lines(reading: Reading, exam: Exam, alignments: dict[int, following.Alignment]) -> Iterator[str]:
+    for each in reporting.scored(reading, exam).observations:
+        yield f"\n{each.title} on the {exam.label}: {each.size}. {each.assessment.findings.growth.reason}"
+        if outline := each.visits[-1].sighting.outline:
+            state = "accepted" if reading.is_accepted(outline) else "not accepted"
+            yield f"  Outline, {state}: {reading.outline_path(outline)}"
+        if alignment := alignments.get(each.observation.number):
+            spot = alignment.spot
+            for name, place in (("Here", spot.here), ("On the prior", spot.there)):
+                yield f"  {name}: {','.join(f'{value:.1f}' for value in place) if place else spot.reason}"
+            if match := alignment.proposal:
+                yield f"  It may be the prior's observation {match.earlier_number}; confirm with --same-as."
+        for statement in each.assessment.statements():
+            yield " ".join(
+                (f"  {statement.guideline.title}: {statement.headline}.", statement.reason, *statement.cautions)
+            )

@@ -1,0 +1,69 @@
+"""`score`, `predict` and `models`."""
+
+import argparse
+from pathlib import Path
+
+from RadiomicsHCCLib.cli import console
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.models.catalogue import HCC_VS_OTHER, embedded_models, find_models
+from RadiomicsHCCLib.tables import format_table, write_table
+from RadiomicsHCCLib.terms import RESEARCH_USE
+from RadiomicsHCCLib.workflows.predicting import predict_exam
+from RadiomicsHCCLib.workflows.scoring_tables import predict_table, score_table
+
+
+def add_commands(commands: console.Commands) -> None:
+    parser = console.add_command(commands, "score", score)
+    parser.add_argument("table", metavar="TABLE", type=Path)
+    parser.add_argument("-o", "--output", metavar="OUT.csv", required=True, type=Path)
+    parser.add_argument("--easl-without-cirrhosis", action="store_true", help="a research setting, labelled as such")
+
+    parser = console.add_command(commands, "predict", predict)
+    parser.add_argument("model", metavar="MODEL", help=f"a model file, or an embedded model such as {HCC_VS_OTHER}")
+    parser.add_argument("source", metavar="CASE_OR_TABLE", type=Path)
+    parser.add_argument("-o", "--output", metavar="OUT.csv", type=Path, help="default: print the table")
+    parser.add_argument("--observation", metavar="N", type=int, help="only this observation of a case")
+    console.add_reader_options(parser)
+
+    console.add_json_option(console.add_command(commands, "models", models))
+
+
+def score(arguments: argparse.Namespace) -> None:
+    """Add LI-RADS, EASL and the other guidelines' results to a table of answers."""
+    rows, unanswered = score_table(arguments.table, arguments.output, arguments.easl_without_cirrhosis)
+    lacking = f"; {unanswered} got no category, and lirads_reason says why" if unanswered else ""
+    print(f"{arguments.output}: {rows} rows{lacking}.")
+
+
+def predict(arguments: argparse.Namespace) -> None:
+    """Apply a model to the observations of a case, or to the rows of a feature table."""
+    chosen = find_models(arguments.model)
+    if arguments.output and Path(arguments.model).resolve() == arguments.output.resolve():
+        raise InputError(f"{arguments.output} is the model, and would be overwritten. Choose another name.")
+    if arguments.source.is_dir():
+        reading = console.reading_of(arguments.source, arguments)
+        if arguments.output:
+            reading.refuse_as_output(arguments.output)
+        exam = reading.case.exam(arguments.exam)
+        records = predict_exam(reading, exam, chosen, arguments.observation, console.stderr_progress())
+        header, rows = list(records[0]), [list(record.values()) for record in records]
+    else:
+        header, rows = predict_table(chosen, arguments.source)
+    if arguments.output:
+        write_table(arguments.output, header, rows)
+    else:
+        print(format_table(header, rows).replace("\r\n", "\n"), end="")
+
+
+def models(arguments: argparse.Namespace) -> None:
+    """List the embedded models with their cards."""
+    if arguments.json:
+        fields = ("name", "title", "modality", "phase", "validation")
+        listed = [
+            {**{name: getattr(model, name) for name in fields}, "card": model.card()} for model in embedded_models()
+        ]
+        console.print_json({"models": listed})
+        return
+    for model in embedded_models():
+        print(f"{model.name}: {model.title}", *model.card(), sep="\n  ", end="\n\n")
+    print(f"{HCC_VS_OTHER} picks the first of these whose phase an exam has. {RESEARCH_USE}")

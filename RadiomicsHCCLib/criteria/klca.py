@@ -1,0 +1,38 @@
+"""KLCA-NCC 2022's definite HCC on CT or MRI."""
+
+from RadiomicsHCCLib.criteria import verdict
+from RadiomicsHCCLib.criteria.features import Benign, Malignant, Needs
+from RadiomicsHCCLib.criteria.findings import Findings
+from RadiomicsHCCLib.criteria.questions import Question
+from RadiomicsHCCLib.criteria.verdict import Hallmark, Verdict
+from RadiomicsHCCLib.terms import Phase
+
+
+def klca_2022(findings: Findings) -> Verdict:
+    return verdict.decide(findings, verdict.why_no_liver_disease(findings.patient), _rule)
+
+
+def _rule(findings: Findings) -> Verdict:
+    answers = findings.answers
+    marked_t2 = Benign.MARKED_T2 in answers.ancillary_benign and findings.exam.can_show(Benign.MARKED_T2) is not False
+    return verdict.all_of(
+        "Definite HCC: 10 mm or more, with APHE and washout, neither targetoid nor markedly T2-bright.",
+        verdict.ten_mm(findings),
+        verdict.aphe(findings),
+        verdict.washout(findings, _washout(findings)),
+        Hallmark(not answers.targetoid_features, Question.APHE, "is targetoid"),
+        Hallmark(not marked_t2, Question.APHE, "is markedly T2-bright"),
+    )
+
+
+def _washout(findings: Findings) -> bool | None:
+    """With a hepatocyte agent, darkness in the transitional or hepatobiliary phase is washout here."""
+    seen = findings.answers.washout
+    if seen and seen.phases & {Phase.PORTAL, Phase.DELAYED}:
+        return True
+    late = Malignant.TRANSITIONAL_HYPOINTENSITY in findings.answers.ancillary_malignant
+    if late or findings.dark_in_hepatobiliary_phase or (seen and Phase.TRANSITIONAL in seen.phases):
+        hepatocyte_agent = findings.exam.for_any_agent(Needs.HEPATOBILIARY_AGENT.met_by)
+        if hepatocyte_agent is not False:
+            return hepatocyte_agent
+    return None if seen is None else False

@@ -1,0 +1,81 @@
+"""Laboratory values with their units, and the ALBI, APRI and FIB-4 scores."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+from RadiomicsHCCLib.errors import InputError
+
+
+class Analyte(StrEnum):
+    BILIRUBIN = "bilirubin"
+    ALBUMIN = "albumin"
+    AST = "ast"
+    AST_UPPER_LIMIT = "ast_upper_limit"
+    ALT = "alt"
+    PLATELETS = "platelets"
+
+
+@dataclass(frozen=True)
+class Assay:
+    """`units` gives the factor to the first unit, in which the plausible range is stated."""
+
+    label: str
+    units: dict[str, float]
+    lowest: float
+    highest: float
+
+
+_ENZYME_UNITS = {"U/L": 1.0, "ukat/L": 60.0}
+# The ranges are wide, and are there to catch a number typed under the wrong unit.
+ASSAYS = {
+    Analyte.BILIRUBIN: Assay("Total bilirubin", {"umol/L": 1.0, "mg/dL": 17.1}, 1.7, 1500),
+    Analyte.ALBUMIN: Assay("Albumin", {"g/L": 1.0, "g/dL": 10.0}, 8, 70),
+    Analyte.AST: Assay("AST", _ENZYME_UNITS, 3, 30_000),
+    Analyte.AST_UPPER_LIMIT: Assay("AST upper limit of normal", _ENZYME_UNITS, 10, 100),
+    Analyte.ALT: Assay("ALT", _ENZYME_UNITS, 3, 30_000),
+    Analyte.PLATELETS: Assay("Platelets", {"10^9/L": 1.0, "10^3/uL": 1.0, "10^4/uL": 10.0, "/uL": 0.001}, 2, 2500),
+}
+
+
+@dataclass(frozen=True)
+class LabValue:
+    value: float
+    unit: str
+
+    def standard(self, analyte: Analyte) -> float:
+        assay = ASSAYS[analyte]
+        if self.unit not in assay.units:
+            raise InputError(f"{assay.label} is given in {' or '.join(assay.units)}, not in {self.unit!r}.")
+        value = self.value * assay.units[self.unit]
+        if not assay.lowest <= value <= assay.highest:
+            raise InputError(f"{assay.label} of {self.value:g} {self.unit} is not plausible. Is the unit right?")
+        return value
+
+
+@dataclass(frozen=True)
+class LabScores:
+    albi: float | None
+    apri: float | None
+    fib4: float | None
+
+    @property
+    def albi_grade(self) -> int | None:
+        return None if self.albi is None else 1 + (self.albi > -2.60) + (self.albi > -1.39)
+
+    def lines(self) -> list[str]:
+        named = {"ALBI": self.albi, "APRI": self.apri, "FIB-4": self.fib4}
+        grade = {"ALBI": f" (grade {self.albi_grade})"}
+        return [f"{name} {value:.2f}{grade.get(name, '')}" for name, value in named.items() if value is not None]
+
+
+def lab_scores(values: Mapping[Analyte, LabValue], age_years: int | None) -> LabScores:
+    bilirubin, albumin, ast, ast_limit, alt, platelets = (
+        values[analyte].standard(analyte) if analyte in values else None for analyte in Analyte
+    )
+    return LabScores(
+        albi=0.66 * math.log10(bilirubin) - 0.085 * albumin if bilirubin and albumin else None,
+        apri=100 * (ast / ast_limit) / platelets if ast and ast_limit and platelets else None,
+        fib4=age_years * ast / (platelets * math.sqrt(alt)) if age_years and ast and platelets and alt else None,
+    )

@@ -1,0 +1,70 @@
+"""LI-RADS treatment response v2024, for one lesion after local therapy or at a resection margin."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from RadiomicsHCCLib.criteria.ancillary import labels
+from RadiomicsHCCLib.criteria.answers import Masslike, Status, Treatment
+from RadiomicsHCCLib.criteria.features import Malignant
+from RadiomicsHCCLib.criteria.findings import Findings
+from RadiomicsHCCLib.criteria.questions import Question, UndecidedError, require
+from RadiomicsHCCLib.terms import Modality
+
+RESPONSE_ANCILLARY = (Malignant.RESTRICTED_DIFFUSION, Malignant.MILD_MODERATE_T2)
+
+
+class Response(StrEnum):
+    NONEVALUABLE = "LR-TR Nonevaluable"
+    NONVIABLE = "LR-TR Nonviable"
+    EQUIVOCAL = "LR-TR Equivocal"
+    NONPROGRESSING = "LR-TR Nonprogressing"
+    VIABLE = "LR-TR Viable"
+
+    @property
+    def management(self) -> str:
+        return "Multidisciplinary discussion." if self is Response.VIABLE else "Imaging again in about 3 months."
+
+
+@dataclass(frozen=True)
+class ResponseResult:
+    category: Response | None
+    reason: str
+    open_questions: tuple[Question, ...] = ()
+
+    @property
+    def headline(self) -> str:
+        return self.category or "No response category"
+
+
+def treatment_response(findings: Findings) -> ResponseResult | None:
+    if findings.answers.status is not Status.TREATED:
+        return None
+    if findings.answers.treatment is Treatment.SYSTEMIC_ONLY:
+        return ResponseResult(None, "It does not apply after systemic therapy alone.")
+    if single_phase := findings.exam.why_not_multiphase:
+        return ResponseResult(None, f"{single_phase}; a multiphase CT or MRI is needed.")
+    try:
+        return _categorize(findings)
+    except UndecidedError as undecided:
+        return ResponseResult(None, str(undecided), undecided.questions)
+
+
+def _categorize(findings: Findings) -> ResponseResult:
+    answers = findings.answers
+    require((Question.TREATMENT, answers.treatment), (Question.MASSLIKE, answers.masslike))
+    if answers.masslike is Masslike.CANNOT_JUDGE:
+        return ResponseResult(Response.NONEVALUABLE, "Masslike enhancement cannot be judged.")
+    if answers.masslike is Masslike.NONE:
+        return ResponseResult(Response.NONVIABLE, "No masslike enhancement.")
+    if answers.treatment is Treatment.RADIATION:
+        if answers.masslike is Masslike.UNCERTAIN:
+            raise UndecidedError("After radiation there is no Equivocal category.", (Question.MASSLIKE,))
+        require((Question.MASSLIKE_GROWING, answers.masslike_growing))
+        if answers.masslike_growing:
+            return ResponseResult(Response.VIABLE, "New or growing masslike enhancement after radiation.")
+        return ResponseResult(Response.NONPROGRESSING, "Stable or shrinking masslike enhancement after radiation.")
+    if answers.masslike is Masslike.PRESENT:
+        return ResponseResult(Response.VIABLE, "Masslike enhancement.")
+    if findings.exam.modality is Modality.MR and (ancillary := answers.response_ancillary & set(RESPONSE_ANCILLARY)):
+        return ResponseResult(Response.VIABLE, f"Uncertain masslike enhancement, raised by {labels(ancillary)}.")
+    return ResponseResult(Response.EQUIVOCAL, "The presence or shape of masslike enhancement is uncertain.")

@@ -1,0 +1,1 @@
+"""Radiomics models: the file, its card, and its use."""

@@ -1,0 +1,130 @@
+"""Pictures of slices. They are drawn with Pillow, which Slicer bundles, so the panel and the report share them."""
+
+import io
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import SimpleITK as sitk
+from PIL import Image, ImageDraw, ImageFont
+from scipy import ndimage
+
+from RadiomicsHCCLib.segmentation.diameter import slice_axis
+from RadiomicsHCCLib.terms import Modality, Point
+
+CALIPER_COLOUR = (255, 214, 64)
+OUTLINE_COLOUR = (64, 224, 255)
+CT_LIVER_WINDOW_HU = (-90.0, 210.0)
+
+# By the patient axis that a plane cuts: right and down in the picture, in LPS, and the side shown on its left.
+_ORIENTATIONS = {2: ((1, 0, 0), (0, 1, 0), "R"), 1: ((1, 0, 0), (0, 0, -1), "R"), 0: ((0, 1, 0), (0, 0, -1), "A")}
+
+
+@dataclass(frozen=True)
+class Plane:
+    """A square picture through a point, turned as radiologists view it."""
+
+    centre: Point
+    width_mm: float
+    pixels: int
+    cuts_axis: int = 2
+
+    @property
+    def _axes(self) -> np.ndarray:
+        right, down, _ = _ORIENTATIONS[self.cuts_axis]
+        return np.array([right, down, np.cross(right, down)], float).T
+
+    def sample(self, image: sitk.Image, transform: sitk.Transform | None = None) -> np.ndarray:
+        """NaN outside the image."""
+        step = self.width_mm / self.pixels
+        origin = self.centre - self._axes @ [(self.width_mm - step) / 2, (self.width_mm - step) / 2, 0]
+        grid = sitk.Image([self.pixels, self.pixels, 1], sitk.sitkUInt8)
+        grid.SetOrigin(origin.tolist())
+        grid.SetSpacing([step] * 3)
+        grid.SetDirection(self._axes.ravel().tolist())
+        sampled = sitk.Resample(image, grid, transform or sitk.Transform(), sitk.sitkLinear, np.nan, sitk.sitkFloat32)
+        return sitk.GetArrayFromImage(sampled)[0]
+
+    def pixel(self, point: Point) -> tuple[float, float]:
+        x, y, _ = (np.subtract(point, self.centre) @ self._axes / self.width_mm + 0.5) * self.pixels
+        return float(x), float(y)
+
+
+def whole_slice(image: sitk.Image, pixels: int, through: Point | None = None, cuts_axis: int = 2) -> Plane:
+    size = np.array(image.GetSize())
+    centre = list(image.TransformContinuousIndexToPhysicalPoint(((size - 1) / 2).tolist()))
+    if through:
+        centre[cuts_axis] = through[cuts_axis]
+    extents = np.abs(np.reshape(image.GetDirection(), (3, 3))) @ (size * image.GetSpacing())
+    return Plane((centre[0], centre[1], centre[2]), float(np.delete(extents, cuts_axis).max()), pixels, cuts_axis)
+
+
+def acquired_axis(image: sitk.Image) -> int:
+    """The patient axis that the image's slices cut."""
+    return int(np.abs(np.reshape(image.GetDirection(), (3, 3))[:, slice_axis(image)]).argmax())
+
+
+def caliper_axis(image: sitk.Image, start: Point, end: Point) -> int:
+    """The plane that holds the caliper, preferring the one acquired."""
+    rise = np.abs(np.subtract(end, start))
+    acquired = acquired_axis(image)
+    return acquired if rise[acquired] <= 0.2 * np.linalg.norm(rise) else int(rise.argmin())
+
+
+def display_window(values: np.ndarray, modality: Modality | None) -> tuple[float, float]:
+    if modality is Modality.CT:
+        return CT_LIVER_WINDOW_HU
+    low, high = np.nanpercentile(values, (1, 99.7)) if np.isfinite(values).any() else (0, 1)
+    return float(low), float(max(high, low + 1e-6))
+
+
+def grey(values: np.ndarray, window: tuple[float, float]) -> Image.Image:
+    scaled = np.nan_to_num(np.clip((values - window[0]) / (window[1] - window[0]), 0, 1))
+    return Image.fromarray((scaled * 255).astype(np.uint8)).convert("RGB")
+
+
+def thumbnail(image: sitk.Image, modality: Modality | None, pixels: int = 56) -> Image.Image:
+    values = whole_slice(image, 4 * pixels, cuts_axis=acquired_axis(image)).sample(image)
+    return grey(values, display_window(values, modality)).reduce(4)
+
+
+def key_image(
+    plane: Plane,
+    image: sitk.Image,
+    window: tuple[float, float],
+    caliper: tuple[Point, Point] | None = None,
+    label: str = "",
+    mask: sitk.Image | None = None,
+) -> Image.Image:
+    picture = grey(plane.sample(image), window)
+    if mask is not None:
+        inside = plane.sample(mask) >= 0.5
+        picture.paste(OUTLINE_COLOUR, mask=Image.fromarray(ndimage.binary_dilation(inside, iterations=2) & ~inside))
+    draw, font = ImageDraw.Draw(picture), ImageFont.load_default(plane.pixels // 22)
+    written: dict[str, Any] = {"font": font, "stroke_width": 2, "stroke_fill": "black"}
+    if caliper:
+        ends = [plane.pixel(point) for point in caliper]
+        draw.line(ends, CALIPER_COLOUR, 2)
+        for end in ends:
+            draw.circle(end, 4, CALIPER_COLOUR)
+    edge, bar = plane.pixels - 12, 20 * plane.pixels / plane.width_mm
+    draw.text((12, 10), label, CALIPER_COLOUR, **written)
+    draw.text((10, plane.pixels / 2), _ORIENTATIONS[plane.cuts_axis][2], "white", anchor="lm", **written)
+    draw.line([(edge - bar, edge), (edge, edge)], "white", 3)
+    draw.text((edge, edge - 6), "20 mm", "white", anchor="rb", **written)
+    return picture
+
+
+def faded(fixed: Image.Image, moving: Image.Image, share_of_moving: float) -> Image.Image:
+    return Image.blend(fixed, moving, share_of_moving)
+
+
+def checkerboard(fixed: Image.Image, moving: Image.Image, squares: int = 6) -> Image.Image:
+    rows, columns = np.indices(fixed.size[::-1]) * squares // fixed.width
+    return Image.composite(moving, fixed, Image.fromarray((rows + columns) % 2 == 1))
+
+
+def png(picture: Image.Image) -> bytes:
+    file = io.BytesIO()
+    picture.save(file, "PNG")
+    return file.getvalue()

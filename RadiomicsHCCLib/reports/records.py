@@ -1,0 +1,94 @@
+"""The report for other programs: JSON, and a table row for each observation."""
+
+from typing import Any
+
+from RadiomicsHCCLib import __version__
+from RadiomicsHCCLib.criteria.laboratory import lab_scores
+from RadiomicsHCCLib.criteria.rows import result_columns
+from RadiomicsHCCLib.reports.exam import ExamReport
+from RadiomicsHCCLib.reports.observation import ObservationReport
+from RadiomicsHCCLib.storage import to_json
+from RadiomicsHCCLib.terms import RESEARCH_USE
+
+FORMAT_VERSION = 1
+
+
+def as_json(report: ExamReport) -> dict[str, Any]:
+    scores = lab_scores(report.patient.laboratory, report.patient.age_years)
+    return {
+        "format_version": FORMAT_VERSION,
+        "software": f"RadiomicsHCC {__version__}",
+        "notice": RESEARCH_USE,
+        **_exam_columns(report),
+        "patient": to_json(report.patient),
+        "laboratory_scores": to_json(scores) | {"albi_grade": scores.albi_grade},
+        "observations": [
+            {
+                **_observation_columns(each),
+                "caliper": to_json(each.visits[-1].sighting.caliper),
+                "answers": to_json(each.assessment.findings.answers),
+                "history": [
+                    {"date": to_json(v.exam.date), "size_mm": v.sighting.size_mm, "category": v.assessment.category}
+                    for v in each.visits
+                ],
+                "model_result": to_json(each.prediction),
+            }
+            for each in report.observations
+        ],
+        "milan": to_json(report.milan),
+        "impression": report.impression,
+        "sources": {each.title: each.source for each in report.guidelines},
+    }
+
+
+def as_rows(report: ExamReport) -> list[dict[str, object]]:
+    """An exam without observations still has a row, so that it is not missing from a cohort's table."""
+    rows = [
+        {**_observation_columns(each), **_answer_columns(each), **_model_columns(each)} for each in report.observations
+    ]
+    return [_exam_columns(report) | row for row in rows or [{"observation": None}]]
+
+
+def _exam_columns(report: ExamReport) -> dict[str, object]:
+    case, read, exam = report.reading.case, report.reading.read, report.exam
+    return {
+        "patient_id": case.patients[0].id if case.patients else "",
+        "synthetic": case.synthetic,
+        "reader": read.reader,
+        "round": read.round,
+        "exam_date": to_json(exam.date),
+        "modality": exam.modality,
+        "agent": exam.agent,
+    }
+
+
+def _observation_columns(report: ObservationReport) -> dict[str, object]:
+    place, change = report.measured_on, report.assessment.findings.growth.latest
+    percent = change.percent if change else None
+    return {
+        "observation": report.observation.number,
+        "liver_segment": report.observation.liver_segment,
+        "size_mm": report.assessment.findings.size_mm,
+        "measured_on": place.image.phase if place else None,
+        "series_number": place.image.series_number if place else None,
+        "image_number": place.source.instance_number if place and place.source else None,
+        "prior_date": to_json(change.before.date) if change else None,
+        "prior_size_mm": change.before.size_mm if change else None,
+        "change_percent": None if percent is None else round(percent, 2),
+        **result_columns(report.assessment),
+        "lirads_before_override": report.assessment.lirads.before_override,
+    }
+
+
+def _answer_columns(report: ObservationReport) -> dict[str, object]:
+    answers = report.assessment.findings.answers
+    columns = to_json(answers)
+    for name, seen in (("washout", answers.washout), ("capsule", answers.capsule)):
+        columns[name] = seen and ("unsure" if seen.unsure else sorted(seen.phases) or "none")
+    columns["invasion_signs"] = [f"{sign}:{'yes' if there else 'no'}" for sign, there in answers.invasion_signs.items()]
+    return {name: ";".join(value) if isinstance(value, list) else value for name, value in columns.items()}
+
+
+def _model_columns(report: ObservationReport) -> dict[str, object]:
+    prediction = report.prediction
+    return {"model": prediction and prediction.model, "model_score": prediction and prediction.score.probability}

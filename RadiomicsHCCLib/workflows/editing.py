@@ -1,0 +1,135 @@
+"""A reader's changes. Each takes a reading and gives the changed one; `save` then stores it."""
+
+import datetime
+from dataclasses import replace
+from typing import Any
+
+from RadiomicsHCCLib.cases import history
+from RadiomicsHCCLib.cases.read import Caliper, Observation, Read, Sighting
+from RadiomicsHCCLib.cases.reading import Reading
+from RadiomicsHCCLib.criteria.answers import Answer, BenignCall, Status
+from RadiomicsHCCLib.criteria.growth import DatedSize
+from RadiomicsHCCLib.criteria.size import rounded_size
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.volumes import require_inside
+from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Agent, Modality, Phase
+
+_CT_PHASES = (Phase.PRECONTRAST, *POSTCONTRAST_PHASES[:3], Phase.UNASSIGNED)
+
+
+def possible_phases(modality: Modality | None) -> tuple[Phase, ...]:
+    return _CT_PHASES if modality is Modality.CT else tuple(Phase)
+
+
+def assign_phase(reading: Reading, image_id: str, phase: Phase) -> Reading:
+    exam = reading.case.exam_of(image_id)
+    if phase not in possible_phases(exam.modality):
+        raise InputError(f"CT has no {phase.label} phase.")
+    images = tuple(
+        replace(image, phase=phase, phase_confirmed=True) if image.id == image_id else image for image in exam.images
+    )
+    return correct_exam(reading, exam.id, images=images)
+
+
+def correct_exam(reading: Reading, exam_id: str, **changes: Any) -> Reading:
+    exam = reading.case.exam(exam_id)
+    if changes.get("modality", exam.modality) is not exam.modality:
+        changes.setdefault("agent", Agent.IODINATED if changes["modality"] is Modality.CT else None)
+    return replace(reading, case=reading.case.with_exam(replace(exam, **changes)))
+
+
+def answer_patient(reading: Reading, exam_id: str, **answers: Any) -> Reading:
+    changed = replace(history.patient_answers(reading, reading.case.exam(exam_id)), **answers)
+    return _with_read(reading, replace(reading.read, patient=reading.read.patient | {exam_id: changed}))
+
+
+def add_observation(reading: Reading, exam_id: str) -> tuple[Reading, int]:
+    number = reading.read.next_number
+    return _with_read(reading, reading.read.with_observation(Observation(number, "", {exam_id: Sighting()}))), number
+
+
+def change_observation(reading: Reading, number: int, **changes: Any) -> Reading:
+    return _with_read(reading, reading.read.with_observation(replace(reading.read.observation(number), **changes)))
+
+
+def change_sighting(reading: Reading, number: int, exam_id: str, **changes: Any) -> Reading:
+    observation = reading.read.observation(number)
+    sightings = observation.sightings | {exam_id: replace(observation.on(exam_id), **changes)}
+    return change_observation(reading, number, sightings=sightings)
+
+
+def remove_sighting(reading: Reading, number: int, exam_id: str) -> Reading:
+    """Take an observation off one exam. It leaves the read when no exam has it."""
+    sightings = {key: value for key, value in reading.read.observation(number).sightings.items() if key != exam_id}
+    if sightings:
+        return change_observation(reading, number, sightings=sightings)
+    return remove_observation(reading, number)
+
+
+def remove_observation(reading: Reading, number: int) -> Reading:
+    return _with_read(reading, reading.read.without_observation(reading.read.observation(number).number))
+
+
+def answer(reading: Reading, number: int, exam_id: str, **answers: Any) -> Reading:
+    changed = replace(reading.read.observation(number).on(exam_id).answers, **answers)
+    return change_sighting(reading, number, exam_id, answers=changed)
+
+
+def answer_as_usual(reading: Reading, number: int, exam_id: str) -> Reading:
+    """Give the opening questions that are still unanswered their usual answers. Treatment and proof carry over."""
+    observation = reading.read.observation(number)
+    earlier = history.earlier_sightings(reading, observation, reading.case.exam(exam_id))
+    statuses = [Status.UNTREATED, *(old.answers.status for _, old in earlier if old.answers.status)]
+    usual = {"status": statuses[-1], "categorizable": True, "tumor_in_vein": Answer.NO, "benign_call": BenignCall.NONE}
+    given = observation.on(exam_id).answers
+    return answer(reading, number, exam_id, **{name: usual[name] for name in usual if getattr(given, name) is None})
+
+
+def measure(reading: Reading, number: int, caliper: Caliper) -> Reading:
+    """The caliper lies on an original image, never a registered copy, and its length is the size."""
+    exam = reading.case.exam_of(caliper.image)
+    name = f"the {reading.case.image(caliper.image).phase.label} image of the {exam.label}"
+    for point in (caliper.start, caliper.end):
+        require_inside(reading.blank(caliper.image), point, name)
+    size_mm = rounded_size(caliper.length_mm)
+    if not size_mm:
+        raise InputError("The caliper has no length. Place its two ends on opposite edges of the observation.")
+    return change_sighting(reading, number, exam.id, caliper=caliper, size_mm=size_mm)
+
+
+def state_size(reading: Reading, number: int, exam_id: str, size_mm: float) -> Reading:
+    """A size without a caliper; 0 says that the observation is not there."""
+    changes: dict[str, Any] = {"size_mm": rounded_size(size_mm), "caliper": None}
+    if not changes["size_mm"]:
+        changes["outline"] = None
+    return change_sighting(reading, number, exam_id, **changes)
+
+
+def add_outside_size(
+    reading: Reading, number: int, exam_id: str, date: datetime.date, size_mm: float, comparable: bool
+) -> Reading:
+    exam = reading.case.exam(exam_id)
+    if exam.date is None or date >= exam.date:
+        raise InputError(f"{date} is not before the {exam.label}.")
+    others = (size for size in reading.read.observation(number).outside_sizes if size.date != date)
+    sizes = sorted((*others, DatedSize(date, rounded_size(size_mm), comparable)), key=lambda size: size.date)
+    return change_observation(reading, number, outside_sizes=tuple(sizes))
+
+
+def merge_observations(reading: Reading, number: int, into: int) -> Reading:
+    """Confirm that two observations are one. The number `into` lasts."""
+    kept, merged = reading.read.observation(into), reading.read.observation(number)
+    if both := kept.sightings.keys() & merged.sightings.keys():
+        exam = reading.case.exam(min(both))
+        raise InputError(f"Observations {into} and {number} are both recorded on the {exam.label}, so they are two.")
+    return change_observation(
+        remove_observation(reading, number),
+        into,
+        liver_segment=kept.liver_segment or merged.liver_segment,
+        sightings=kept.sightings | merged.sightings,
+        outside_sizes=kept.outside_sizes + merged.outside_sizes,
+    )
+
+
+def _with_read(reading: Reading, read: Read) -> Reading:
+    return replace(reading, read=read)

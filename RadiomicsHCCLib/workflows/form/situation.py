@@ -1,0 +1,75 @@
+"""What decides whether a question matters."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from RadiomicsHCCLib.cases import history
+from RadiomicsHCCLib.cases.case import Exam
+from RadiomicsHCCLib.cases.read import Observation
+from RadiomicsHCCLib.cases.reading import Reading
+from RadiomicsHCCLib.criteria.answers import ObservationAnswers, Status
+from RadiomicsHCCLib.criteria.assessment import Assessment, assess
+from RadiomicsHCCLib.criteria.findings import ExamFacts, Findings
+from RadiomicsHCCLib.criteria.verdict import Outcome
+
+
+@dataclass(frozen=True)
+class Situation:
+    assessment: Assessment
+    has_observation: bool
+    treated_before: bool
+
+    @property
+    def findings(self) -> Findings:
+        return self.assessment.findings
+
+    @property
+    def answers(self) -> ObservationAnswers:
+        return self.findings.answers
+
+    @property
+    def exam(self) -> ExamFacts:
+        return self.findings.exam
+
+    @property
+    def treated(self) -> bool:
+        return self.answers.status is Status.TREATED
+
+    @property
+    def undiagnosed(self) -> bool:
+        return self.answers.status in (None, Status.UNTREATED, Status.PROVEN_NODULE)
+
+    @property
+    def lirads_applies(self) -> bool:
+        return self.assessment.lirads.applicable
+
+    @property
+    def any_guideline_applies(self) -> bool:
+        verdicts = (self.assessment.easl, self.assessment.klca, self.assessment.apasl)
+        return self.lirads_applies or any(verdict.outcome is not Outcome.NOT_APPLICABLE for verdict in verdicts)
+
+    @property
+    def has_mass_to_judge(self) -> bool:
+        return (
+            self.any_guideline_applies
+            and self.answers.categorizable is not False
+            and not self.answers.vein_without_mass
+        )
+
+    @property
+    def features_decide(self) -> bool:
+        return self.has_mass_to_judge and not self.answers.judged_benign
+
+
+Rule = Callable[[Situation], bool]
+
+
+def always(situation: Situation) -> bool:
+    return True
+
+
+def situation_of(reading: Reading, exam: Exam, number: int | None) -> Situation:
+    observation = reading.read.observation(number) if number else Observation(0)
+    earlier = history.earlier_sightings(reading, observation, exam)
+    treated_before = any(sighting.answers.status is Status.TREATED for _, sighting in earlier)
+    return Situation(assess(history.findings(reading, observation, exam)), bool(number), treated_before)

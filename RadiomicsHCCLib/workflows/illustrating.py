@@ -1,0 +1,170 @@
+"""The pictures of a case that the panel and the report show."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import SimpleITK as sitk
+from PIL import Image
+
+from RadiomicsHCCLib.cases.case import Exam
+from RadiomicsHCCLib.cases.history import Visit
+from RadiomicsHCCLib.cases.read import Caliper
+from RadiomicsHCCLib.cases.reading import Reading
+from RadiomicsHCCLib.features.enhancement import enhancement
+from RadiomicsHCCLib.progress import Progress, silent
+from RadiomicsHCCLib.reports import pictures
+from RadiomicsHCCLib.reports.charts import Tick, line_chart
+from RadiomicsHCCLib.reports.observation import MeasuredOn, ObservationReport
+from RadiomicsHCCLib.reports.page import Figure, Figures
+from RadiomicsHCCLib.reports.pictures import Plane, png
+from RadiomicsHCCLib.terms import Modality, Phase, Point
+from RadiomicsHCCLib.workflows import aligning
+
+_KEY_PIXELS = 420
+_CHECK_WIDTH_MM = 220.0
+_SHORT_NAMES = {Phase.PRECONTRAST: "pre", Phase.PORTAL: "portal", Phase.HEPATOBILIARY: "HBP", Phase.TRANSITIONAL: "TP"}
+
+
+@dataclass(frozen=True)
+class RegistrationCheck:
+    """The same slice of an exam and of its registered prior."""
+
+    current: Image.Image
+    prior: Image.Image
+
+    def picture(self, share_of_prior: float, as_checkerboard: bool) -> bytes:
+        if as_checkerboard:
+            return png(pictures.checkerboard(self.current, self.prior))
+        return png(pictures.faded(self.current, self.prior, share_of_prior))
+
+
+def thumbnails(reading: Reading, exam: Exam, progress: Progress = silent) -> dict[str, bytes]:
+    progress(0, "Making thumbnails")
+    return {image.id: png(pictures.thumbnail(reading.image(image.id), exam.modality)) for image in exam.images}
+
+
+def registration_check(
+    reading: Reading, exam: Exam, prior: Exam, centre: Point, cuts_axis: int, progress: Progress = silent
+) -> RegistrationCheck | None:
+    fixed_id, moving_id = aligning.reference_pair(exam, prior)
+    registration = aligning.stored_registration(reading, fixed_id, moving_id)
+    if registration is None:
+        return None
+    progress(0, "Drawing the registration check")
+    # A composite applies its last transform first.
+    nudge = sitk.TranslationTransform(3, aligning.nudge_of(reading, exam, prior))
+    plane = Plane(centre, _CHECK_WIDTH_MM, 300, cuts_axis)
+    here = plane.sample(reading.image(fixed_id))
+    there = plane.sample(reading.image(moving_id), sitk.CompositeTransform([nudge, registration.transform]))
+    return RegistrationCheck(
+        pictures.grey(here, pictures.display_window(here, exam.modality)),
+        pictures.grey(there, pictures.display_window(there, prior.modality)),
+    )
+
+
+def measured_on(reading: Reading, caliper: Caliper) -> MeasuredOn:
+    """The source image is cited only if the caliper lies in it, and not across a reformatted plane."""
+    record, image = reading.case.image(caliper.image), reading.blank(caliper.image)
+    start, end = (image.TransformPhysicalPointToContinuousIndex(point)[2] for point in (caliper.start, caliper.end))
+    index = int(np.clip(np.floor((start + end) / 2 + 0.5), 0, image.GetDepth() - 1))
+    return MeasuredOn(record, record.slices[index] if record.slices and abs(start - end) <= 1 else None)
+
+
+def enhancement_chart(reading: Reading, number: int, exam: Exam, progress: Progress = silent) -> Figure | None:
+    sighting = reading.read.observation(number).on(exam.id)
+    caliper = sighting.caliper
+    phases = [image for phase in aligning.DYNAMIC_PHASES for image in exam.images_of(phase)]
+    if caliper is None or len(phases) < 2:
+        return None
+    progress(0, "Measuring enhancement")
+    outline = sighting.outline if sighting.outline and sighting.outline.image == caliper.image else None
+    image_ids = [caliper.image, *(image.id for image in phases)]
+    centres = [caliper.centre, *(_same_spot(reading, caliper, image.id) for image in phases)]
+    mask = reading.mask(outline) if outline else None
+    _, *values = enhancement([reading.image(each) for each in image_ids], centres, caliper.length_mm / 2, mask)
+    points = [(exam.phase_of(image), value) for image, value in zip(phases, values, strict=True) if value]
+    if len(points) < 2:
+        return None
+    chart = line_chart(
+        "Attenuation, HU" if exam.modality is Modality.CT else "Signal, scanner units",
+        [Tick(index, _SHORT_NAMES.get(phase, phase.label)) for index, (phase, _) in enumerate(points)],
+        {"lesion": [value.lesion for _, value in points], "nearby liver": [value.liver for _, value in points]},
+    )
+    aligned = all(image is exam.reference_image or aligning.phase_registration(reading, image.id) for image in phases)
+    caveat = "" if aligned else " The phases are not aligned, so breathing can distort it."
+    return Figure(png(chart), f"Mean over the whole lesion; APHE and washout are judged by eye, also in parts.{caveat}")
+
+
+def timeline_chart(report: ObservationReport) -> Figure | None:
+    now = report.visits[-1].exam.date
+    points = [(visit.exam.date, visit.sighting.size_mm, visit.assessment.category or "") for visit in report.visits]
+    points += [(size.date, size.size_mm, "outside") for size in report.observation.outside_sizes]
+    dated = sorted(
+        (date, size, note) for date, size, note in points if now and date and date <= now and size is not None
+    )
+    if len(dated) < 2:
+        return None
+    ticks = [Tick(date.toordinal(), str(date), note) for date, _, note in dated]
+    caption = "; ".join(" ".join(filter(None, row)) for row in report.timeline())
+    return Figure(png(line_chart("Size, mm", ticks, {"": [size for _, size, _ in dated]})), caption)
+
+
+def report_figures(reading: Reading, report: ObservationReport) -> Figures:
+    *earlier, now = report.visits
+    caliper = now.sighting.caliper
+    images = []
+    if caliper:
+        image = reading.image(caliper.image)
+        close = _plane(reading, caliper, caliper.centre, caliper.length_mm)
+        whole = pictures.whole_slice(image, _KEY_PIXELS, caliper.centre, close.cuts_axis)
+        overview = pictures.key_image(
+            whole, image, _window(reading, whole, caliper.image), (caliper.start, caliper.end)
+        )
+        images = [Figure(png(overview), "Overview"), _measured(reading, now, caliper, caliper.length_mm)]
+        for other in _companions(now):
+            plane = _plane(reading, caliper, _same_spot(reading, caliper, other), caliper.length_mm)
+            picture = pictures.key_image(
+                plane, reading.image(other), _window(reading, plane, other), mask=_mask(reading, now, other)
+            )
+            images.append(Figure(png(picture), f"Same spot, {now.exam.phase_of(reading.case.image(other)).label}"))
+    if measured := [(visit, visit.sighting.caliper) for visit in earlier if visit.sighting.caliper]:
+        visit, old = measured[-1]
+        images.append(_measured(reading, visit, old, (caliper or old).length_mm))
+    charts = (enhancement_chart(reading, report.observation.number, now.exam), timeline_chart(report))
+    return Figures(images, [chart for chart in charts if chart])
+
+
+def _companions(visit: Visit) -> list[str]:
+    """The other images worth showing: the arterial phase (the portal, if that was measured), and the one outlined."""
+    caliper, outline = visit.sighting.caliper, visit.sighting.outline
+    shown = caliper.image if caliper else None
+    contrast = [images[-1].id for phase in (Phase.ARTERIAL, Phase.PORTAL) if (images := visit.exam.images_of(phase))]
+    wanted = [*[each for each in contrast if each != shown][:1], *([outline.image] if outline else [])]
+    return [each for each in dict.fromkeys(wanted) if each != shown]
+
+
+def _measured(reading: Reading, visit: Visit, caliper: Caliper, scale_mm: float) -> Figure:
+    plane = _plane(reading, caliper, caliper.centre, max(scale_mm, caliper.length_mm))
+    mask = _mask(reading, visit, caliper.image)
+    window, size = _window(reading, plane, caliper.image), f"{visit.sighting.size_mm:.1f} mm"
+    picture = pictures.key_image(plane, reading.image(caliper.image), window, (caliper.start, caliper.end), size, mask)
+    unchecked = "; outline not accepted" if mask and not reading.is_accepted(visit.sighting.outline) else ""
+    return Figure(png(picture), f"{visit.exam.date or 'No date'}, {measured_on(reading, caliper)}{unchecked}")
+
+
+def _mask(reading: Reading, visit: Visit, image_id: str) -> sitk.Image | None:
+    outline = visit.sighting.outline
+    return reading.mask(outline) if outline and outline.image == image_id else None
+
+
+def _plane(reading: Reading, caliper: Caliper, centre: Point, size_mm: float) -> Plane:
+    axis = pictures.caliper_axis(reading.image(caliper.image), caliper.start, caliper.end)
+    return Plane(centre, max(100, 2 * size_mm), _KEY_PIXELS, axis)
+
+
+def _window(reading: Reading, plane: Plane, image_id: str) -> tuple[float, float]:
+    return pictures.display_window(plane.sample(reading.image(image_id)), reading.case.exam_of(image_id).modality)
+
+
+def _same_spot(reading: Reading, caliper: Caliper, image_id: str) -> Point:
+    return aligning.from_reference(reading, image_id, aligning.to_reference(reading, caliper.image, caliper.centre))

@@ -1,0 +1,111 @@
+"""The report of an exam, in each of its forms."""
+
+import json
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+
+from RadiomicsHCCLib.cases import history
+from RadiomicsHCCLib.cases.case import Exam
+from RadiomicsHCCLib.cases.read import Observation
+from RadiomicsHCCLib.cases.reading import Reading
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.found import Patient
+from RadiomicsHCCLib.imaging.masks import Segment, SegSource, write_dicom_seg
+from RadiomicsHCCLib.models.catalogue import embedded_models
+from RadiomicsHCCLib.progress import Progress, silent
+from RadiomicsHCCLib.reports.exam import ExamReport
+from RadiomicsHCCLib.reports.observation import ObservationReport
+from RadiomicsHCCLib.reports.page import as_html
+from RadiomicsHCCLib.reports.records import as_json, as_rows
+from RadiomicsHCCLib.reports.text import as_text
+from RadiomicsHCCLib.storage import write_text
+from RadiomicsHCCLib.tables import write_records
+from RadiomicsHCCLib.workflows import illustrating
+from RadiomicsHCCLib.workflows.predicting import model_state
+
+
+class Form(StrEnum):
+    """Each value is the file name's ending."""
+
+    HTML = ".html"
+    TEXT = ".txt"
+    JSON = ".json"
+    CSV = ".csv"
+    DICOM_SEG = ".dcm"
+
+
+def scored(reading: Reading, exam: Exam) -> ExamReport:
+    """Every category, and nothing that needs an image: quick enough to follow each click."""
+    observations = history.observations_on(reading, exam)
+    return ExamReport(reading, exam, [scored_observation(reading, each, exam) for each in observations])
+
+
+def scored_observation(reading: Reading, observation: Observation, exam: Exam) -> ObservationReport:
+    return ObservationReport(observation, history.visits(reading, observation, exam))
+
+
+def full_report(reading: Reading, exam: Exam) -> ExamReport:
+    observations = []
+    for each in scored(reading, exam).observations:
+        caliper = each.visits[-1].sighting.caliper
+        prediction = model_state(reading, each.observation.number, exam, embedded_models()).prediction
+        place = illustrating.measured_on(reading, caliper) if caliper else None
+        observations.append(replace(each, measured_on=place, prediction=prediction))
+    return ExamReport(reading, exam, observations)
+
+
+def report_text(reading: Reading, exam: Exam) -> str:
+    return as_text(full_report(reading, exam))
+
+
+def default_path(reading: Reading, exam: Exam, form: Form) -> Path:
+    return reading.read_folder / "reports" / f"report-{exam.id}{form}"
+
+
+def export(reading: Reading, exam: Exam, path: Path, progress: Progress = silent) -> list[Path]:
+    """Write the form that the path's ending names. DICOM SEG needs a file for each image that has outlines."""
+    if path.suffix.lower() not in tuple(Form):
+        raise InputError(f"{path} does not name a form of the report. End it in {', '.join(Form)}.")
+    reading.refuse_as_output(path)
+    progress(0, "Writing the report")
+    report = full_report(reading, exam)
+    match Form(path.suffix.lower()):
+        case Form.TEXT:
+            write_text(path, as_text(report))
+        case Form.JSON:
+            write_text(path, json.dumps(as_json(report), indent=1, ensure_ascii=False) + "\n")
+        case Form.CSV:
+            write_records(path, as_rows(report))
+        case Form.DICOM_SEG:
+            return _export_outlines(report, path)
+        case Form.HTML:
+            figures = {}
+            for index, each in enumerate(report.observations):
+                progress(index / len(report.observations), "Drawing key images")
+                figures[each.observation.number] = illustrating.report_figures(reading, each)
+            write_text(path, as_html(report, figures))
+    return [path]
+
+
+def _export_outlines(report: ExamReport, path: Path) -> list[Path]:
+    reading, exam = report.reading, report.exam
+    by_image: dict[str, list[Segment]] = {}
+    for each in report.observations:
+        if outline := each.visits[-1].sighting.outline:
+            name = each.title + ("" if reading.is_accepted(outline) else " (not accepted)")
+            by_image.setdefault(outline.image, []).append(Segment(name, each.observation.number, reading.mask(outline)))
+    if not by_image:
+        raise InputError(f"The {exam.label} has no outline to export.")
+    if exam.modality is None or not all(reading.case.image(image_id).slices for image_id in by_image):
+        raise InputError("DICOM SEG must refer to DICOM images, and these were imported from plain image files.")
+    paths = []
+    for image_id, segments in by_image.items():
+        image = reading.case.image(image_id)
+        patient = exam.patient or Patient()
+        source = SegSource(
+            exam.modality, patient, image.study_instance_uid, exam.date, image.frame_of_reference_uid, image.slices
+        )
+        paths.append(path if len(by_image) == 1 else path.with_stem(f"{path.stem}-{image_id}"))
+        write_dicom_seg(segments, paths[-1], source)
+    return paths
