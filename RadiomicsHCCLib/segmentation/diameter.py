@@ -8,11 +8,15 @@ from scipy.spatial import ConvexHull, distance
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.terms import Point
 
-_SMOOTHING_PIXELS = 1.0
+_MAX_SMOOTHING_PIXELS = 1.5
+_MARGIN_PIXELS = 4
 
 
 def longest_in_plane_diameter(mask: sitk.Image) -> tuple[Point, Point]:
-    """The ends of the longest line from outer edge to outer edge of the nonzero voxels, within one acquired slice."""
+    """The ends of the longest line from outer edge to outer edge of the nonzero voxels, within one acquired slice.
+
+    The line stays on one piece of that slice: the span of two separate nodules is the size of neither.
+    """
     axis = slice_axis(mask)
     in_plane = [other for other in range(3) if other != axis]
     spacing_mm = np.array(mask.GetSpacing())[in_plane]
@@ -20,11 +24,16 @@ def longest_in_plane_diameter(mask: sitk.Image) -> tuple[Point, Point]:
     occupied = np.flatnonzero(slices.any(axis=(1, 2)))
     if len(occupied) == 0:
         raise InputError("The outline is empty, so it has no diameter.")
-    chords = [_longest_chord(slices[index] != 0, spacing_mm) for index in occupied]
+    levels, chords = [], []
+    for level in occupied:
+        pieces, _ = ndimage.label(slices[level], np.ones((3, 3)))
+        for label, box in enumerate(ndimage.find_objects(pieces), start=1):
+            levels.append(level)
+            chords.append(_longest_chord(pieces[box] == label, spacing_mm) + [part.start for part in box])
     lengths_mm = np.array([np.linalg.norm((end - start) * spacing_mm) for start, end in chords])
     tied = np.flatnonzero(lengths_mm > lengths_mm.max() - 1e-6)
     best = tied[len(tied) // 2]
-    start, end = (np.insert(pixel, axis, occupied[best]).tolist() for pixel in chords[best])
+    start, end = (np.insert(pixel, axis, levels[best]).tolist() for pixel in chords[best])
     return mask.TransformContinuousIndexToPhysicalPoint(start), mask.TransformContinuousIndexToPhysicalPoint(end)
 
 
@@ -54,13 +63,16 @@ def _edge_points(pixels: np.ndarray) -> np.ndarray:
     Halfway would do on average, but the longest chord picks the staircase's outermost steps and so runs long.
     Each point is therefore put where the smoothed mask passes one half, though never beyond either pixel's centre.
     """
-    box = ndimage.find_objects(pixels.astype(np.uint8))[0]
-    inside = np.pad(pixels[box], 1)
-    smooth = ndimage.gaussian_filter(inside.astype(float), _SMOOTHING_PIXELS, mode="constant")
+    # A piece of few pixels is all corners, which smoothing would wear away.
+    sigma = min(max(pixels.shape) / 18, _MAX_SMOOTHING_PIXELS)
+    inside = np.pad(pixels, _MARGIN_PIXELS)
+    smooth = ndimage.gaussian_filter(inside.astype(float), sigma, mode="constant")
+    # Smoothing pulls a curved edge inwards. Adding back the smoothed loss undoes that.
+    smooth += ndimage.gaussian_filter(inside - smooth, sigma, mode="constant")
     points = []
     for step in ((0, 1), (1, 0), (0, -1), (-1, 0)):
         inner = np.argwhere(inside & ~np.roll(inside, np.negative(step), axis=(0, 1)))
         here, beyond = smooth[tuple(inner.T)], smooth[tuple((inner + step).T)]
         fraction = np.clip((here - 0.5) / np.maximum(here - beyond, 1e-9), 0.1, 0.9)
         points.append(inner + fraction[:, None] * step)
-    return np.vstack(points) + [part.start - 1 for part in box]
+    return np.vstack(points) - _MARGIN_PIXELS

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 import SimpleITK as sitk
-from scipy import ndimage
+from scipy import ndimage, special
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.volumes import require_inside
 from RadiomicsHCCLib.segmentation.lesion_evidence import edge_evidence
 from RadiomicsHCCLib.segmentation.lesion_frame import CaliperFrame
-from RadiomicsHCCLib.segmentation.lesion_rays import Neighbourhood
+from RadiomicsHCCLib.segmentation.lesion_rays import sample_rays
 from RadiomicsHCCLib.segmentation.lesion_surface import DIRECTIONS, RADII, Surface, fit_surface
 from RadiomicsHCCLib.terms import Point
 
@@ -18,19 +18,21 @@ MIN_CALIPER_MM = 2.0
 MAX_CALIPER_MM = 300.0
 
 _ENDS = np.array([(-1.0, 0.0, 0.0), (1.0, 0.0, 0.0)])
-_ROUNDS = 4
-_ANCHOR = 0.035
-_WIDE = 0.12
-_FULL = 10.0
-_RECENTRE = 1.0
+_ROUNDS = 3
+# Lengths from here on are fractions of half the caliper.
+_END_ERROR = 0.035
+_SEARCH_END_ERROR = 0.1
+"""Looser, so that an edge which disagrees with the caliper shows as a shortfall instead of being bent to fit."""
+_GUESS_ERROR = 0.06
+_WELL_RESOLVED_VOXEL = 0.1
+_DRAWING_STEP = 0.04
 
 
 def outline_lesion(image: sitk.Image, start: Point, end: Point) -> sitk.Image:
     """Outline the lesion whose opposite edges the caliper joins: one connected piece of 1s on the image's grid."""
     _require_usable(image, start, end)
     frame = CaliperFrame.of(image, start, end)
-    centre, surface = _find_surface(image, frame)
-    return _to_mask(image, frame, centre, surface)
+    return _to_mask(image, frame, _find_surface(image, frame))
 
 
 def _require_usable(image: sitk.Image, start: Point, end: Point) -> None:
@@ -46,52 +48,65 @@ def _require_usable(image: sitk.Image, start: Point, end: Point) -> None:
         )
 
 
-def _find_surface(image: sitk.Image, frame: CaliperFrame) -> tuple[np.ndarray, Surface]:
+def _find_surface(image: sitk.Image, frame: CaliperFrame) -> Surface:
     """Alternate between learning how the lesion looks and finding where that look ends."""
-    neighbourhood = Neighbourhood(image, frame)
+    profiles = sample_rays(image, frame)
     voxel = math.prod(image.GetSpacing()) ** (1 / 3) / frame.half_length_mm
-    anchor_error = math.hypot(_ANCHOR, 0.3 * voxel)
-    trust = min(1.0, 1 / (_FULL * voxel))
-    centre = np.zeros(3)
-    surface = fit_surface(_size_limit(), _ENDS, anchor_error)
-    belief = surface.belief
-    for step in range(_ROUNDS):
-        if step:
-            shift = _RECENTRE * surface.centroid
-            shift *= min(1, 0.3 / (np.linalg.norm(centre + shift) + 1e-9))
-            offsets = shift + DIRECTIONS[:, None] * RADII[:, None]
-            belief = (
-                np.exp(
-                    -0.5
-                    * ((np.linalg.norm(offsets, axis=-1) - surface.radius(np.moveaxis(offsets, -1, 0))) / _SOFT) ** 2
-                )
-                + 1e-12
-            )
-            belief /= belief.sum(axis=1, keepdims=True)
-            centre = centre + shift
-        evidence = trust * edge_evidence(neighbourhood.profiles(centre), belief)
-        surface = fit_surface(evidence + _size_limit(), _ENDS - centre, anchor_error)
-    return centre, surface
+    end_error = math.hypot(_END_ERROR, 0.3 * voxel)
+    # Across a lesion of few voxels, many rays repeat the same evidence.
+    trust = min(1.0, _WELL_RESOLVED_VOXEL / voxel)
+    limits = _outer_limit()
+    guess = fit_surface(limits, _ENDS, end_error).belief
+    for _ in range(_ROUNDS):
+        evidence = trust * edge_evidence(profiles, guess)
+        surface = fit_surface(evidence + limits, _ENDS, _SEARCH_END_ERROR)
+        radii = surface.radius(DIRECTIONS.T)
+        if (shortfall := _shortfall(surface)) > _SEARCH_END_ERROR:
+            # That edge is a necrotic core's or the inner side of a rim. The lesion's own lies further out all round.
+            radii += shortfall
+            limits += _inner_limit(radii)
+        guess = special.softmax(-0.5 * ((RADII - radii[:, None]) / _GUESS_ERROR) ** 2, axis=1)
+    return fit_surface(evidence + limits, _ENDS, end_error)
 
 
-_SOFT = 0.06
+def _shortfall(surface: Surface) -> float:
+    """How far each side of the surface stops short of the caliper, by its width and by its chord on that line."""
+    width = np.ptp(surface.radius(DIRECTIONS.T) * DIRECTIONS[:, 0])
+    chord = surface.radius(_ENDS.T).sum()
+    return float(1 - (width + chord) / 4)
 
 
-def _size_limit() -> np.ndarray:
-    """A log prior against reaching further, in the caliper's plane, than the longest diameter allows."""
+def _outer_limit() -> np.ndarray:
+    """A log prior against outgrowing the longest diameter: firm in the caliper's plane, and lenient across it."""
     in_plane = np.hypot(DIRECTIONS[:, 0], DIRECTIONS[:, 1])[:, None] * RADII
-    return -0.5 * (np.maximum(in_plane - 1.03, 0) / _WIDE) ** 2
+    return -0.5 * ((np.maximum(in_plane - 1.03, 0) / 0.12) ** 2 + (np.maximum(RADII - 1.2, 0) / 0.4) ** 2)
 
 
-def _to_mask(image: sitk.Image, frame: CaliperFrame, centre: np.ndarray, surface: Surface) -> sitk.Image:
-    radii = surface.radius(DIRECTIONS.T)
-    box = frame.box(centre + 1.05 * radii[:, None] * DIRECTIONS, image.GetSize())
-    indices = np.moveaxis(np.mgrid[box], 0, -1)
-    offsets = np.moveaxis(frame.from_index(indices) - centre, -1, 0)
-    depth = surface.radius(offsets) - np.linalg.norm(offsets, axis=0)
+def _inner_limit(radii: np.ndarray) -> np.ndarray:
+    """A log prior against lying within `radii`, which clear evidence can still overrule."""
+    return -((np.clip(radii[:, None] - RADII, 0, 0.15) / 0.1) ** 2)
+
+
+def _to_mask(image: sitk.Image, frame: CaliperFrame, surface: Surface) -> sitk.Image:
+    box = frame.box(1.05 * surface.radius(DIRECTIONS.T)[:, None] * DIRECTIONS, image.GetSize())
+    depth = _depth(frame, surface, box, np.array(image.GetSpacing()))
+    # A lesion thinner than its slice may hold no voxel's centre; it then gets the nearest voxel.
     pieces, _ = ndimage.label(depth >= min(0, depth.max()))
     voxels = np.zeros(image.GetSize()[::-1], np.uint8)
     voxels.T[box] = pieces == 1 + np.argmax(np.bincount(pieces.ravel())[1:])
     mask = sitk.GetImageFromArray(voxels)
     mask.CopyInformation(image)
     return mask
+
+
+def _depth(frame: CaliperFrame, surface: Surface, box: tuple[slice, ...], spacing_mm: np.ndarray) -> np.ndarray:
+    """How far inside the surface each voxel of the box lies. A large lesion's is interpolated from every few voxels."""
+    strides = np.maximum(_DRAWING_STEP * frame.half_length_mm // spacing_mm, 1).astype(int)
+    knots = [np.arange(part.start, part.stop + stride, stride) for part, stride in zip(box, strides, strict=True)]
+    offsets = np.moveaxis(frame.from_index(np.stack(np.meshgrid(*knots, indexing="ij"), axis=-1)), -1, 0)
+    depth = (surface.radius(offsets) - np.linalg.norm(offsets, axis=0)).astype(np.float32)
+    for part, stride in zip(box, strides, strict=True):
+        below, steps = np.divmod(np.arange(part.stop - part.start), stride)
+        fraction = (steps / stride).astype(np.float32)[:, None, None]
+        depth = np.moveaxis(depth[below] * (1 - fraction) + depth[below + 1] * fraction, 0, -1)
+    return depth

@@ -1,6 +1,5 @@
 """The caliper's own coordinates, in which every lesion has the same size and posture."""
 
-import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,7 +41,7 @@ class CaliperFrame:
         indices = self.to_index(points)
         low = np.maximum(np.floor(indices.min(axis=0)) - 1, 0)
         high = np.minimum(np.ceil(indices.max(axis=0)) + 2, size)
-        return tuple(itertools.starmap(slice, zip(low.astype(int).tolist(), high.astype(int).tolist(), strict=True)))
+        return tuple(slice(int(first), int(last)) for first, last in zip(low, high, strict=True))
 
 
 def _plane_normal(along: np.ndarray, image_axes: np.ndarray, acquired: int) -> np.ndarray:

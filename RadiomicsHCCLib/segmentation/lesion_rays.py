@@ -6,7 +6,7 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 
-from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.volumes import require_finite
 from RadiomicsHCCLib.segmentation.lesion_frame import CaliperFrame
 from RadiomicsHCCLib.segmentation.lesion_surface import DIRECTIONS, RADII
 
@@ -14,6 +14,7 @@ _SMOOTHING = 0.04
 """As a fraction of half the caliper, so that a large lesion's fine mottle counts as texture and not as edges."""
 _MIN_SMOOTHING_MM = 0.6
 _TEXTURE = 0.07
+"""The scale, as the same fraction, below which variation is roughness."""
 
 
 @dataclass(frozen=True)
@@ -26,35 +27,29 @@ class Profiles:
     in_view: np.ndarray
 
 
-class Neighbourhood:
-    """The part of an image that the rays can reach."""
+def sample_rays(image: sitk.Image, frame: CaliperFrame) -> Profiles:
+    """Sample from the middle of the caliper outwards."""
+    box = frame.box(DIRECTIONS * RADII[-1], image.GetSize())
+    voxels = sitk.GetArrayViewFromImage(image).T[box]
+    spacing_mm = np.array(image.GetSpacing())
+    smoothing_mm = max(_SMOOTHING * frame.half_length_mm, _MIN_SMOOTHING_MM)
+    # Averaging voxels finer than the smoothing into blocks bounds the work, whatever the lesion's size.
+    block = np.clip(1.3 * smoothing_mm // spacing_mm, 1, voxels.shape).astype(int)
+    voxels, step_mm = _block_means(voxels, block), spacing_mm * block
+    require_finite(voxels, "The image")
 
-    def __init__(self, image: sitk.Image, frame: CaliperFrame) -> None:
-        box = frame.box(DIRECTIONS * (RADII[-1] + 0.3), image.GetSize())
-        voxels = sitk.GetArrayViewFromImage(image).T[box]
-        spacing_mm = np.array(image.GetSpacing())
-        smoothing_mm = max(_SMOOTHING * frame.half_length_mm, _MIN_SMOOTHING_MM)
-        # Averaging voxels much finer than the smoothing into blocks bounds the work, whatever the lesion's size.
-        self._block = np.clip(smoothing_mm // spacing_mm, 1, voxels.shape).astype(int)
-        voxels = _block_means(voxels, self._block)
-        if not np.isfinite(voxels).all():
-            raise InputError("The image holds NaN or infinite values near the caliper. Replace them with numbers.")
-        self._frame, self._size = frame, np.array(image.GetSize())
-        self._first_index = np.array([part.start for part in box]) + (self._block - 1) / 2
-        step_mm = spacing_mm * self._block
-        self._signal = ndimage.gaussian_filter(voxels, smoothing_mm / step_mm, mode="nearest")
-        wide = max(_TEXTURE * frame.half_length_mm, 1.5 * smoothing_mm) / step_mm
-        detail = np.abs(self._signal - ndimage.gaussian_filter(self._signal, wide, mode="nearest"))
-        self._roughness = ndimage.gaussian_filter(detail, wide, mode="nearest")
+    signal = _levelled(ndimage.gaussian_filter(voxels, smoothing_mm / step_mm, mode="nearest"), step_mm)
+    wide = max(_TEXTURE * frame.half_length_mm, 1.5 * smoothing_mm) / step_mm
+    detail = np.abs(signal - ndimage.gaussian_filter(signal, wide, mode="nearest"))
+    roughness = ndimage.gaussian_filter(detail, wide, mode="nearest")
 
-    def profiles(self, centre: np.ndarray) -> Profiles:
-        indices = self._frame.to_index(centre + DIRECTIONS[:, None] * RADII[:, None])
-        at = np.moveaxis((indices - self._first_index) / self._block, -1, 0)
-        signal, roughness = (
-            ndimage.map_coordinates(voxels, at, float, order=1, mode="nearest")
-            for voxels in (self._signal, self._roughness)
-        )
-        return Profiles(signal, roughness, np.all((indices >= -0.5) & (indices <= self._size - 0.5), axis=-1))
+    indices = frame.to_index(DIRECTIONS[:, None] * RADII[:, None])
+    at = np.moveaxis((indices - [part.start for part in box] - (block - 1) / 2) / block, -1, 0)
+    return Profiles(
+        signal=ndimage.map_coordinates(signal, at, float, order=1, mode="nearest"),
+        roughness=ndimage.map_coordinates(roughness, at, float, order=1, mode="nearest"),
+        in_view=np.all((indices >= -0.5) & (indices <= np.array(image.GetSize()) - 0.5), axis=-1),
+    )
 
 
 def _block_means(voxels: np.ndarray, block: np.ndarray) -> np.ndarray:
@@ -65,4 +60,19 @@ def _block_means(voxels: np.ndarray, block: np.ndarray) -> np.ndarray:
         for offset in range(1, length):
             total += lines[offset:whole:length]
         voxels = np.moveaxis(total / length, 0, axis)
+    return voxels
+
+
+def _levelled(voxels: np.ndarray, step_mm: np.ndarray) -> np.ndarray:
+    """Take out the slope that coil shading gives: the commonest gradient, which is that of the uniform tissues."""
+    if min(voxels.shape) < 3:
+        return voxels
+    inner = (slice(1, -1, 2),) * 3
+    gradients = np.stack([part[inner].ravel() for part in np.gradient(voxels, *step_mm.tolist())])
+    slope = np.zeros(3)
+    for _ in range(6):
+        distances = np.linalg.norm(gradients - slope[:, None], axis=0)
+        slope = gradients[:, distances <= np.median(distances)].mean(axis=1)
+    for index, rise in zip(np.indices(voxels.shape, sparse=True), slope * step_mm, strict=True):
+        voxels -= rise * index
     return voxels

@@ -11,18 +11,18 @@ from functools import cache
 import numpy as np
 from scipy import ndimage, special
 
-RAY_COUNT = 600
+_RAY_COUNT = 400
 RADII = np.arange(0.02, 2.1, 0.03)
 """Where each ray is sampled."""
 
-_MAX_DEGREE = 11
+_MAX_DEGREE = 9
 _TYPICAL_RADIUS = 0.84
 """A lesion's mean radius is less than half its longest diameter."""
 _SPREAD = (0.10, 0.09, 0.12)
 """The prior standard deviation of the log radius that is due to size, to being off centre, and to elongation."""
-_LOBULATION = 0.07
-_DECAY = 1.2
-_SWEEPS = 12
+_LOBULATION = 0.055
+"""The same for degree 3. Each higher degree, a finer lobulation, has less."""
+_SWEEPS = 10
 _DAMPING = 0.4
 
 
@@ -33,7 +33,7 @@ def _spiral(count: int) -> np.ndarray:
     return np.column_stack([np.sqrt(1 - z * z) * np.cos(around), np.sqrt(1 - z * z) * np.sin(around), z])
 
 
-DIRECTIONS = _spiral(RAY_COUNT)
+DIRECTIONS = _spiral(_RAY_COUNT)
 
 
 @dataclass(frozen=True)
@@ -51,11 +51,6 @@ class Surface:
         column = (np.arctan2(y, x) / (2 * math.pi) + 0.5) * (table.shape[1] - 1)
         return ndimage.map_coordinates(table, [row, column], order=1, mode="nearest")
 
-    @property
-    def centroid(self) -> np.ndarray:
-        radii = self.radius(DIRECTIONS.T)
-        return 0.75 * (radii**4 @ DIRECTIONS) / np.sum(radii**3)
-
 
 def fit_surface(evidence: np.ndarray, anchors: np.ndarray, anchor_error: float) -> Surface:
     """The posterior mean surface, by expectation propagation.
@@ -69,7 +64,7 @@ def fit_surface(evidence: np.ndarray, anchors: np.ndarray, anchor_error: float) 
     anchored = _basis(anchors / reach[:, None]) / anchor_error
     prior_precision = np.eye(basis.shape[1]) + anchored.T @ anchored
     prior_pull = anchored.T @ np.log(reach / _TYPICAL_RADIUS) / anchor_error
-    precision, pull = np.zeros((2, RAY_COUNT))
+    precision, pull = np.zeros((2, _RAY_COUNT))
     for _ in range(_SWEEPS):
         covariance = np.linalg.inv(prior_precision + (basis.T * precision) @ basis)
         weights = covariance @ (prior_pull + basis.T @ pull)
@@ -92,7 +87,7 @@ def _basis(directions: np.ndarray) -> np.ndarray:
     around, height = np.arctan2(directions[..., 1], directions[..., 0]), np.clip(directions[..., 2], -1, 1)
     columns = []
     for degree in range(_MAX_DEGREE + 1):
-        spread = _SPREAD[degree] if degree < len(_SPREAD) else _LOBULATION * (3 / degree) ** _DECAY
+        spread = _SPREAD[degree] if degree < len(_SPREAD) else _LOBULATION * (3 / degree) ** 1.2
         columns.append(spread * special.lpmv(0, degree, height))
         for order in range(1, degree + 1):
             scale = spread * math.sqrt(2 * math.factorial(degree - order) / math.factorial(degree + order))
