@@ -106,6 +106,10 @@ class Run:
             return {}
         if following and following.bolus_passed:
             return {}  # Several arterial phases.
+        # MR signal has no scale, so a lone later series could as well be the delayed phase.
+        same_series = self._volumes[index].series == self._volumes[index + 1].series
+        if self._modality is not Modality.CT and not (following or same_series):
+            return {}
         reason = "It follows the arterial phase: the aorta has darkened and the organs have brightened."
         proposals = {self._volumes[index + 1]: PhaseProposal(Phase.PORTAL, Confidence.MEDIUM, reason)}
         if following and following.vessel_fall > 0.15 and following.tissue_gain < 0:

@@ -194,6 +194,13 @@ def test_signal_never_gives_a_wrong_phase_to_an_incomplete_ct(tmp_path, truth):
     assert all(phase in (NONE, right) for phase, right in zip(found, truth, strict=True))
 
 
+def test_a_lone_mr_series_after_the_arterial_phase_is_not_taken_for_portal(tmp_path):
+    arterial, delayed = one_series(["arterial", "delayed"])
+    for dataset in delayed:
+        dataset.SeriesInstanceUID, dataset.SeriesNumber = "1.2.3", 2
+    assert phases(take_in(tmp_path, arterial, delayed)) == ["arterial", NONE]
+
+
 def test_only_unenhanced_dixon_echoes_are_assigned(tmp_path):
     parts = [
         series(
