@@ -1,4 +1,4 @@
-"""The two elastix runs. This is the only module that imports `itk`, which must stay out of Slicer's process."""
+"""The elastix runs. This is the only module that imports `itk`, which must stay out of Slicer's process."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,14 +11,16 @@ Parameters = dict[str, Any]
 
 COMMON: Parameters = {
     "Registration": "MultiResolutionRegistration",
-    "FixedImagePyramid": "FixedSmoothingImagePyramid",
-    "MovingImagePyramid": "MovingSmoothingImagePyramid",
+    "FixedImagePyramid": "FixedRecursiveImagePyramid",
+    "MovingImagePyramid": "MovingRecursiveImagePyramid",
     "Interpolator": "LinearInterpolator",
+    "ResampleInterpolator": "FinalLinearInterpolator",
     "Metric": "AdvancedMattesMutualInformation",
     "NumberOfHistogramBins": 24,
     "Optimizer": "AdaptiveStochasticGradientDescent",
     "AutomaticParameterEstimation": "true",
     "ASGDParameterEstimationMethod": "DisplacementDistribution",
+    "NumberOfSamplesForExactGradient": 20000,
     "ImageSampler": "RandomSparseMask",
     "NewSamplesEveryIteration": "true",
     "NumberOfSpatialSamples": 2048,
@@ -37,14 +39,27 @@ RIGID: Parameters = COMMON | {
     "MaximumNumberOfIterations": 100,
 }
 
-BSPLINE: Parameters = COMMON | {
+LOOSE: Parameters = COMMON | {
     "Transform": "RecursiveBSplineTransform",
-    "FinalGridSpacingInPhysicalUnits": 32,
+    "FinalGridSpacingInPhysicalUnits": 20,
     "NumberOfResolutions": 3,
-    "GridSpacingSchedule": [2, 2, 1],
+    "GridSpacingSchedule": [4, 2, 1],
     "ImagePyramidSchedule": [4, 4, 4, 2, 2, 2, 1, 1, 1],
-    "MaximumNumberOfIterations": [100, 100, 300],
+    "MaximumNumberOfIterations": [60, 120, 160],
 }
+"""Free to follow anything, which shows where the tissue misleads."""
+
+STIFF: Parameters = LOOSE | {
+    "Registration": "MultiMetricMultiResolutionRegistration",
+    "Metric": ["AdvancedMattesMutualInformation", "TransformBendingEnergyPenalty"],
+    "Metric0Weight": 1,
+    "Metric1Weight": 500,
+    # The penalty costs more for each sample than the images do, and needs fewer.
+    "ImageSampler": ["RandomSparseMask", "RandomSparseMask"],
+    "ImageSampler1NumberOfSpatialSamples": 512,
+    "MaximumNumberOfIterations": [80, 80, 200],
+}
+"""The fit that is kept: it stays smooth where the liver has no texture to hold it."""
 
 
 class ElastixError(Exception):
@@ -53,37 +68,26 @@ class ElastixError(Exception):
 
 @dataclass(frozen=True)
 class Pair:
+    """Upright fixed and any moving image of 32-bit floats, with masks of bytes."""
+
     fixed: sitk.Image
     moving: sitk.Image
-    fixed_mask: sitk.Image
-    moving_mask: sitk.Image
+    fixed_mask: sitk.Image | None = None
+    moving_mask: sitk.Image | None = None
 
 
-def fit_rigid(pair: Pair) -> sitk.Euler3DTransform:
-    found = _run(pair, RIGID)
-    transform = sitk.Euler3DTransform()
-    transform.SetCenter(_numbers(found, "CenterOfRotationPoint"))
-    transform.SetParameters(_numbers(found, "TransformParameters"))
-    return transform
-
-
-def fit_bspline(pair: Pair) -> sitk.BSplineTransform:
-    found = _run(pair, BSPLINE)
-    transform = sitk.BSplineTransform(3)
-    grid = ("GridSize", "GridOrigin", "GridSpacing", "GridDirection")
-    transform.SetFixedParameters([number for name in grid for number in _numbers(found, name)])
-    transform.SetParameters(_numbers(found, "TransformParameters"))
-    return transform
-
-
-def _run(pair: Pair, parameters: Parameters) -> Any:
+def fit(pair: Pair, *stages: Parameters) -> list[sitk.Transform]:
+    """Run rigid or B-spline stages. Each one's transform is applied after that of the stage before."""
     settings = itk.ParameterObject.New()
-    settings.AddParameterMap({name: [str(item) for item in np.atleast_1d(value)] for name, value in parameters.items()})
+    for stage in stages:
+        settings.AddParameterMap({name: [str(item) for item in np.atleast_1d(value)] for name, value in stage.items()})
     method = itk.ElastixRegistrationMethod[itk.Image[itk.F, 3], itk.Image[itk.F, 3]].New()
-    method.SetFixedImage(to_itk(pair.fixed))
-    method.SetMovingImage(to_itk(pair.moving))
-    method.SetFixedMask(to_itk(pair.fixed_mask))
-    method.SetMovingMask(to_itk(pair.moving_mask))
+    method.SetFixedImage(_to_itk(pair.fixed))
+    method.SetMovingImage(_to_itk(pair.moving))
+    if pair.fixed_mask is not None:
+        method.SetFixedMask(_to_itk(pair.fixed_mask))
+    if pair.moving_mask is not None:
+        method.SetMovingMask(_to_itk(pair.moving_mask))
     method.SetParameterObject(settings)
     method.SetLogToConsole(False)
     # Threads add up their shares in an order that depends on their number, and so would the result.
@@ -92,10 +96,16 @@ def _run(pair: Pair, parameters: Parameters) -> Any:
         method.Update()
     except RuntimeError as error:
         raise ElastixError(str(error)) from error
-    return method.GetTransformParameterObject().GetParameterMap(0)
+    found = method.GetTransformParameterObject()
+    return [_to_transform(found.GetParameterMap(index)) for index in range(len(stages))]
 
 
-def to_itk(image: sitk.Image) -> Any:
+def default_stage(name: str) -> Parameters:
+    """Elastix's own settings, "rigid" or "bspline", against which ours are measured."""
+    return dict(itk.ParameterObject.GetDefaultParameterMap(name))
+
+
+def _to_itk(image: sitk.Image) -> Any:
     converted = itk.image_from_array(sitk.GetArrayFromImage(image))
     converted.SetOrigin(image.GetOrigin())
     converted.SetSpacing(image.GetSpacing())
@@ -103,5 +113,15 @@ def to_itk(image: sitk.Image) -> Any:
     return converted
 
 
-def _numbers(parameter_map: Any, name: str) -> list[float]:
-    return [float(text) for text in parameter_map[name]]
+def _to_transform(found: Any) -> sitk.Transform:
+    def numbers(*names: str) -> list[float]:
+        return [float(text) for name in names for text in found[name]]
+
+    transform: sitk.Transform
+    if found["Transform"][0] == "EulerTransform":
+        transform = sitk.Euler3DTransform(numbers("CenterOfRotationPoint"))
+    else:
+        transform = sitk.BSplineTransform(3)
+        transform.SetFixedParameters(numbers("GridSize", "GridOrigin", "GridSpacing", "GridDirection"))
+    transform.SetParameters(numbers("TransformParameters"))
+    return transform

@@ -3,9 +3,10 @@
 import numpy as np
 import SimpleITK as sitk
 
+from RadiomicsHCCLib.registration.deformation import Deformation
 from RadiomicsHCCLib.registration.edges import agreement, edge_directions
 from RadiomicsHCCLib.registration.result import Quality
-from RadiomicsHCCLib.registration.working import Grid, WorkingImage
+from RadiomicsHCCLib.registration.working import WorkingImage
 
 MIN_SIMILARITY = 0.3
 MAX_FOLDING = 0.002
@@ -13,15 +14,14 @@ MIN_OVERLAP = 0.3
 
 
 def judge(fixed: WorkingImage, moving: WorkingImage, region: np.ndarray, transform: sitk.Transform) -> Quality:
-    field = displacements(transform, fixed.grid)
-    volume_change = volume_ratios(field)
-    warp = sitk.DisplacementFieldTransform(field)
-    warped = fixed.grid.sample(moving.grid.image(moving.values), warp)
+    deformation = Deformation.of(transform, fixed.ends_of(region))
+    warped = fixed.grid.sample(moving.grid.image(moving.values), deformation.transform())
     shared = region & np.isfinite(warped)
     # Of the smaller of the two, since a liver scan lies wholly within a scan of the trunk.
     overlap = min(1.0, float(shared.sum() / min(region.sum(), moving.body.sum())))
-    folding = float(np.mean(volume_change[shared] <= 0)) if shared.any() else 0.0
-    similarity = agreement(edge_directions(fixed.values, shared), edge_directions(warped, shared), shared)
+    tissue = deformation.grid.sample(fixed.grid.image(shared)) >= 0.5
+    folding = float(np.sum(deformation.volume_ratios()[tissue] <= 0) / max(tissue.sum(), 1))
+    similarity = agreement(edge_directions(fixed.values, shared), edge_directions(warped, shared))
 
     problems = []
     if overlap < MIN_OVERLAP:
@@ -31,14 +31,3 @@ def judge(fixed: WorkingImage, moving: WorkingImage, region: np.ndarray, transfo
     if folding > MAX_FOLDING:
         problems.append(f"The deformation folds {folding:.1%} of the tissue over itself.")
     return Quality(not problems, tuple(problems), round(similarity, 4), round(folding, 4), round(overlap, 4))
-
-
-def displacements(transform: sitk.Transform, grid: Grid) -> sitk.Image:
-    return sitk.TransformToDisplacementField(
-        transform, sitk.sitkVectorFloat64, grid.shape[::-1], grid.origin.tolist(), [grid.spacing_mm] * 3
-    )
-
-
-def volume_ratios(field: sitk.Image) -> np.ndarray:
-    """By how much the volume at each voxel is multiplied; tissue is folded where this is not positive."""
-    return sitk.GetArrayFromImage(sitk.DisplacementFieldJacobianDeterminant(field))

@@ -6,14 +6,18 @@ import numpy as np
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.registration.edges import agreement, edge_directions
-from RadiomicsHCCLib.registration.judge import displacements, volume_ratios
+from RadiomicsHCCLib.registration.deformation import Deformation
+from RadiomicsHCCLib.registration.edges import agreement, best_shift, edge_directions
+from RadiomicsHCCLib.registration.grid import Grid, contains, crop, to_points
 from RadiomicsHCCLib.registration.result import Registration
-from RadiomicsHCCLib.registration.working import Grid, coarsen
+from RadiomicsHCCLib.registration.working import SPACING_MM, coarsen
 from RadiomicsHCCLib.terms import Point
 
 SURROUNDINGS_MM = 30.0
 MIN_LOCAL_SIMILARITY = 0.15
+MAX_RESIDUAL_MM = 4.5
+MAX_SHARE_OUTSIDE = 0.01
+NEGLIGIBLE_TURN_MM = 1.0
 
 
 @dataclass(frozen=True)
@@ -28,46 +32,81 @@ def match_point(
     """Where the lesion of this centre and radius lies on the moving image, if the registration holds around it."""
     if not registration.quality.ok:
         return Match(None, _failure(registration))
-    if not _contains(fixed, point):
+    centre = np.array(point, float)
+    if not contains(fixed, centre):
         return Match(None, "The lesion lies outside the image that was registered.")
-    found = registration.transform.TransformPoint(point)
-    if not _contains(moving, found):
+    found = registration.transform.TransformPoint(centre.tolist())
+    if not contains(moving, np.array(found)):
         return Match(None, "The other image does not cover this spot.")
-    reach = radius_mm + SURROUNDINGS_MM
-    grid = Grid.between(np.subtract(point, reach), np.add(point, reach))
-    field = displacements(registration.transform, grid)
-    if volume_ratios(field).min() <= 0:
-        return Match(None, "The registration folds the tissue near this lesion.")
-    here = grid.sample(coarsen(fixed))
-    there = grid.sample(coarsen(moving), sitk.DisplacementFieldTransform(field))
-    region = np.isfinite(here) & np.isfinite(there)
-    if agreement(edge_directions(here, region), edge_directions(there, region), region) < MIN_LOCAL_SIMILARITY:
-        return Match(None, "The anatomy around this lesion does not line up.")
-    return Match(found, "The anatomy around this lesion lines up.")
+    problem = _local_problem(registration.transform, fixed, moving, centre, radius_mm)
+    return Match(None, problem) if problem else Match(found, "The anatomy around this lesion lines up.")
+
+
+def _local_problem(
+    transform: sitk.Transform, fixed: sitk.Image, moving: sitk.Image, centre: np.ndarray, radius_mm: float
+) -> str | None:
+    reach_mm = radius_mm + SURROUNDINGS_MM
+    grid = Grid.around(centre[None], SPACING_MM, reach_mm)
+    deformation = Deformation.of(transform, grid.ends)
+    nodes = deformation.grid.points()
+    near = np.linalg.norm(nodes - centre, axis=-1) <= radius_mm + SURROUNDINGS_MM / 2
+    if np.any(deformation.volume_ratios()[near] <= 0):
+        return "The registration folds the tissue near this lesion."
+
+    here = grid.sample(coarsen(crop(fixed, nodes, SPACING_MM)))
+    there = grid.sample(coarsen(crop(moving, nodes + deformation.shifts_mm, SPACING_MM)), deformation.transform())
+    distance_mm = np.linalg.norm(grid.points() - centre, axis=-1)
+    # The lesion itself is left out: it may be new, and then it rightly looks like nothing on the other image.
+    shell = (distance_mm > radius_mm) & (distance_mm <= reach_mm) & np.isfinite(here) & np.isfinite(there)
+    edges = edge_directions(here, shell), edge_directions(there, shell)
+    if agreement(*edges) < MIN_LOCAL_SIMILARITY:
+        return "The anatomy around this lesion does not line up."
+    residual_mm = np.linalg.norm(best_shift(*edges)) * SPACING_MM
+    if residual_mm > MAX_RESIDUAL_MM:
+        return f"The anatomy around this lesion is about {residual_mm:.0f} mm out of line."
+    return None
 
 
 def carry_outline(
     registration: Registration, mask: sitk.Image, moving: sitk.Image, keep_shape: bool = False
 ) -> sitk.Image:
-    """An outline drawn on the fixed image, as zeros and ones on the moving image's grid."""
+    """An outline drawn on the fixed image, as zeros and ones on the moving image's grid.
+
+    With `keep_shape` it is only moved and turned, so that measures of its shape stay what they were.
+    """
     if not registration.quality.ok:
         raise InputError(_failure(registration))
-    indices = np.argwhere(sitk.GetArrayViewFromImage(mask))[:, ::-1]
-    if not len(indices):
+    points = to_points(mask, np.argwhere(sitk.GetArrayViewFromImage(mask))[:, ::-1])
+    if not len(points):
         raise InputError("The outline is empty.")
-    points = np.array([mask.TransformIndexToPhysicalPoint(i) for i in indices[:: len(indices) // 2000 + 1].tolist()])
-    carried = np.array([registration.transform.TransformPoint(point) for point in points.tolist()])
-    if not all(_contains(moving, point) for point in carried.tolist()):
-        raise InputError("The outline reaches beyond the other image.")
-    left, stretch, right = np.linalg.svd(np.linalg.lstsq(carried - carried.mean(0), points - points.mean(0))[0].T)
-    matrix = left @ right if keep_shape else left @ np.diag(stretch) @ right
-    back = sitk.AffineTransform(matrix.ravel().tolist(), (points.mean(0) - carried.mean(0)).tolist(), carried.mean(0))
-    return sitk.Resample(mask != 0, moving, back, sitk.sitkNearestNeighbor)
+    margin_mm = 2 * max(*mask.GetSpacing(), *moving.GetSpacing())
+    deformation = Deformation.of(registration.transform, points, margin_mm)
+    carried = deformation.move(points)
+    if (outside := np.mean(~contains(moving, carried))) > MAX_SHARE_OUTSIDE:
+        raise InputError(f"The other image does not cover the outline: {outside:.0%} of it lies outside.")
+
+    back = _rigid_fit(carried, points) if keep_shape else deformation.inverse(carried, margin_mm).transform()
+    same_voxels = np.allclose(mask.GetSpacing() + mask.GetDirection(), moving.GetSpacing() + moving.GetDirection())
+    # A shift by whole voxels keeps the shape exactly, where interpolation would smooth it.
+    exact = same_voxels and isinstance(back, sitk.TranslationTransform)
+    interpolator = sitk.sitkNearestNeighbor if exact else sitk.sitkLinear
+    window = crop(moving, carried, margin_mm)
+    share = sitk.Resample(crop(mask, points, margin_mm) != 0, window, back, interpolator, 0.0, sitk.sitkFloat32)
+    if not sitk.GetArrayViewFromImage(share).max() >= 0.5:
+        raise InputError("The outline is smaller than a voxel of the other image.")
+    return sitk.Resample(share >= 0.5, moving, sitk.Transform(), sitk.sitkNearestNeighbor)
 
 
-def _contains(image: sitk.Image, point: Point) -> bool:
-    index = np.array(image.TransformPhysicalPointToContinuousIndex(point))
-    return bool(np.all((index >= -0.5) & (index <= np.array(image.GetSize()) - 0.5)))
+def _rigid_fit(sources: np.ndarray, targets: np.ndarray) -> sitk.Transform:
+    """The turn and shift that bring the sources nearest to the targets (Kabsch's method)."""
+    centre = sources.mean(axis=0)
+    shift = targets.mean(axis=0) - centre
+    offsets = sources - centre
+    left, _, right = np.linalg.svd((targets - shift - centre).T @ offsets)
+    turn = left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
+    if np.linalg.norm(offsets @ turn.T - offsets, axis=1).max() < NEGLIGIBLE_TURN_MM:
+        return sitk.TranslationTransform(3, shift.tolist())
+    return sitk.AffineTransform(turn.ravel().tolist(), shift.tolist(), centre.tolist())
 
 
 def _failure(registration: Registration) -> str:

@@ -5,13 +5,18 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.progress import Progress, silent
+from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.registration.edges import best_shift, edge_directions
+from RadiomicsHCCLib.registration.exclusions import misleading_tissue
+from RadiomicsHCCLib.registration.grid import corners
 from RadiomicsHCCLib.registration.judge import judge
 from RadiomicsHCCLib.registration.result import Quality, Registration
-from RadiomicsHCCLib.registration.working import SPACING_MM, WorkingImage, detail, working_image
+from RadiomicsHCCLib.registration.working import SPACING_MM, WorkingImage, blur, detail, working_image
 
-SEARCH_STEP_VOXELS = 3
+MIN_EXTENT_MM = 20.0
+MAX_LITRES = 1000.0
+SEARCH_STEP_VOXELS = 2
+CROP_MARGIN_MM = 50.0
 
 
 def register(
@@ -19,60 +24,94 @@ def register(
 ) -> Registration:
     """Align `moving` with `fixed`. `mask` is the liver on the fixed image, on any grid.
 
-    Images that do not match give a result whose quality is not ok.
+    Images that do not match give a result whose quality is not ok; only unusable input raises `InputError`.
     """
+    _require_volume(fixed, "fixed")
+    _require_volume(moving, "moving")
     progress(0.0, "Preparing the images")
     target, source = working_image(fixed), working_image(moving)
-    region = target.body if mask is None else _liver_region(mask, target)
-    if not (region.any() and source.body.any()):
+    if mask is not None and not _liver(mask, target).any():
+        raise InputError("The liver mask is empty or lies outside the fixed image. Was it drawn on another exam?")
+    if not (target.body.any() and source.body.any()):
         return _failed("One of the images shows no anatomy.")
+    target, source = (image.cropped(image.ends_of(image.body), 4 * SPACING_MM) for image in (target, source))
 
-    progress(0.1, "Loading elastix")
-    from RadiomicsHCCLib.registration import elastix
-
-    fixed_detail, fixed_mask = target.grid.image(detail(target.values)), target.grid.image(region)
-    moving_detail = source.grid.image(detail(source.values))
-    moving_mask = source.grid.image(np.isfinite(source.values))
-
-    def pair_after(pose: sitk.Euler3DTransform) -> elastix.Pair:
-        return elastix.Pair(fixed_detail, _posed(moving_detail, pose), fixed_mask, _posed(moving_mask, pose))
-
-    shift = _search(target, source)
-    try:
-        progress(0.4, "Aligning rigidly")
-        rigid = elastix.fit_rigid(pair_after(shift))
-        rigid.SetTranslation(np.add(rigid.GetTranslation(), shift.GetTranslation()).tolist())
-        progress(0.55, "Following the breathing")
-        bspline = elastix.fit_bspline(pair_after(rigid))
-    except elastix.ElastixError:
+    progress(0.05, "Finding the same anatomy")
+    shift_mm = _search(target, source)
+    # A scan of the whole trunk costs no more than the part of it that the other scan shows.
+    target = target.cropped(source.grid.ends - shift_mm, CROP_MARGIN_MM)
+    source = source.cropped(target.grid.ends + shift_mm, CROP_MARGIN_MM)
+    region = target.body if mask is None else _liver(mask, target)
+    transform = _fit(target, source, region, shift_mm, part(progress, 0.1, 0.95)) if region.any() else None
+    if transform is None:
         return _failed("The images could not be brought to overlap. Are both of the same patient's liver?")
 
-    progress(0.9, "Checking the result")
-    transform = sitk.CompositeTransform([rigid, bspline])  # The last is applied first.
+    progress(0.95, "Checking the result")
     quality = judge(target, source, region, transform)
     progress(1.0, "Registered" if quality.ok else "The registration failed")
     return Registration(transform, quality)
 
 
-def _liver_region(mask: sitk.Image, fixed: WorkingImage) -> np.ndarray:
-    liver = (fixed.grid.sample(mask != 0) >= 0.5) & np.isfinite(fixed.values)
-    if not liver.any():
-        raise InputError("The liver mask is empty or lies outside the fixed image. Was it drawn on another exam?")
-    return ndimage.binary_dilation(liver) & np.isfinite(fixed.values)
+def _require_volume(image: sitk.Image, name: str) -> None:
+    if image.GetDimension() != 3 or image.GetNumberOfComponentsPerPixel() != 1:
+        raise InputError(f"The {name} image is not a 3D image with one value in each voxel.")
+    if (thinnest_mm := min(np.multiply(image.GetSize(), image.GetSpacing()))) < MIN_EXTENT_MM:
+        raise InputError(f"The {name} image is {thinnest_mm:.3g} mm thick. Registration needs {MIN_EXTENT_MM:.0f} mm.")
+    if (extent_mm := np.ptp(corners(image), axis=0)).prod() > MAX_LITRES * 1e6:
+        size = " × ".join(f"{side:.0f}" for side in extent_mm)
+        raise InputError(f"The {name} image spans {size} mm, more than any patient. Is its voxel size right?")
+    voxels = sitk.GetArrayViewFromImage(image)
+    if not np.isfinite([voxels.min(), voxels.max()]).all():
+        raise InputError(f"The {name} image holds NaN or infinite values.")
 
 
-def _search(fixed: WorkingImage, moving: WorkingImage) -> sitk.Euler3DTransform:
-    """The best shift of all, since neither origins nor centres of the two fields of view need agree."""
+def _liver(mask: sitk.Image, fixed: WorkingImage) -> np.ndarray:
+    # One voxel wider, so that the capsule counts.
+    return ndimage.binary_dilation(fixed.grid.sample(mask != 0) >= 0.5) & np.isfinite(fixed.values)
+
+
+def _search(fixed: WorkingImage, moving: WorkingImage) -> np.ndarray:
+    """The best shift of all, in millimetres, since neither the origins nor the centres of two scans need agree."""
     every = (slice(None, None, SEARCH_STEP_VOXELS),) * 3
-    fixed_edges, moving_edges = (
-        np.stack([ndimage.uniform_filter(part, 5)[every] for part in edge_directions(image.values, image.body, 1.5)])
-        * image.body[every]
-        for image in (fixed, moving)
-    )
-    steps = best_shift(fixed_edges, moving_edges)[::-1]
+
+    def coarse_edges(image: WorkingImage) -> np.ndarray:
+        edges = edge_directions(blur(image.values, 1.0)[every], image.body[every])
+        # Smoothed, so that edges still meet when the patient has turned or breathed.
+        return ndimage.gaussian_filter(edges, (0, 1, 1, 1))
+
+    steps = best_shift(coarse_edges(fixed), coarse_edges(moving))
+    return moving.grid.origin - fixed.grid.origin + steps * SEARCH_STEP_VOXELS * SPACING_MM
+
+
+def _fit(
+    fixed: WorkingImage, moving: WorkingImage, region: np.ndarray, shift_mm: np.ndarray, progress: Progress
+) -> sitk.Transform | None:
+    progress(0.0, "Loading elastix")
+    from RadiomicsHCCLib.registration import elastix
+
+    fixed_detail, moving_detail = (image.grid.image(detail(image.values)) for image in (fixed, moving))
+    moving_mask = moving.grid.image(np.isfinite(moving.values))
+
+    def pair(pose: sitk.Euler3DTransform, within: np.ndarray) -> elastix.Pair:
+        return elastix.Pair(
+            fixed_detail, _posed(moving_detail, pose), fixed.grid.image(within), _posed(moving_mask, pose)
+        )
+
     shift = sitk.Euler3DTransform()
-    shift.SetTranslation((moving.grid.origin - fixed.grid.origin + steps * SEARCH_STEP_VOXELS * SPACING_MM).tolist())
-    return shift
+    shift.SetTranslation(shift_mm.tolist())
+    try:
+        progress(0.4, "Aligning rigidly")
+        rigid = sitk.Euler3DTransform(elastix.fit(pair(shift, region), elastix.RIGID)[0])
+        rigid.SetTranslation((rigid.GetTranslation() + shift_mm).tolist())
+        progress(0.5, "Looking for what has grown or slid")
+        (loose,) = elastix.fit(pair(rigid, region), elastix.LOOSE)
+        trusted = region & ~misleading_tissue(loose, fixed, region)
+        progress(0.7, "Following the breathing")
+        # If most of the tissue seems to mislead, the loose fit itself went astray.
+        (bspline,) = elastix.fit(pair(rigid, trusted if trusted.sum() > region.sum() / 2 else region), elastix.STIFF)
+    except elastix.ElastixError:
+        return None
+    return sitk.CompositeTransform([rigid, bspline])  # The last is applied first.
 
 
 def _posed(image: sitk.Image, pose: sitk.Euler3DTransform) -> sitk.Image:

@@ -36,7 +36,7 @@ class Motion:
             return np.exp(-((offset[..., 2:] / 130) ** 2) / 2) * [0, 0, -self.breath_mm]
         fade = np.exp(-np.sum((offset / [110, 90, 110]) ** 2, axis=-1, keepdims=True) / 2)
         ripple = 0.08 * np.sin(offset[..., [1, 2, 0]] / 30)
-        return self.breath_mm * fade * ([0.1, -0.3, -1.0] + ripple)
+        return self.breath_mm * fade * (np.array([0.1, -0.3, -1.0]) + ripple)
 
     def place(self, points: np.ndarray) -> np.ndarray:
         return (points - self.centre) @ self.turn.as_matrix().T + self.centre + self.shift
@@ -46,13 +46,18 @@ class Motion:
 
     def unbreathe(self, points: np.ndarray) -> np.ndarray:
         source = points
-        for _ in range(8):
+        for _ in range(10):
             source = points - self.breath(source)
         return source
 
 
 def make_prior(
-    image: sitk.Image, seed: int = 0, *, breath_mm: float = BREATH_MM, sliding_liver: sitk.Image | None = None
+    image: sitk.Image,
+    seed: int = 0,
+    *,
+    breath_mm: float = BREATH_MM,
+    turn_degrees: float = TURN_DEGREES,
+    sliding_liver: sitk.Image | None = None,
 ) -> tuple[sitk.Image, Callable[[Point], Point]]:
     """The scan after breathing and a turn, with other contrast, coil bias, noise and origin; and where points went.
 
@@ -65,7 +70,7 @@ def make_prior(
     motion = Motion(
         centre=centre,
         dome=centre + np.array([-60, 0, 40]) + random.uniform(-15, 15, 3),
-        turn=Rotation.from_rotvec(TURN_DEGREES * axis / np.linalg.norm(axis), degrees=True),
+        turn=Rotation.from_rotvec(turn_degrees * axis / np.linalg.norm(axis), degrees=True),
         shift=random.choice([-1, 1], 3) * random.uniform([20, 20, 150], [60, 60, 400]),
         breath_mm=breath_mm,
         slides=sliding_liver is not None,
@@ -130,3 +135,25 @@ def _rescan(values: np.ndarray, random: np.random.Generator) -> np.ndarray:
     coil = z[:, None, None] + y[:, None] + x
     signal = (np.maximum(values, 0) / bright) ** 0.7 * (1 + BIAS * coil / np.abs(coil).max())
     return np.round(1.3 * bright * np.abs(signal + NOISE * noise)).astype(np.uint16)
+
+
+def with_lesion(image: sitk.Image, centre: Point, diameter_mm: float, brightness: float) -> sitk.Image:
+    """The scan with a ball painted in, `brightness` times as bright as what it replaces. Nothing is pushed aside."""
+    inside = sitk.GetArrayFromImage(ball(image, centre, diameter_mm)) > 0
+    values = sitk.GetArrayFromImage(image)
+    # Without the liver's texture, which would hold the registration in place.
+    values[inside] = np.median(values[inside]) * np.random.default_rng(0).normal(brightness, 0.03, inside.sum())
+    painted = sitk.GetImageFromArray(values)
+    painted.CopyInformation(image)
+    return painted
+
+
+def ball(image: sitk.Image, centre: Point, diameter_mm: float) -> sitk.Image:
+    index = image.TransformPhysicalPointToContinuousIndex(centre)
+    x, y, z = (
+        ((np.arange(count, dtype=np.float32) - at) * spacing) ** 2
+        for count, at, spacing in zip(image.GetSize(), index, image.GetSpacing(), strict=True)
+    )
+    mask = sitk.GetImageFromArray((z[:, None, None] + y[:, None] + x <= (diameter_mm / 2) ** 2).astype(np.uint8))
+    mask.CopyInformation(image)
+    return mask

@@ -1,0 +1,62 @@
+"""What a transform does to tissue."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import SimpleITK as sitk
+from scipy import ndimage
+
+from RadiomicsHCCLib.registration.grid import Grid
+
+NODE_SPACING_MM = 6.0
+INVERSION_STEPS = 12
+
+
+@dataclass(frozen=True)
+class Deformation:
+    """A transform sampled every few millimetres, which is far quicker than asking the B-spline at each voxel."""
+
+    grid: Grid
+    shifts_mm: np.ndarray
+
+    @classmethod
+    def of(cls, transform: sitk.Transform, points: np.ndarray, margin_mm: float = 0.0) -> "Deformation":
+        """The transform within the box that holds the points."""
+        grid = Grid.around(points, NODE_SPACING_MM, margin_mm)
+        field = sitk.TransformToDisplacementField(
+            transform, sitk.sitkVectorFloat64, grid.shape[::-1], grid.origin.tolist(), [grid.spacing_mm] * 3
+        )
+        return cls(grid, sitk.GetArrayFromImage(field))
+
+    def transform(self) -> sitk.Transform:
+        return sitk.DisplacementFieldTransform(self.grid.image(self.shifts_mm))
+
+    def move(self, points: np.ndarray) -> np.ndarray:
+        indices = np.moveaxis((points - self.grid.origin)[..., ::-1] / self.grid.spacing_mm, -1, 0)
+        shifts = [
+            ndimage.map_coordinates(self.shifts_mm[..., axis], indices, order=1, mode="nearest") for axis in range(3)
+        ]
+        return points + np.stack(shifts, axis=-1)
+
+    def inverse(self, points: np.ndarray, margin_mm: float) -> "Deformation":
+        """The way back, within the box that holds these points of the moving image."""
+        grid = Grid.around(points, NODE_SPACING_MM, margin_mm)
+        targets = grid.points()
+        undo = np.linalg.inv(self.jacobians().mean(axis=(0, 1, 2))).T
+        sources = targets - self.shifts_mm.mean(axis=(0, 1, 2))
+        for _ in range(INVERSION_STEPS):
+            sources += (targets - self.move(sources)) @ undo
+        return Deformation(grid, sources - targets)
+
+    def jacobians(self) -> np.ndarray:
+        """A 3 × 3 matrix at each node."""
+        return np.eye(3) + np.stack(np.gradient(self.shifts_mm, self.grid.spacing_mm, axis=(2, 1, 0)), axis=-1)
+
+    def volume_ratios(self) -> np.ndarray:
+        """By how much the volume at each node is multiplied; tissue is folded where this is not positive."""
+        return np.linalg.det(self.jacobians())
+
+    def principal_strains(self) -> np.ndarray:
+        """The shares by which lengths change along three perpendicular directions, in rising order, at each node."""
+        jacobians = self.jacobians()
+        return np.sqrt(np.abs(np.linalg.eigvalsh(jacobians.swapaxes(-1, -2) @ jacobians))) - 1
