@@ -52,5 +52,10 @@ class Phase(StrEnum):
         special = {Phase.PORTAL: "portal venous", Phase.T2: "T2", Phase.ADC: "ADC"}
         return special.get(self, self.value.replace("_", "-"))
 
+    @property
+    def short_label(self) -> str:
+        short = {Phase.PRECONTRAST: "pre", Phase.PORTAL: "portal", Phase.TRANSITIONAL: "TP", Phase.HEPATOBILIARY: "HBP"}
+        return short.get(self, self.label)
+
 
 POSTCONTRAST_PHASES = (Phase.ARTERIAL, Phase.PORTAL, Phase.DELAYED, Phase.TRANSITIONAL, Phase.HEPATOBILIARY)

@@ -58,6 +58,10 @@ class Exam:
         return f"{self.modality.label if self.modality else 'Exam'} of {self.date or 'unknown date'}"
 
     @property
+    def is_dicom(self) -> bool:
+        return any(image.slices for image in self.images)
+
+    @property
     def facts(self) -> ExamFacts:
         return ExamFacts(self.modality, self.agent, self.date, frozenset(image.phase for image in self.images))
 

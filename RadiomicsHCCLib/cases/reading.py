@@ -149,11 +149,15 @@ def _load_read(folder: Path, case: Case, reader: str, round_name: str) -> Read:
     return read
 
 
-def _read_folder(folder: Path, reader: str, round_name: str) -> Path:
-    # Lower case, so that a case means the same on file systems that ignore case and on those that do not.
+def require_reader_names(reader: str, round_name: str) -> None:
     for name in (reader, round_name):
         if not _FOLDER_NAME.fullmatch(name.lower()):
             raise InputError(f"'{name}' cannot name a reader or round. Use up to 40 letters, digits and spaces.")
+
+
+def _read_folder(folder: Path, reader: str, round_name: str) -> Path:
+    require_reader_names(reader, round_name)
+    # Lower case, so that a case means the same on file systems that ignore case and on those that do not.
     return folder / "reads" / reader.lower() / round_name.lower()
 
 

@@ -35,13 +35,18 @@ class Change:
         in_time = self.before.date < self.after.date <= six_months_after(self.before.date)
         return self.before.comparable and self.after.comparable and in_time and 0 < 3 * before <= 2 * after
 
-    def describe(self) -> str:
-        since = f"{self.before.date} ({(self.after.date - self.before.date).days} days)"
+    @property
+    def percent_words(self) -> str:
         if self.percent is None:
-            return f"new since {since}"
+            return "new" if self.after.size_mm else "not seen"
         # Cut, not rounded: 49.96% must not read as 50%.
-        percent = int(round(self.percent * 10, 6)) / 10
-        return f"{self.before.size_mm:.1f} to {self.after.size_mm:.1f} mm ({percent:+g}%) since {since}"
+        return f"{int(round(self.percent * 10, 6)) / 10:+g}%"
+
+    def describe(self) -> str:
+        since = f"since {self.before.date} ({(self.after.date - self.before.date).days} days)"
+        if self.percent is None:
+            return f"{self.percent_words} {since}"
+        return f"{self.before.size_mm:.1f} to {self.after.size_mm:.1f} mm ({self.percent_words}) {since}"
 
 
 @dataclass(frozen=True)
@@ -91,8 +96,8 @@ def _why_not(change: Change, large_enough: bool) -> str:
         return "no threshold growth, because it is not certainly a mass"
     if not change.before.comparable:
         return "no threshold growth, because the earlier exam is not an adequate CT or MRI"
-    if change.percent is None:
+    if change.percent is None and change.after.size_mm:
         return "a new observation is subthreshold growth, not threshold growth"
-    if change.percent >= 50:
+    if change.percent and change.percent >= 50:
         return "no threshold growth, because more than 6 months passed"
     return "no threshold growth"

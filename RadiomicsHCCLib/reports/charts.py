@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from PIL import Image, ImageDraw, ImageFont
 
-SIZE = (440, 190)
-_OVERSAMPLING = 2
+SIZE = (410, 180)
+OVERSAMPLING = 2
 _COLOURS = ("#c2410c", "#0369a1")  # told apart also without colour vision
 _LEFT, _RIGHT, _TOP, _BOTTOM = 46, 10, 30, 24
 
@@ -22,13 +22,13 @@ class Tick:
 def line_chart(title: str, ticks: Sequence[Tick], series: Mapping[str, Sequence[float]]) -> Image.Image:
     """Each series has a value for every tick. The value axis includes zero."""
     width, height = SIZE
-    picture = Image.new("RGB", (width * _OVERSAMPLING, height * _OVERSAMPLING), "white")
-    draw, font = ImageDraw.Draw(picture), ImageFont.load_default(12 * _OVERSAMPLING)
+    picture = Image.new("RGB", (width * OVERSAMPLING, height * OVERSAMPLING), "white")
+    draw, font = ImageDraw.Draw(picture), ImageFont.load_default(12 * OVERSAMPLING)
     levels = _levels([value for values in series.values() for value in values])
     first, last = ticks[0].position, ticks[-1].position
 
     def at(x: float, y: float) -> tuple[float, float]:
-        return x * _OVERSAMPLING, y * _OVERSAMPLING
+        return x * OVERSAMPLING, y * OVERSAMPLING
 
     def x_of(tick: Tick) -> float:
         share = (tick.position - first) / (last - first) if last > first else 0.5
@@ -39,23 +39,23 @@ def line_chart(title: str, ticks: Sequence[Tick], series: Mapping[str, Sequence[
 
     draw.text(at(6, 5), title, "#1f2937", font)
     for level in levels:
-        draw.line([at(_LEFT, y_of(level)), at(width - _RIGHT, y_of(level))], "#e5e7eb", _OVERSAMPLING)
+        draw.line([at(_LEFT, y_of(level)), at(width - _RIGHT, y_of(level))], "#e5e7eb", OVERSAMPLING)
         draw.text(at(_LEFT - 6, y_of(level)), f"{level:g}", "#4b5563", font, "rm")
     free_to = math.inf
     for tick, value in reversed(list(zip(ticks, next(iter(series.values())), strict=True))):
         draw.text(at(x_of(tick), y_of(value) - 7), tick.note, "#1f2937", font, "mb")
-        half = draw.textlength(tick.label, font) / _OVERSAMPLING / 2 + 2
+        half = draw.textlength(tick.label, font) / OVERSAMPLING / 2 + 2
         if x_of(tick) + half <= free_to:  # crowded labels are left out, never overprinted
             draw.text(at(x_of(tick), height - 6), tick.label, "#4b5563", font, "ms")
             free_to = x_of(tick) - half
     legend_x = float(width - _RIGHT)
     for (name, values), colour in reversed(list(zip(series.items(), _COLOURS, strict=False))):
         points = [at(x_of(tick), y_of(value)) for tick, value in zip(ticks, values, strict=True)]
-        draw.line(points, colour, 2 * _OVERSAMPLING)
+        draw.line(points, colour, 2 * OVERSAMPLING)
         for point in points:
-            draw.circle(point, 3.5 * _OVERSAMPLING, colour)
+            draw.circle(point, 3.5 * OVERSAMPLING, colour)
         draw.text(at(legend_x, 5), name, colour, font, "ra")
-        legend_x -= draw.textlength(name, font) / _OVERSAMPLING + 12
+        legend_x -= draw.textlength(name, font) / OVERSAMPLING + 12
     return picture
 
 

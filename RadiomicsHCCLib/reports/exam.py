@@ -47,9 +47,12 @@ class ExamReport:
         return milan({each.observation.number: each.assessment for each in self.observations}, self.patient)
 
     @property
+    def milan_statement(self) -> Statement:
+        return Statement(Guideline.MILAN, self.milan.headline, self.milan.reason)
+
+    @property
     def staging(self) -> Statement | None:
-        result = self.milan
-        return None if result.within is None else Statement(Guideline.MILAN, result.headline, result.reason)
+        return None if self.milan.within is None else self.milan_statement
 
     @property
     def impression(self) -> list[str]:

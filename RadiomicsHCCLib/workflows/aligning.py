@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from RadiomicsHCCLib.cases.case import Exam
+from RadiomicsHCCLib.cases.case import CaseImage, Exam
 from RadiomicsHCCLib.cases.reading import Reading
 from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.registration.match import match_point
@@ -55,13 +55,27 @@ def register_prior(reading: Reading, exam: Exam, prior: Exam, progress: Progress
 def align_phases(reading: Reading, exam: Exam, progress: Progress = silent) -> dict[str, Quality]:
     """Register each dynamic phase to the reference image. The result is by image."""
     reference = exam.reference_image
-    others = [image for image in exam.images if image.phase in DYNAMIC_PHASES and image is not reference]
+    others = _other_phases(exam)
     return {
         image.id: register_images(
             reading, reference.id, image.id, part(progress, at / len(others), (at + 1) / len(others))
         ).quality
         for at, image in enumerate(others)
     }
+
+
+def aligned_phases(reading: Reading, exam: Exam) -> tuple[int, int]:
+    """How many phases are aligned to the reference image, of how many."""
+    others = _other_phases(exam)
+    return sum(phase_registration(reading, image.id) is not None for image in others), len(others)
+
+
+def _other_phases(exam: Exam) -> list[CaseImage]:
+    return [image for image in exam.images if image.phase in DYNAMIC_PHASES and image is not exam.reference_image]
+
+
+def is_registered(reading: Reading, exam: Exam, prior: Exam) -> bool:
+    return (reading.registration_folder(*reference_pair(exam, prior)) / QUALITY_FILE).exists()
 
 
 def reference_pair(exam: Exam, prior: Exam) -> tuple[str, str]:
@@ -75,6 +89,15 @@ def nudge_of(reading: Reading, exam: Exam, prior: Exam) -> Point:
 def set_nudge(reading: Reading, exam: Exam, prior: Exam, nudge: Point) -> Reading:
     nudges = reading.read.nudges | {"_".join(reference_pair(exam, prior)): nudge}
     return replace(reading, read=replace(reading.read, nudges=nudges))
+
+
+def move_prior(reading: Reading, exam: Exam, prior: Exam, by: Point) -> Reading:
+    """For the prior to appear moved one way, each spot is looked up on it the other way."""
+    return set_nudge(reading, exam, prior, as_point(np.subtract(nudge_of(reading, exam, prior), by)))
+
+
+def nudge_mm(reading: Reading, exam: Exam, prior: Exam) -> float:
+    return float(np.linalg.norm(nudge_of(reading, exam, prior)))
 
 
 def phase_registration(reading: Reading, image_id: str) -> Registration | None:

@@ -1,14 +1,17 @@
 """A reader's changes. Each takes a reading and gives the changed one; `save` then stores it."""
 
 import datetime
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from RadiomicsHCCLib.cases import history
+from RadiomicsHCCLib.cases.case import Case, Exam
 from RadiomicsHCCLib.cases.read import Caliper, Observation, Read, Sighting
 from RadiomicsHCCLib.cases.reading import Reading
 from RadiomicsHCCLib.criteria.answers import Answer, BenignCall, Status
 from RadiomicsHCCLib.criteria.growth import DatedSize
+from RadiomicsHCCLib.criteria.laboratory import Analyte, LabValue
 from RadiomicsHCCLib.criteria.size import rounded_size
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.volumes import require_inside
@@ -19,6 +22,18 @@ _CT_PHASES = (Phase.PRECONTRAST, *POSTCONTRAST_PHASES[:3], Phase.UNASSIGNED)
 
 def possible_phases(modality: Modality | None) -> tuple[Phase, ...]:
     return _CT_PHASES if modality is Modality.CT else tuple(Phase)
+
+
+def doubts(case: Case, exam: Exam) -> Iterator[str]:
+    """What the reader should settle, or know, before reading this exam."""
+    if exam.modality is None:
+        yield "The files do not say whether this is CT or MRI. Choose one above."
+    if undated := sum(each.date is None for each in case.exams):
+        yield f"{undated} of this case's exams lack a date, and so take no part in growth. Choose each and set it."
+    for image in exam.images:
+        if image.phase is Phase.UNASSIGNED and not image.phase_confirmed:
+            yield f"{image.description} has no phase until you choose one. {image.proposal.reason}"
+        yield from (f"{image.description}: {note}" for note in image.notes)
 
 
 def assign_phase(reading: Reading, image_id: str, phase: Phase) -> Reading:
@@ -34,6 +49,8 @@ def assign_phase(reading: Reading, image_id: str, phase: Phase) -> Reading:
 def correct_exam(reading: Reading, exam_id: str, **changes: Any) -> Reading:
     exam = reading.case.exam(exam_id)
     if changes.get("modality", exam.modality) is not exam.modality:
+        if exam.is_dicom:
+            raise InputError(f"The DICOM headers say that this is the {exam.label}.")
         changes.setdefault("agent", Agent.IODINATED if changes["modality"] is Modality.CT else None)
     return replace(reading, case=reading.case.with_exam(replace(exam, **changes)))
 
@@ -41,6 +58,11 @@ def correct_exam(reading: Reading, exam_id: str, **changes: Any) -> Reading:
 def answer_patient(reading: Reading, exam_id: str, **answers: Any) -> Reading:
     changed = replace(history.patient_answers(reading, reading.case.exam(exam_id)), **answers)
     return _with_read(reading, replace(reading.read, patient=reading.read.patient | {exam_id: changed}))
+
+
+def set_laboratory_value(reading: Reading, exam_id: str, analyte: Analyte, value: LabValue | None) -> Reading:
+    values = history.patient_answers(reading, reading.case.exam(exam_id)).laboratory | {analyte: value}
+    return answer_patient(reading, exam_id, laboratory={name: values[name] for name in Analyte if values.get(name)})
 
 
 def add_observation(reading: Reading, exam_id: str) -> tuple[Reading, int]:

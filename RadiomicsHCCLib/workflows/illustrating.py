@@ -18,11 +18,11 @@ from RadiomicsHCCLib.reports.observation import MeasuredOn, ObservationReport
 from RadiomicsHCCLib.reports.page import Figure, Figures
 from RadiomicsHCCLib.reports.pictures import Plane, png
 from RadiomicsHCCLib.terms import Modality, Phase, Point
-from RadiomicsHCCLib.workflows import aligning
+from RadiomicsHCCLib.workflows import aligning, following
 
+CHECK_PIXELS = 300
 _KEY_PIXELS = 420
 _CHECK_WIDTH_MM = 220.0
-_SHORT_NAMES = {Phase.PRECONTRAST: "pre", Phase.PORTAL: "portal", Phase.HEPATOBILIARY: "HBP", Phase.TRANSITIONAL: "TP"}
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def thumbnails(reading: Reading, exam: Exam, progress: Progress = silent) -> dic
 
 
 def registration_check(
-    reading: Reading, exam: Exam, prior: Exam, centre: Point, cuts_axis: int, progress: Progress = silent
+    reading: Reading, exam: Exam, prior: Exam, number: int | None, cuts_axis: int, progress: Progress = silent
 ) -> RegistrationCheck | None:
     fixed_id, moving_id = aligning.reference_pair(exam, prior)
     registration = aligning.stored_registration(reading, fixed_id, moving_id)
@@ -53,7 +53,7 @@ def registration_check(
     progress(0, "Drawing the registration check")
     # A composite applies its last transform first.
     nudge = sitk.TranslationTransform(3, aligning.nudge_of(reading, exam, prior))
-    plane = Plane(centre, _CHECK_WIDTH_MM, 300, cuts_axis)
+    plane = Plane(following.align(reading, exam, prior, number).focus, _CHECK_WIDTH_MM, CHECK_PIXELS, cuts_axis)
     here = plane.sample(reading.image(fixed_id))
     there = plane.sample(reading.image(moving_id), sitk.CompositeTransform([nudge, registration.transform]))
     return RegistrationCheck(
@@ -87,11 +87,11 @@ def enhancement_chart(reading: Reading, number: int, exam: Exam, progress: Progr
         return None
     chart = line_chart(
         "Attenuation, HU" if exam.modality is Modality.CT else "Signal, scanner units",
-        [Tick(index, _SHORT_NAMES.get(phase, phase.label)) for index, (phase, _) in enumerate(points)],
+        [Tick(index, phase.short_label) for index, (phase, _) in enumerate(points)],
         {"lesion": [value.lesion for _, value in points], "nearby liver": [value.liver for _, value in points]},
     )
-    aligned = all(image is exam.reference_image or aligning.phase_registration(reading, image.id) for image in phases)
-    caveat = "" if aligned else " The phases are not aligned, so breathing can distort it."
+    aligned, others = aligning.aligned_phases(reading, exam)
+    caveat = "" if aligned == others else " The phases are not aligned, so breathing can distort it."
     return Figure(png(chart), f"Mean over the whole lesion; APHE and washout are judged by eye, also in parts.{caveat}")
 
 

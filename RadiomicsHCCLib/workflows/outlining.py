@@ -53,6 +53,18 @@ def attach(reading: Reading, number: int, outline: Outline) -> Reading:
     return change_sighting(reading, number, reading.case.exam_of(outline.image).id, outline=outline)
 
 
+def attach_if_still_wanted(
+    reading: Reading, number: int, caliper: Caliper, outline: Outline, replaces: Outline | None
+) -> Reading:
+    """For an outline that took a while: the reader may since have measured again, edited or deleted."""
+    exam_id = reading.case.exam_of(caliper.image).id
+    now = next((each.on(exam_id) for each in reading.read.observations if each.number == number), None)
+    if now and now.caliper == caliper and (now.outline == replaces or not is_readers_own(now.outline)):
+        return attach(reading, number, outline)
+    reading.outline_path(outline).unlink(missing_ok=True)
+    return reading
+
+
 def edit_outline(reading: Reading, number: int, image_id: str, voxels: np.ndarray) -> Reading:
     """Take what the reader painted, as voxels on the image's grid. With nothing left, there is no outline."""
     exam_id = reading.case.exam_of(image_id).id

@@ -60,7 +60,7 @@ def report_text(reading: Reading, exam: Exam) -> str:
 
 
 def default_path(reading: Reading, exam: Exam, form: Form) -> Path:
-    return reading.read_folder / "reports" / f"report-{exam.id}{form}"
+    return reading.read_folder / f"report-{exam.id}{form}"
 
 
 def export(reading: Reading, exam: Exam, path: Path, progress: Progress = silent) -> list[Path]:

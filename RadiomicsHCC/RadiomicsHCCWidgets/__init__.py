@@ -1,0 +1,1 @@
+"""The panels, the scene and the worker client of the Slicer modules."""

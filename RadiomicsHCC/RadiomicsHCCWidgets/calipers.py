@@ -1,0 +1,141 @@
+"""Calipers in the views: placing a new one, and showing and dragging the stored ones."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import qt
+import slicer
+
+from RadiomicsHCCLib.cases.read import Caliper
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.reports.pictures import CALIPER_COLOUR
+from RadiomicsHCCWidgets import caseScene
+from RadiomicsHCCWidgets.caseScene import CaseScene, flipLpsRas
+from RadiomicsHCCWidgets.session import Session
+
+
+def _newLine() -> Any:
+    line = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLMarkupsLineNode", "Caliper")
+    line.CreateDefaultDisplayNodes()
+    display = line.GetDisplayNode()
+    display.SetSelectedColor(*(value / 255 for value in CALIPER_COLOUR))
+    display.SetGlyphScale(1.5)
+    display.SetTextScale(3.0)
+    return caseScene.adopt(line)
+
+
+def showOnlyIn(display: Any, views: Sequence[str]) -> None:
+    """To Slicer, an empty list of views would mean all of them."""
+    display.SetVisibility(bool(views))
+    if list(views) != [display.GetNthViewNodeID(index) for index in range(display.GetNumberOfViewNodeIDs())]:
+        display.SetViewNodeIDs(list(views))
+
+
+class CaliperTool:
+    """Slicer's own line placement. The image measured is the one that the clicked view shows."""
+
+    def __init__(self, session: Session, scene: CaseScene) -> None:
+        self._session, self._scene = session, scene
+        self._line: Any = None
+        self._onPlaced: Callable[[Caliper], object] = lambda caliper: None
+        self._observer = 0
+        # The line must outlive the mouse event that completes it.
+        self._afterEvent = qt.QTimer()
+        self._afterEvent.singleShot = True
+        self._afterEvent.connect("timeout()", session.status.guarded(self._finish))
+
+    @property
+    def placing(self) -> bool:
+        return self._line is not None
+
+    def start(self, onPlaced: Callable[[Caliper], object]) -> None:
+        self.cancel()
+        self._line, self._onPlaced = _newLine(), onPlaced
+        logic = slicer.app.applicationLogic()
+        logic.GetSelectionNode().SetReferenceActivePlaceNodeClassName(self._line.GetClassName())
+        logic.GetSelectionNode().SetActivePlaceNodeID(self._line.GetID())
+        interaction = logic.GetInteractionNode()
+        interaction.SetPlaceModePersistence(0)
+        interaction.SetCurrentInteractionMode(interaction.Place)
+        event = interaction.InteractionModeChangedEvent
+        self._observer = caseScene.observe(interaction, event, self._session, lambda: self._afterEvent.start(0))
+        self._session.status.warn("Click one edge of the observation, then the opposite edge. Right-click to stop.")
+
+    def cancel(self) -> None:
+        if not self.placing:
+            return
+        line, self._line = self._line, None
+        self._afterEvent.stop()
+        interaction = slicer.app.applicationLogic().GetInteractionNode()
+        interaction.RemoveObserver(self._observer)
+        if interaction.GetCurrentInteractionMode() == interaction.Place:
+            interaction.SetCurrentInteractionMode(interaction.ViewTransform)
+        caseScene.remove(line)
+
+    def _finish(self) -> None:
+        line = self._line
+        count = line.GetNumberOfDefinedControlPoints()
+        images = {self._scene.imageOf(line.GetNthControlPointAssociatedNodeID(index)) for index in range(count)}
+        ends = [tuple(line.GetNthControlPointPositionWorld(index)) for index in range(count)]
+        self.cancel()
+        self._session.status.clear()
+        if count < 2:
+            self._session.notify()
+            return
+        image = images.pop()
+        if images or image is None:
+            raise InputError("Both ends of a caliper must lie on one image of this case. Measure again in one view.")
+        self._onPlaced(Caliper(image, *(self._scene.pointOnImage(image, end) for end in ends)))
+
+
+class StoredCalipers:
+    def __init__(self, session: Session, scene: CaseScene, onDragged: Callable[[int, Caliper], object]) -> None:
+        self._session, self._scene, self._onDragged = session, scene, onDragged
+        self._lines: dict[tuple[int, str], Any] = {}  # by observation and image
+        self._dragging = False
+
+    def show(self, viewsShowing: Callable[[str], list[str]]) -> None:
+        if self._dragging:
+            return
+        wanted = {
+            (observation.number, sighting.caliper.image): (sighting.caliper, sighting.size_mm)
+            for observation in self._session.reading.read.observations
+            for sighting in observation.sightings.values()
+            if sighting.caliper
+        }
+        for key in self._lines.keys() - wanted.keys():
+            caseScene.remove(self._lines.pop(key))
+        for key, (caliper, sizeMm) in wanted.items():
+            if not caseScene.isPresent(self._lines.get(key)):
+                self._lines[key] = self._create(*key)
+            line = self._lines[key]
+            for index, point in enumerate(map(flipLpsRas, (caliper.start, caliper.end))):
+                if tuple(line.GetNthControlPointPosition(index)) != point:
+                    line.SetNthControlPointPosition(index, *point)
+            line.SetName(f"{key[0]}: {sizeMm:.1f} mm")
+            self._scene.placeWith(caliper.image, line)
+            showOnlyIn(line.GetDisplayNode(), viewsShowing(caliper.image))
+
+    def clear(self) -> None:
+        for line in self._lines.values():
+            caseScene.remove(line)
+        self._lines, self._dragging = {}, False
+
+    def _create(self, number: int, imageId: str) -> Any:
+        line = _newLine()
+        line.GetMeasurement("length").SetEnabled(False)  # the name shows the size as it is scored
+        for _ in range(2):
+            line.AddControlPoint(0.0, 0.0, 0.0)
+        line.SetFixedNumberOfControlPoints(True)
+
+        def onStart() -> None:
+            self._dragging = True
+
+        def onEnd() -> None:
+            self._dragging = False
+            start, end = (flipLpsRas(line.GetNthControlPointPosition(index)) for index in range(2))
+            self._onDragged(number, Caliper(imageId, start, end))
+
+        caseScene.observe(line, line.PointStartInteractionEvent, self._session, onStart)
+        caseScene.observe(line, line.PointEndInteractionEvent, self._session, onEnd)
+        return line

@@ -1,0 +1,126 @@
+"""The MRML nodes that show the open case. The case's folder is the truth; these are a view of it."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import slicer
+import vtk
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.reports.pictures import CT_LIVER_WINDOW_HU
+from RadiomicsHCCLib.terms import Modality, Point
+from RadiomicsHCCWidgets.session import Session
+
+_MARK = "RadiomicsHCC.View"
+
+
+def flipLpsRas(point: Any) -> Point:
+    return -point[0], -point[1], point[2]
+
+
+def adopt(node: Any) -> Any:
+    """Keep a node out of saved scenes, and Slicer's Save dialog away from the case's files."""
+    if storage := node.GetStorageNode():
+        node.SetAndObserveStorageNodeID(None)
+        slicer.mrmlScene.RemoveNode(storage)
+    node.SetAttribute(_MARK, "1")
+    for each in (node, *_displayNodes(node)):
+        each.SetSaveWithScene(False)
+    return node
+
+
+def isAdopted(node: Any) -> bool:
+    return node.GetAttribute(_MARK) is not None
+
+
+def isPresent(node: Any) -> bool:
+    """A user can delete any node in the Data module."""
+    return node is not None and bool(slicer.mrmlScene.IsNodePresent(node))
+
+
+def remove(node: Any) -> None:
+    for each in (node, *_displayNodes(node)):
+        if isPresent(each):
+            slicer.mrmlScene.RemoveNode(each)
+
+
+def _displayNodes(node: Any) -> list[Any]:
+    return [display for index in range(node.GetNumberOfDisplayNodes()) if (display := node.GetNthDisplayNode(index))]
+
+
+def observe(node: Any, event: int, session: Session, handler: Callable[[], object]) -> int:
+    return node.AddObserver(event, session.status.guarded(lambda *_: handler()))
+
+
+class CaseScene:
+    """Each image lies under a plain shift, which lines it up with the others and leaves every size as acquired."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._volumes: dict[str, Any] = {}
+        self._transforms: dict[str, Any] = {}
+        self._shifts: dict[str, Point] = {}
+
+    def hasLostVolumes(self) -> bool:
+        """Whether one was deleted from the scene since this was last asked."""
+        present = {imageId: node for imageId, node in self._volumes.items() if isPresent(node)}
+        lost, self._volumes = len(present) < len(self._volumes), present
+        return lost
+
+    def rename(self) -> None:
+        case = self._session.reading.case
+        for imageId, volume in self._volumes.items():
+            exam = case.exam_of(imageId)
+            volume.SetName(f"{exam.date or exam.id} {exam.phase_of(case.image(imageId)).label}")
+
+    def volume(self, imageId: str) -> Any:
+        if not isPresent(self._volumes.get(imageId)):
+            self._volumes[imageId] = self._load(imageId)
+            self.placeWith(imageId, self._volumes[imageId])
+            self.rename()
+        return self._volumes[imageId]
+
+    def imageOf(self, nodeId: str | None) -> str | None:
+        return next(
+            (image for image, node in self._volumes.items() if isPresent(node) and node.GetID() == nodeId), None
+        )
+
+    def placeWith(self, imageId: str, node: Any) -> None:
+        if not isPresent(self._transforms.get(imageId)):
+            transform = adopt(slicer.mrmlScene.AddNewNodeByClass("vtkMRMLLinearTransformNode", "HCC Reader shift"))
+            transform.SetHideFromEditors(True)
+            self._transforms[imageId] = transform
+            self._applyShift(imageId)
+        node.SetAndObserveTransformNodeID(self._transforms[imageId].GetID())
+
+    def setShifts(self, shifts: Mapping[str, Point]) -> None:
+        self._shifts = dict(shifts)
+        for imageId in self._transforms:
+            self._applyShift(imageId)
+
+    def pointOnImage(self, imageId: str, world: Any) -> Point:
+        local = [0.0, 0.0, 0.0]
+        self._volumes[imageId].TransformPointFromWorld(world, local)
+        return flipLpsRas(local)
+
+    def clear(self) -> None:
+        for node in (*self._volumes.values(), *self._transforms.values()):
+            remove(node)
+        self._volumes, self._transforms, self._shifts = {}, {}, {}
+
+    def _applyShift(self, imageId: str) -> None:
+        matrix = vtk.vtkMatrix4x4()
+        for axis, millimetres in enumerate(flipLpsRas(self._shifts.get(imageId, (0.0, 0.0, 0.0)))):
+            matrix.SetElement(axis, 3, millimetres)
+        self._transforms[imageId].SetMatrixTransformToParent(matrix)
+
+    def _load(self, imageId: str) -> Any:
+        reading = self._session.reading
+        path = reading.image_path(imageId)
+        volume = slicer.modules.volumes.logic().AddArchetypeVolume(str(path), imageId, 0) if path.is_file() else None
+        if volume is None:
+            raise InputError(f"{path} is missing or damaged. Restore it, or import the exam into a new case.")
+        if reading.case.exam_of(imageId).modality is Modality.CT:
+            volume.GetDisplayNode().SetAutoWindowLevel(False)
+            volume.GetDisplayNode().SetWindowLevelMinMax(*CT_LIVER_WINDOW_HU)
+        return adopt(volume)

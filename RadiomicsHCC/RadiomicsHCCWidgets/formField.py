@@ -1,0 +1,87 @@
+"""One question of the form as widgets. The library says what is asked, what is possible and what a click means."""
+
+from functools import partial
+from typing import Any
+
+import qt
+
+from RadiomicsHCCLib.workflows.form.fields import Field, Option
+from RadiomicsHCCLib.workflows.form.situation import Situation, situation_of
+from RadiomicsHCCWidgets import controls
+from RadiomicsHCCWidgets.panel import Panel
+
+
+class FormField:
+    def __init__(self, panel: Panel, field: Field) -> None:
+        self._session, self._field = panel.session, field
+        self._offered: list[str] = []
+        self.widget = qt.QWidget()
+        self.widget.objectName = field.name
+        self._label = qt.QLabel()
+        self._label.toolTip = controls.paragraph(field.help)
+        self._grid = qt.QGridLayout(self.widget)
+        self._grid.setContentsMargins(0, 2, 0, 2)
+        self._grid.setVerticalSpacing(1)
+        self._grid.addWidget(self._label, 0, 0, 1, field.columns)
+        for column in range(field.columns):
+            self._grid.setColumnStretch(column, 1)
+        self._buttons = {option.key: self._button(panel, option) for option in field.options}
+        self._edit: Any = None
+        if not field.options:
+            self._edit = qt.QLineEdit()
+            self._edit.objectName, self._edit.toolTip = f"{field.name}_text", self._label.toolTip
+            self._grid.addWidget(self._edit, 1, 0, 1, field.columns)
+            panel.on(self._edit, "textEdited(QString)", lambda text: self._save({field.name: text}))
+
+    def refresh(self, situation: Situation) -> bool:
+        """Returns whether it is shown."""
+        field = self._field
+        shown = self.widget.visible = field.is_shown(situation)
+        if not shown:
+            return False
+        waiting = field.question in situation.assessment.open_questions
+        self._label.text = f'<b style="{controls.ATTENTION if waiting else ""}">{field.label}</b>'
+        if self._edit is not None:
+            controls.setEditText(self._edit, field.value(situation))
+        self._arrange([option.key for option in field.options if field.is_offered(situation, option)])
+        for option in field.options:
+            self._check(self._buttons[option.key], field.is_chosen(situation, option))
+        return True
+
+    def forget(self) -> None:
+        if self._edit is not None:
+            self._edit.clear()
+        for button in self._buttons.values():
+            self._check(button, False)
+
+    def _button(self, panel: Panel, option: Option) -> Any:
+        button = (qt.QCheckBox if self._field.takes_several else qt.QRadioButton)(self.widget)
+        button.objectName, button.text, button.visible = f"{self._field.name}_{option.key}", str(option.label), False
+        button.toolTip = controls.paragraph(option.help) or self._label.toolTip
+        panel.onClick(button, partial(self._onChosen, option))
+        return button
+
+    def _arrange(self, offered: list[str]) -> None:
+        """What is offered fills the grid without gaps."""
+        if offered == self._offered:
+            return
+        self._offered = offered
+        for key, button in self._buttons.items():
+            self._grid.removeWidget(button)
+            button.visible = key in offered
+        for index, key in enumerate(offered):
+            row, column = divmod(index, self._field.columns)
+            self._grid.addWidget(self._buttons[key], row + 1, column)
+
+    def _check(self, button: Any, checked: bool) -> None:
+        if button.checked != checked:
+            # Qt will not clear the last radio button of a group, but a question can be unanswered.
+            button.autoExclusive, button.checked = False, checked
+            button.autoExclusive = not self._field.takes_several
+
+    def _onChosen(self, option: Option) -> None:
+        session = self._session
+        self._save(self._field.changes(situation_of(session.reading, session.exam, session.number), option))
+
+    def _save(self, changes: Any) -> None:
+        self._session.change(self._field.apply, self._session.exam.id, self._session.number, changes)

@@ -1,0 +1,158 @@
+"""The Open tab: images or an earlier case, from wherever they are."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import qt
+
+from RadiomicsHCCLib.cases.reading import DEFAULT_READER, DEFAULT_ROUND, is_case, require_reader_names
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.workflows import case_folders, importing, scene_import
+from RadiomicsHCCLib.workflows.demo import make_sample_case
+from RadiomicsHCCLib.workflows.importing import DifferentPatientsError, Imported, Stated
+from RadiomicsHCCWidgets import controls, desktop, sceneVolumes
+from RadiomicsHCCWidgets.jobs import Job
+from RadiomicsHCCWidgets.panel import Panel
+from RadiomicsHCCWidgets.session import Session
+from RadiomicsHCCWidgets.sourcePicker import SourcePicker
+
+_FILES = "Zips and images (*.zip *.nii *.nii.gz *.nrrd *.nhdr *.mha *.mhd *.dcm);;All files (*)"
+
+
+def _setting(name: str, default: str) -> str:
+    return str(qt.QSettings().value(f"RadiomicsHCC/{name}", default))
+
+
+def _remember(name: str, value: str) -> None:
+    qt.QSettings().setValue(f"RadiomicsHCC/{name}", value)
+
+
+class OpenPanel(Panel):
+    def __init__(self, session: Session, onOpened: Callable[[], object]) -> None:
+        super().__init__(session, "Open")
+        self._onOpened = onOpened
+        self._recent: list[case_folders.ListedCase] = []
+        ui = self.ui
+        picker = self._picker = SourcePicker(ui)
+        ui.readerEdit.text, ui.roundEdit.text = _setting("Reader", DEFAULT_READER), _setting("Round", DEFAULT_ROUND)
+        self.onClick(ui.folderButton, self._onFolder, "Open")
+        self.onClick(ui.filesButton, self._onFiles, "Zip")
+        self.onClick(
+            ui.databaseButton, lambda: picker.showDatabase() if ui.databaseButton.checked else picker.hide(), "Database"
+        )
+        self.onClick(ui.sceneButton, lambda: picker.showScene() if ui.sceneButton.checked else picker.hide(), "Images")
+        self.onClick(ui.pickerOpenButton, self._onPicked)
+        self.onClick(ui.sampleButton, self._onSample, "RadiomicsHCC")
+        self.onClick(ui.casesFolderButton, self._onCasesFolder)
+        self.on(ui.patientCombo, "activated(int)", picker.showStudies)
+        for signal in ("itemClicked(QListWidgetItem*)", "itemActivated(QListWidgetItem*)"):
+            self.on(ui.recentList, signal, lambda item: self._open(self._recent[ui.recentList.row(item)].folder))
+        for edit in (ui.readerEdit, ui.roundEdit):
+            self.onTyped(edit, lambda text: self._onReaderChanged())
+
+    @property
+    def _casesFolder(self) -> Path:
+        return Path(_setting("CasesFolder", str(desktop.defaultCasesFolder())))
+
+    def refresh(self) -> None:
+        ui, folder = self.ui, self._casesFolder
+        ui.addCheck.visible = self.session.isOpen
+        ui.casesFolderLabel.text = str(folder)
+        recent = (
+            self.session.derived("recent", folder, partial(case_folders.recent_cases, folder))
+            if folder.is_dir()
+            else []
+        )
+        if (recent or []) != self._recent:
+            self._recent = recent or []
+            ui.recentList.clear()
+            for case in self._recent:
+                ui.recentList.addItem(case.label)
+        ui.recentGroup.visible = bool(self._recent)
+
+    def forget(self) -> None:
+        self.ui.addCheck.checked = False
+        self._picker.hide()
+
+    def _onFolder(self) -> None:
+        if chosen := qt.QFileDialog.getExistingDirectory(self.widget, "Open a DICOM folder or a case"):
+            self._open(Path(chosen)) if is_case(Path(chosen)) else self._import([Path(chosen)], Stated())
+
+    def _onFiles(self) -> None:
+        if chosen := qt.QFileDialog.getOpenFileNames(self.widget, "Open a zip or image files", "", _FILES):
+            self._import([Path(file) for file in chosen], Stated())
+
+    def _onPicked(self) -> None:
+        ticked = self._picker.ticked()
+        if not ticked:
+            raise InputError("Nothing is ticked.")
+        if self._picker.showsScene:
+            date = controls.typedDate(self.ui.statedDateEdit.text)
+            modality = controls.MODALITY_CHOICES[self.ui.statedModalityCombo.currentIndex]
+            tags = [sceneVolumes.dicomTags(sceneVolumes.volumeNode(nodeId)) for nodeId in ticked]
+            self._import([], scene_import.stated_for(tags, date, modality), ticked)
+        else:
+            self._import([file for study in ticked for file in desktop.databaseFiles(study)], Stated())
+
+    def _onSample(self) -> None:
+        folder = case_folders.new_case_folder(self._casesFolder)
+        cleanUp = partial(importing.discard_unfinished, folder)
+        self.session.jobs.add(
+            Job(partial(make_sample_case, folder), self._onImported, self.session.status.showError, cleanUp)
+        )
+
+    def _import(self, files: Sequence[Path], stated: Stated, volumes: Sequence[str] = ()) -> None:
+        adding = self.session.isOpen and self.ui.addCheck.checked
+        folder = self.session.reading.folder if adding else case_folders.new_case_folder(self._casesFolder)
+        scratch = Path(tempfile.mkdtemp(prefix="RadiomicsHCC-"))
+
+        def cleanUp() -> None:
+            shutil.rmtree(scratch, ignore_errors=True)
+            if not adding:
+                importing.discard_unfinished(folder)
+
+        def onError(error: Exception) -> None:
+            if not isinstance(error, DifferentPatientsError):
+                raise error
+            named = "; ".join(f"{each.name or 'no name'} ({each.id or 'no identifier'})" for each in error.patients)
+            question = f"These exams may be of different patients: {named}. Put them into one case?"
+            again = partial(self._import, files, replace(stated, same_patient=True), volumes)
+            self.session.status.ask(question, "They are one patient", again)
+
+        sources = list(files)
+        try:
+            for index, node in enumerate(map(sceneVolumes.volumeNode, volumes)):
+                sources.append(scene_import.export_path(scratch, index, node.GetName()))
+                sceneVolumes.writeAsShown(node, sources[-1])
+        except Exception:
+            cleanUp()
+            raise
+        self.session.jobs.add(
+            Job(partial(importing.import_images, sources, folder, stated), self._onImported, onError, cleanUp)
+        )
+
+    def _onImported(self, imported: Imported) -> None:
+        self._open(imported.folder)
+        if not imported.added:
+            self.session.status.warn("The case has all of these images already.")
+
+    def _open(self, folder: Path) -> None:
+        self.session.open(folder, _setting("Reader", DEFAULT_READER), _setting("Round", DEFAULT_ROUND))
+        self._onOpened()
+
+    def _onReaderChanged(self) -> None:
+        reader, roundName = self.ui.readerEdit.text.strip(), self.ui.roundEdit.text.strip()
+        require_reader_names(reader, roundName)
+        _remember("Reader", reader)
+        _remember("Round", roundName)
+        if self.session.isOpen:
+            self.session.open(self.session.reading.folder, reader, roundName)
+
+    def _onCasesFolder(self) -> None:
+        if chosen := qt.QFileDialog.getExistingDirectory(self.widget, "Where to keep new cases"):
+            _remember("CasesFolder", chosen)
+            self.refresh()

@@ -1,0 +1,35 @@
+"""Slicer's Segment Editor, embedded, on one outline."""
+
+from typing import Any
+
+import slicer
+
+from RadiomicsHCCWidgets import caseScene, desktop
+from RadiomicsHCCWidgets.outlines import ShownOutline
+
+
+class OutlineEditor:
+    def __init__(self, holder: Any) -> None:
+        self._holder = holder
+        self._editor: Any = None
+        self._parameters: Any = None
+        self.outline: ShownOutline | None = None
+        holder.visible = False
+
+    def start(self, outline: ShownOutline, volume: Any) -> None:
+        self.stop()
+        if self._editor is None:
+            self._editor = desktop.createSegmentEditor()
+            self._holder.layout().addWidget(self._editor)
+        self._parameters = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentEditorNode")
+        self._parameters.SetSaveWithScene(False)
+        desktop.startEditing(self._editor, self._parameters, outline.node, outline.segmentId, volume)
+        self.outline, self._holder.visible = outline, True
+
+    def stop(self) -> None:
+        if self.outline is None:
+            return
+        self.outline, self._holder.visible = None, False
+        desktop.stopEditing(self._editor)
+        if caseScene.isPresent(self._parameters):
+            slicer.mrmlScene.RemoveNode(self._parameters)

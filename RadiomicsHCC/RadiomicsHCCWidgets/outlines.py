@@ -1,0 +1,123 @@
+"""Outlines in the views. Whatever tool edits one, the edit is saved."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import qt
+import slicer
+
+from RadiomicsHCCLib.cases.read import Outline
+from RadiomicsHCCLib.cases.reading import Reading
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.reports.pictures import OUTLINE_COLOUR
+from RadiomicsHCCLib.workflows import outlining
+from RadiomicsHCCWidgets import caseScene
+from RadiomicsHCCWidgets.calipers import showOnlyIn
+from RadiomicsHCCWidgets.caseScene import CaseScene
+from RadiomicsHCCWidgets.session import Session
+
+_QUIET_MS = 300  # strokes in quick succession are saved together
+
+
+@dataclass
+class ShownOutline:
+    node: Any
+    segmentId: str
+    image: str
+    digest: str | None  # of the file that the node stands for
+    edited: bool = False
+
+
+class Outlines:
+    def __init__(self, session: Session, scene: CaseScene) -> None:
+        self._session, self._scene = session, scene
+        self._shown: dict[tuple[int, str], ShownOutline] = {}  # by observation and image
+        self._saver = qt.QTimer()
+        self._saver.singleShot = True
+        self._saver.connect("timeout()", session.status.guarded(self.saveEdits))
+        session.beforeLeaving.append(self.saveEdits)
+
+    @property
+    def unsaved(self) -> bool:
+        return any(shown.edited for shown in self._shown.values())
+
+    def get(self, number: int, outline: Outline) -> ShownOutline | None:
+        return self._shown.get((number, outline.image))
+
+    def show(self, viewsShowing: Callable[[str], list[str]]) -> None:
+        reading = self._session.reading
+        wanted = {
+            (observation.number, sighting.outline.image): sighting.outline
+            for observation in reading.read.observations
+            for sighting in observation.sightings.values()
+            if sighting.outline
+        }
+        for key, shown in list(self._shown.items()):
+            stale = key not in wanted or reading.outline_digest(wanted[key]) != shown.digest
+            if stale or not caseScene.isPresent(shown.node):
+                caseScene.remove(self._shown.pop(key).node)
+        for key, outline in wanted.items():
+            views = viewsShowing(outline.image)
+            if key not in self._shown and views and reading.outline_digest(outline):
+                self._shown[key] = self._load(key[0], outline)
+            if key in self._shown:
+                self._scene.placeWith(outline.image, self._shown[key].node)
+                showOnlyIn(self._shown[key].node.GetDisplayNode(), views)
+
+    def saveEdits(self) -> None:
+        self._saver.stop()
+        for (number, _), shown in list(self._shown.items()):
+            if shown.edited and caseScene.isPresent(shown.node):
+                # Should saving fail, the stored outline is shown again, so that what is seen is what is used.
+                shown.edited, shown.digest = False, None
+                try:
+                    self._session.change(self._store, number, shown, self._voxels(shown))
+                except InputError:
+                    shown.digest = None
+                    self._session.notify()
+                    raise
+
+    def clear(self) -> None:
+        self._saver.stop()
+        for shown in self._shown.values():
+            caseScene.remove(shown.node)
+        self._shown = {}
+
+    def _store(self, reading: Reading, number: int, shown: ShownOutline, voxels: np.ndarray) -> Reading:
+        reading = outlining.edit_outline(reading, number, shown.image, voxels)
+        outline = reading.read.observation(number).on(reading.case.exam_of(shown.image).id).outline
+        shown.digest = reading.outline_digest(outline) if outline else None
+        return reading
+
+    def _voxels(self, shown: ShownOutline) -> np.ndarray:
+        segmentation = shown.node.GetSegmentation()
+        if segmentation.GetNumberOfSegments() > 1:
+            raise InputError("An outline is one segment, so that edit was undone. Add a new observation instead.")
+        if segmentation.GetSegment(shown.segmentId) is None:
+            return np.zeros(0)
+        return slicer.util.arrayFromSegmentBinaryLabelmap(shown.node, shown.segmentId, self._scene.volume(shown.image))
+
+    def _load(self, number: int, outline: Outline) -> ShownOutline:
+        reading = self._session.reading
+        path = reading.outline_path(outline)
+        node = slicer.modules.segmentations.logic().LoadSegmentationFromFile(str(path), False)
+        if node is None:
+            raise InputError(f"{path} is damaged. Draw the outline again.")
+        node.SetName(f"Observation {number}")
+        node.CreateDefaultDisplayNodes()
+        node.GetDisplayNode().SetVisibility2DFill(False)
+        segmentation = node.GetSegmentation()
+        shown = ShownOutline(
+            caseScene.adopt(node), segmentation.GetNthSegmentID(0), outline.image, reading.outline_digest(outline)
+        )
+        segmentation.GetSegment(shown.segmentId).SetColor(*(value / 255 for value in OUTLINE_COLOUR))
+
+        def onEdited() -> None:
+            shown.edited = True
+            self._saver.start(_QUIET_MS)
+
+        for event in (segmentation.SourceRepresentationModified, segmentation.SegmentRemoved):
+            caseScene.observe(node, event, self._session, onEdited)
+        return shown

@@ -1,0 +1,50 @@
+"""What every panel has."""
+
+from collections.abc import Callable
+from typing import Any
+
+from RadiomicsHCCWidgets import controls
+from RadiomicsHCCWidgets.session import Session
+
+
+class Panel:
+    def __init__(self, session: Session, uiName: str) -> None:
+        self.session = session
+        self.widget, self.ui = controls.loadUi(uiName)
+
+    def refresh(self) -> None:
+        """Show the open case. Only the visible tab is refreshed."""
+        raise NotImplementedError
+
+    def forget(self) -> None:
+        """Drop everything of the case that was open, shown or not."""
+        raise NotImplementedError
+
+    def on(self, widget: Any, signal: str, handler: Callable[..., object]) -> None:
+        """Use signals that only a user causes, so that a refresh never writes an answer."""
+
+        def act(*arguments: Any) -> None:
+            self.session.status.clear()
+            handler(*arguments)
+
+        widget.connect(signal, self.session.status.guarded(act))
+
+    def onClick(self, button: Any, handler: Callable[[], object], iconName: str = "") -> None:
+        self.on(button, "clicked()", handler)
+        if iconName:
+            button.icon = controls.icon(iconName)
+
+    def onTyped(self, edit: Any, handler: Callable[[str], object]) -> None:
+        """For text that means something only when it is whole: on Enter, or on leaving the box.
+
+        Empty such a box by setting its text: to Qt, clear() is an edit, which would then be saved.
+        """
+
+        def commit() -> None:
+            if edit.modified:
+                edit.modified = False
+                self.session.status.clear()
+                handler(edit.text)
+
+        edit.connect("editingFinished()", self.session.status.guarded(commit))
+        self.session.beforeLeaving.append(commit)

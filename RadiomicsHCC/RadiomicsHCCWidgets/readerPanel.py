@@ -1,0 +1,91 @@
+"""The HCC Reader's panel: the case's name, its observations, and a tab for each step."""
+
+import slicer
+
+from RadiomicsHCCLib.reports.exam import SYNTHETIC_NOTICE
+from RadiomicsHCCLib.terms import RESEARCH_USE
+from RadiomicsHCCWidgets import caseScene, controls
+from RadiomicsHCCWidgets.comparePanel import ComparePanel
+from RadiomicsHCCWidgets.imagesPanel import ImagesPanel
+from RadiomicsHCCWidgets.measurePanel import MeasurePanel
+from RadiomicsHCCWidgets.modelPanel import ModelPanel
+from RadiomicsHCCWidgets.observationList import ObservationList
+from RadiomicsHCCWidgets.openPanel import OpenPanel
+from RadiomicsHCCWidgets.panel import Panel
+from RadiomicsHCCWidgets.reportPanel import ReportPanel
+from RadiomicsHCCWidgets.scorePanel import ScorePanel
+from RadiomicsHCCWidgets.session import Session
+from RadiomicsHCCWidgets.statusBar import StatusBar
+from RadiomicsHCCWidgets.viewer import Viewer
+
+
+class ReaderPanel:
+    def __init__(self) -> None:
+        self.widget, self.ui = controls.loadUi("Reader")
+        self.status = StatusBar()
+        session = self.session = Session(self.status)
+        self.viewer = Viewer(session)
+        self.observations = ObservationList(session, self.viewer, self.showTab)
+        self._measure = MeasurePanel(session, self.viewer)
+        self.tabs: dict[str, Panel] = {
+            "Open": OpenPanel(session, lambda: self.showTab("Images")),
+            "Images": ImagesPanel(session),
+            "Measure": self._measure,
+            "Compare": ComparePanel(session, self.viewer),
+            "Score": ScorePanel(session),
+            "Model": ModelPanel(session),
+            "Report": ReportPanel(session),
+        }
+        self.ui.statusHolder.layout().addWidget(self.status.widget)
+        self.ui.listHolder.layout().addWidget(self.observations.widget)
+        for title, panel in self.tabs.items():
+            self.ui.tabs.addTab(panel.widget, title)
+        self.ui.tabs.connect("currentChanged(int)", self.status.guarded(self._onTabChanged))
+        self.status.ui.cancelButton.connect("clicked()", self.status.guarded(session.cancel))
+        session.listeners += [self.status.guarded(self._refreshViews), self.status.guarded(self._refresh)]
+        scene = slicer.mrmlScene
+        self._sceneObserver = caseScene.observe(scene, scene.StartCloseEvent, session, session.close)
+        self._refresh()
+
+    def showTab(self, title: str) -> None:
+        self.ui.tabs.currentIndex = list(self.tabs).index(title)
+
+    def leave(self) -> None:
+        self.viewer.tool.cancel()
+        self._measure.editor.stop()
+        self.status.guarded(self.session.flush)()
+
+    def cleanup(self) -> None:
+        slicer.mrmlScene.RemoveObserver(self._sceneObserver)
+        self.status.guarded(self.session.close)()
+        self.session.jobs.stopWorker()
+
+    def _onTabChanged(self, index: int) -> None:
+        self._measure.editor.stop()
+        self.session.flush()
+        self._refresh()
+
+    def _refreshViews(self) -> None:
+        if self.session.isOpen:
+            self.viewer.refresh()
+            return
+        for panel in (self.observations, *self.tabs.values()):
+            panel.forget()
+        self.viewer.forget()
+
+    def _refresh(self) -> None:
+        session = self.session
+        self.ui.listHolder.visible = session.isOpen
+        if session.isOpen:
+            case, read = session.reading.case, session.reading.read
+            heading = controls.paragraph(
+                f"{session.exam.label} · {read.reader}, round {read.round}", lead=case.patient_label
+            )
+            self.ui.caseLabel.text = heading + controls.paragraph(SYNTHETIC_NOTICE * case.synthetic, controls.ATTENTION)
+            self.observations.refresh()
+        else:
+            self.ui.caseLabel.text = controls.paragraph(RESEARCH_USE)
+            self.showTab("Open")
+        for index in range(1, len(self.tabs)):
+            self.ui.tabs.setTabEnabled(index, session.isOpen)
+        list(self.tabs.values())[self.ui.tabs.currentIndex].refresh()

@@ -1,0 +1,57 @@
+"""The Report tab."""
+
+from functools import partial
+from pathlib import Path
+
+import qt
+
+from RadiomicsHCCLib.workflows import reporting
+from RadiomicsHCCLib.workflows.packages import Need
+from RadiomicsHCCLib.workflows.reporting import Form
+from RadiomicsHCCWidgets import desktop
+from RadiomicsHCCWidgets.panel import Panel
+from RadiomicsHCCWidgets.session import Session
+
+_FORMS = {"Text": Form.TEXT, "Html": Form.HTML, "Json": Form.JSON, "Csv": Form.CSV, "Seg": Form.DICOM_SEG}
+
+
+class ReportPanel(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, "Report")
+        self.onClick(self.ui.copyButton, self._onCopy, "Copy")
+        self.onClick(self.ui.pageButton, self._onPage, "Report")
+        for name, form in _FORMS.items():
+            self.onClick(getattr(self.ui, f"save{name}Button"), partial(self._onSave, form))
+
+    def refresh(self) -> None:
+        text = reporting.report_text(self.session.reading, self.session.exam)
+        if text != self.ui.reportText.plainText:
+            self.ui.reportText.plainText = text
+
+    def forget(self) -> None:
+        self.ui.reportText.clear()
+
+    def _onCopy(self) -> None:
+        self.session.flush()
+        self.refresh()
+        qt.QApplication.clipboard().setText(self.ui.reportText.plainText)
+        self.session.status.inform("The report is on the clipboard.")
+
+    def _onPage(self) -> None:
+        session = self.session
+        session.flush()
+        path = reporting.default_path(session.reading, session.exam, Form.HTML)
+        work = partial(reporting.export, session.reading, session.exam, path)
+        session.run(work, lambda written: desktop.openInBrowser(path), [Need.REPORT])
+
+    def _onSave(self, form: Form) -> None:
+        session = self.session
+        session.flush()
+        suggested = reporting.default_path(session.reading, session.exam, form)
+        chosen = qt.QFileDialog.getSaveFileName(self.widget, "Save the report", str(suggested), f"*{form}")
+        if not chosen:
+            return
+        path = Path(chosen if chosen.lower().endswith(form) else chosen + form)
+        work = partial(reporting.export, session.reading, session.exam, path)
+        needs = [Need.REPORT] if form is Form.HTML else []
+        session.run(work, lambda written: session.status.inform(f"Saved {', '.join(map(str, written))}."), needs)

@@ -1,0 +1,111 @@
+"""The Score tab: the form, and every guideline's result as it is filled in."""
+
+from typing import Any
+
+import ctk
+import qt
+
+from RadiomicsHCCLib.criteria.assessment import Statement
+from RadiomicsHCCLib.criteria.invasion import published_invasion_figure
+from RadiomicsHCCLib.criteria.questions import Question
+from RadiomicsHCCLib.criteria.what_if import single_changes
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.workflows import editing, reporting
+from RadiomicsHCCLib.workflows.form.questions import INVASION, SECTIONS
+from RadiomicsHCCLib.workflows.form.situation import Situation, situation_of
+from RadiomicsHCCWidgets import controls
+from RadiomicsHCCWidgets.controls import paragraph
+from RadiomicsHCCWidgets.formField import FormField
+from RadiomicsHCCWidgets.laboratoryPanel import LaboratoryPanel
+from RadiomicsHCCWidgets.panel import Panel
+from RadiomicsHCCWidgets.session import Session
+
+_SMALL = "font-size: small"
+
+
+def _brief(statement: Statement) -> str:
+    return paragraph(statement.reason, lead=f"{statement.guideline.title}: {statement.headline}.")
+
+
+def _inFull(statement: Statement) -> str:
+    cautions = "".join(paragraph(text, controls.ATTENTION) for text in statement.cautions)
+    return _brief(statement) + cautions + paragraph(f"Checked against {statement.guideline.source}.", _SMALL)
+
+
+class ScorePanel(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, "Score")
+        ui = self.ui
+        self._sections: list[tuple[Any, list[FormField]]] = []
+        self._invasionLabel = qt.QLabel()
+        self._invasionLabel.objectName, self._invasionLabel.wordWrap = "invasionLabel", True
+        for section in SECTIONS:
+            group = ctk.ctkCollapsibleButton()
+            group.text = group.objectName = section.title
+            # CTK shows and hides a group's direct children itself, so ours lie one level down.
+            contents = qt.QWidget()
+            qt.QVBoxLayout(group).addWidget(contents)
+            layout, fields = qt.QVBoxLayout(contents), [FormField(self, field) for field in section.fields]
+            layout.setSpacing(2)
+            layout.setContentsMargins(0, 0, 0, 0)
+            for field in fields:
+                layout.addWidget(field.widget)
+            if section is INVASION:
+                layout.addWidget(self._invasionLabel)
+            group.collapsed = section.optional
+            ui.formHolder.layout().addWidget(group)
+            self._sections.append((group, fields))
+        self._laboratory = LaboratoryPanel(session)
+        ui.formHolder.layout().addWidget(self._laboratory.widget)
+        self.onTyped(ui.ageEdit, self._onAge)
+        self.onClick(
+            ui.usualButton, lambda: session.change(editing.answer_as_usual, session.number, session.exam.id), "Score"
+        )
+
+    def refresh(self) -> None:
+        session, ui = self.session, self.ui
+        situation = situation_of(session.reading, session.exam, session.number)
+        age = situation.findings.patient.age_years
+        controls.setTypedText(ui.ageEdit, "" if age is None else str(age))
+        waiting = Question.AGE in situation.assessment.open_questions
+        ui.ageCaption.text = f'<b style="{controls.ATTENTION if waiting else ""}">Age</b>'
+        ui.usualButton.enabled = situation.has_observation
+        for group, fields in self._sections:
+            group.visible = sum(field.refresh(situation) for field in fields) > 0
+        self._invasionLabel.text = published_invasion_figure(situation.findings) or ""
+        self._laboratory.refresh()
+        ui.headlineLabel.text, ui.resultsLabel.text = self._results(situation)
+        ui.resultsGroup.visible = situation.has_observation
+
+    def forget(self) -> None:
+        for widget in (self.ui.headlineLabel, self.ui.resultsLabel, self._invasionLabel):
+            widget.clear()
+        self.ui.ageEdit.text = ""
+        self._laboratory.forget()
+        for _, fields in self._sections:
+            for field in fields:
+                field.forget()
+
+    def _results(self, situation: Situation) -> tuple[str, str]:
+        """What stays in sight above the form, and the whole of it below."""
+        if not situation.has_observation:
+            return paragraph("Add or select an observation to score it."), ""
+        assessment = situation.assessment
+        main, *others = assessment.statements()
+        headline = (
+            paragraph("", "font-size: x-large", main.headline)
+            + paragraph(main.reason)
+            + "".join(map(_brief, others[:1]))
+        )
+        if changes := single_changes(situation.findings):
+            words = " ".join(f"{category} with {' or '.join(ways)}." for category, ways in changes.items())
+            headline += paragraph(words, _SMALL, "One change would give:")
+        management = paragraph(assessment.category.management, lead="Suggested:") if assessment.category else ""
+        staging = reporting.scored(self.session.reading, self.session.exam).milan_statement
+        return headline, _inFull(main) + management + "".join(map(_inFull, (*others, staging)))
+
+    def _onAge(self, text: str) -> None:
+        if text.strip() and not text.strip().isdecimal():
+            self.refresh()
+            raise InputError(f"'{text}' is not an age in whole years.")
+        self.session.change(editing.answer_patient, self.session.exam.id, age_years=int(text) if text.strip() else None)

@@ -1,0 +1,188 @@
+"""The open case and what is selected in it. Panels change it only through here, and redraw when told."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from RadiomicsHCCLib.cases.case import Exam
+from RadiomicsHCCLib.cases.history import observations_on
+from RadiomicsHCCLib.cases.read import Observation, Sighting
+from RadiomicsHCCLib.cases.reading import ChangedElsewhereError, Reading, open_reading, save
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.workflows import following, packages
+from RadiomicsHCCLib.workflows.following import Alignment
+from RadiomicsHCCLib.workflows.packages import Need
+from RadiomicsHCCWidgets import desktop
+from RadiomicsHCCWidgets.jobs import Job, Jobs
+from RadiomicsHCCWidgets.statusBar import StatusBar
+
+
+@dataclass
+class _Derived:
+    inputs: object
+    job: Job
+    value: Any = None
+
+
+class Session:
+    def __init__(self, status: StatusBar) -> None:
+        self.status = status
+        self.jobs = Jobs(status)
+        self.listeners: list[Callable[[], object]] = []
+        self.beforeLeaving: list[Callable[[], object]] = []  # each saves what it still holds
+        self._reading: Reading | None = None
+        self._forget()
+
+    def _forget(self) -> None:
+        self._examId: str | None = None
+        self._priorId: str | None = None
+        self._derived: dict[str, _Derived] = {}
+        self.number: int | None = None
+        self.extraImage: str | None = None  # one that the reader asked to see
+        self.wantsCentring = True
+        self.registrations = 0  # counts them, so that what rests on them is made again
+
+    @property
+    def isOpen(self) -> bool:
+        return self._reading is not None
+
+    @property
+    def reading(self) -> Reading:
+        if self._reading is None:
+            raise InputError("Open a case first.")
+        return self._reading
+
+    @property
+    def exam(self) -> Exam:
+        return self.reading.case.exam(self._examId)
+
+    @property
+    def prior(self) -> Exam | None:
+        earlier = self.reading.case.exams_before(self.exam)
+        return next((exam for exam in earlier if exam.id == self._priorId), earlier[-1] if earlier else None)
+
+    @property
+    def observation(self) -> Observation:
+        if self.number is None:
+            raise InputError("Select an observation first.")
+        return self.reading.read.observation(self.number)
+
+    @property
+    def sighting(self) -> Sighting:
+        return self.observation.on(self.exam.id)
+
+    def open(self, folder: Path, reader: str, roundName: str) -> None:
+        self.flush()
+        reading = open_reading(folder, reader, roundName)
+        self.close()
+        self._reading = reading
+        self.chooseExams(reading.case.exam().id, None)
+
+    def close(self) -> None:
+        """Work still under way is cancelled, so that no result can land on the next patient."""
+        try:
+            self.flush()
+        finally:
+            self.jobs.cancelAll()
+            self.status.clear()
+            self._reading = None
+            self._forget()
+            self.notify()
+
+    def chooseExams(self, examId: str, priorId: str | None) -> None:
+        self.flush()
+        self._examId, self._priorId, self.extraImage = examId, priorId, None
+        listed = [each.number for each in observations_on(self.reading, self.exam)]
+        self.select(self.number if self.number in listed else next(iter(listed), None))
+
+    def select(self, number: int | None, centre: bool = True) -> None:
+        self.flush()
+        self.number, self.wantsCentring = number, centre
+        self.notify()
+
+    def flush(self) -> None:
+        for saveHeldWork in self.beforeLeaving:
+            saveHeldWork()
+
+    def change(self, edit: Callable[..., Reading], *arguments: Any, **named: Any) -> None:
+        """Save `edit(reading, ...)` at once. If that fails, the panels go back to what is stored."""
+        try:
+            self.flush()
+            self._reading = save(self.reading, edit(self.reading, *arguments, **named))
+        except ChangedElsewhereError as error:
+            read = self.reading.read
+            self._reading = open_reading(self.reading.folder, read.reader, read.round)
+            raise InputError(f"{error} What was saved there is shown now.") from error
+        finally:
+            if self.isOpen and all(each.number != self.number for each in observations_on(self.reading, self.exam)):
+                self.number = None
+            self.notify()
+
+    def notify(self) -> None:
+        for listener in self.listeners:
+            listener()
+
+    def run(self, work: Callable[..., Any], onDone: Callable[[Any], object], needs: Sequence[Need] = ()) -> None:
+        """Run `work` in the worker, after asking to install what it needs."""
+        private = desktop.privatePackagesFolder()
+        lacking = packages.missing(needs, private)
+        if not lacking:
+            self.jobs.add(Job(work, onDone, self.status.showError))
+            return
+
+        def onInstalled(_: None) -> None:
+            self.jobs.stopWorker()  # the next one finds the new packages
+            self.jobs.add(Job(work, onDone, self.status.showError))
+
+        self.status.ask(
+            f"{' '.join(need.explanation for need in lacking)} Download it into {private}? "
+            "Slicer's own packages are not changed, and no patient data is sent.",
+            "Download",
+            lambda: self.run(partial(packages.install, lacking, private), onInstalled),
+        )
+
+    def register(self, work: Callable[..., Any], onDone: Callable[[Any], object] = lambda result: None) -> None:
+        def onRegistered(result: Any) -> None:
+            self.registrations += 1
+            onDone(result)
+            self.select(self.number)
+
+        self.run(work, onRegistered, [Need.REGISTRATION])
+
+    def cancel(self) -> None:
+        self.jobs.cancelAll()
+        self._derived.clear()
+        self.registrations += 1
+        self.notify()
+
+    def derived(self, name: str, inputs: object, work: Callable[..., Any]) -> Any:
+        """The result of `work` for these inputs, or None while the worker makes it. Never one for other inputs."""
+        entry = self._derived.get(name)
+        if entry and entry.inputs == inputs:
+            return entry.value
+        if entry:
+            self.jobs.withdraw(entry.job)
+
+        def onDone(value: Any) -> None:
+            made.value = value
+            self.notify()
+
+        made = self._derived[name] = _Derived(inputs, Job(work, onDone, self.status.showError, background=True))
+        self.jobs.add(made.job)
+        return None
+
+    @property
+    def geometry(self) -> object:
+        """All that positions on the images rest on."""
+        read = self.reading.read
+        calipers = {
+            each.number: {exam: seen.caliper for exam, seen in each.sightings.items()} for each in read.observations
+        }
+        return self.exam, self.prior, self.number, calipers, read.nudges, self.registrations
+
+    @property
+    def alignment(self) -> Alignment | None:
+        work = partial(following.align, self.reading, self.exam, self.prior, self.number)
+        return self.derived("alignment", self.geometry, work)

@@ -1,0 +1,75 @@
+"""Messages, questions and progress, shown in the panel. No dialog blocks the reader."""
+
+import logging
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCWidgets import controls
+
+
+class StatusBar:
+    def __init__(self) -> None:
+        self.widget, self.ui = controls.loadUi("Status")
+        self._onYes: Callable[[], object] | None = None
+        self.ui.yesButton.connect("clicked()", self.guarded(self._onYesClicked))
+        self.ui.noButton.connect("clicked()", self.clear)
+        self.clear()
+        self.hideProgress()
+
+    def guarded(self, handler: Callable[..., object]) -> Callable[..., None]:
+        """For signals and observers, whose errors Slicer would only print to its log."""
+
+        def run(*arguments: Any) -> None:
+            try:
+                handler(*arguments)
+            except Exception as error:
+                self.showError(error)
+
+        return run
+
+    def showError(self, error: Exception) -> None:
+        if isinstance(error, InputError):
+            self._show(str(error), controls.ERROR)
+            return
+        # Only where it happened is logged: the message may hold a path, and a path may name the patient.
+        frames = [*traceback.format_tb(error.__traceback__), *getattr(error, "__notes__", ())]
+        logging.error("RadiomicsHCC: unexpected %s\n%s", type(error).__name__, "".join(frames))
+        self._show(f"Something went wrong, and that step was not done. {error!r}", controls.ERROR)
+
+    def inform(self, text: str) -> None:
+        self._show(text, controls.GOOD)
+
+    def warn(self, text: str) -> None:
+        self._show(text, controls.ATTENTION)
+
+    def ask(self, question: str, yes: str, onYes: Callable[[], object]) -> None:
+        self._show(question, controls.ATTENTION)
+        self._onYes = onYes
+        self.ui.yesButton.text, self.ui.yesButton.visible, self.ui.noButton.text = yes, True, "Cancel"
+
+    def clear(self) -> None:
+        self._show("", "")
+
+    def showProgress(self, fraction: float, message: str) -> None:
+        self.ui.progressBar.value = round(100 * fraction)
+        self.ui.progressLabel.text = message
+        self.ui.progressRow.visible = True
+
+    def hideProgress(self) -> None:
+        self.ui.progressRow.visible = False
+
+    def _show(self, text: str, style: str) -> None:
+        self._onYes = None
+        self.ui.messageLabel.text = text
+        if text:
+            self.ui.messageFrame.styleSheet = f"#messageFrame, #messageLabel {{ {style} }}"
+        self.ui.messageFrame.visible = bool(text)
+        self.ui.yesButton.visible, self.ui.noButton.text = False, "Close"
+
+    def _onYesClicked(self) -> None:
+        onYes = self._onYes
+        self.clear()
+        if onYes:
+            onYes()

@@ -1,0 +1,115 @@
+"""Keeps the slice views in step with the session, and turns what is drawn in them into measurements."""
+
+from functools import partial
+
+from RadiomicsHCCLib.cases.case import Exam
+from RadiomicsHCCLib.cases.read import Caliper, Outline
+from RadiomicsHCCLib.cases.reading import Reading
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.workflows import editing, outlining
+from RadiomicsHCCLib.workflows.following import Alignment
+from RadiomicsHCCLib.workflows.hanging import images_to_hang
+from RadiomicsHCCWidgets.calipers import CaliperTool, StoredCalipers
+from RadiomicsHCCWidgets.caseScene import CaseScene
+from RadiomicsHCCWidgets.hanging import Hanging
+from RadiomicsHCCWidgets.outlines import Outlines
+from RadiomicsHCCWidgets.session import Session
+
+_WHOLE_LIVER_MM = 380.0
+_AROUND_LESION_MM = 200.0
+
+
+class Viewer:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.scene = CaseScene(session)
+        self.hanging = Hanging(session, self.scene, self._showMarks)
+        self.tool = CaliperTool(session, self.scene)
+        self.outlines = Outlines(session, self.scene)
+        self.outlinesAutomatically = True
+        self._calipers = StoredCalipers(session, self.scene, self._onMeasured)
+        self._applied: Alignment | None = None
+
+    def refresh(self) -> None:
+        session = self._session
+        alignment = session.alignment
+        if self.tool.placing:  # nothing may move between a caliper's two clicks
+            return
+        self.hanging.show(
+            images_to_hang(session.reading, session.exam, session.prior, session.number, session.extraImage)
+        )
+        self.scene.rename()
+        if alignment and (alignment is not self._applied or session.wantsCentring):
+            self._applied = alignment
+            self.scene.setShifts(alignment.shifts)
+            if session.wantsCentring:
+                session.wantsCentring = False
+                self.hanging.goTo(alignment.focus, _AROUND_LESION_MM if session.number else _WHOLE_LIVER_MM)
+            elif session.number:
+                self.hanging.goTo(alignment.focus, None)
+        self._showMarks()
+
+    def forget(self) -> None:
+        self.tool.cancel()
+        self.hanging.clear()
+        self.outlines.clear()
+        self._calipers.clear()
+        self.scene.clear()
+        self._applied = None
+
+    def measureNew(self) -> None:
+        def add(reading: Reading, caliper: Caliper) -> Reading:
+            reading, number = editing.add_observation(reading, reading.case.exam_of(caliper.image).id)
+            return editing.measure(reading, number, caliper)
+
+        def onPlaced(caliper: Caliper) -> None:
+            number = self._session.reading.read.next_number
+            self._session.change(add, caliper)
+            self._session.select(number, centre=False)
+            self._outlineIfWanted(number, caliper)
+
+        self.tool.start(onPlaced)
+
+    def measureOn(self, exam: Exam) -> None:
+        number = self._session.observation.number
+
+        def onPlaced(caliper: Caliper) -> None:
+            drawnOn = self._session.reading.case.exam_of(caliper.image)
+            if drawnOn.id != exam.id:
+                raise InputError(f"That caliper lies on the {drawnOn.label}. Draw it on the {exam.label}.")
+            self._onMeasured(number, caliper)
+
+        self.tool.start(onPlaced)
+
+    def drawOutline(self, number: int, caliper: Caliper) -> None:
+        session = self._session
+        examId = session.reading.case.exam_of(caliper.image).id
+        replaced = session.reading.read.observation(number).on(examId).outline
+
+        def onDrawn(outline: Outline) -> None:
+            session.flush()
+            session.change(outlining.attach_if_still_wanted, number, caliper, outline, replaced)
+
+        session.run(partial(outlining.draw_outline, session.reading, number, caliper), onDrawn)
+
+    def _onMeasured(self, number: int, caliper: Caliper) -> None:
+        if (
+            caliper
+            != self._session.reading.read.observation(number)
+            .on(self._session.reading.case.exam_of(caliper.image).id)
+            .caliper
+        ):
+            self._session.change(editing.measure, number, caliper)
+            self._outlineIfWanted(number, caliper)
+
+    def _outlineIfWanted(self, number: int, caliper: Caliper) -> None:
+        reading = self._session.reading
+        exam = reading.case.exam_of(caliper.image)
+        outline = reading.read.observation(number).on(exam.id).outline
+        wanted = outline is not None or (self.outlinesAutomatically and exam.id == self._session.exam.id)
+        if wanted and not outlining.is_readers_own(outline):
+            self.drawOutline(number, caliper)
+
+    def _showMarks(self) -> None:
+        self._calipers.show(self.hanging.viewsShowing)
+        self.outlines.show(self.hanging.viewsShowing)

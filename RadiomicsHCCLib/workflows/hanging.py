@@ -1,0 +1,30 @@
+"""Which images a reader sees side by side."""
+
+from RadiomicsHCCLib.cases.case import Exam
+from RadiomicsHCCLib.cases.read import Observation
+from RadiomicsHCCLib.cases.reading import Reading
+from RadiomicsHCCLib.workflows.aligning import DYNAMIC_PHASES
+
+_USUAL_COLUMNS = 4
+_MOST_COLUMNS = 6
+
+
+def images_to_hang(
+    reading: Reading, exam: Exam, prior: Exam | None, number: int | None, asked_for: str | None
+) -> list[list[str]]:
+    """A row for the exam and one for its prior, which is empty if there is none."""
+    observation = reading.read.observation(number) if number else Observation(0)
+    return [_row(exam, observation, asked_for), _row(prior, observation, None) if prior else []]
+
+
+def _row(exam: Exam, observation: Observation, asked_for: str | None) -> list[str]:
+    # Of several arterial images the last is most often the late arterial one, which LI-RADS prefers.
+    row = [images[-1].id for phase in DYNAMIC_PHASES if (images := exam.images_of(phase))]
+    row += [image.id for image in exam.images if image.id not in row][: max(_USUAL_COLUMNS - len(row), 0)]
+    sighting = observation.on(exam.id)
+    needed = [
+        each for each in (*(mark.image for mark in (sighting.caliper, sighting.outline) if mark), asked_for) if each
+    ]
+    row = list(dict.fromkeys([*row, *needed]))
+    spare = [image for image in row if image not in needed][: max(len(row) - _MOST_COLUMNS, 0)]
+    return [image for image in row if image not in spare]

@@ -1,0 +1,146 @@
+"""Slice views made of Slicer's real logic, displayable managers and interactor, shown in Qt labels."""
+
+import xml.etree.ElementTree as ElementTree
+
+import slicer
+import vtk
+from PySide6 import QtCore, QtGui, QtWidgets
+from vtk.util.numpy_support import vtk_to_numpy
+
+_MANAGERS = (
+    "vtkMRMLCrosshairDisplayableManager",
+    "vtkMRMLSegmentationsDisplayableManager2D",
+    "vtkMRMLMarkupsDisplayableManager",
+)
+_BAR = 20
+
+
+class SliceView(QtWidgets.QLabel):
+    def __init__(self, node, application):
+        super().__init__()
+        self.node = node
+        self.setMouseTracking(True)
+        self.setSizePolicy(QtWidgets.QSizePolicy.Ignored, QtWidgets.QSizePolicy.Ignored)
+        self.logic = slicer.vtkMRMLSliceLogic()
+        self.logic.SetMRMLApplicationLogic(application)
+        application.GetSliceLogics().AddItem(self.logic)
+        self.logic.SetSliceNode(node)
+        self.logic.SetMRMLScene(node.GetScene())
+        self._window, renderer = vtk.vtkRenderWindow(), vtk.vtkRenderer()
+        self._window.SetOffScreenRendering(1)
+        self._window.SetMultiSamples(0)
+        self._window.AddRenderer(renderer)
+        renderer.GetActiveCamera().ParallelProjectionOn()
+        self._interactor = vtk.vtkGenericRenderWindowInteractor()
+        self._interactor.SetRenderWindow(self._window)
+        self._interactor.SetInteractorStyle(vtk.vtkInteractorStyleUser())
+        self._interactor.Enable()
+        factory = slicer.vtkMRMLSliceViewDisplayableManagerFactory.GetInstance()
+        factory.SetMRMLApplicationLogic(application)
+        for name in _MANAGERS:
+            if not factory.IsDisplayableManagerRegistered(name):
+                factory.RegisterDisplayableManager(name)
+        self._managers = slicer.vtkMRMLDisplayableManagerGroup()
+        self._managers.Initialize(factory, renderer)
+        self._managers.SetMRMLDisplayableNode(node)
+        self._style = slicer.vtkMRMLSliceViewInteractorStyle()
+        self._style.SetSliceLogic(self.logic)
+        self._style.SetDisplayableManagers(self._managers)
+        self._style.SetInteractor(self._interactor)
+        self._mapper, self._actor = vtk.vtkImageMapper(), vtk.vtkActor2D()
+        self._mapper.SetColorWindow(255)
+        self._mapper.SetColorLevel(127.5)
+        self._actor.SetMapper(self._mapper)
+        self._actor.GetProperty().SetDisplayLocationToBackground()
+        renderer.AddViewProp(self._actor)
+
+    def pixelOf(self, ras):
+        """Where a user would click for this point of the world."""
+        toView = vtk.vtkMatrix4x4()
+        vtk.vtkMatrix4x4.Invert(self.node.GetXYToRAS(), toView)
+        x, y, _, _ = toView.MultiplyPoint([*ras, 1])
+        return QtCore.QPoint(round(x), self.height() - 1 - round(y))
+
+    def draw(self):
+        connection = self.logic.GetImageDataConnection()
+        self._actor.SetVisibility(connection is not None)
+        self._mapper.SetInputConnection(connection)
+        self._window.Render()
+        grab = vtk.vtkWindowToImageFilter()
+        grab.SetInput(self._window)
+        grab.ReadFrontBufferOff()
+        grab.Update()
+        width, height, _ = grab.GetOutput().GetDimensions()
+        pixels = vtk_to_numpy(grab.GetOutput().GetPointData().GetScalars()).reshape(height, width, 3)[::-1].tobytes()
+        picture = QtGui.QPixmap.fromImage(QtGui.QImage(pixels, width, height, 3 * width, QtGui.QImage.Format_RGB888))
+        with QtGui.QPainter(picture) as painter:
+            painter.fillRect(0, 0, width, _BAR, QtGui.QColor.fromRgbF(*self.node.GetLayoutColor()))
+            painter.drawText(6, 15, self.node.GetLayoutLabel() or "")
+        self.setPixmap(picture)
+
+    def dispose(self):
+        self._managers.SetMRMLDisplayableNode(None)
+
+    def resizeEvent(self, event):
+        size = self.width(), self.height()
+        self._window.SetSize(*size)
+        self._interactor.SetSize(*size)
+        self.logic.ResizeSliceNode(*size)
+
+    def mouseMoveEvent(self, event):
+        self._forward(event, "MouseMoveEvent")
+
+    def mousePressEvent(self, event):
+        self._forward(event, "MouseMoveEvent")
+        self._forward(event, f"{event.button().name}PressEvent")
+
+    def mouseReleaseEvent(self, event):
+        self._forward(event, f"{event.button().name}ReleaseEvent")
+
+    def _forward(self, event, name):
+        position, shift = event.position().toPoint(), bool(event.modifiers() & QtCore.Qt.ShiftModifier)
+        self._interactor.SetEventInformation(position.x(), self.height() - 1 - position.y(), 0, int(shift))
+        self._interactor.InvokeEvent(name)
+
+
+class LayoutManager:
+    """The real vtkMRMLLayoutLogic reads the layout's description and makes its view nodes."""
+
+    def __init__(self, application):
+        self._application = application
+        self._logic = slicer.vtkMRMLLayoutLogic()
+        self._logic.SetMRMLScene(application.GetMRMLScene())
+        self.views, self.shown = {}, []
+        self.viewport = QtWidgets.QWidget()
+        self._grid = QtWidgets.QGridLayout(self.viewport)
+        self._grid.setSpacing(2)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+
+    @property
+    def layout(self):
+        return self._logic.GetLayoutNode().GetViewArrangement()
+
+    def layoutLogic(self):
+        return self._logic
+
+    def setLayout(self, layoutId):
+        node = self._logic.GetLayoutNode()
+        node.SetViewArrangement(layoutId)
+        for view in self.shown:
+            self._grid.removeWidget(view)
+            view.hide()
+        self.shown = []
+        if layoutId < 100:  # Slicer's own layouts are not drawn here
+            return
+        for row, item in enumerate(ElementTree.fromstring(node.GetLayoutDescription(layoutId))):
+            tags = [view.get("singletontag") for view in item.iter("view")]
+            for column, tag in enumerate(tags):
+                if tag not in self.views:
+                    self.views[tag] = SliceView(
+                        slicer.mrmlScene.GetSingletonNode(tag, "vtkMRMLSliceNode"), self._application
+                    )
+                span = 60 // len(tags)
+                self._grid.addWidget(self.views[tag], row, column * span, 1, span)
+                self.shown.append(self.views[tag])
+                self.views[tag].show()
+        self._grid.activate()

@@ -1,0 +1,121 @@
+"""Stand-ins for the CTK and Slicer widgets, and the dialogs, that the extension uses."""
+
+from collections import deque
+
+from PySide6 import QtCore, QtGui, QtUiTools, QtWidgets
+
+
+def _stored(kind, name, default):
+    return QtCore.Property(
+        kind,
+        lambda self: self.__dict__.get(f"_{name}", default),
+        lambda self, value: self.__dict__.update({f"_{name}": value}),
+    )
+
+
+class ctkCollapsibleButton(QtWidgets.QAbstractButton):
+    """As in CTK: a button that draws its own header, and hides its direct children when collapsed."""
+
+    HEADER = 24
+
+    def __init__(self, parent=None):
+        super().__init__(parent)
+        self.setCheckable(True)
+        self.setChecked(True)
+        self.setSizePolicy(QtWidgets.QSizePolicy.Preferred, QtWidgets.QSizePolicy.Maximum)
+        self.setContentsMargins(0, self.HEADER, 0, 0)
+        self.toggled.connect(self._fold)
+
+    collapsed = QtCore.Property(bool, lambda self: not self.isChecked(), lambda self, value: self.setChecked(not value))
+
+    def _fold(self):
+        for child in self.findChildren(QtWidgets.QWidget, options=QtCore.Qt.FindDirectChildrenOnly):
+            child.setVisible(self.isChecked())
+        self.setMaximumHeight(16777215 if self.isChecked() else self.HEADER)
+
+    def showEvent(self, event):
+        self._fold()
+
+    def hitButton(self, position):
+        return position.y() < self.HEADER
+
+    def paintEvent(self, event):
+        painter, header = QtGui.QPainter(self), QtCore.QRect(0, 0, self.width(), self.HEADER)
+        painter.fillRect(header, self.palette().midlight())
+        painter.drawText(header, QtCore.Qt.AlignVCenter, f"  {'▾' if self.isChecked() else '▸'}  {self.text()}")
+
+
+class qMRMLSegmentEditorWidget(QtWidgets.QLabel):
+    """It keeps its selection in the real parameter node, as the real widget does. Tests paint through MRML."""
+
+    maximumNumberOfUndoStates = _stored(int, "undo", 0)
+    segmentationNodeSelectorVisible = _stored(bool, "segmentations", True)
+    sourceVolumeNodeSelectorVisible = _stored(bool, "volumes", True)
+    addRemoveSegmentButtonsVisible = _stored(bool, "addRemove", True)
+    switchToSegmentationsButtonVisible = _stored(bool, "switch", True)
+    specifyGeometryButtonVisible = _stored(bool, "geometry", True)
+    autoShowSourceVolumeNode = _stored(bool, "autoShow", True)
+    unorderedEffectsVisible = _stored(bool, "unordered", True)
+
+    def __init__(self):
+        super().__init__("(Slicer's Segment Editor appears here)")
+        self.parameters = None
+
+    def setEffectNameOrder(self, names):
+        assert set(names) <= {"Paint", "Draw", "Erase", "Margin", "Smoothing", "Scissors", "Islands"}
+
+    def setMRMLSegmentEditorNode(self, node):
+        self.parameters = node
+
+    def setMRMLScene(self, scene):
+        assert self.parameters.GetScene() is scene
+
+    def setSegmentationNode(self, node):
+        self.parameters.SetAndObserveSegmentationNode(node)
+
+    def setSourceVolumeNode(self, node):
+        self.parameters.SetAndObserveSourceVolumeNode(node)
+
+    def setCurrentSegmentID(self, segmentId):
+        self.parameters.SetSelectedSegmentID(segmentId)
+
+    def setActiveEffect(self, effect):
+        assert effect is None
+
+    def removeViewObservations(self):
+        assert self.parameters is not None
+
+
+class QUiLoader(QtUiTools.QUiLoader):
+    def createWidget(self, className, parent=None, name=""):
+        if className != "ctkCollapsibleButton":
+            return super().createWidget(className, parent, name)
+        widget = ctkCollapsibleButton(parent)
+        widget.setObjectName(name)
+        return widget
+
+
+class QFileDialog:
+    """A test queues what the user would choose. The results have PythonQt's types, not PySide's."""
+
+    choices = deque()
+
+    @classmethod
+    def getExistingDirectory(cls, parent, caption):
+        return str(cls.choices.popleft())
+
+    @classmethod
+    def getOpenFileNames(cls, parent, caption, folder, filters):
+        return tuple(map(str, cls.choices.popleft()))
+
+    @classmethod
+    def getSaveFileName(cls, parent, caption, suggestion, filters):
+        return str(cls.choices.popleft())
+
+
+class QDesktopServices:
+    opened = deque()
+
+    @classmethod
+    def openUrl(cls, url):
+        cls.opened.append(url.toLocalFile())
