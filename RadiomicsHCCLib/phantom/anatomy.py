@@ -12,7 +12,7 @@ from RadiomicsHCCLib.terms import Point
 _SPINE_Y_MM = 46.0
 _VERTEBRA_PITCH_MM = 31.0
 _GALLBLADDER = ((-58.0, -44.0, -42.0), (14.0, 24.0, 19.0), -20.0)
-_KIDNEYS = (((-60.0, 48.0, -78.0), (24.0, 30.0, 54.0), 35.0), ((64.0, 46.0, -64.0), (24.0, 30.0, 54.0), -35.0))
+_KIDNEYS = (((-60.0, 46.0, -82.0), (23.0, 28.0, 52.0), -35.0), ((64.0, 44.0, -66.0), (23.0, 28.0, 52.0), 35.0))
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def make_anatomy(grid: Grid, rng: np.random.Generator) -> Anatomy:
     canvas.paint(gallbladder - 1.5, tissues.BILE)
     paint_vessels(canvas, liver, rng)
     _paint_spine(canvas)
-    canvas.signal *= 1 + 0.022 * fine + 0.014 * medium
+    canvas.signal *= 1 + 0.028 * fine + 0.016 * medium
     return Anatomy(grid, canvas.signal, liver)
 
 
@@ -89,8 +89,9 @@ def _paint_chest(canvas: Canvas, cavity: np.ndarray, fine: np.ndarray) -> np.nda
     canvas.paint(np.minimum(lung - 4, 1.5 * (fine - 2.6)), tissues.MYOCARDIUM)
     heart = np.minimum(heart, chest - 2)
     canvas.paint(heart, tissues.MYOCARDIUM)
-    septum = 4 - np.abs(0.5 * (x - 24) + 0.87 * (y + 38))
-    canvas.paint(intersection(heart - 7, -septum, 8.0), tissues.ARTERY)
+    left_ventricle = ellipsoid(at, (42.0, -26.0, 96.0), (34.0, 20.0, 30.0), -35.0)
+    canvas.paint(np.minimum(left_ventricle, heart - 7), tissues.ARTERY)
+    canvas.paint(intersection(heart - 4, -left_ventricle - 9, 8.0), tissues.CAVA)
     return below
 
 
@@ -102,7 +103,14 @@ def _liver(at: Coordinates, abdomen: np.ndarray) -> np.ndarray:
     liver = intersection(union(union(right_lobe, left_lobe, 16.0), caudate, 10.0), abdomen - 2.5, 7.0)
     falciform = 1.2 - np.abs(x + 14 + 0.12 * (y + 60)) - 0.12 * np.maximum(z - 8, 0) - 0.3 * np.maximum(y + 45, 0)
     hilum = ellipsoid(at, (-22.0, -20.0, -10.0), (32.0, 11.0, 17.0), -12.0)
-    for neighbour in (ellipsoid(at, *_KIDNEYS[0]) + 4, ellipsoid(at, *_GALLBLADDER), hilum, falciform):
+    renal_impression = ellipsoid(at, (-42.0, 54.0, -72.0), (40.0, 42.0, 66.0))
+    for neighbour in (
+        renal_impression,
+        ellipsoid(at, *_KIDNEYS[0]) + 4,
+        ellipsoid(at, *_GALLBLADDER),
+        hilum,
+        falciform,
+    ):
         liver = intersection(liver, -neighbour, 6.0)
     return liver
 
@@ -141,7 +149,7 @@ def _paint_kidneys(canvas: Canvas, medium: np.ndarray) -> None:
         at = canvas.grid.coordinates(window)
         kidney = ellipsoid(at, centre, radii_mm, turn_degrees)
         hilum: Point = (centre[0] - 11 * float(np.sign(centre[0])), centre[1] - 9, centre[2])
-        sinus = ellipsoid(at, hilum, (20.0, 8.0, 24.0), turn_degrees)
+        sinus = ellipsoid(at, hilum, (17.0, 7.0, 22.0), turn_degrees)
         canvas.paint(kidney + 3, tissues.FAT, window)
         canvas.paint(kidney, tissues.RENAL_CORTEX, window)
         canvas.paint(np.minimum(kidney - 5, 3 * medium[window] + 1.5), tissues.RENAL_MEDULLA, window)
