@@ -1,4 +1,4 @@
-"""`segment`, `region`, `register` and `features`, which work on image files."""
+"""`segment`, `region` and `register`, which work on image files."""
 
 import argparse
 import sys
@@ -6,10 +6,7 @@ from pathlib import Path
 
 from RadiomicsHCCLib.cli import console
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.features import PRESETS
-from RadiomicsHCCLib.models.catalogue import find_models
 from RadiomicsHCCLib.registration.result import QUALITY_FILE
-from RadiomicsHCCLib.tables import write_records
 from RadiomicsHCCLib.workflows import image_files, liver_regions
 from RadiomicsHCCLib.workflows.liver_regions import Region
 
@@ -50,17 +47,6 @@ def add_commands(commands: console.Commands) -> None:
     )
     parser.add_argument("-o", "--output", metavar="DIR", required=True, type=Path)
     console.add_json_option(parser)
-
-    parser = console.add_command(commands, "features", features)
-    parser.add_argument("image", metavar="IMAGE", type=Path, help=_IMAGE_HELP)
-    parser.add_argument("mask", metavar="MASK", type=Path, help="a label map, .seg.nrrd, DICOM SEG or RTSTRUCT")
-    how = parser.add_mutually_exclusive_group()
-    how.add_argument("--preset", choices=list(PRESETS), default=next(iter(PRESETS)), help="default: %(default)s")
-    how.add_argument("--params", metavar="FILE", type=Path, help="a PyRadiomics parameter file")
-    how.add_argument("--model", help="extract what this model needs")
-    parser.add_argument("--engine", choices=["pyradiomics"], default="pyradiomics")
-    console.add_modality_option(parser)
-    parser.add_argument("-o", "--output", metavar="OUT.csv", required=True, type=Path)
 
 
 def segment(arguments: argparse.Namespace) -> None:
@@ -113,13 +99,3 @@ def register(arguments: argparse.Namespace) -> None:
         )
     if not arguments.json:
         print(f"{arguments.output}: the registration holds (similarity {quality.similarity:.2f}).")
-
-
-def features(arguments: argparse.Namespace) -> None:
-    """Extract radiomics features: a row for each segment of the mask."""
-    source = find_models(arguments.model)[0] if arguments.model else arguments.params or arguments.preset
-    rows = image_files.feature_rows(
-        arguments.image, arguments.mask, source, arguments.modality, console.stderr_progress()
-    )
-    write_records(arguments.output, rows)
-    print(f"{arguments.output}: {len(rows)} row{'s' * (len(rows) > 1)}.")

@@ -10,7 +10,7 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.model import Model
 from RadiomicsHCCLib.models.scoring import score
 from RadiomicsHCCLib.tables import Row, extended, read_table, write_table
-from RadiomicsHCCLib.workflows.image_files import settings_text
+from RadiomicsHCCLib.workflows.feature_tables import settings_text
 
 
 def score_table(path: Path, output: Path, easl_without_cirrhosis: bool = False) -> tuple[int, int]:

@@ -1,0 +1,35 @@
+"""`features`, which makes a table of radiomics features."""
+
+import argparse
+from pathlib import Path
+
+from RadiomicsHCCLib.cli import console
+from RadiomicsHCCLib.features import PRESETS
+from RadiomicsHCCLib.models.catalogue import find_models
+from RadiomicsHCCLib.tables import write_records
+from RadiomicsHCCLib.workflows import feature_tables
+
+
+def add_commands(commands: console.Commands) -> None:
+    parser = console.add_command(commands, "features", features)
+    parser.add_argument(
+        "image", metavar="IMAGE", type=Path, help="an image file, or a DICOM folder or zip with one volume"
+    )
+    parser.add_argument("mask", metavar="MASK", type=Path, help="a label map, .seg.nrrd, DICOM SEG or RTSTRUCT")
+    how = parser.add_mutually_exclusive_group()
+    how.add_argument("--preset", choices=list(PRESETS), default=next(iter(PRESETS)), help="default: %(default)s")
+    how.add_argument("--params", metavar="FILE", type=Path, help="a PyRadiomics parameter file")
+    how.add_argument("--model", help="extract what this model needs")
+    parser.add_argument("--engine", choices=["pyradiomics"], default="pyradiomics")
+    console.add_modality_option(parser)
+    parser.add_argument("-o", "--output", metavar="OUT.csv", required=True, type=Path)
+
+
+def features(arguments: argparse.Namespace) -> None:
+    """Extract radiomics features: a row for each segment of the mask."""
+    source = find_models(arguments.model)[0] if arguments.model else arguments.params or arguments.preset
+    rows = feature_tables.feature_rows(
+        arguments.image, arguments.mask, source, arguments.modality, console.stderr_progress()
+    )
+    write_records(arguments.output, rows)
+    print(f"{arguments.output}: {len(rows)} row{'s' * (len(rows) > 1)}.")
