@@ -24,5 +24,8 @@ def liver_from_totalsegmentator(path: Path, reference: sitk.Image) -> sitk.Image
         # Where the file names its labels the name decides: in other tasks, 5 is something else.
         return name.casefold() == "liver" or (name == f"Label {label}" and label in candidates)
 
+    segments = read_segments(path, reference, only=is_liver)
+    if not segments:
+        raise InputError(f"{path} has no liver: nothing in it is named so, or unnamed with label {_LIVER_LABEL}.")
     # If a multi-label file is called liver.nii.gz, its label 1 is the spleen.
-    return max(read_segments(path, reference, only=is_liver), key=lambda segment: segment.label).mask
+    return max(segments, key=lambda segment: segment.label).mask

@@ -41,7 +41,7 @@ def peritumoral_rim(
         raise InputError(f"The width of a rim must be above 0 mm, not {width_mm}.")
     space = Workspace.around(lesion, "lesion", width_mm)
     solid = ndimage.binary_fill_holes(space.union(lesion))
-    rim = space.grow(solid, width_mm) & ~solid
+    rim = space.grow_evenly(solid, width_mm) & ~solid
     if not rim.any():
         raise InputError(f"A rim of {width_mm:g} mm is thinner than half a voxel. Widen it.")
     rim &= space.union(liver) & ~space.union(*other_lesions)

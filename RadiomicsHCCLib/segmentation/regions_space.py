@@ -70,17 +70,23 @@ class Workspace:
         """Add every voxel whose centre is within the distance of the surface."""
         return self._near(voxels, distance_mm, beyond_edge=False)
 
+    def grow_evenly(self, voxels: np.ndarray, distance_mm: float) -> np.ndarray:
+        """The same, measured from the middles of the faces: their corners stick out of a curved surface."""
+        return np.any([self._near(voxels, distance_mm, beyond_edge=False, faces=(axis,)) for axis in range(3)], axis=0)
+
     def shrink(self, voxels: np.ndarray, distance_mm: float) -> np.ndarray:
         """Keep the voxels whose centre is deeper than the distance. The edge of the image counts as surface."""
         return ~self._near(~voxels, distance_mm, beyond_edge=True)
 
-    def _near(self, voxels: np.ndarray, distance_mm: float, beyond_edge: bool) -> np.ndarray:
+    def _near(
+        self, voxels: np.ndarray, distance_mm: float, beyond_edge: bool, faces: tuple[int, ...] = (0, 1, 2)
+    ) -> np.ndarray:
         # A distance transform measures to voxel centres, which on thick slices is millimetres behind their faces.
         far = np.float32(distance_mm**2 + 1)
         squared = np.where(voxels, np.float32(0), far)
         for axis, spacing in enumerate(self.spacing_mm):
             reach = int(distance_mm / spacing + 0.501)
-            to_face = np.maximum(np.abs(np.arange(-reach, reach + 1)) - 0.5, 0) * spacing
+            to_face = np.maximum(np.abs(np.arange(-reach, reach + 1)) - 0.5 * (axis in faces), 0) * spacing
             structure = -np.expand_dims(to_face**2, [other for other in range(3) if other != axis])
             squared = ndimage.grey_erosion(
                 squared, structure=structure, mode="constant", cval=0 if beyond_edge else far

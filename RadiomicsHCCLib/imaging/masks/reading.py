@@ -16,8 +16,8 @@ def read_segments(
 ) -> list[Segment]:
     """The file's segments on the grid of `reference`, in the file's order. Segments with no voxel are left out.
 
-    `only(name, label)` picks segments; the others need not fit the image. Given the image's `frame_of_reference_uid`,
-    a DICOM mask from another exam is refused even where it happens to overlap.
+    `only(name, label)` picks segments, perhaps none; the others need not fit the image. Given the image's
+    `frame_of_reference_uid`, a DICOM mask from another exam is refused even where it happens to overlap.
     """
     grid, wanted = Grid.of(reference), only or (lambda name, label: True)
     if volume_suffix(path.name) or not path.is_file():
@@ -26,7 +26,6 @@ def read_segments(
         from RadiomicsHCCLib.imaging.masks.dicom_files import read_dicom_mask  # The DICOM libraries load slowly.
 
         segments = read_dicom_mask(path, grid, wanted, frame_of_reference_uid)
-    if not segments:
-        cause = "does not outline the wanted segment" if only else "is an empty mask: nothing is outlined in it"
-        raise InputError(f"{path} {cause}.")
+    if not segments and not only:
+        raise InputError(f"{path} is an empty mask: nothing is outlined in it.")
     return segments
