@@ -73,4 +73,4 @@ def longest_axial_chord(
         if lengths.max() > distance.euclidean(*longest):
             longest = edge[list(np.unravel_index(lengths.argmax(), lengths.shape))]
     start, end = longest.tolist()
-    return tuple(start), tuple(end)
+    return (start[0], start[1], start[2]), (end[0], end[1], end[2])

@@ -8,8 +8,8 @@ from scipy.spatial import ConvexHull, distance
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.terms import Point
 
-_MAX_SMOOTHING_PIXELS = 1.5
-_MARGIN_PIXELS = 4
+_MAX_SMOOTHING_PIXELS = 2.5
+_MARGIN_PIXELS = 6
 
 
 def longest_in_plane_diameter(mask: sitk.Image) -> tuple[Point, Point]:
@@ -64,7 +64,7 @@ def _edge_points(pixels: np.ndarray) -> np.ndarray:
     Each point is therefore put where the smoothed mask passes one half, though never beyond either pixel's centre.
     """
     # A piece of few pixels is all corners, which smoothing would wear away.
-    sigma = min(max(pixels.shape) / 18, _MAX_SMOOTHING_PIXELS)
+    sigma = min(max(pixels.shape) / 12, _MAX_SMOOTHING_PIXELS)
     inside = np.pad(pixels, _MARGIN_PIXELS)
     smooth = ndimage.gaussian_filter(inside.astype(float), sigma, mode="constant")
     # Smoothing pulls a curved edge inwards. Adding back the smoothed loss undoes that.
@@ -73,6 +73,6 @@ def _edge_points(pixels: np.ndarray) -> np.ndarray:
     for step in ((0, 1), (1, 0), (0, -1), (-1, 0)):
         inner = np.argwhere(inside & ~np.roll(inside, np.negative(step), axis=(0, 1)))
         here, beyond = smooth[tuple(inner.T)], smooth[tuple((inner + step).T)]
-        fraction = np.clip((here - 0.5) / np.maximum(here - beyond, 1e-9), 0.1, 0.9)
+        fraction = np.clip((here - 0.5) / np.maximum(here - beyond, 1e-9), 0.05, 0.95)
         points.append(inner + fraction[:, None] * step)
     return np.vstack(points) - _MARGIN_PIXELS

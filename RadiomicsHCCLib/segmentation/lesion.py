@@ -10,7 +10,7 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.volumes import require_inside
 from RadiomicsHCCLib.segmentation.lesion_evidence import edge_evidence
 from RadiomicsHCCLib.segmentation.lesion_frame import CaliperFrame
-from RadiomicsHCCLib.segmentation.lesion_rays import sample_rays
+from RadiomicsHCCLib.segmentation.lesion_rays import Profiles, sample_rays
 from RadiomicsHCCLib.segmentation.lesion_surface import DIRECTIONS, RADII, Surface, fit_surface
 from RadiomicsHCCLib.terms import Point
 
@@ -49,14 +49,20 @@ def _require_usable(image: sitk.Image, start: Point, end: Point) -> None:
 
 
 def _find_surface(image: sitk.Image, frame: CaliperFrame) -> Surface:
-    """Alternate between learning how the lesion looks and finding where that look ends."""
+    """The mean of two searches, as each tends to confirm its first guess: a typical lesion, and the caliper's ball."""
     profiles = sample_rays(image, frame)
     voxel = math.prod(image.GetSpacing()) ** (1 / 3) / frame.half_length_mm
-    end_error = math.hypot(_END_ERROR, 0.3 * voxel)
+    typical = fit_surface(_outer_limit(), _ENDS, _END_ERROR).belief
+    ball = _guess_near(np.ones(len(DIRECTIONS)), 2 * _GUESS_ERROR)
+    first, second = (_search(profiles, guess, voxel) for guess in (typical, ball))
+    return Surface((first.weights + second.weights) / 2, (first.belief + second.belief) / 2)
+
+
+def _search(profiles: Profiles, guess: np.ndarray, voxel: float) -> Surface:
+    """Alternate between learning how the lesion looks and finding where that look ends."""
     # Across a lesion of few voxels, many rays repeat the same evidence.
     trust = min(1.0, _WELL_RESOLVED_VOXEL / voxel)
     limits = _outer_limit()
-    guess = fit_surface(limits, _ENDS, end_error).belief
     for _ in range(_ROUNDS):
         evidence = trust * edge_evidence(profiles, guess)
         surface = fit_surface(evidence + limits, _ENDS, _SEARCH_END_ERROR)
@@ -65,8 +71,12 @@ def _find_surface(image: sitk.Image, frame: CaliperFrame) -> Surface:
             # That edge is a necrotic core's or the inner side of a rim. The lesion's own lies further out all round.
             radii += shortfall
             limits += _inner_limit(radii)
-        guess = special.softmax(-0.5 * ((RADII - radii[:, None]) / _GUESS_ERROR) ** 2, axis=1)
-    return fit_surface(evidence + limits, _ENDS, end_error)
+        guess = _guess_near(radii, _GUESS_ERROR)
+    return fit_surface(evidence + limits, _ENDS, math.hypot(_END_ERROR, 0.3 * voxel))
+
+
+def _guess_near(radii: np.ndarray, error: float) -> np.ndarray:
+    return special.softmax(-0.5 * ((RADII - radii[:, None]) / error) ** 2, axis=1)
 
 
 def _shortfall(surface: Surface) -> float:

@@ -9,6 +9,7 @@ from functools import cache
 import numpy as np
 from scipy import ndimage
 
+from RadiomicsHCCLib.segmentation.lesion_algebra import product
 from RadiomicsHCCLib.segmentation.lesion_rays import Profiles
 from RadiomicsHCCLib.segmentation.lesion_surface import DIRECTIONS, RADII
 
@@ -70,7 +71,7 @@ def _log_odds(values: np.ndarray, wanted: np.ndarray, other: np.ndarray) -> np.n
 def _density(bins: np.ndarray, weights: np.ndarray, local_share: float) -> np.ndarray:
     """A histogram for each ray: part from the rays around it, part from all."""
     counts = np.bincount(bins.ravel(), weights.ravel(), len(bins) * _BINS).reshape(-1, _BINS)
-    local = _sectors() @ ndimage.gaussian_filter1d(counts, 1.2, axis=1)
+    local = product(_sectors(), ndimage.gaussian_filter1d(counts, 1.2, axis=1))
     local /= local.sum(axis=1, keepdims=True)
     return local_share * local + (1 - local_share) * local.mean(axis=0)
 
@@ -93,4 +94,4 @@ def _shifted_outwards(values: np.ndarray, distance: float) -> np.ndarray:
 
 @cache
 def _sectors() -> np.ndarray:
-    return np.exp((DIRECTIONS @ DIRECTIONS.T - 1) / _SECTOR_RADIANS**2)
+    return np.exp((product(DIRECTIONS, DIRECTIONS.T) - 1) / _SECTOR_RADIANS**2)

@@ -73,6 +73,6 @@ def _levelled(voxels: np.ndarray, step_mm: np.ndarray) -> np.ndarray:
     for _ in range(6):
         distances = np.linalg.norm(gradients - slope[:, None], axis=0)
         slope = gradients[:, distances <= np.median(distances)].mean(axis=1)
-    for index, rise in zip(np.indices(voxels.shape, sparse=True), slope * step_mm, strict=True):
-        voxels -= rise * index
+    for axis, rise in enumerate(slope * step_mm):
+        np.moveaxis(voxels, axis, -1)[...] -= rise * np.arange(voxels.shape[axis])
     return voxels

@@ -11,6 +11,8 @@ from functools import cache
 import numpy as np
 from scipy import ndimage, special
 
+from RadiomicsHCCLib.segmentation.lesion_algebra import inverse, product
+
 _RAY_COUNT = 400
 RADII = np.arange(0.02, 2.1, 0.03)
 """Where each ray is sampled."""
@@ -66,9 +68,9 @@ def fit_surface(evidence: np.ndarray, anchors: np.ndarray, anchor_error: float) 
     prior_pull = anchored.T @ np.log(reach / _TYPICAL_RADIUS) / anchor_error
     precision, pull = np.zeros((2, _RAY_COUNT))
     for _ in range(_SWEEPS):
-        covariance = np.linalg.inv(prior_precision + (basis.T * precision) @ basis)
+        covariance = inverse(prior_precision + product(basis.T * precision, basis))
         weights = covariance @ (prior_pull + basis.T @ pull)
-        variance = np.sum((basis @ covariance) * basis, axis=1)
+        variance = np.sum(product(basis, covariance) * basis, axis=1)
         others_precision = 1 / variance - precision
         others_mean = (basis @ weights / variance - pull) / others_precision
         # The floor keeps the expectation wider than the step between samples.

@@ -1,0 +1,18 @@
+"""Matrix work in pieces small enough that OpenBLAS keeps it on one thread.
+
+An outline takes hundreds of small products. On a busy computer, waiting for a second thread at each costs more than
+ten times the arithmetic, and Slicer bundles nothing with which to limit the threads.
+"""
+
+import math
+
+import numpy as np
+
+
+def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    rows = math.gcd(len(left), 5)
+    return (np.ascontiguousarray(left).reshape(-1, rows, left.shape[1]) @ right).reshape(len(left), -1)
+
+
+def inverse(matrix: np.ndarray) -> np.ndarray:
+    return np.hstack([np.linalg.solve(matrix, half) for half in np.array_split(np.eye(len(matrix)), 2, axis=1)])

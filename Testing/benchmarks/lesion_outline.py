@@ -1,0 +1,100 @@
+"""Dice and CPU time of the caliper outline, beside a plain ball on the same caliper.
+
+Run from the repository's root: python -m Testing.benchmarks.lesion_outline [--data FOLDER]
+"""
+
+import argparse
+import math
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.phantom.samples import Appearance, make_lesion_sample
+from RadiomicsHCCLib.segmentation.diameter import longest_in_plane_diameter
+from RadiomicsHCCLib.segmentation.lesion import outline_lesion
+from RadiomicsHCCLib.terms import Point
+
+FIRST_SEED = 1000
+"""The method's constants were chosen on seeds below 80."""
+
+LESION_COUNT = 100
+"""Enough to bring the standard error of the mean Dice under 0.01."""
+
+REAL_TUMOURS = {
+    "brain MRI": ("pyradiomics/brain1_image.nrrd", "pyradiomics/brain1_label.nrrd"),
+    "breast MRI": ("pyradiomics/breast1_image.nrrd", "pyradiomics/breast1_label.nrrd"),
+    "lung CT": ("ibsi/ct_phantom/nifti/image/phantom.nii.gz", "ibsi/ct_phantom/nifti/mask/mask.nii.gz"),
+}
+
+
+@dataclass(frozen=True)
+class Result:
+    dice: float
+    ball_dice: float
+    cpu_s: float
+
+
+def dice(first: np.ndarray, second: np.ndarray) -> float:
+    return 2 * np.count_nonzero(np.logical_and(first, second)) / (np.count_nonzero(first) + np.count_nonzero(second))
+
+
+def ball(image: sitk.Image, start: Point, end: Point) -> np.ndarray:
+    middle = image.TransformPhysicalPointToContinuousIndex((np.add(start, end) / 2).tolist())
+    axes = zip(np.indices(image.GetSize(), sparse=True), middle, image.GetSpacing(), strict=True)
+    return (sum(((index - at) * step) ** 2 for index, at, step in axes) <= (math.dist(start, end) / 2) ** 2).T
+
+
+def measure(image: sitk.Image, mask: sitk.Image, caliper: tuple[Point, Point]) -> Result:
+    began = time.process_time()
+    outline = outline_lesion(image, *caliper)
+    cpu_s = time.process_time() - began
+    truth = sitk.GetArrayFromImage(mask)
+    return Result(dice(sitk.GetArrayFromImage(outline), truth), dice(ball(image, *caliper), truth), cpu_s)
+
+
+def measure_real_tumours(data: Path) -> dict[str, Result]:
+    results = {}
+    for name, files in REAL_TUMOURS.items():
+        image, mask = (sitk.ReadImage(data / file) for file in files)
+        results[name] = measure(image, mask, longest_in_plane_diameter(mask))
+    return results
+
+
+def print_row(name: str, results: list[Result]) -> None:
+    if results:
+        scores, balls = [result.dice for result in results], [result.ball_dice for result in results]
+        slowest_s = max(result.cpu_s for result in results)
+        print(
+            f"{name:26}{len(results):4}{np.mean(scores):8.3f}{min(scores):8.3f}{np.mean(balls):8.3f}{slowest_s:11.2f}"
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=os.environ.get("RADIOMICS_HCC_TEST_DATA"), help="real test data")
+    parser.add_argument("--lesions", type=int, default=LESION_COUNT, help="how many synthetic lesions")
+    arguments = parser.parse_args()
+
+    print(f"{'':26}{'n':>4}{'Dice':>8}{'lowest':>8}{'ball':>8}{'max CPU s':>11}")
+    samples = map(make_lesion_sample, range(FIRST_SEED, FIRST_SEED + arguments.lesions))
+    rows = [(each.appearance, each.size_mm, measure(each.image, each.mask, each.caliper)) for each in samples]
+    print_row("synthetic, all", [result for _, _, result in rows])
+    for appearance in Appearance:
+        print_row(f"  {appearance}", [result for kind, _, result in rows if kind is appearance])
+    for low, high in ((10, 20), (20, 50), (50, 100)):
+        print_row(f"  {low} to {high} mm", [result for _, size_mm, result in rows if low <= size_mm < high])
+    if arguments.data is None:
+        print("The real tumours were left out: give --data or set RADIOMICS_HCC_TEST_DATA.")
+        return
+    real = measure_real_tumours(arguments.data)
+    print_row("real, all", list(real.values()))
+    for name, result in real.items():
+        print_row(f"  {name}", [result])
+
+
+if __name__ == "__main__":
+    main()
