@@ -8,6 +8,9 @@ Point = tuple[float, float, float]
 SYNTHETIC_MANUFACTURER = "RadiomicsHCC phantom"
 """The DICOM manufacturer of the phantom's images, by which they stay marked as synthetic."""
 
+CASE_FILE = "case.json"
+"""The file that makes a folder a case."""
+
 RESEARCH_USE = "For research use only. Not a medical device."
 
 

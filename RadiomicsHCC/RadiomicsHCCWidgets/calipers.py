@@ -112,7 +112,10 @@ class StoredCalipers:
             for index, point in enumerate(map(flipLpsRas, (caliper.start, caliper.end))):
                 if tuple(line.GetNthControlPointPosition(index)) != point:
                     line.SetNthControlPointPosition(index, *point)
-            line.SetName(f"{key[0]}: {sizeMm:.1f} mm")
+            # Text runs to the right of its point, so on the right-hand end it leaves the lesion clear.
+            labelled = int(caliper.end[0] > caliper.start[0])
+            line.SetNthControlPointLabel(labelled, f" {key[0]}: {sizeMm:.1f} mm")
+            line.SetNthControlPointLabel(1 - labelled, "")
             self._scene.placeWith(caliper.image, line)
             showOnlyIn(line.GetDisplayNode(), viewsShowing(caliper.image))
 
@@ -123,7 +126,9 @@ class StoredCalipers:
 
     def _create(self, number: int, imageId: str) -> Any:
         line = _newLine()
-        line.GetMeasurement("length").SetEnabled(False)  # the name shows the size as it is scored
+        line.SetName(f"Observation {number} caliper")
+        line.GetDisplayNode().SetPropertiesLabelVisibility(False)
+        line.GetDisplayNode().SetPointLabelsVisibility(True)
         for _ in range(2):
             line.AddControlPoint(0.0, 0.0, 0.0)
         line.SetFixedNumberOfControlPoints(True)

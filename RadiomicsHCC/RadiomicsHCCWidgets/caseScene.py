@@ -7,8 +7,9 @@ import slicer
 import vtk
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.reports.pictures import CT_LIVER_WINDOW_HU
+from RadiomicsHCCLib.reports.pictures import CT_LIVER_WINDOW_HU, shared_mr_window
 from RadiomicsHCCLib.terms import Modality, Point
+from RadiomicsHCCLib.workflows.aligning import DYNAMIC_PHASES
 from RadiomicsHCCWidgets.session import Session
 
 _MARK = "RadiomicsHCC.View"
@@ -120,7 +121,18 @@ class CaseScene:
         volume = slicer.modules.volumes.logic().AddArchetypeVolume(str(path), imageId, 0) if path.is_file() else None
         if volume is None:
             raise InputError(f"{path} is missing or damaged. Restore it, or import the exam into a new case.")
-        if reading.case.exam_of(imageId).modality is Modality.CT:
+        if window := self._window(imageId, volume):
             volume.GetDisplayNode().SetAutoWindowLevel(False)
-            volume.GetDisplayNode().SetWindowLevelMinMax(*CT_LIVER_WINDOW_HU)
+            volume.GetDisplayNode().SetWindowLevelMinMax(*window)
         return adopt(volume)
+
+    def _window(self, imageId: str, volume: Any) -> tuple[float, float] | None:
+        """The dynamic phases share one window, so that enhancement can be seen. None leaves Slicer's own."""
+        case = self._session.reading.case
+        exam = case.exam_of(imageId)
+        if exam.modality is Modality.CT:
+            return CT_LIVER_WINDOW_HU
+        if case.image(imageId).phase not in DYNAMIC_PHASES:
+            return None
+        reference = volume if imageId == exam.reference_image.id else self.volume(exam.reference_image.id)
+        return shared_mr_window(slicer.util.arrayFromVolume(volume), slicer.util.arrayFromVolume(reference))

@@ -14,7 +14,7 @@ class ObservationList(Panel):
         super().__init__(session, "ObservationList")
         self._viewer, self._showTab = viewer, showTab
         self._numbers: list[int] = []
-        self._rows: list[tuple[str, ...]] = []
+        self._rows: list[tuple[str, ...]] | None = None
         self.onClick(self.ui.newButton, self._onNew, "Measure")
         self.onClick(self.ui.newWithoutSizeButton, self._onNewWithoutSize)
         self.onClick(self.ui.deleteButton, self._onDelete, "Delete")

@@ -87,7 +87,7 @@ class ScorePanel(Panel):
                 field.forget()
 
     def _results(self, situation: Situation) -> tuple[str, str]:
-        """What stays in sight above the form, and the whole of it below."""
+        """What stays in sight, and the whole of it. The first lies below the form, which so never moves."""
         if not situation.has_observation:
             return paragraph("Add or select an observation to score it."), ""
         assessment = situation.assessment

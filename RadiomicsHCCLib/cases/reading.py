@@ -20,8 +20,8 @@ from RadiomicsHCCLib.imaging.masks import read_segments
 from RadiomicsHCCLib.imaging.volumes import read_blank, read_volume
 from RadiomicsHCCLib.registration.result import QUALITY_FILE
 from RadiomicsHCCLib.storage import read_record, write_record
+from RadiomicsHCCLib.terms import CASE_FILE
 
-CASE_FILE = "case.json"
 READ_FILE = "read.json"
 DEFAULT_READER = "reader1"
 DEFAULT_ROUND = "1"

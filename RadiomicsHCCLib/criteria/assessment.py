@@ -64,7 +64,7 @@ class Assessment:
         lirads = self.lirads
         if self.response:
             return [Statement(Guideline.RESPONSE, self.response.headline, self.response.reason, lirads.cautions)]
-        cause = f" Likely cause: {lirads.etiology}." if lirads.etiology else ""
+        cause = f" Etiology: {lirads.etiology}." if lirads.etiology else ""
         verdicts = {Guideline.EASL: self.easl, Guideline.KLCA: self.klca, Guideline.APASL: self.apasl}
         return [
             Statement(Guideline.LIRADS, lirads.headline, lirads.reason + cause, lirads.cautions),

@@ -11,7 +11,8 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.terms import Point
 
 _SHELL_MM = (4.0, 14.0)
-_BALL_SHARE = 0.8  # of the caliper, where there is no outline
+_BALL_SHARE = 0.75  # of the caliper, where there is no outline
+_EDGE_MM = 3.0  # left out, with any capsule; less in a small lesion
 _SAMPLES_ACROSS = 64
 
 
@@ -45,7 +46,8 @@ def enhancement(
         lesion, away_mm = from_centre <= _BALL_SHARE * radius_mm, from_centre - radius_mm
     else:
         lesion = sample(mask, centres[0]) >= 0.5
-        away_mm = ndimage.distance_transform_edt(~lesion) * step
+        away_mm, depth_mm = (ndimage.distance_transform_edt(side) * step for side in (~lesion, lesion))
+        lesion = depth_mm > min(_EDGE_MM, depth_mm.max() / 3)
     if not lesion.any():
         raise InputError("The outline does not lie at the caliper. Outline or measure the observation again.")
     cubes = [sample(image, centre) for image, centre in zip(images, centres, strict=True)]

@@ -13,6 +13,7 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.found import Skipped
 from RadiomicsHCCLib.imaging.volumes import volume_suffix
 from RadiomicsHCCLib.progress import Progress, part
+from RadiomicsHCCLib.terms import CASE_FILE
 
 MAX_FILES = 200_000
 MAX_UNZIPPED_BYTES = 16 * 2**30
@@ -68,7 +69,9 @@ class _Finder:
         if real in self._visited:
             return
         self._visited.add(real)
-        if path.is_dir():
+        if (path / CASE_FILE).is_file() and (path / "images").is_dir():
+            self._skip(str(path), "It is a case, whose images are copies. Open it instead.")
+        elif path.is_dir():
             progress(0, "Looking for images")
             children = sorted(path.iterdir())
             for index, child in enumerate(children):

@@ -34,7 +34,7 @@ def _line(report: ObservationReport) -> str:
     if lirads.mass_category:
         sentences.append(f"The adjoining mass is {lirads.mass_category}.")
     if lirads.etiology:
-        sentences.append(f"Likely cause: {lirads.etiology}.")
+        sentences.append(f"Etiology: {lirads.etiology}.")
     if lirads.category is Category.NC:
         sentences.append(f"Cause: {answers.not_categorizable_because.rstrip('.') or 'missing or degraded phases'}.")
     if answers.explains_ultrasound and lirads.category in LADDER[:2]:

@@ -78,6 +78,12 @@ def display_window(values: np.ndarray, modality: Modality | None) -> tuple[float
     return float(low), float(max(high, low + 1e-6))
 
 
+def shared_mr_window(voxels: np.ndarray, reference: np.ndarray) -> tuple[float, float] | None:
+    """The reference image's window, unless the two were plainly stored with different gains."""
+    own, shared = (float(np.percentile(each[::2, ::4, ::4], 99.5)) for each in (voxels, reference))
+    return (0.0, 1.15 * shared) if 0 < shared / 3 < own < 2 * shared else None
+
+
 def grey(values: np.ndarray, window: tuple[float, float]) -> Image.Image:
     scaled = np.nan_to_num(np.clip((values - window[0]) / (window[1] - window[0]), 0, 1))
     return Image.fromarray((scaled * 255).astype(np.uint8)).convert("RGB")
@@ -100,7 +106,7 @@ def key_image(
     if mask is not None:
         inside = plane.sample(mask) >= 0.5
         picture.paste(OUTLINE_COLOUR, mask=Image.fromarray(ndimage.binary_dilation(inside, iterations=2) & ~inside))
-    draw, font = ImageDraw.Draw(picture), ImageFont.load_default(plane.pixels // 22)
+    draw, font = ImageDraw.Draw(picture), ImageFont.load_default(plane.pixels // 16)
     written: dict[str, Any] = {"font": font, "stroke_width": 2, "stroke_fill": "black"}
     if caliper:
         ends = [plane.pixel(point) for point in caliper]

@@ -45,5 +45,6 @@ def _models(report: ExamReport) -> Iterator[str]:
         yield from (f"  {line}" for line in (f"{prediction.headline}.", *prediction.details()))
         if drivers := prediction.driver_rows():
             yield "  Strongest effects on the log odds: " + "; ".join(f"{row[0]} {row[3]}" for row in drivers[:3]) + "."
-    for title, card in {prediction.title: prediction.card for _, prediction in results}.items():
-        yield f"Model card, {title}: {' '.join(card)}"
+    for name, card in {prediction.model: prediction.card for _, prediction in results}.items():
+        yield f"Model card: {name}"
+        yield from (f"  {line}" for line in card)

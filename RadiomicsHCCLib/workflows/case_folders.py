@@ -5,9 +5,10 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
-from RadiomicsHCCLib.cases.reading import CASE_FILE, load_case
+from RadiomicsHCCLib.cases.reading import load_case
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.progress import Progress, silent
+from RadiomicsHCCLib.terms import CASE_FILE
 
 _LISTED = 30
 

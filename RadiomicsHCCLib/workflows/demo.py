@@ -1,6 +1,7 @@
 """The synthetic patient as a case, and a whole read of it."""
 
 import tempfile
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -40,8 +41,6 @@ def make_sample_case(folder: Path, progress: Progress = silent) -> Imported:
 
 
 def _import_phantom(patient: PhantomPatient, folder: Path, progress: Progress) -> Imported:
-    if is_case(folder) and not load_case(folder).synthetic:
-        raise InputError(f"{folder} holds a real patient. Choose another folder for the synthetic one.")
     with tempfile.TemporaryDirectory() as export:
         write_dicom(patient, Path(export))
         return import_images([Path(export)], folder, progress=progress)
@@ -50,18 +49,19 @@ def _import_phantom(patient: PhantomPatient, folder: Path, progress: Progress) -
 def run_demo(output: Path, progress: Progress = silent) -> Path:
     progress(0, "Making the synthetic patient")
     patient = make_patient()
-    _import_phantom(patient, output / "case", part(progress, 0.1, 0.15))
-    opened = reading = open_reading(output / "case")
+    # A case left by an earlier run may since have been worked on.
+    folder = next(path for run in count(1) if not (path := output / f"case-{run}".removesuffix("-1")).exists())
+    _import_phantom(patient, folder, part(progress, 0.1, 0.15))
+    opened = reading = open_reading(folder)
     prior, exam = reading.case.by_date
     for each in (prior, exam):
         reading = editing.correct_exam(reading, each.id, agent=patient.current.agent)
         reading = editing.answer_patient(reading, each.id, cirrhosis=Cirrhosis.YES)
     aligning.register_prior(reading, exam, prior, part(progress, 0.15, 0.4))
     aligning.align_phases(reading, exam, part(progress, 0.4, 0.8))
-    for number, truths in enumerate(zip(patient.current.lesions, patient.prior.lesions, strict=True), start=1):
+    for truths in zip(patient.current.lesions, patient.prior.lesions, strict=True):
         progress(0.8, "Reading the lesions")
-        if number >= reading.read.next_number:
-            reading, _ = editing.add_observation(reading, exam.id)
+        reading, number = editing.add_observation(reading, exam.id)
         reading = _read_lesion(reading, number, *truths)
     reading = save(opened, reading)
     exam = reading.case.exam()

@@ -92,7 +92,10 @@ def enhancement_chart(reading: Reading, number: int, exam: Exam, progress: Progr
     )
     aligned, others = aligning.aligned_phases(reading, exam)
     caveat = "" if aligned == others else " The phases are not aligned, so breathing can distort it."
-    return Figure(png(chart), f"Mean over the whole lesion; APHE and washout are judged by eye, also in parts.{caveat}")
+    return Figure(
+        png(chart),
+        f"Mean inside the lesion, without its edge; APHE and washout are judged by eye, also in parts.{caveat}",
+    )
 
 
 def timeline_chart(report: ObservationReport) -> Figure | None:

@@ -1,6 +1,7 @@
 """Stand-ins for the CTK and Slicer widgets, and the dialogs, that the extension uses."""
 
 from collections import deque
+from typing import ClassVar
 
 from PySide6 import QtCore, QtGui, QtUiTools, QtWidgets
 
@@ -98,7 +99,7 @@ class QUiLoader(QtUiTools.QUiLoader):
 class QFileDialog:
     """A test queues what the user would choose. The results have PythonQt's types, not PySide's."""
 
-    choices = deque()
+    choices: ClassVar = deque()
 
     @classmethod
     def getExistingDirectory(cls, parent, caption):
@@ -114,7 +115,7 @@ class QFileDialog:
 
 
 class QDesktopServices:
-    opened = deque()
+    opened: ClassVar = deque()
 
     @classmethod
     def openUrl(cls, url):

@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.16.3...3.28.0 FATAL_ERROR)
+
+project(RadiomicsHCC)
+
+set(EXTENSION_CONTRIBUTORS "The RadiomicsHCC contributors")
+set(EXTENSION_DESCRIPTION "Read liver CT and MRI for HCC: outlines, registration, LI-RADS, EASL and radiomics. For research use only.")
+set(EXTENSION_DEPENDS "NA")
+
+find_package(Slicer REQUIRED)
+include(${Slicer_USE_FILE})
+
+add_subdirectory(RadiomicsHCC)
+
+# The library and Resources/ are installed beside the modules.
+file(GLOB_RECURSE library_scripts RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS RadiomicsHCCLib/*.py)
+file(GLOB_RECURSE library_resources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS
+  RadiomicsHCCLib/*.json
+  RadiomicsHCCLib/*.jinja
+  Resources/Icons/*
+  Resources/UI/*
+  )
+slicerMacroBuildScriptedModule(NAME RadiomicsHCCLib SCRIPTS ${library_scripts} RESOURCES ${library_resources})
+
+include(${Slicer_EXTENSION_GENERATE_CONFIG})
+include(${Slicer_EXTENSION_CPACK})

@@ -1,0 +1,45 @@
+# Each target sets up what it needs in .venv. Slicer 5.12 has Python 3.12, so that is used where it can be found.
+PYTHON ?= $(shell for python in python3.12 $$HOME/.pyenv/versions/3.12*/bin/python python3; do \
+	$$python -c '' 2>/dev/null && { echo $$python; break; }; done)
+BIN := .venv/bin
+
+.PHONY: demo test lint benchmark screenshots models system-libraries
+
+demo: .venv/runtime-installed
+	$(BIN)/radiomics-hcc demo demo-output
+
+# Two processes, as in use: Slicer's libraries never meet pip's ITK.
+test: .venv/dev-installed system-libraries
+	$(BIN)/pytest Testing --ignore Testing/Slicer
+	$(BIN)/pytest Testing/Slicer
+
+lint: .venv/dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/dev-installed system-libraries
+	set -e; for script in Testing/benchmarks/*.py; do \
+		name=$$(basename $$script .py); echo "== $$name"; $(BIN)/python -m Testing.benchmarks.$$name; done
+
+screenshots: .venv/dev-installed system-libraries
+	$(BIN)/python -m Testing.screenshots
+
+models: .venv/dev-installed
+	$(BIN)/python scripts/train_embedded_models.py \
+		"$${RADIOMICS_HCC_TEST_DATA:-../shared/data}/tables/hcc_vs_cholangiocarcinoma/radiomiques_global.xlsx"
+
+system-libraries:
+	sh scripts/install_system_libraries.sh
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/runtime-installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/dev-installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@ .venv/runtime-installed
