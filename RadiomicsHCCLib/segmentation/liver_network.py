@@ -23,7 +23,6 @@ MARGIN = 13
 
 _POOL = 3
 _LEAK = 0.01
-_ROWS_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,9 @@ def liver_probability(volume: np.ndarray, weights: Weights, progress: Progress =
     while skips:
         features = layer(activate(layer(_join(skips.pop(), features))))
     last = next(kernels).reshape(-1)
-    return expit(np.stack([plane @ last for plane in activate(features)]) + np.float32(weights.bias))
+    return expit(
+        np.stack([np.einsum("xyc,c->xy", plane, last) for plane in activate(features)]) + np.float32(weights.bias)
+    )
 
 
 def convolve(planes: Iterable[np.ndarray], kernel: np.ndarray, report: Callable[[int], None]) -> Planes:
@@ -112,12 +113,8 @@ def upsample(planes: Planes) -> Iterator[np.ndarray]:
 
 def _convolve_plane(plane: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     windows = sliding_window_view(np.pad(plane, ((1, 1), (1, 1), (0, 0))), (3, 3), axis=(0, 1))
-    windows = windows.transpose(0, 1, 3, 4, 2)
-    result = np.empty((*plane.shape[:2], matrix.shape[1]), np.float32)
-    for row in range(0, len(plane), _ROWS_AT_ONCE):
-        rows = slice(row, row + _ROWS_AT_ONCE)
-        np.matmul(windows[rows].reshape(-1, len(matrix)), matrix, out=result[rows].reshape(-1, matrix.shape[1]))
-    return result
+    # One product a plane. On a busy machine, BLAS's threads lose time waiting for each other in every product.
+    return windows.transpose(0, 1, 3, 4, 2).reshape(-1, len(matrix)) @ matrix
 
 
 def _join(skip: Planes, coarse: Planes) -> Iterator[np.ndarray]:
@@ -132,7 +129,7 @@ def _moments(planes: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         rows = plane.reshape(-1, plane.shape[-1])
         # Rounding in a float32 sum would swamp the variance of a nearly constant channel, so centre it first.
         centred = rows - rows[len(rows) // 2]
-        offset = (np.ones(len(rows), np.float32) @ centred).astype(float) / len(rows)
+        offset = np.einsum("vc->c", centred).astype(float) / len(rows)
         means.append(rows[len(rows) // 2] + offset)
         variances.append(np.einsum("vc,vc->c", centred, centred) / len(rows) - offset**2)
     deviation = np.sqrt(np.maximum(np.mean(variances, axis=0) + np.var(means, axis=0), 0))
