@@ -14,5 +14,11 @@ def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return (np.ascontiguousarray(left).reshape(-1, rows, left.shape[1]) @ right).reshape(len(left), -1)
 
 
-def inverse(matrix: np.ndarray) -> np.ndarray:
-    return np.hstack([np.linalg.solve(matrix, half) for half in np.array_split(np.eye(len(matrix)), 2, axis=1)])
+def inverse(symmetric: np.ndarray) -> np.ndarray:
+    """Of a positive definite matrix, by halves."""
+    half = len(symmetric) // 2
+    first, coupling = np.linalg.inv(symmetric[:half, :half]), symmetric[:half, half:]
+    solved = first @ coupling
+    second = np.linalg.inv(symmetric[half:, half:] - coupling.T @ solved)
+    corner = -solved @ second
+    return np.block([[first - corner @ solved.T, corner], [corner.T, second]])
