@@ -8,7 +8,7 @@ from RadiomicsHCCLib.registration.edges import agreement, edge_directions
 from RadiomicsHCCLib.registration.result import Quality
 from RadiomicsHCCLib.registration.working import WorkingImage
 
-MIN_SIMILARITY = 0.3
+MIN_SIMILARITY = 0.35
 MAX_FOLDING = 0.002
 MIN_OVERLAP = 0.3
 

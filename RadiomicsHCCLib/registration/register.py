@@ -11,7 +11,7 @@ from RadiomicsHCCLib.registration.exclusions import misleading_tissue
 from RadiomicsHCCLib.registration.grid import corners
 from RadiomicsHCCLib.registration.judge import judge
 from RadiomicsHCCLib.registration.result import Quality, Registration
-from RadiomicsHCCLib.registration.working import SPACING_MM, WorkingImage, blur, detail, working_image
+from RadiomicsHCCLib.registration.working import SPACING_MM, WorkingImage, blur, edge_strength, working_image
 
 MIN_EXTENT_MM = 20.0
 MAX_LITRES = 1000.0
@@ -89,12 +89,12 @@ def _fit(
     progress(0.0, "Loading elastix")
     from RadiomicsHCCLib.registration import elastix
 
-    fixed_detail, moving_detail = (image.grid.image(detail(image.values)) for image in (fixed, moving))
+    fixed_edges, moving_edges = (image.grid.image(edge_strength(image.values)) for image in (fixed, moving))
     moving_mask = moving.grid.image(np.isfinite(moving.values))
 
     def pair(pose: sitk.Euler3DTransform, within: np.ndarray) -> elastix.Pair:
         return elastix.Pair(
-            fixed_detail, _posed(moving_detail, pose), fixed.grid.image(within), _posed(moving_mask, pose)
+            fixed_edges, _posed(moving_edges, pose), fixed.grid.image(within), _posed(moving_mask, pose)
         )
 
     shift = sitk.Euler3DTransform()

@@ -65,14 +65,19 @@ def _body(values: np.ndarray, threshold: float) -> np.ndarray:
     return np.stack([ndimage.binary_fill_holes(section) for section in tissue]) & np.isfinite(values)
 
 
-def detail(values: np.ndarray) -> np.ndarray:
-    """Band-pass the image and divide by its local contrast, which removes coil bias and differences of gain."""
-    seen = np.isfinite(values)
-    band = np.nan_to_num(blur(values, 0.6) - blur(values, BACKGROUND_MM / SPACING_MM))
-    contrast = np.sqrt(blur(np.where(seen, band**2, np.nan), CONTRAST_MM / SPACING_MM))
+def edge_strength(values: np.ndarray) -> np.ndarray:
+    """How much each voxel's edge stands out from those around it.
+
+    Coil bias and gain cancel, and so does the sign: a vessel that is dark in one phase and bright in the next, or fat
+    on CT and on MRI, looks the same. Intensities, even band-passed, pull such pairs millimetres apart.
+    """
+    gradient = np.sqrt(sum(np.square(part) for part in np.gradient(blur(values, 0.7))))
+    if not np.any(gradient > 0):
+        return np.zeros_like(values)
+    usual = blur(gradient, CONTRAST_MM / SPACING_MM)
     # The floor keeps the noise of empty regions from being raised to the level of anatomy.
-    floor = 0.2 * np.nanmean(contrast) + np.finfo(np.float32).tiny
-    return np.nan_to_num(np.clip(band / (contrast + floor), -3, 3))
+    strength = gradient / (gradient + usual + 0.2 * np.nanmean(usual))
+    return np.nan_to_num(strength - blur(strength, BACKGROUND_MM / SPACING_MM))
 
 
 def blur(values: np.ndarray, sigma_voxels: float) -> np.ndarray:

@@ -132,7 +132,7 @@ def matching_cases() -> Iterator[Case]:
     yield Case("Phantom", *portal, patient.to_prior, pairs.points_in(patient.current.liver))
 
     arterial, portal = map(pairs.halved, pairs.read_ct(DATA))
-    points = [tuple(point) for point in np.random.default_rng(0).uniform([-110, -50, -200], [-50, 50, -110], (1000, 3))]
+    points = pairs.points_in_ct_liver()
     yield Case("CT, against itself as MR", portal, *make_prior(pairs.like_mr(portal), 9), points)
     # The true motion between the phases is unknown, so this measures consistency with their direct registration.
     direct = register(arterial, portal)

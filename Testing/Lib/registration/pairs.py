@@ -41,6 +41,12 @@ def points_in(mask: sitk.Image, count: int = 1000) -> list[Point]:
     return [mask.TransformIndexToPhysicalPoint(at) for at in np.random.default_rng(0).choice(indices, count).tolist()]
 
 
+def points_in_ct_liver(count: int = 1000) -> list[Point]:
+    """In a box within the right lobe of the real CT, which has no liver mask."""
+    points = np.random.default_rng(0).uniform([-110, -50, -200], [-50, 50, -110], (count, 3))
+    return [(x, y, z) for x, y, z in points.tolist()]
+
+
 def errors_mm(transform: sitk.Transform, truth: Callable[[Point], Point], points: list[Point]) -> np.ndarray:
     return np.linalg.norm([np.subtract(transform.TransformPoint(point), truth(point)) for point in points], axis=1)
 
