@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from RadiomicsHCCLib.phantom.dicom import write_dicom
+from RadiomicsHCCLib.phantom.patient import make_patient
+
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 
@@ -17,4 +20,16 @@ def shared_data():
         if os.environ.get("CI") == "true":
             pytest.fail(reason)
         pytest.skip(reason)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def phantom():
+    return make_patient()
+
+
+@pytest.fixture(scope="session")
+def phantom_export(phantom, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("phantom-export")
+    write_dicom(phantom, folder)
     return folder

@@ -78,10 +78,18 @@ def write_volume(image: sitk.Image, path: Path) -> None:
     if volume_suffix(path.name) in (None, ".nhdr", ".mhd"):
         raise InputError(f"{path} could not be written: its name must end in .nrrd, .nii, .nii.gz or .mha.")
     with replacing(path) as scratch:
-        try:
-            sitk.WriteImage(image, str(scratch), useCompression=True, compressionLevel=1)
-        except RuntimeError as error:
-            raise InputError(f"{path} could not be written. Is the disk full?") from error
+        if not _writes_whole(image, scratch):
+            raise InputError(f"{path} could not be written. Is the disk full?")
+
+
+def _writes_whole(image: sitk.Image, path: Path) -> bool:
+    """ITK's writers can report success for a file that a full disk cut short, so it is read back."""
+    try:
+        sitk.WriteImage(image, str(path), useCompression=True, compressionLevel=1)
+        written = sitk.ReadImage(str(path))
+    except RuntimeError:
+        return False
+    return np.array_equal(sitk.GetArrayViewFromImage(written), sitk.GetArrayViewFromImage(image))
 
 
 def require_inside(image: sitk.Image, point: Point, name: str) -> None:

@@ -93,6 +93,8 @@ class User:
         area = self.holder.findChild(QtWidgets.QTabWidget).currentWidget().findChild(QtWidgets.QScrollArea)
         if area and area.isAncestorOf(widget):
             area.ensureWidgetVisible(widget)
+        self.app.window.activateWindow()
+        self.app.qt.processEvents()
         widget.setFocus()
         return widget
 
@@ -113,12 +115,12 @@ class User:
 
     def press(self, *keys):
         for key in keys:
-            QTest.keyClick(self.app.qt.focusWidget(), getattr(QtCore.Qt, f"Key_{key}"))
+            QTest.keyClick(self.app.window.focusWidget(), getattr(QtCore.Qt, f"Key_{key}"))
             self.wait()
 
     def choose(self, name, text):
         combo = self.reach(name)
-        index = combo.findText(text, QtCore.Qt.MatchContains)
+        index = combo.findText(text) if combo.findText(text) >= 0 else combo.findText(text, QtCore.Qt.MatchContains)
         assert index >= 0, f"{name} does not offer {text}"
         combo.showPopup()
         combo.view().setCurrentIndex(combo.model().index(index, 0))

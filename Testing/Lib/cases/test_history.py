@@ -1,0 +1,75 @@
+import datetime
+
+import pytest
+
+from RadiomicsHCCLib.cases import history
+from RadiomicsHCCLib.criteria.answers import Answer, Cirrhosis, Status
+from RadiomicsHCCLib.criteria.laboratory import Analyte, LabValue
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.workflows import editing
+from RadiomicsHCCLib.workflows.form.questions import FIRST_QUESTIONS
+from RadiomicsHCCLib.workflows.form.situation import situation_of
+from Testing.small_case import make_small_case
+
+
+@pytest.fixture(scope="module")
+def blank(tmp_path_factory):
+    dates = ("2024-01-10", "2024-03-10", "2024-06-10")
+    return make_small_case(tmp_path_factory.mktemp("case"), dates, phases=("arterial", "portal"))
+
+
+def with_sizes(reading, *sizes_mm):
+    measured = [(f"exam{index}", size) for index, size in enumerate(sizes_mm, start=1) if size is not None]
+    reading, number = editing.add_observation(reading, measured[0][0])
+    for exam_id, size_mm in measured:
+        reading = editing.answer(
+            editing.state_size(reading, number, exam_id, size_mm), number, exam_id, is_mass=Answer.YES
+        )
+    return reading
+
+
+def growth(reading, exam_id="exam3"):
+    return history.findings(reading, reading.read.observation(1), reading.case.exam(exam_id)).growth
+
+
+def test_growth_is_judged_against_every_earlier_exam_and_no_later_one(blank):
+    reading = with_sizes(blank, 10, 12, 15)
+    assert (growth(reading).threshold, growth(reading, "exam2").threshold) == (True, False)
+
+
+def test_correcting_a_date_changes_growth(blank):
+    reading = editing.correct_exam(with_sizes(blank, 10, 12, 15), "exam1", date=datetime.date(2023, 12, 9))
+    assert growth(reading).threshold is False
+
+
+def test_growth_stated_on_an_earlier_exam_carries_forward(blank):
+    assert growth(
+        editing.answer(with_sizes(blank, 15, None, 15), 1, "exam1", threshold_growth_met_earlier=True)
+    ).threshold
+
+
+def test_which_observations_an_exam_must_account_for(blank):
+    reading = blank
+    for sizes in ((10,), (None, 0, 12), (10, 0), (None, None, 9)):
+        reading = with_sizes(reading, *sizes)
+    listed = [[each.number for each in history.observations_on(reading, exam)] for exam in reading.case.by_date]
+    assert listed == [[1, 3], [1, 3], [1, 2, 4]]
+
+
+def test_risk_factors_carry_forward_but_not_back_and_laboratory_values_do_not(blank):
+    reading = editing.answer_patient(blank, "exam2", cirrhosis=Cirrhosis.YES, age_years=50)
+    reading = editing.set_laboratory_value(reading, "exam2", Analyte.ALT, LabValue(30, "U/L"))
+    first, _, last = (history.patient_answers(reading, exam) for exam in reading.case.by_date)
+    assert (first.cirrhosis, last.cirrhosis, last.laboratory, last.age_years) == (None, "yes", {}, None)
+
+
+def test_a_treated_lesion_stays_treated(blank):
+    reading = editing.answer(with_sizes(blank, 20, 20, 20), 1, "exam2", status=Status.TREATED)
+    assert editing.answer_as_usual(reading, 1, "exam3").read.observation(1).on("exam3").answers.status == "treated"
+    status = FIRST_QUESTIONS.fields[0]
+    assert not status.is_offered(situation_of(reading, reading.case.exam(), 1), status.options[0])
+
+
+def test_two_observations_of_one_exam_cannot_be_merged(blank):
+    with pytest.raises(InputError, match="so they are two"):
+        editing.merge_observations(with_sizes(with_sizes(blank, 10), 12), 2, 1)

@@ -1,0 +1,141 @@
+import csv
+import io
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.cases.reading import open_reading
+from Testing.commands import diameter
+from Testing.small_case import BALL, make_small_case
+
+CASES = Path(__file__).parents[1] / "criteria" / "lirads_cases.csv"
+
+
+def rows_of(path):
+    return list(csv.DictReader(io.StringIO(path.read_text("utf-8-sig"), newline="")))
+
+
+def written(path, rows, delimiter=",", before="", end="\r\n"):
+    text = io.StringIO(before)
+    text.seek(0, io.SEEK_END)
+    writer = csv.DictWriter(text, list(rows[0]), delimiter=delimiter, lineterminator=end)
+    writer.writeheader()
+    writer.writerows(rows)
+    path.write_bytes(text.getvalue().encode())
+    return path
+
+
+def test_score_keeps_the_rows_and_adds_the_expected_columns(command, tmp_path):
+    command("score", CASES, "-o", tmp_path / "out.csv")
+    command("score", tmp_path / "out.csv", "-o", tmp_path / "again.csv")
+    scored = rows_of(tmp_path / "out.csv")
+    assert scored == rows_of(tmp_path / "again.csv")
+    for given, row in zip(rows_of(CASES), scored, strict=True):
+        assert given.items() <= row.items()
+        assert (row["lirads_category"], row["optn_class"]) == (
+            row["expected_category"],
+            row["expected_optn_class_2018"],
+        )
+    easl = {row["case_id"]: row["easl_2018"] for row in scored}
+    assert [easl[case] for case in ("C13", "C14", "C25", "C63")] == ["not_met", "hcc", "not_met", "not_applicable"]
+
+
+@pytest.mark.parametrize(
+    ("respell", "options"),
+    [
+        (lambda name, text: (name, text.replace(".", ",") if "size" in name else text), {"delimiter": ";"}),
+        (
+            lambda name, text: (name.replace("_", " ").title(), f" {text.upper()} "),
+            {"before": "\ufeffMy study\r\n\r\n"},
+        ),
+        (lambda name, text: (name, {"yes": "TRUE", "no": "0"}.get(text, text)), {"delimiter": "\t", "end": "\r"}),
+        (lambda name, text: (name, f"{text} 00:00:00" if text and "date" in name else text), {}),
+    ],
+)
+def test_score_reads_a_table_as_spreadsheets_save_it(command, tmp_path, respell, options):
+    given = rows_of(CASES)
+    path = written(tmp_path / "saved.csv", [dict(respell(*item) for item in row.items()) for row in given], **options)
+    command("score", path, "-o", tmp_path / "out.csv")
+    assert [row["lirads_category"] for row in rows_of(tmp_path / "out.csv")] == [
+        row["expected_category"] for row in given
+    ]
+
+
+@pytest.mark.parametrize(
+    ("column", "text", "cause"),
+    [
+        ("aphe", "yes", "the choices are none, nonrim, rim, unsure"),
+        ("size_mm", "1.5 cm", "a plain number"),
+        ("size_mm", "-15", "sizes run from 0"),
+        ("size_mm", "nan", "a plain number"),
+        ("exam_date", "03/04/2024", "year first"),
+        ("prior_date", "2025-01-01", "before exam_date"),
+        ("prior_exam", "none", "has a prior size"),
+        ("ancillary_benign", "mosaic", "the choices are"),
+    ],
+)
+def test_score_names_the_line_and_cause_of_a_bad_value(refusal, tmp_path, column, text, cause):
+    rows = rows_of(CASES)
+    rows[28][column] = text
+    message = refusal("score", written(tmp_path / "bad.csv", rows), "-o", tmp_path / "out.csv")
+    assert f"bad.csv, line 30: {column}" in message
+    assert cause in message
+    assert not (tmp_path / "out.csv").exists()
+
+
+def test_score_refuses_a_missing_column_another_encoding_and_its_own_input(refusal, tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_text(CASES.read_text().replace("targetoid_features", "targetoid", 1))
+    assert "lacks the column targetoid_features" in refusal("score", path, "-o", tmp_path / "out.csv")
+    assert "would be overwritten" in refusal("score", path, "-o", path)
+    path.write_text(CASES.read_text(), "utf-16")
+    assert "CSV UTF-8" in refusal("score", path, "-o", tmp_path / "out.csv")
+
+
+def test_score_leaves_an_unanswered_row_without_a_category_and_text_inert(command, tmp_path):
+    rows = [rows_of(CASES)[11] | {"washout_seen_in": "", "description": "=cmd|x"}]
+    assert "1 got no category" in command("score", written(tmp_path / "in.csv", rows), "-o", tmp_path / "out.csv")
+    (row,) = rows_of(tmp_path / "out.csv")
+    assert (row["lirads_category"], row["easl_2018"], row["description"]) == ("", "", "'=cmd|x")
+
+
+def test_features_then_predict_equals_predict_on_the_case(command, refusal, tmp_path):
+    case = make_small_case(tmp_path / "case").folder
+    command("read", case, diameter(*BALL), "--accept-outline", "--usual")
+    (on_case,) = csv.DictReader(io.StringIO(command("predict", "hcc-vs-other", case)))
+    reading = open_reading(case)
+    image, mask = reading.image_path("image3"), tmp_path / "mask.nii.gz"
+    command("segment", image, diameter(*BALL), "-o", mask)
+    assert sitk.ReadImage(mask).GetSize() == (80, 80, 40)
+    table = tmp_path / "features.csv"
+    assert "--modality" in refusal("features", image, mask, "-o", table)
+    command("features", image, mask, "--modality", "mr", "--model", "hcc-vs-other", "-o", table)
+    assert "name the model" in refusal("predict", "hcc-vs-other", table)
+    (on_table,) = csv.DictReader(io.StringIO(command("predict", "hcc-vs-other-portal", table)))
+    assert on_table["score"] == on_case["score"] != ""
+    command("features", image, mask, "--modality", "mr", "-o", table)
+    assert "needs its own settings" in refusal("predict", "hcc-vs-other-portal", table)
+
+
+def test_predict_takes_the_real_table_and_refuses_one_of_another_voxel_size(command, refusal, shared_data, tmp_path):
+    table = pd.read_excel(shared_data / "tables" / "hcc_vs_cholangiocarcinoma" / "radiomiques_global.xlsx").copy()
+    table.assign(phase=table["temps_inj"].replace({"PORT": "portal", "TARD": "delayed"})).to_csv(tmp_path / "all.csv")
+    command("predict", "hcc-vs-other", tmp_path / "all.csv", "-o", tmp_path / "out.csv")
+    scored = pd.read_csv(tmp_path / "out.csv")
+    assert scored["score"].notna().equals(scored["temps_inj"].isin(["PORT", "TARD"]))
+    # A logistic model's mean prediction on its training rows is their prevalence.
+    assert scored.query("phase == 'portal'")["score"].mean() == pytest.approx(82 / 140, abs=1e-5)
+    table.assign(original_firstorder_TotalEnergy=table["original_firstorder_Energy"]).to_csv(tmp_path / "1mm.csv")
+    assert "voxels of 1.00 mm³" in refusal("predict", "hcc-vs-other-portal", tmp_path / "1mm.csv")
+
+
+def test_models_lists_the_cards(command):
+    assert [model["phase"] for model in json.loads(command("models", "--json"))["models"]] == [
+        "portal",
+        "delayed",
+        "arterial",
+    ]
+    assert "never been validated elsewhere" in command("models")

@@ -1,0 +1,50 @@
+import numpy as np
+import pydicom
+import pytest
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.cases.read import Caliper
+from RadiomicsHCCLib.cases.reading import open_reading
+from RadiomicsHCCLib.features.enhancement import enhancement
+from RadiomicsHCCLib.reports import pictures
+from RadiomicsHCCLib.workflows.illustrating import measured_on
+from RadiomicsHCCLib.workflows.importing import import_images
+from Testing.small_case import BALL_SIGNAL, LIVER_SIGNAL, ball_image
+
+CENTRE = (50.0, 50.0, 40.0)
+
+
+@pytest.mark.parametrize("orientation", ["LPS", "RAS", "SLA"])
+@pytest.mark.parametrize(("cuts_axis", "pixel"), [(2, (70, 20)), (1, (70, 40)), (0, (20, 40))])
+def test_slices_are_turned_as_radiologists_view_them(orientation, cuts_axis, pixel):
+    """A spot 20 mm to the patient's left, 30 mm anterior and 10 mm superior of the centre."""
+    spot = (70.0, 20.0, 50.0)
+    image = sitk.Image([101] * 3, sitk.sitkFloat32)
+    image[tuple(map(int, spot))] = 1
+    centre = list(CENTRE)
+    centre[cuts_axis] = spot[cuts_axis]
+    plane = pictures.Plane(tuple(centre), 101, 101, cuts_axis)
+    assert np.argwhere(plane.sample(sitk.DICOMOrient(image, orientation)) > 0.9).tolist() == [list(pixel[::-1])]
+    assert plane.pixel(spot) == pytest.approx(np.add(pixel, 0.5))
+
+
+def test_enhancement_finds_the_known_signals_beside_a_vessel_and_fat():
+    images = [ball_image(LIVER_SIGNAL[phase], BALL_SIGNAL[phase]) for phase in LIVER_SIGNAL]
+    for image in images:
+        image[:, :27, :] = 20
+        image[54:60, :, 15:25] = 900
+    found = enhancement(images, [CENTRE] * 4, 12)
+    assert [each.lesion for each in found] == pytest.approx(list(BALL_SIGNAL.values()), abs=8)
+    assert [each.liver for each in found] == pytest.approx(list(LIVER_SIGNAL.values()), abs=8)
+    assert enhancement(images[:2], [CENTRE, (50, 50, 300)], 12)[1] is None
+
+
+def test_a_measurement_cites_the_dicom_image_that_it_lies_in(shared_data, tmp_path):
+    source = shared_data / "liver_mr_hcc" / "dicom"
+    import_images([source], tmp_path / "case")
+    reading = open_reading(tmp_path / "case")
+    header = pydicom.dcmread(source / "1-30.dcm", stop_before_pixels=True)
+    z = float(header.ImagePositionPatient[2])
+    cited = measured_on(reading, Caliper("image1", (-90, 20, z + 1), (-60, 20, z + 1)))
+    assert str(cited) == f"delayed, series {header.SeriesNumber}, image {header.InstanceNumber}"
+    assert measured_on(reading, Caliper("image1", (-90, 20, z - 15), (-90, 20, z + 15))).source is None

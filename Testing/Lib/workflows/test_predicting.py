@@ -1,0 +1,106 @@
+from dataclasses import replace
+
+import pytest
+
+from RadiomicsHCCLib.cases.read import Caliper
+from RadiomicsHCCLib.cases.reading import open_reading
+from RadiomicsHCCLib.criteria.answers import Aphe, BenignCall, Cirrhosis, Seen, Status
+from RadiomicsHCCLib.criteria.features import Benign
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.models.catalogue import embedded_models
+from RadiomicsHCCLib.terms import Agent, Modality, Phase
+from RadiomicsHCCLib.workflows import editing, outlining, predicting
+from RadiomicsHCCLib.workflows.importing import import_images
+from Testing.small_case import BALL, make_small_case
+
+MODELS = embedded_models()
+
+
+def outlined(reading, caliper):
+    exam_id = reading.case.exam_of(caliper.image).id
+    reading, number = editing.add_observation(reading, exam_id)
+    reading = outlining.attach(
+        editing.measure(reading, number, caliper), number, outlining.draw_outline(reading, number, caliper)
+    )
+    reading = editing.answer_patient(reading, exam_id, age_years=60, cirrhosis=Cirrhosis.YES)
+    return editing.answer_as_usual(outlining.accept_outline(reading, number, exam_id), number, exam_id)
+
+
+@pytest.fixture
+def reading(tmp_path):
+    return outlined(make_small_case(tmp_path / "case"), Caliper("image3", *BALL))
+
+
+def run(reading, number=1, models=MODELS):
+    return predicting.run_model(reading, number, reading.case.exam(), models)
+
+
+def state(reading):
+    return predicting.model_state(reading, 1, reading.case.exam(), MODELS)
+
+
+LR2_BY_ANCILLARY = {
+    "aphe": Aphe.NONE,
+    "washout": Seen(),
+    "capsule": Seen(),
+    "ancillary_benign": frozenset({Benign.SIZE_STABLE}),
+}
+
+
+@pytest.mark.parametrize(
+    ("answers", "cause"),
+    [
+        ({"status": Status.TREATED}, "no treated lesion"),
+        ({"status": Status.PROVEN_BENIGN}, "no benign lesion"),
+        ({"benign_call": BenignCall.PROBABLE}, "no benign lesion"),
+        (LR2_BY_ANCILLARY, "no benign lesion"),
+        ({"status": None}, "First say"),
+        ({"benign_call": None}, "First say"),
+    ],
+)
+def test_a_lesion_that_the_model_was_not_made_for_is_refused_and_an_old_result_hidden(reading, answers, cause):
+    assert run(reading) == state(reading).prediction
+    reading = editing.answer(reading, 1, "exam1", **answers)
+    with pytest.raises(InputError, match=cause):
+        run(reading)
+    assert state(reading).prediction is None
+
+
+def test_ct_and_an_unaccepted_outline_are_refused(reading):
+    with pytest.raises(InputError, match="this exam is CT"):
+        run(editing.correct_exam(reading, "exam1", modality=Modality.CT))
+    with pytest.raises(InputError, match="accepted"):
+        run(outlining.attach(reading, 1, outlining.draw_outline(reading, 1, Caliper("image3", *BALL))))
+
+
+def test_a_model_of_synthetic_data_or_of_another_agent_is_refused(reading):
+    with pytest.raises(InputError, match="synthetic"):
+        run(reading, models=[replace(MODELS[0], synthetic=True)])
+    with pytest.raises(InputError, match="gadoxetate"):
+        run(reading, models=[replace(MODELS[0], agents=frozenset({Agent.GADOXETATE}))])
+
+
+def test_correcting_a_phase_outdates_the_result_and_changes_the_model(reading):
+    assert run(reading).model == "hcc-vs-other-portal"
+    reading = editing.assign_phase(reading, "image3", Phase.DELAYED)
+    assert (state(reading).prediction, state(reading).out_of_date) == (None, True)
+    assert run(reading).model == "hcc-vs-other-delayed"
+
+
+def test_a_gadoxetate_series_named_delayed_gets_no_delayed_model(tmp_path):
+    reading = outlined(make_small_case(tmp_path / "case", phases=("delayed",)), Caliper("image1", *BALL))
+    with pytest.raises(InputError, match="needs a portal venous or delayed or arterial"):
+        run(editing.correct_exam(reading, "exam1", agent=Agent.GADOXETATE))
+
+
+def test_an_arterial_outline_is_carried_in_its_own_shape_to_the_portal_phase(phantom, phantom_export, tmp_path):
+    import_images([phantom_export], tmp_path / "case")
+    reading = open_reading(tmp_path / "case")
+    (arterial,) = reading.case.exam().images_of(Phase.ARTERIAL)
+    ends = (phantom.current.to_phase(end, Phase.ARTERIAL) for end in phantom.current.lesions[0].caliper)
+    reading = outlined(reading, Caliper(arterial.id, *ends))
+    carried, in_place = run(reading), run(reading, models=MODELS[2:])
+    assert carried.model == "hcc-vs-other-portal"
+    assert any("drawn on the arterial image" in note for note in carried.notes)
+    for name in ("original_shape_MeshVolume", "original_shape_Sphericity"):
+        assert carried.features[name] == pytest.approx(in_place.features[name], rel=0.05)

@@ -1,0 +1,170 @@
+import csv
+import json
+
+import pydicom
+import pytest
+from PySide6.QtWidgets import QAbstractButton, QLineEdit
+
+from Testing.commands import diameter, run
+from Testing.small_case import make_small_case
+
+GADOXETATE_PHASES = ("arterial", "portal", "transitional", "hepatobiliary")
+
+
+@pytest.fixture
+def form(user, tmp_path):
+    """The form of a 24 mm observation in a cirrhotic adult."""
+
+    def open_form(**arguments):
+        make_small_case(tmp_path / "case", **arguments)
+        run("read", tmp_path / "case", "--size", 24, "--patient", "age_years=60", "cirrhosis=yes")
+        user.open(tmp_path / "case")
+        user.tab("Score")
+
+    return open_form
+
+
+def headline(user):
+    return user.reads("headlineLabel")
+
+
+def test_results_follow_every_click_with_their_reasons(user, form):
+    form()
+    assert headline(user).startswith("No category yet")
+    user.click("usualButton", "aphe_none", "washout_absent", "capsule_absent")
+    assert headline(user).startswith("LR-3")
+    assert "EASL 2018: Criteria not met. It shows no APHE" in headline(user)
+    user.click("aphe_nonrim")
+    assert "24.0 mm, nonrim APHE and no other major feature give LR-4" in headline(user)
+    assert "LR-5 with washout or capsule or threshold growth" in headline(user)
+    user.click("washout_portal")
+    assert user.observations[0][4] == "LR-5"
+    results = user.reads("resultsLabel")
+    for expected in (
+        "EASL 2018: HCC",
+        "KLCA-NCC 2022: HCC",
+        "APASL 2017: HCC",
+        "OPTN class (2018): 5B",
+        "Milan criteria: Within",
+    ):
+        assert expected in results
+    assert results.count("Checked against") == 6
+    assert "Multidisciplinary discussion of treatment" in results
+    user.click("targetoid_peripheral_washout")
+    assert "Etiology: most likely iCCA" in headline(user)
+    user.click("targetoid_peripheral_washout", "washout_portal")
+    assert "Still to answer: washout" in headline(user)
+
+
+def test_it_asks_only_what_matters(user, form):
+    form()
+    assert not any(map(user.sees, ("is_mass", "veins", "masslike", "apply_ancillary", "hepatocyte_signs")))
+    user.click("usualButton", "benign_call_definite")
+    assert headline(user).startswith("LR-1")
+    assert not any(map(user.sees, ("aphe", "washout", "capsule", "targetoid")))
+    user.click("tumor_in_vein_yes", "is_mass_no")
+    assert headline(user).startswith("LR-TIV")
+    assert user.sees("veins")
+    user.click("tumor_in_vein_no", "status_treated", "treatment_radiation")
+    assert not user.sees("masslike_uncertain")
+    assert not user.sees("ancillary_malignant")
+    user.click("masslike_present", "masslike_growing_no")
+    assert headline(user).startswith("LR-TR Nonprogressing")
+
+
+def test_the_agent_decides_which_answers_are_possible(user, form):
+    form(phases=GADOXETATE_PHASES)
+    user.click("agent_gadoxetate", "usualButton")
+    assert [user.sees(f"washout_{phase}") for phase in GADOXETATE_PHASES[1:]] == [True, False, False]
+    assert [user.sees(f"capsule_{phase}") for phase in GADOXETATE_PHASES[1:]] == [True, True, False]
+    user.click("aphe_nonrim", "washout_absent", "capsule_absent", "ancillary_malignant_hepatobiliary_hypointensity")
+    assert "KLCA-NCC 2022: HCC" in user.reads("resultsLabel")
+    user.click("hemangioma_excluded_yes")
+    assert "APASL 2017: HCC" in user.reads("resultsLabel")
+    user.click("agent_extracellular")
+    assert not user.sees("ancillary_malignant_transitional_hypointensity")
+    assert "Not counted: hepatobiliary phase hypointensity" in user.reads("resultsLabel")
+    user.click("ancillary_malignant_hepatobiliary_hypointensity")
+    assert not user.sees("ancillary_malignant_hepatobiliary_hypointensity")
+
+
+def test_tie_and_override(user, form):
+    form()
+    user.click("usualButton", "aphe_nonrim", "washout_portal", "capsule_unsure", "Tie, override and comment")
+    assert not user.sees("unsure_between_LR-1_LR-2")
+    user.click("unsure_between_LR-4_LR-5")
+    assert headline(user).startswith("LR-4")
+    user.click("unsure_between_none", "override_LR-M")
+    assert "Still to answer: the reason for the override" in headline(user)
+    user.type("override_reason_text", "Known <b>colon</b> cancer")
+    assert "The reader changed LR-5 to LR-M: Known <b>colon</b> cancer" in headline(user)
+
+
+def test_the_keyboard_alone_scores_an_observation(user, form):
+    form()
+    user.reach("usualButton")
+    user.press("Space")
+
+    def tab_to(field):
+        for _ in range(40):
+            if user.app.window.focusWidget().objectName().startswith(field):
+                return
+            user.press("Tab")
+        pytest.fail(f"Tab does not reach {field}")
+
+    tab_to("aphe_")
+    user.press("Space", "Right", "Left")
+    tab_to("washout_")
+    user.press("Space")
+    tab_to("capsule_absent")
+    user.press("Space")
+    assert "nonrim APHE and washout give LR-5" in headline(user)
+
+
+def test_every_control_explains_itself(user, form):
+    form()
+    controls = [*user.holder.findChildren(QAbstractButton), *user.holder.findChildren(QLineEdit)]
+    ours = [
+        each
+        for each in controls
+        if each.objectName() and each.metaObject().className().startswith(("QP", "QC", "QR", "QL"))
+    ]
+    assert len(ours) > 150
+    assert [each.objectName() for each in ours if not each.toolTip()] == []
+    assert "as bright as bile" in user.named("ancillary_benign_marked_t2_hyperintensity").toolTip()
+
+
+def test_invasion_signs_and_laboratory_values(user, form):
+    form(phases=GADOXETATE_PHASES)
+    user.click("agent_gadobenate", "usualButton", "Signs of microvascular invasion")
+    user.click("arterial_rim_no", "peritumoral_hypointensity_yes")
+    assert "52 of 54" in user.reads("invasionLabel")
+    user.click("group")
+    user.type("lab_bilirubin", "10")
+    user.type("lab_albumin", "4,0")
+    assert "Is the unit right" in user.message
+    user.choose("lab_albumin_unit", "g/dL")
+    assert user.reads("scoresLabel") == "ALBI -2.74 (grade 1)"  # 0.66 - 0.085 × 40
+    user.type("lab_albumin", "400")
+    assert "ALBI -" not in user.reads("scoresLabel")
+
+
+def test_exports_keep_free_text_as_text(user, phantom, phantom_export, tmp_path):
+    case, text = tmp_path / "case", "=1+1 <script>alert(1)</script>"
+    run("import", phantom_export, "--case", case)
+    run("read", case, diameter(*phantom.current.lesions[0].caliper), "--accept-outline")
+    user.open(case)
+    user.tab("Score")
+    user.click("Tie, override and comment")
+    user.type("comment_text", text)
+    user.tab("Report")
+    for name in ("Text", "Html", "Json", "Csv", "Seg"):
+        user.answerDialog(tmp_path / "out")
+        user.click(f"save{name}Button")
+        assert user.message.startswith("Saved")
+    assert text in (tmp_path / "out.txt").read_text()
+    assert "<script>" not in (tmp_path / "out.html").read_text()
+    assert json.loads((tmp_path / "out.json").read_text())["observations"][0]["answers"]["comment"] == text
+    (row,) = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
+    assert row["comment"] == "'" + text
+    assert pydicom.dcmread(tmp_path / "out.dcm").SegmentSequence[0].SegmentLabel == "Observation 1"

@@ -1,0 +1,199 @@
+import numpy as np
+import pytest
+import SimpleITK as sitk
+import slicer
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from RadiomicsHCCLib.cases.reading import open_reading
+from RadiomicsHCCLib.segmentation.diameter import longest_in_plane_diameter
+from Testing.small_case import BALL, BALL_MM
+
+ELSEWHERE = ((15.0, 20.0, 16.0), (25.0, 20.0, 16.0))
+
+
+def measure(user, caliper=BALL, view="portal"):
+    user.click("newButton")
+    user.drawCaliper(view, *caliper)
+
+
+def centre(view):
+    return view.node.GetXYToRAS().MultiplyPoint([view.width() / 2, view.height() / 2, 0, 1])[:3]
+
+
+def stored_voxels(folder):
+    reading = open_reading(folder)
+    return sitk.GetArrayFromImage(reading.mask(reading.read.observation(1).on("exam1").outline)).sum()
+
+
+def paint(user, change):
+    """Change the labelmap in the editor's selection, as a Segment Editor effect does."""
+    parameters = slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLSegmentEditorNode")
+    selection = parameters.GetSegmentationNode(), parameters.GetSelectedSegmentID(), parameters.GetSourceVolumeNode()
+    voxels = slicer.util.arrayFromSegmentBinaryLabelmap(*selection).copy()
+    change(voxels)
+    slicer.util.updateSegmentBinaryLabelmapFromArray(voxels, *selection)
+    return voxels.sum()
+
+
+def add_lobe(voxels):
+    voxels[19:22, 37:44, 48:56] = 1
+
+
+def test_caliper_gives_size_outline_and_enhancement_plot(user, small):
+    folder = small()
+    measure(user)
+    user.type("segmentEdit", "VII")
+    ((number, segment, size, _, category),) = user.observations
+    assert (number, segment, category) == ("1", "VII", "to score")
+    assert float(size.removesuffix(" mm")) == pytest.approx(BALL_MM, abs=1.2)
+    assert stored_voxels(folder) * 1.25 * 1.25 * 2 == pytest.approx(4 / 3 * np.pi * 12 * 10 * 9, rel=0.2)
+    assert not user.named("enhancementPicture").pixmap().isNull()
+    assert open_reading(folder).read.observation(1).on("exam1").answers.aphe is None
+
+
+def test_outlines_are_optional(user, small):
+    small()
+    user.tab("Measure")
+    user.click("autoOutlineCheck")
+    measure(user)
+    assert user.reads("outlineLabel") == "None."
+    user.click("redrawButton")
+    assert "Drawn from the caliper" in user.reads("outlineLabel")
+
+
+def test_selecting_an_observation_centres_every_view(user, small):
+    small(dates=("2024-01-01", "2024-06-01"))
+    measure(user)
+    measure(user, ELSEWHERE)
+    for number, expected in ((1, (-50, -50, 40)), (2, (-20, -20, 16))):
+        user.select(number)
+        assert len(user.app.layouts.shown) == 8
+        for view in user.app.layouts.shown:
+            assert centre(view) == pytest.approx(expected, abs=1.5)
+
+
+def test_views_are_linked_but_keep_their_own_phase(user, small):
+    small()
+    portal, arterial = user.view("portal"), user.view("arterial")
+    portal.logic.StartSliceOffsetInteraction()
+    portal.logic.SetSliceOffset(22)
+    portal.logic.EndSliceOffsetInteraction()
+    assert arterial.logic.GetSliceOffset() == pytest.approx(22)
+
+    portal.draw()
+    QTest.mouseClick(portal, Qt.MiddleButton, Qt.ShiftModifier, portal.pixelOf((-30, -60, 22)))
+    crosshair = slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLCrosshairNode")
+    assert crosshair.GetCrosshairRAS() == pytest.approx((-30, -60, 22), abs=1.5)
+
+    composite = portal.logic.GetSliceCompositeNode()
+    portal.logic.StartSliceCompositeNodeInteraction(composite.BackgroundVolumeFlag)
+    composite.SetBackgroundVolumeID(user.view("pre").logic.GetSliceCompositeNode().GetBackgroundVolumeID())
+    portal.logic.EndSliceCompositeNodeInteraction()
+    assert [view.node.GetLayoutLabel() for view in user.app.layouts.shown] == ["pre", "arterial", "pre", "delayed"]
+
+
+def test_dragging_an_end_changes_the_size_and_spares_an_accepted_outline(user, small):
+    folder = small()
+    measure(user)
+    user.click("acceptButton")
+    before, caliper = stored_voxels(folder), user.session.sighting.caliper
+    user.select(1)
+    user.drag("portal", caliper.end, (caliper.start[0] + 30, *caliper.start[1:]))
+    assert open_reading(folder).read.observation(1).on("exam1").size_mm == pytest.approx(30, abs=1.5)
+    assert (stored_voxels(folder), user.reads("outlineLabel")) == (before, "Accepted.")
+
+
+def test_a_caliper_across_two_images_or_on_the_wrong_exam_is_refused(user, small):
+    small(dates=("2024-01-01", "2024-06-01"))
+    user.click("newButton")
+    user.clickView("portal", BALL[0])
+    user.clickView("arterial", BALL[1])
+    user.wait()
+    assert "one image" in user.message
+    assert user.observations == []
+    measure(user)
+    size = user.observations[0][2]
+    user.click("measureButton")
+    user.drawCaliper("prior portal", *ELSEWHERE)
+    assert "lies on the MRI of 2024-01-01" in user.message
+    assert user.observations[0][2:4] == [size, ""]
+
+
+def test_right_click_stops_a_caliper(user, small):
+    small()
+    user.click("newButton")
+    user.clickView("portal", BALL[0])
+    user.clickView("portal", BALL[1], Qt.RightButton)
+    user.wait()
+    assert user.observations == []
+    assert not slicer.util.getNodesByClass("vtkMRMLMarkupsLineNode")
+
+
+def test_editing_an_outline_is_saved_and_outdates_the_models_result(user, small):
+    folder = small()
+    measure(user)
+    user.tab("Score")
+    user.click("usualButton")
+    user.tab("Model")
+    assert "checked and accepted" in user.reads("stateLabel")
+    user.tab("Measure")
+    user.click("acceptButton")
+    user.tab("Model")
+    user.click("runButton")
+    assert "Probability" in user.reads("resultLabel")
+
+    user.tab("Measure")
+    user.click("editButton")
+    painted = paint(user, add_lobe)
+    user.wait()
+    assert stored_voxels(folder) == painted
+    assert user.reads("outlineLabel").startswith("Edited")
+    assert user.sees("editorHolder")
+    user.click("useDiameterButton")
+    assert user.session.sighting.size_mm == pytest.approx(31.5, abs=1.5)  # from x = 38 to the lobe's end at 69.4
+    reading = user.session.reading
+    assert (user.session.sighting.caliper.start, user.session.sighting.caliper.end) == longest_in_plane_diameter(
+        reading.mask(user.session.sighting.outline)
+    )
+    user.click("acceptButton")
+    user.tab("Model")
+    assert "out of date" in user.reads("stateLabel")
+    assert not user.reads("resultLabel")
+    user.tab("Report")
+    assert "Probability" not in user.reads("reportText")
+
+
+def test_an_edit_on_a_shifted_image_is_stored_on_the_image_itself(user, small):
+    folder = small(dates=("2024-01-01", "2024-06-01"))
+    user.choose("examCombo", "2024-01-01")
+    measure(user)
+    user.click("editButton")
+    user.module.panel.viewer.scene.setShifts({user.session.sighting.caliper.image: (7.3, -4.1, 11.0)})
+    painted = paint(user, add_lobe)
+    slicer.mrmlScene.Clear(0)  # before the edit's own delay has passed
+    reading = open_reading(folder)
+    mask = reading.mask(reading.read.observation(1).on("exam1").outline)
+    assert (stored_voxels(folder), mask[55, 43, 21], mask[56, 43, 21]) == (painted, 1, 0)
+
+
+def test_deleting_asks_first_and_never_reuses_the_number(user, small):
+    small()
+    measure(user)
+    user.click("deleteButton", "noButton")
+    assert len(user.observations) == 1
+    user.click("deleteButton", "yesButton")
+    assert not slicer.util.getNodesByClass("vtkMRMLSegmentationNode")
+    measure(user)
+    assert [row[0] for row in user.observations] == ["2"]
+
+
+def test_nodes_deleted_in_the_data_module_come_back(user, small):
+    small()
+    measure(user)
+    for kind in ("vtkMRMLScalarVolumeNode", "vtkMRMLMarkupsLineNode", "vtkMRMLSegmentationNode"):
+        for node in slicer.util.getNodesByClass(kind):
+            slicer.mrmlScene.RemoveNode(node)
+    user.select(1)
+    assert user.view("portal").logic.GetBackgroundLayer().GetVolumeNode()
+    assert len(slicer.util.getNodesByClass("vtkMRMLSegmentationNode")) == 1
