@@ -11,8 +11,8 @@ from RadiomicsHCCLib.registration.working import SPACING_MM, WorkingImage
 MIN_SWELLING = 0.03
 MIN_EVENNESS = 0.3
 LESION_MARGIN_MM = 16.0
-MIN_SLIP = 0.3
-WALL_MARGIN_MM = 12.0
+MIN_SLIP = 0.2
+WALL_MARGIN_MM = 18.0
 
 
 def misleading_tissue(first_fit: sitk.Transform, fixed: WorkingImage, region: np.ndarray) -> np.ndarray:

@@ -9,8 +9,9 @@ from scipy import ndimage
 from RadiomicsHCCLib.registration.grid import Grid, corners
 
 SPACING_MM = 2.5
-BACKGROUND_MM = 8.0
-CONTRAST_MM = 12.0
+BACKGROUND_MM = 20.0
+"""Any less leaves the coarsest level of a fit too little to hold on to, and it can slip by a whole edge."""
+CONTRAST_MM = 20.0
 CT_AIR_BELOW = -500.0
 CT_SOFT_TISSUE = (-200.0, 300.0)
 
