@@ -18,7 +18,16 @@ from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from RadiomicsHCCLib.features import FeatureSettings
+from RadiomicsHCCLib.features.names import Family, pyradiomics_defaults
+from RadiomicsHCCLib.features.settings import (
+    Binning,
+    BinRule,
+    FeatureSettings,
+    Frame,
+    Interpolator,
+    Resampling,
+    Selection,
+)
 from RadiomicsHCCLib.models.catalogue import EMBEDDED_FOLDER, HCC_VS_OTHER
 from RadiomicsHCCLib.models.model import Auc, Formula, Model, ModelInput, Validation, save_model
 from RadiomicsHCCLib.terms import Modality, Phase
@@ -61,12 +70,10 @@ INTENSITY = [
 ]
 EXTRACTION = FeatureSettings(
     HCC_VS_OTHER,
-    {
-        "setting": {"resampledPixelSpacing": [2, 2, 2], "interpolator": "sitkBSpline", "binWidth": 25},
-        "imageType": {"Original": {}},
-        "featureClass": {"shape": None, "firstorder": None},
-    },
-    standardize_storage=True,
+    tuple(Selection(family, pyradiomics_defaults(family)) for family in (Family.SHAPE, Family.FIRST_ORDER)),
+    Frame.LPS,
+    resampling=Resampling((2.0, 2.0, 2.0), Interpolator.BSPLINE),
+    binning=Binning(BinRule.WIDTH, 25.0),
 )
 
 

@@ -1,13 +1,16 @@
 """`features`, which makes a table of radiomics features."""
 
 import argparse
+import sys
 from pathlib import Path
 
 from RadiomicsHCCLib.cli import console
-from RadiomicsHCCLib.features import PRESETS
+from RadiomicsHCCLib.features import PRESETS, Engine
 from RadiomicsHCCLib.models.catalogue import find_models
 from RadiomicsHCCLib.tables import write_records
 from RadiomicsHCCLib.workflows import feature_tables
+
+SOME_FAILED = 3
 
 
 def add_commands(commands: console.Commands) -> None:
@@ -20,7 +23,9 @@ def add_commands(commands: console.Commands) -> None:
     how.add_argument("--preset", choices=list(PRESETS), default=next(iter(PRESETS)), help="default: %(default)s")
     how.add_argument("--params", metavar="FILE", type=Path, help="a PyRadiomics parameter file")
     how.add_argument("--model", help="extract what this model needs")
-    parser.add_argument("--engine", choices=["pyradiomics"], default="pyradiomics")
+    parser.add_argument(
+        "--engine", type=Engine, choices=list(Engine), default=Engine.BUILTIN, help="default: %(default)s"
+    )
     console.add_modality_option(parser)
     parser.add_argument("-o", "--output", metavar="OUT.csv", required=True, type=Path)
 
@@ -29,7 +34,12 @@ def features(arguments: argparse.Namespace) -> None:
     """Extract radiomics features: a row for each segment of the mask."""
     source = find_models(arguments.model)[0] if arguments.model else arguments.params or arguments.preset
     rows = feature_tables.feature_rows(
-        arguments.image, arguments.mask, source, arguments.modality, console.stderr_progress()
+        arguments.image, arguments.mask, source, arguments.modality, console.stderr_progress(), arguments.engine
     )
-    write_records(arguments.output, rows)
+    write_records(arguments.output, feature_tables.records(rows))
+    for row in rows:
+        for note in [f"Refused: {row.refusal}"] if row.refusal else row.flags:
+            print(f"{arguments.mask}, segment {row.segment}: {note}", file=sys.stderr)
     print(f"{arguments.output}: {len(rows)} row{'s' * (len(rows) > 1)}.")
+    if any(row.refusal for row in rows):
+        raise SystemExit(SOME_FAILED)

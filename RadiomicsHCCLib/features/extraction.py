@@ -1,23 +1,108 @@
 """The features of one region."""
 
+import importlib.metadata
 import math
+import warnings
+from dataclasses import dataclass, replace
 
+import numpy as np
+import scipy
 import SimpleITK as sitk
 
+from RadiomicsHCCLib import __version__
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.features.settings import FeatureSettings
+from RadiomicsHCCLib.features import binning, doubts
+from RadiomicsHCCLib.features.filters import filtered_images
+from RadiomicsHCCLib.features.outline import Outline, place_outline
+from RadiomicsHCCLib.features.preparation import Prepared, prepare
+from RadiomicsHCCLib.features.settings import Engine, FeatureSettings, Frame
+from RadiomicsHCCLib.progress import Progress, silent
 
 
-def extract(image: sitk.Image, mask: sitk.Image, settings: FeatureSettings) -> dict[str, float]:
-    """The region is every voxel of `mask` that is not zero. The mask may lie on any grid."""
+@dataclass(frozen=True)
+class Measurement:
+    values: dict[str, float]  # all finite
+    flags: tuple[str, ...]  # a sentence for each reason to doubt them
+
+
+def extract(
+    image: sitk.Image, mask: sitk.Image, settings: FeatureSettings, engine: Engine = Engine.BUILTIN
+) -> dict[str, float]:
+    """The values of `measure`. Each flag becomes a `DoubtfulRegionWarning`."""
+    measurement = measure(image, mask, settings, engine)
+    for flag in measurement.flags:
+        warnings.warn(flag, doubts.DoubtfulRegionWarning, stacklevel=2)
+    return measurement.values
+
+
+def measure(
+    image: sitk.Image,
+    mask: sitk.Image,
+    settings: FeatureSettings,
+    engine: Engine = Engine.BUILTIN,
+    progress: Progress = silent,
+) -> Measurement:
+    """The region is all of `mask` that is not zero, unless the settings name a label. The mask may lie on any grid."""
+    outline = place_outline(image, mask, settings)
+    if engine == Engine.PYRADIOMICS:
+        values, flags = _with_pyradiomics(outline, settings)
+    elif settings.pyradiomics_file is not None:
+        raise InputError(f"The settings {settings.name} were loaded for PyRadiomics. Use --engine pyradiomics.")
+    else:
+        from RadiomicsHCCLib.features.builtin_engine import feature_values
+
+        prepared = prepare(outline, settings)
+        values, levels_spanned = feature_values(prepared, settings, progress)
+        flags = doubts.region_flags(prepared) + doubts.level_flags(levels_spanned)
+    if undefined := [name for name, value in values.items() if not math.isfinite(value)]:
+        raise InputError(f"{undefined[0]} is not defined for this region: it is too small, too thin or too uniform.")
+    return Measurement(values, (*outline.flags, *flags))
+
+
+def versions(engine: Engine) -> str:
+    """Of all that bears on the values."""
+    if engine == Engine.PYRADIOMICS:
+        from RadiomicsHCCLib.features.pyradiomics_engine import VERSION
+
+        computed_by = VERSION
+    else:
+        computed_by = f"numba {importlib.metadata.version('numba')}"
+    return (
+        f"RadiomicsHCC {__version__}; {computed_by}; PyWavelets {importlib.metadata.version('PyWavelets')}; "
+        f"SimpleITK {sitk.__version__}; numpy {np.__version__}; scipy {scipy.__version__}"
+    )
+
+
+def _with_pyradiomics(outline: Outline, settings: FeatureSettings) -> tuple[dict[str, float], list[str]]:
     from RadiomicsHCCLib.features import pyradiomics_engine
 
-    mask = sitk.Resample(mask != 0, image, sitk.Transform(), sitk.sitkNearestNeighbor)
-    if not sitk.GetArrayViewFromImage(mask).any():
-        raise InputError("The outline covers no voxel of the image.")
-    if settings.standardize_storage:
-        image, mask = sitk.DICOMOrient(sitk.Cast(image, sitk.sitkFloat32)), sitk.DICOMOrient(mask)
-    values = pyradiomics_engine.extract(image, mask, settings.parameters)
-    if undefined := [name for name, value in values.items() if not math.isfinite(value)]:
-        raise InputError(f"{undefined[0]} is not defined for this region. Is it too small, or of one grey level?")
-    return values
+    image, mask, parameters = outline.image, outline.mask, settings.pyradiomics_file
+    if parameters is None:
+        prepared = prepare(outline, settings)
+        flags = _flags_before_pyradiomics(prepared, settings)
+        if settings.frame is Frame.REGION:  # which PyRadiomics cannot make
+            image, mask = prepared.image, prepared.mask
+            settings = replace(settings, normalization=None, resampling=None, crop=False)
+        elif settings.frame is Frame.LPS:
+            image = sitk.Cast(image, sitk.sitkFloat32)
+        parameters = pyradiomics_engine.to_parameters(settings, 2 if outline.is_picture else 3)
+    else:
+        flags = ["These settings need PyRadiomics, so the region's size and grey levels were not checked."]
+    if parameters.get("setting", {}).get("resampledPixelSpacing"):
+        mask = outline.anchor
+    if outline.is_picture:
+        image, mask = (each[:, :, each.GetDepth() // 2] for each in (image, mask))
+    return pyradiomics_engine.feature_values(image, mask, parameters), flags
+
+
+def _flags_before_pyradiomics(prepared: Prepared, settings: FeatureSettings) -> list[str]:
+    """The same flags as from the built-in engine, and its refusal of more bins than PyRadiomics has memory for."""
+    levels_spanned = {}
+    if any(selection.is_binned for selection in settings.selections):
+        for kind in settings.images:
+            for name, voxels in filtered_images(prepared, kind):
+                levels = binning.grey_levels(
+                    voxels[prepared.inside], kind.binning or settings.binning, binning.most_levels(settings)
+                )
+                levels_spanned[name] = int(np.ptp(levels)) + 1
+    return doubts.region_flags(prepared) + doubts.level_flags(levels_spanned)

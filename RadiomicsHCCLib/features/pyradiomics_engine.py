@@ -1,18 +1,25 @@
-"""Feature values from PyRadiomics."""
+"""Feature values from PyRadiomics, where it is installed."""
 
 import copy
 import logging
-from pathlib import Path
 from typing import Any
 
-import radiomics
 import SimpleITK as sitk
-from pykwalify.core import Core
-from pykwalify.errors import PyKwalifyException
-from radiomics.featureextractor import RadiomicsFeatureExtractor
-from ruamel.yaml import YAML, YAMLError
 
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.features.names import NOT_IN_PYRADIOMICS
+from RadiomicsHCCLib.features.settings import Binning, BinRule, FeatureSettings, Filter, Frame, ImageType
+
+try:
+    import radiomics
+    from pykwalify.core import Core
+    from pykwalify.errors import PyKwalifyException
+    from radiomics.featureextractor import RadiomicsFeatureExtractor
+except ImportError as error:
+    raise InputError(
+        "PyRadiomics is not installed. Use the built-in engine, or pip install 'radiomics-hcc[pyradiomics]', "
+        "which needs a C compiler."
+    ) from error
 
 VERSION = f"PyRadiomics {radiomics.__version__}"
 
@@ -21,20 +28,69 @@ radiomics.setVerbosity(logging.CRITICAL)
 logging.getLogger("pykwalify").setLevel(logging.CRITICAL)
 
 
-def read_parameter_file(path: Path) -> dict[str, Any]:
+def validate(parameters: dict[str, Any]) -> None:
     schema, functions = radiomics.getParameterValidationFiles()
     try:
-        parameters = YAML(typ="safe").load(path)
-        return Core(source_data=parameters, schema_files=[schema], extensions=[functions]).validate()
-    except (YAMLError, PyKwalifyException, ValueError, TypeError) as error:
+        Core(source_data=copy.deepcopy(parameters), schema_files=[schema], extensions=[functions]).validate()
+    except (PyKwalifyException, ValueError, TypeError) as error:
         cause = " ".join(str(getattr(error, "msg", error)).split())
-        raise InputError(f"{path} is not a valid PyRadiomics parameter file: {cause}") from error
+        raise InputError(f"PyRadiomics does not accept these settings: {cause}") from error
 
 
-def extract(image: sitk.Image, mask: sitk.Image, parameters: dict[str, Any]) -> dict[str, float]:
+def feature_values(image: sitk.Image, mask: sitk.Image, parameters: dict[str, Any]) -> dict[str, float]:
+    validate(parameters)
     extractor = RadiomicsFeatureExtractor(copy.deepcopy(parameters))
     extractor.addProvenance(False)
     try:
         return {name: float(value) for name, value in extractor.execute(image, mask, label=1).items()}
-    except ValueError as error:
+    except (ValueError, MemoryError) as error:
         raise InputError(f"PyRadiomics refuses this region: {error}") from error
+
+
+def to_parameters(settings: FeatureSettings, dimensions: int) -> dict[str, Any]:
+    """The parameter file that means the same, for an image that is already in the frame of the settings."""
+    texture = settings.texture
+    foreign = any(set(each.features) & set(NOT_IN_PYRADIOMICS.get(each.family, ())) for each in settings.selections)
+    if foreign or texture.each_direction or settings.binning.rule is BinRule.COUNT_WITHIN_3_SD:
+        raise InputError(f"PyRadiomics lacks some features of {settings.name}. Use the built-in engine.")
+    setting: dict[str, Any] = {
+        **_binning(settings.binning),
+        "padDistance": settings.margin_voxels,
+        "preCrop": settings.crop,
+        "voxelArrayShift": round(settings.energy_shift),
+        "minimumROIDimensions": settings.minimum_dimensions,
+        "force2D": texture.across_axis is not None and (dimensions == 3 or settings.frame is not Frame.REGION),
+        "force2Ddimension": texture.across_axis or 0,
+        "distances": list(texture.distances),
+        "weightingNorm": texture.merging and texture.merging.value,
+        "symmetricalGLCM": texture.symmetric,
+        "gldm_a": texture.dependence_tolerance,
+    }
+    if setting["voxelArrayShift"] != settings.energy_shift:
+        raise InputError("PyRadiomics needs a whole number for voxelArrayShift. Use the built-in engine.")
+    if normalization := settings.normalization:
+        setting |= {"normalize": True, "normalizeScale": normalization.scale, "removeOutliers": normalization.clip_sd}
+    if resampling := settings.resampling:
+        setting["resampledPixelSpacing"] = list(resampling.spacing_mm[:dimensions])
+        setting["interpolator"] = resampling.interpolator.value
+    if limits := settings.resegmentation:
+        setting["resegmentRange"] = [limit for limit in (limits.low, limits.high) if limit is not None]
+        setting |= {"resegmentMode": limits.unit.value, "resegmentShape": limits.changes_shape}
+    return {
+        "setting": {key: value for key, value in setting.items() if value is not None},
+        "imageType": {image.filter.value: _image_type(image) for image in settings.images},
+        "featureClass": {each.family.value: list(each.features) for each in settings.selections},
+    }
+
+
+def _binning(binning: Binning) -> dict[str, float]:
+    return {"binWidth": binning.value} if binning.rule is BinRule.WIDTH else {"binCount": int(binning.value)}
+
+
+def _image_type(image: ImageType) -> dict[str, Any]:
+    entries: dict[str, Any] = _binning(image.binning) if image.binning else {}
+    if image.filter is Filter.LOG:
+        entries["sigma"] = [int(sigma) if sigma.isdigit() else float(sigma) for sigma in image.sigmas_mm]
+    if image.filter is Filter.WAVELET:
+        entries |= {"wavelet": image.wavelet, "start_level": image.skipped_levels, "level": image.levels}
+    return entries

@@ -1,56 +1,205 @@
-"""What to extract and how: a preset, or a PyRadiomics parameter file."""
+"""What to extract and how. Models store these records, so a field, its default and its meaning never change."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import Any
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.terms import Modality
+from RadiomicsHCCLib.features.names import BINNED_FIRST_ORDER, NAMES, Family, split_column
+
+
+class Engine(StrEnum):
+    BUILTIN = "builtin"
+    PYRADIOMICS = "pyradiomics"
+
+
+class Frame(StrEnum):
+    """How far the way an image is stored may bear on its features."""
+
+    AS_STORED = "as_stored"  # PyRadiomics's: the stored axes and pixel type, on a grid that starts at the mask's corner
+    LPS = "lps"  # the same, once the image is turned to LPS and 32-bit floats and the mask is put on its grid
+    REGION = "region"  # LPS and 64-bit floats, without the air around the body, on a grid centred on the region
+
+
+class BinRule(StrEnum):
+    WIDTH = "width"  # edges at multiples of the width
+    COUNT = "count"  # from the region's minimum to its maximum
+    COUNT_WITHIN_3_SD = "count_within_3_sd"  # over the mean ± 3 SD, with the tails in the outer bins
+
+
+class Population(StrEnum):
+    IMAGE = "image"
+    BODY = "body"
+
+
+class Interpolator(StrEnum):
+    """The values are SimpleITK's names."""
+
+    NEAREST = "sitkNearestNeighbor"
+    LINEAR = "sitkLinear"
+    BSPLINE = "sitkBSpline"
+    GAUSSIAN = "sitkGaussian"
+    LABEL_GAUSSIAN = "sitkLabelGaussian"
+    HAMMING = "sitkHammingWindowedSinc"
+    COSINE = "sitkCosineWindowedSinc"
+    WELCH = "sitkWelchWindowedSinc"
+    LANCZOS = "sitkLanczosWindowedSinc"
+    BLACKMAN = "sitkBlackmanWindowedSinc"
+
+
+class RangeUnit(StrEnum):
+    INTENSITY = "absolute"
+    SHARE_OF_MAXIMUM = "relative"
+    SD_FROM_MEAN = "sigma"
+
+
+class Filter(StrEnum):
+    ORIGINAL = "Original"
+    WAVELET = "Wavelet"
+    LOG = "LoG"
+
+
+class Weighting(StrEnum):
+    """The distance by which directions are weighted when their matrices are merged."""
+
+    EQUAL = "no_weighting"
+    MANHATTAN = "manhattan"
+    EUCLIDEAN = "euclidean"
+    INFINITY = "infinity"
+
+
+def _require(holds: bool, message: str) -> None:
+    if not holds:
+        raise InputError(message)
+
+
+@dataclass(frozen=True)
+class Binning:
+    rule: BinRule = BinRule.WIDTH
+    value: float = 25.0
+
+    def __post_init__(self) -> None:
+        _require(0 < self.value < math.inf, f"The bin width or count must be above 0, not {self.value}.")
+        _require(self.rule is BinRule.WIDTH or self.value % 1 == 0, f"There cannot be {self.value} bins.")
+
+
+@dataclass(frozen=True)
+class Normalization:
+    """Intensities become `scale` times their distance, in SD, from the mean of `population`."""
+
+    population: Population
+    scale: float = 1.0
+    clip_sd: float | None = None
+
+    def __post_init__(self) -> None:
+        _require(self.scale > 0, f"The scale of normalization must be above 0, not {self.scale}.")
+        _require(self.clip_sd is None or self.clip_sd > 0, "Outliers must be clipped at more than 0 SD.")
+
+
+@dataclass(frozen=True)
+class Resampling:
+    spacing_mm: tuple[float, float, float]  # x, y, z; 0 keeps an axis as it is
+    interpolator: Interpolator = Interpolator.BSPLINE
+
+    def __post_init__(self) -> None:
+        _require(min(self.spacing_mm) >= 0, f"The new spacing cannot be {self.spacing_mm}.")
+
+
+@dataclass(frozen=True)
+class Resegmentation:
+    """Only the voxels from `low` to `high` stay in the region."""
+
+    unit: RangeUnit
+    low: float
+    high: float | None = None
+    changes_shape: bool = False
+
+
+@dataclass(frozen=True)
+class ImageType:
+    filter: Filter = Filter.ORIGINAL
+    sigmas_mm: tuple[str, ...] = ()  # as written, since PyRadiomics names its columns differently for 2 and 2.0
+    wavelet: str = "coif1"
+    skipped_levels: int = 0
+    levels: int = 1
+    binning: Binning | None = None  # in place of the general one
+
+    def __post_init__(self) -> None:
+        numbers = all(re.fullmatch(r"\d+(\.\d+)?", sigma) and float(sigma) > 0 for sigma in self.sigmas_mm)
+        _require(self.filter is not Filter.LOG or (numbers and bool(self.sigmas_mm)), "LoG needs a sigma above 0.")
+        _require(self.levels > 0 and self.skipped_levels >= 0, "A wavelet needs a level from 1, and a start from 0.")
+
+
+@dataclass(frozen=True)
+class Texture:
+    across_axis: int | None = None  # for 2D features, the axis between slices: 0 is z, 1 is y, 2 is x
+    distances: tuple[int, ...] = (1,)  # in voxels, for GLCM, GLDM and NGTDM
+    merging: Weighting | None = None  # without it, a feature is the mean over the directions' matrices
+    each_direction: bool = False  # a column for each of the four directions in a slice
+    symmetric: bool = True
+    dependence_tolerance: int = 0  # in grey levels
+
+    def __post_init__(self) -> None:
+        _require(self.across_axis in (None, 0, 1, 2), f"The axis between slices cannot be {self.across_axis}.")
+        _require(min(self.distances, default=0) > 0, "Distances between neighbours must be 1 or more.")
+        _require(self.dependence_tolerance >= 0, "The tolerance of GLDM cannot be negative.")
+        plain_2d = self.across_axis is not None and self.distances == (1,) and self.merging is None
+        _require(plain_2d or not self.each_direction, "Separate directions need 2D, a distance of 1 and no merging.")
+
+
+@dataclass(frozen=True)
+class Selection:
+    family: Family
+    features: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        if unknown := [name for name in self.features if name not in NAMES[self.family]]:
+            raise InputError(f"{self.family} has no feature {unknown[0]}.")
+
+    @property
+    def is_binned(self) -> bool:
+        if self.family is Family.FIRST_ORDER:
+            return any(name in BINNED_FIRST_ORDER for name in self.features)
+        return not self.family.is_shape
 
 
 @dataclass(frozen=True)
 class FeatureSettings:
     name: str
-    parameters: dict[str, Any]  # in the form of a PyRadiomics parameter file
-    standardize_storage: bool = False
-    """Turn the image to LPS and to floating point first, so that how it was stored cannot move a value."""
+    selections: tuple[Selection, ...]
+    frame: Frame = Frame.AS_STORED
+    normalization: Normalization | None = None
+    resampling: Resampling | None = None
+    margin_voxels: int = 5  # kept around the region for the filters, where the image is resampled or cropped
+    crop: bool = False  # also without resampling
+    resegmentation: Resegmentation | None = None
+    images: tuple[ImageType, ...] = (ImageType(),)
+    binning: Binning = Binning()
+    texture: Texture = Texture()
+    energy_shift: float = 0.0
+    label: int | None = None  # without it, the region is all that is not 0
+    minimum_dimensions: int = 2
+    minimum_voxels: int = 2
+    pyradiomics_file: dict[str, Any] | None = None
+    """The content of a parameter file that only PyRadiomics can run. Of the other fields, only `label` then counts."""
 
+    def __post_init__(self) -> None:
+        _require(self.margin_voxels >= 0, "The margin around the region cannot be negative.")
+        _require(self.label is None or self.label > 0, "A label must be 1 or more.")
+        if self.frame is Frame.REGION and self.resampling:
+            _require(self.resampling.interpolator is Interpolator.BSPLINE, "The region frame resamples by B-spline.")
+        for family in (Family.GRADIENT, Family.AUTOREGRESSIVE, Family.HAAR):
+            if any(selection.family is family for selection in self.selections):
+                _require(self.texture.across_axis is not None, f"{family} needs 2D extraction.")
 
-_GLCM_22 = (
-    "Autocorrelation JointAverage ClusterProminence ClusterShade ClusterTendency Contrast Correlation "
-    "DifferenceAverage DifferenceEntropy DifferenceVariance JointEnergy JointEntropy Imc1 Imc2 Idm Idmn Id Idn "
-    "InverseVariance MaximumProbability SumEntropy SumSquares"
-)
-
-
-def _pyradiomics_1132(modality: Modality) -> dict[str, Any]:
-    """The count of Sun et al. 2022. The bin width, sigmas and shifts are ours."""
-    # Hounsfield units mean the same on every scanner; MR intensities do not.
-    intensity = {"normalize": True, "normalizeScale": 100, "voxelArrayShift": 300}
-    if modality is Modality.CT:
-        intensity = {"voxelArrayShift": 1000}
-    return {
-        "setting": {"resampledPixelSpacing": [2, 2, 2], "binWidth": 25, "padDistance": 10, **intensity},
-        "imageType": {"Original": {}, "Wavelet": {}, "LoG": {"sigma": [2.0, 3.0, 4.0, 5.0]}},
-        "featureClass": dict.fromkeys(("shape", "firstorder", "glrlm", "glszm", "gldm")) | {"glcm": _GLCM_22.split()},
-    }
-
-
-PRESETS: dict[str, Callable[[Modality], dict[str, Any]]] = {"pyradiomics-1132": _pyradiomics_1132}
-
-
-def load_settings(preset_name_or_path: str | Path, modality: Modality | str | None = None) -> FeatureSettings:
-    if isinstance(preset_name_or_path, str) and preset_name_or_path in PRESETS:
-        if modality is None:
-            raise InputError(
-                f"The preset {preset_name_or_path} treats CT and MR differently. Give --modality mr or ct."
-            )
-        parameters = PRESETS[preset_name_or_path](Modality(modality.lower()))
-        return FeatureSettings(preset_name_or_path, parameters, standardize_storage=True)
-    path = Path(preset_name_or_path)
-    if not path.is_file():
-        raise InputError(f"{path} is neither a parameter file nor a preset ({', '.join(PRESETS)}).")
-    from RadiomicsHCCLib.features.pyradiomics_engine import read_parameter_file
-
-    return FeatureSettings(path.name, read_parameter_file(path))
+    def only(self, columns: Iterable[str]) -> "FeatureSettings":
+        """Without the features that none of these columns needs."""
+        wanted = set(map(split_column, columns))
+        kept = (
+            Selection(each.family, tuple(name for name in each.features if (each.family, name) in wanted))
+            for each in self.selections
+        )
+        return replace(self, selections=tuple(each for each in kept if each.features))

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.features import extract
+from RadiomicsHCCLib.features import measure
+from RadiomicsHCCLib.features.gain import depends_on_gain
 from RadiomicsHCCLib.models import outline_changes
 from RadiomicsHCCLib.models.model import Auc, Model
 from RadiomicsHCCLib.models.scoring import Score, score
 from RadiomicsHCCLib.progress import Progress, silent
+from RadiomicsHCCLib.terms import Modality
 
 FORMAT_VERSION = 1
 _DRIVERS_SHOWN = 5
@@ -66,9 +68,10 @@ def _figure(value: float) -> str:
 
 def predict(model: Model, image: sitk.Image, mask: sitk.Image, progress: Progress = silent) -> Prediction:
     progress(0, "Extracting features")
-    features = extract(image, mask, model.extraction)
+    measured = measure(image, mask, model.extraction.only(model.features), progress=progress)
+    features = measured.values
     result = score(model, features)
-    outline_range, notes = None, []
+    outline_range, notes = None, list(measured.flags)
     if result.probability is not None:
         progress(0.2, "Trying small changes of the outline")
         varied = [_probability(model, image, changed) for changed in outline_changes.small_changes(mask)]
@@ -82,7 +85,7 @@ def predict(model: Model, image: sitk.Image, mask: sitk.Image, progress: Progres
         positive=model.positive,
         negative=model.negative,
         auc=model.validation.auc,
-        card=tuple(model.card()),
+        card=(*model.card(), *gain_caveats(model)),
         score=result,
         outline_range=outline_range,
         features={name: features[name] for name in model.features},
@@ -90,7 +93,15 @@ def predict(model: Model, image: sitk.Image, mask: sitk.Image, progress: Progres
     )
 
 
+def gain_caveats(model: Model) -> list[str]:
+    """The line of a card that names the inputs which another scanner's gain would move."""
+    raw = [item.formula.label for item in model.inputs if depends_on_gain(model.extraction, item.formula.powers)]
+    if not raw or model.modality is Modality.CT:
+        return []
+    return [f"These inputs depend on the scanner's gain, and do not carry to another scanner: {', '.join(raw)}."]
+
+
 def _probability(model: Model, image: sitk.Image, mask: sitk.Image) -> float | None:
     with suppress(InputError):  # a small lesion can shrink to nothing
-        return score(model, extract(image, mask, model.extraction)).probability
+        return score(model, measure(image, mask, model.extraction.only(model.features)).values).probability
     return None

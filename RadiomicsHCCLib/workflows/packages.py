@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import json
+import platform
 import shutil
 import subprocess
 import sys
@@ -15,18 +16,22 @@ from RadiomicsHCCLib.progress import Progress, silent
 
 # Arrays and images pass between Slicer's process and the worker, so both keep Slicer's versions of these.
 _KEEP_AS_BUNDLED = ("numpy", "scipy", "SimpleITK")
+# The last numba with a wheel for it needs an older numpy than Slicer's, which the worker then gets for itself.
+_INTEL_MAC = sys.platform == "darwin" and platform.machine() == "x86_64"
 
 
 class Need(Enum):
     REPORT = "jinja2", ">=3.1", "The HTML report needs Jinja2 (under 1 MB)."
     FEATURES = (
-        "pyradiomics-bhklab",
-        "==3.1.4",
-        "Radiomics needs PyRadiomics (about 10 MB), which is built here and so needs a C compiler.",
+        "numba",
+        "==0.62.1" if _INTEL_MAC else ">=0.62",
+        "Radiomics needs numba, PyWavelets and ruamel.yaml (about 70 MB).",
+        ("PyWavelets", "ruamel.yaml"),
     )
     REGISTRATION = "itk-elastix", ">=0.21", "Registration needs ITK and elastix (about 250 MB; 1.5 GB on disk)."
 
-    def __init__(self, distribution: str, versions: str, explanation: str) -> None:
+    def __init__(self, distribution: str, versions: str, explanation: str, companions: tuple[str, ...] = ()) -> None:
+        self.companions = companions
         self.distribution, self.requirement, self.explanation = distribution, distribution + versions, explanation
 
 
@@ -36,7 +41,14 @@ def installed_folders(private: Path) -> list[str]:
 
 def missing(needs: Iterable[Need], private: Path) -> list[Need]:
     path = [*installed_folders(private), *sys.path]
-    return [need for need in needs if not any(importlib.metadata.distributions(name=need.distribution, path=path))]
+    return [
+        need
+        for need in needs
+        if not all(
+            any(importlib.metadata.distributions(name=name, path=path))
+            for name in (need.distribution, *need.companions)
+        )
+    ]
 
 
 def install(needs: Sequence[Need], private: Path, progress: Progress = silent) -> None:
@@ -57,8 +69,11 @@ def install(needs: Sequence[Need], private: Path, progress: Progress = silent) -
 def _resolve(need: Need, scratch: Path) -> list[str]:
     """What this Python lacks. With --target alone, pip would fetch second copies of all that Slicer bundles."""
     constraints, report = scratch / "constraints.txt", scratch / "report.json"
-    constraints.write_text("\n".join(f"{name}=={importlib.metadata.version(name)}" for name in _KEEP_AS_BUNDLED))
-    _pip(need, "--dry-run", "--constraint", str(constraints), "--report", str(report), need.requirement)
+    kept = [name for name in _KEEP_AS_BUNDLED if not (name == "numpy" and _INTEL_MAC and need is Need.FEATURES)]
+    constraints.write_text("\n".join(f"{name}=={importlib.metadata.version(name)}" for name in kept))
+    _pip(
+        need, "--dry-run", "--constraint", str(constraints), "--report", str(report), need.requirement, *need.companions
+    )
     found = [item["metadata"] for item in json.loads(report.read_bytes())["install"]]
     return [f"{each['name']}=={each['version']}" for each in found]
 

@@ -54,11 +54,11 @@ def _require_same_extraction(model: Model, row: Row) -> None:
     cure = f"{model.name} needs its own settings; extract with: features --model {model.name}"
     if row.text("diagnostics_settings") not in ("", settings_text(model.extraction)):
         raise row.error("diagnostics_settings", cure)
-    setting = model.extraction.parameters.get("setting", {})
-    if "'normalize': True" in row.text("diagnostics_Configuration_Settings") and not setting.get("normalize"):
+    settings = model.extraction
+    if "'normalize': True" in row.text("diagnostics_Configuration_Settings") and not settings.normalization:
         raise row.error("diagnostics_Configuration_Settings", cure)
     # Total energy is energy times the volume of a voxel, which gives away the grid.
-    spacing = setting.get("resampledPixelSpacing")
+    spacing = settings.resampling and settings.resampling.spacing_mm
     total, energy = (row.number(f"original_firstorder_{name}") for name in ("TotalEnergy", "Energy"))
     if spacing and total and energy and not math.isclose(total / energy, math.prod(spacing), rel_tol=0.02):
         raise row.error("original_firstorder_TotalEnergy", f"that means voxels of {total / energy:.2f} mm³, and {cure}")

@@ -1,0 +1,63 @@
+"""Resampling as PyRadiomics does it: onto a grid that starts at the corner of the mask, in the image's pixel type."""
+
+from collections.abc import Callable
+
+import numpy as np
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.features import spline
+from RadiomicsHCCLib.features.boxes import Box, bounding_box, corners, index_map, placed
+from RadiomicsHCCLib.features.grids import new_spacing_mm, require_manageable
+from RadiomicsHCCLib.features.settings import Interpolator, Resampling
+
+Convert = Callable[[np.ndarray], np.ndarray]
+"""Takes stored voxels to the intensities, and the pixel type, that features are computed from."""
+
+
+def resample_mask(anchor: sitk.Image, image: sitk.Image, how: Resampling, margin: int) -> sitk.Image | None:
+    """The mask on the new grid, or None if the image has that spacing already."""
+    box = bounding_box(sitk.GetArrayViewFromImage(anchor))
+    assert box is not None
+    old_mm = np.array(anchor.GetSpacing()[::-1])
+    new_mm = new_spacing_mm(how, old_mm, box)
+    if np.allclose(image.GetSpacing()[::-1], new_mm):
+        return None
+    ratio, (start, stop) = old_mm / new_mm, corners(box)
+    first = np.maximum(np.floor((start - 0.5) * ratio - margin), 0)
+    last = np.minimum(np.ceil((stop - 0.5) * ratio + margin), np.ceil(anchor.GetSize()[::-1] * ratio) - 1)
+    require_manageable(last - first + 1, new_mm)
+    blank = np.zeros((last - first + 1).astype(int), np.uint8)
+    grid = placed(blank, anchor, 0.5 * (new_mm - old_mm) / old_mm + first / ratio, new_mm)
+    return sitk.Resample(anchor, grid, sitk.Transform(), sitk.sitkNearestNeighbor)
+
+
+def resample_image(image: sitk.Image, grid: sitk.Image, interpolator: Interpolator, convert: Convert) -> sitk.Image:
+    if interpolator is Interpolator.BSPLINE and (voxels := _nearby_spline(image, grid, convert)) is not None:
+        resampled = sitk.GetImageFromArray(voxels)
+        resampled.CopyInformation(grid)
+        return resampled
+    whole = placed(convert(sitk.GetArrayViewFromImage(image)), image, np.zeros(3))
+    return sitk.Resample(whole, grid, sitk.Transform(), getattr(sitk, interpolator))
+
+
+def _nearby_spline(image: sitk.Image, grid: sitk.Image, convert: Convert) -> np.ndarray | None:
+    """ITK's values without its spline of the whole image, or None where only ITK itself can give them."""
+    matrix, offset = index_map(grid, image)
+    steps, stored = np.diag(matrix), sitk.GetArrayViewFromImage(image)
+    if np.abs(matrix - np.diag(steps)).max() > 1e-13 or steps.min() <= 0:
+        return None
+    positions = [offset[axis] + steps[axis] * np.arange(size) for axis, size in enumerate(grid.GetSize()[::-1])]
+    edges = [np.minimum(at + 0.5, length - 0.5 - at) for at, length in zip(positions, stored.shape, strict=True)]
+    if min(np.abs(edge).min() for edge in edges) < 1e-9:
+        return None
+    box: Box = spline.support(positions, stored.shape)
+    source = convert(stored[box])
+    values = spline.interpolate(source, [at - span.start for at, span in zip(positions, box, strict=True)])
+    # ITK truncates to integers, so for a value that should be whole the last bit of its rounding error decides.
+    if source.dtype.kind in "iu":
+        if ((np.abs(values - np.rint(values)) < 1e-8) & (np.abs(values) > 0.5)).any():
+            return None
+        values = np.clip(values, np.iinfo(source.dtype).min, np.iinfo(source.dtype).max)
+    for axis, edge in enumerate(edges):
+        np.moveaxis(values, axis, 0)[edge < 0] = 0  # outside the image
+    return values.astype(source.dtype)

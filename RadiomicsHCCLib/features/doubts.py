@@ -1,0 +1,38 @@
+"""Regions whose features can be computed, but should not be trusted without a look."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.features.preparation import Prepared
+
+FEW_VOXELS = 64
+MANY_LEVELS = 512
+
+
+class DoubtfulRegionWarning(UserWarning):
+    """A flag that `extract` could not return."""
+
+
+def region_flags(prepared: Prepared) -> list[str]:
+    flags = list(prepared.flags)
+    values = sitk.GetArrayViewFromImage(prepared.image)[prepared.box][prepared.inside]
+    if values.size < FEW_VOXELS:
+        flags.append(f"The region is small: {values.size} voxels, where features need about {FEW_VOXELS} or more.")
+    if np.ptp(values.astype(np.float64)) <= 1e-9 * abs(float(values[0])):
+        flags.append("The region has one intensity throughout, so only its shape and that intensity mean anything.")
+    return flags
+
+
+def level_flags(levels_spanned: Mapping[str, int]) -> list[str]:
+    """`levels_spanned` is the number of bins from the lowest to the highest in use, for each filtered image."""
+    flags = []
+    if flat := [image for image, count in levels_spanned.items() if count == 1]:
+        flags.append(f"One grey level after binning in {', '.join(flat)}: features of grey levels say nothing there.")
+    if many := [image for image, count in levels_spanned.items() if count > MANY_LEVELS]:
+        flags.append(
+            f"Up to {max(levels_spanned.values())} grey levels after binning in {', '.join(many)}: "
+            "the bins are too narrow for these intensities."
+        )
+    return flags

@@ -1,0 +1,71 @@
+"""The grey level co-occurrence matrix (IBSI 3.6): how often two levels lie one step apart."""
+
+import numpy as np
+
+from RadiomicsHCCLib.features.families.compilation import kernel
+from RadiomicsHCCLib.features.families.glcm_formulas import add_glcm_features
+from RadiomicsHCCLib.features.families.lattice import Lattice
+from RadiomicsHCCLib.features.families.tally import EMPTY, Tally, clear, count_entries, divide, fill
+
+
+@kernel
+def count_pairs(lattice: Lattice, step: int, weight: float, symmetric: bool, tally: Tally, used: int) -> int:
+    """Of a symmetric matrix, only the upper triangle is filled."""
+    levels, entries, count = lattice.levels, tally.entries, np.uint64(0)
+    for voxel in lattice.voxels:
+        # Unsigned indices spare numba its test for negative ones.
+        row, column = levels[np.uint64(voxel)], levels[np.uint64(voxel + step)]
+        paired = column > 0
+        if symmetric:
+            row, column = min(row, column), max(row, column)
+        entries[count] = row * tally.width + column
+        count += np.uint64(paired)
+    return count_entries(tally, int(count), weight, used)
+
+
+@kernel
+def glcm_features(
+    lattice: Lattice,
+    steps: np.ndarray,
+    weights: np.ndarray,
+    merged: bool,
+    symmetric: bool,
+    tally: Tally,
+    out: np.ndarray,
+) -> None:
+    """The mean over the directions that have a pair, or the features of their merged matrix. MCC is left at 0."""
+    fill(out, 0.0)
+    matrices, used = 0.0, EMPTY
+    for index in range(steps.size):
+        used = count_pairs(lattice, steps[index], weights[index], symmetric, tally, used)
+        if used and (not merged or index == steps.size - 1):
+            add_glcm_features(tally, used, lattice.top, symmetric, out)
+            clear(tally, used)
+            matrices, used = matrices + 1, EMPTY
+    divide(out, matrices)
+
+
+def maximal_correlation(
+    lattice: Lattice, steps: np.ndarray, weights: np.ndarray, merged: bool, symmetric: bool, tally: Tally
+) -> float:
+    """Haralick's MCC, apart from the others because it costs the cube of the number of levels."""
+    if np.ptp(lattice.levels[lattice.voxels]) == 0:
+        return 1.0
+    coefficients, used = [], 0
+    for index, (step, weight) in enumerate(zip(steps, weights, strict=True)):
+        used = count_pairs(lattice, step, weight, symmetric, tally, used)
+        if used and (not merged or index == steps.size - 1):
+            matrix = tally.counts.reshape(-1, tally.width)[: lattice.top + 1, : lattice.top + 1]
+            coefficients.append(_second_singular_value(matrix + matrix.T if symmetric else matrix))
+            clear(tally, used)
+            used = 0
+    return float(np.mean(coefficients)) if coefficients else np.nan
+
+
+def _second_singular_value(matrix: np.ndarray) -> float:
+    """Of p(i, j) / √(px(i) py(j)), which is the root of the second eigenvalue of Haralick's Q."""
+    matrix = matrix[np.ix_(matrix.any(axis=1), matrix.any(axis=0))]
+    if min(matrix.shape) < 2:
+        return 0.0
+    scaled = matrix / np.sqrt(matrix.sum(axis=1, keepdims=True)) / np.sqrt(matrix.sum(axis=0))
+    return float(np.linalg.svd(scaled, compute_uv=False)[1])

@@ -1,0 +1,69 @@
+"""The images that features are taken from, under PyRadiomics's names. Each is cut to the region's box."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.features.preparation import Prepared
+from RadiomicsHCCLib.features.settings import Filter, ImageType
+
+_FEWEST_LOG_VOXELS = 4  # along each axis, for ITK's recursive Gaussian
+
+
+def filtered_images(prepared: Prepared, kind: ImageType) -> Iterator[tuple[str, np.ndarray]]:
+    if kind.filter is Filter.ORIGINAL:
+        yield "original", sitk.GetArrayViewFromImage(prepared.image)[prepared.box]
+    elif kind.filter is Filter.WAVELET:
+        yield from _wavelet_bands(prepared, kind)
+    else:
+        for sigma_mm in kind.sigmas_mm:
+            yield f"log-sigma-{sigma_mm.replace('.', '-')}-mm-3D", _laplacian(prepared, float(sigma_mm))
+
+
+def _laplacian(prepared: Prepared, sigma_mm: float) -> np.ndarray:
+    shape = np.array(prepared.image.GetSize()[::-1])
+    if (shape < np.maximum(np.ceil(sigma_mm / prepared.spacing_mm) + 1, _FEWEST_LOG_VOXELS)).any():
+        size = " × ".join(map(str, shape[::-1]))
+        raise InputError(
+            f"The image around the region, {size} voxels, is too small for LoG with a sigma of {sigma_mm:g} mm. "
+            "Leave that filter out, or raise padDistance."
+        )
+    laplacian = sitk.LaplacianRecursiveGaussianImageFilter()
+    laplacian.SetNormalizeAcrossScale(True)
+    laplacian.SetSigma(sigma_mm)
+    result = laplacian.Execute(prepared.image)
+    return sitk.GetArrayViewFromImage(result)[prepared.box].copy()
+
+
+def _wavelet_bands(prepared: Prepared, kind: ImageType) -> Iterator[tuple[str, np.ndarray]]:
+    """The undecimated transform. A band's letters are for x, y and z; each level filters the last one's LLL again."""
+    import pywt
+
+    if kind.wavelet not in pywt.wavelist(kind="discrete"):
+        raise InputError(f"PyWavelets has no discrete wavelet named {kind.wavelet}.")
+    axes = [axis for axis in ((2, 1) if prepared.is_picture else (2, 1, 0)) if axis != prepared.texture.across_axis]
+    reach = pywt.Wavelet(kind.wavelet).dec_len // 2 * (kind.skipped_levels + kind.levels)
+    smooth, box = _periodic_surroundings(prepared, axes, reach)
+    prefix = ""
+    for level in range(1 - kind.skipped_levels, kind.levels + 1):
+        (bands,) = pywt.swtn(smooth, kind.wavelet, level=1, axes=axes)
+        smooth = bands.pop("a" * len(axes))
+        prefix = "wavelet" if level == 1 else f"wavelet{level}"
+        if level > 0:
+            for band in sorted(bands):
+                yield f"{prefix}-{band.replace('a', 'L').replace('d', 'H')}", bands.pop(band)[box]
+    yield f"{prefix}-{'L' * len(axes)}", smooth[box]
+
+
+def _periodic_surroundings(prepared: Prepared, axes: list[int], reach: int) -> tuple[np.ndarray, tuple[slice, ...]]:
+    """The voxels within reach of the region, and its box among them. The image repeats, with an even period."""
+    voxels = sitk.GetArrayViewFromImage(prepared.image)
+    indices, box = [], []
+    for axis, (span, length) in enumerate(zip(prepared.box, voxels.shape, strict=True)):
+        margin, extent = reach * (axis in axes), span.stop - span.start
+        wanted = np.arange(span.start - margin, span.stop + margin + extent % 2 * (axis in axes))
+        indices.append(wanted % (length + length % 2) % length)
+        box.append(slice(margin, margin + extent))
+    return voxels[np.ix_(*indices)], tuple(box)

@@ -1,0 +1,21 @@
+"""What both kinds of resampling grid share."""
+
+import numpy as np
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.features.boxes import Box, corners
+from RadiomicsHCCLib.features.settings import Resampling
+
+_MOST_VOXELS = 2**27
+
+
+def new_spacing_mm(how: Resampling, old_mm: np.ndarray, box: Box) -> np.ndarray:
+    """In array order. A region that is one slice thick stays so."""
+    wanted, (start, stop) = np.array(how.spacing_mm[::-1]), corners(box)
+    return np.where((wanted == 0) | (stop - start == 1), old_mm, wanted)
+
+
+def require_manageable(shape: np.ndarray, spacing_mm: np.ndarray) -> None:
+    if (count := np.prod(shape, dtype=float)) > _MOST_VOXELS:
+        spacing = " × ".join(f"{mm:g}" for mm in spacing_mm[::-1])
+        raise InputError(f"At {spacing} mm the region and its margin take {count:,.0f} voxels. Use a larger spacing.")

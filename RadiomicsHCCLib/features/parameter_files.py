@@ -1,0 +1,196 @@
+"""PyRadiomics parameter files. Every entry is either taken or refused by name."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.features.names import NAMES, NOT_IN_PYRADIOMICS, Family, pyradiomics_defaults
+from RadiomicsHCCLib.features.settings import (
+    Binning,
+    BinRule,
+    Engine,
+    FeatureSettings,
+    Filter,
+    ImageType,
+    Interpolator,
+    Normalization,
+    Population,
+    RangeUnit,
+    Resampling,
+    Resegmentation,
+    Selection,
+    Texture,
+    Weighting,
+)
+from RadiomicsHCCLib.storage import from_json
+
+_FAMILIES = ("shape", "shape2D", "firstorder", "glcm", "gldm", "glrlm", "glszm", "ngtdm")
+
+
+class _Section:
+    """Hands out its entries, so that those never asked for can be refused."""
+
+    def __init__(self, name: str, entries: Any) -> None:
+        if not isinstance(entries, dict | None):
+            raise InputError(f"{name} must hold names with their values.")
+        self.name, self.entries = name, dict(entries or {})
+
+    def take(self, key: str, kind: Any, default: Any = None) -> Any:
+        value = self.entries.pop(key, None)
+        if any(isinstance(item, float) and not math.isfinite(item) for item in _listed(value)):
+            raise InputError(f"{key} must be finite.")
+        return default if value is None else from_json(kind, value, key)
+
+    def refuse_the_rest(self) -> None:
+        if self.entries:
+            raise _unsupported(f"{', '.join(map(str, self.entries))} (in {self.name})")
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _unsupported(what: str) -> InputError:
+    return InputError(
+        f"the built-in engine does not support {what}. Correct or remove that, or use --engine pyradiomics."
+    )
+
+
+def read_parameter_file(path: Path, engine: Engine) -> FeatureSettings:
+    from ruamel.yaml import YAML, YAMLError
+
+    try:
+        content = YAML(typ="safe", pure=True).load(path)
+    except (YAMLError, OSError, ValueError) as error:
+        raise InputError(f"{path} could not be read as YAML or JSON: {' '.join(str(error).split())}") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path} is not a PyRadiomics parameter file: it has no setting, imageType or featureClass.")
+    try:
+        return (_for_pyradiomics if engine == Engine.PYRADIOMICS else from_parameters)(path.name, content)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _for_pyradiomics(name: str, content: dict[str, Any]) -> FeatureSettings:
+    from RadiomicsHCCLib.features.pyradiomics_engine import validate
+
+    validate(content)
+    try:
+        return from_parameters(name, content)
+    except InputError:
+        return FeatureSettings(name, (), label=content.get("setting", {}).get("label"), pyradiomics_file=content)
+
+
+def from_parameters(name: str, content: dict[str, Any]) -> FeatureSettings:
+    file = _Section("the file", content)
+    setting = _Section("setting", file.take("setting", Any))
+    images = _Section("imageType", file.take("imageType", Any) or {"Original": None})
+    texture = _texture(setting)
+    defaults = [family for family in _FAMILIES if family != Family.SHAPE_2D or texture.across_axis is not None]
+    families = _Section("featureClass", file.take("featureClass", Any) or dict.fromkeys(defaults))
+    file.refuse_the_rest()
+    # These cannot change a value: a mask is always put on the image's grid, and tables always record their settings.
+    for key, kind in (("correctMask", bool), ("geometryTolerance", float), ("additionalInfo", bool)):
+        setting.take(key, kind)
+    binning = _binning(setting, Binning())
+    filters = {key: setting.entries.pop(key, None) for key in ("sigma", "wavelet", "start_level", "level")}
+    settings = FeatureSettings(
+        name,
+        tuple(_selection(family, features) for family, features in families.entries.items()),
+        normalization=_normalization(setting),
+        resampling=_resampling(setting),
+        margin_voxels=setting.take("padDistance", int, 5),
+        crop=setting.take("preCrop", bool, False),
+        resegmentation=_resegmentation(setting),
+        images=tuple(_image_type(kind, own, filters, binning) for kind, own in images.entries.items()),
+        binning=binning,
+        texture=texture,
+        energy_shift=setting.take("voxelArrayShift", float, 0.0),
+        label=setting.take("label", int),
+        minimum_dimensions=setting.take("minimumROIDimensions", int, 2),
+        minimum_voxels=setting.take("minimumROISize", int, 1) + 1,  # PyRadiomics refuses that size itself too
+    )
+    setting.refuse_the_rest()
+    return settings
+
+
+def _selection(name: str, features: Any) -> Selection:
+    if name not in _FAMILIES:
+        raise _unsupported(f"the feature class {name}")
+    family = Family(name)
+    chosen = from_json(tuple[str, ...], features or [], name)
+    for feature in chosen:
+        if feature not in NAMES[family] or feature in NOT_IN_PYRADIOMICS.get(family, ()):
+            raise _unsupported(f"the feature {feature} of {name}")
+    return Selection(family, chosen or pyradiomics_defaults(family))
+
+
+def _binning(section: _Section, general: Binning) -> Binning:
+    width, count = section.take("binWidth", float), section.take("binCount", int)
+    # As in PyRadiomics, a count wins over a width, wherever each is given.
+    if count is not None:
+        return Binning(BinRule.COUNT, float(count))
+    return general if width is None or general.rule is BinRule.COUNT else Binning(BinRule.WIDTH, width)
+
+
+def _image_type(name: str, entries: Any, inherited: dict[str, Any], general: Binning) -> ImageType:
+    if name not in list(Filter):
+        raise _unsupported(f"the image type {name}")
+    own = _Section(name, entries)
+    own.entries = inherited | own.entries
+    binning = _binning(own, general)
+    image = ImageType(
+        Filter(name),
+        tuple(map(str, own.take("sigma", tuple[Any, ...], ()))),
+        own.take("wavelet", str, "coif1"),
+        own.take("start_level", int, 0),
+        own.take("level", int, 1),
+        None if binning == general else binning,
+    )
+    own.refuse_the_rest()
+    return image
+
+
+def _normalization(setting: _Section) -> Normalization | None:
+    scale, clip_sd = setting.take("normalizeScale", float, 1.0), setting.take("removeOutliers", float)
+    return Normalization(Population.IMAGE, scale, clip_sd) if setting.take("normalize", bool) else None
+
+
+def _resampling(setting: _Section) -> Resampling | None:
+    spacing = setting.take("resampledPixelSpacing", tuple[float, ...])
+    named = setting.entries.pop("interpolator", Interpolator.BSPLINE)
+    if named is None:  # which turns resampling off in PyRadiomics
+        return None
+    interpolator = next((each for each in Interpolator if named in (each, getattr(sitk, each))), None)
+    if interpolator is None:
+        raise _unsupported(f"the interpolator {named}")
+    if spacing is None:
+        return None
+    if len(spacing) not in (2, 3):
+        raise InputError("resampledPixelSpacing needs a value for each axis of the image.")
+    return Resampling((spacing[0], spacing[1], spacing[2] if len(spacing) == 3 else 0.0), interpolator)
+
+
+def _resegmentation(setting: _Section) -> Resegmentation | None:
+    limits = setting.take("resegmentRange", tuple[float, ...])
+    unit = setting.take("resegmentMode", RangeUnit, RangeUnit.INTENSITY)
+    changes_shape = setting.take("resegmentShape", bool, False)
+    if limits is None:
+        return None
+    if len(limits) not in (1, 2):
+        raise InputError("resegmentRange needs one or two values.")
+    return Resegmentation(unit, min(limits), max(limits) if len(limits) == 2 else None, changes_shape)
+
+
+def _texture(setting: _Section) -> Texture:
+    axis = setting.take("force2Ddimension", int, 0)
+    return Texture(
+        across_axis=axis if setting.take("force2D", bool) else None,
+        distances=setting.take("distances", tuple[int, ...], (1,)),
+        merging=setting.take("weightingNorm", Weighting),
+        symmetric=setting.take("symmetricalGLCM", bool, True),
+        dependence_tolerance=setting.take("gldm_a", int, 0),
+    )

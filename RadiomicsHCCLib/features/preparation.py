@@ -1,0 +1,122 @@
+"""Normalization, resampling and resegmentation: the image that filters and features start from."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.features import corner_grid, region_grid
+from RadiomicsHCCLib.features.boxes import Box, bounding_box, corners, placed, widened
+from RadiomicsHCCLib.features.normalization import find_body, image_spread, normalize
+from RadiomicsHCCLib.features.outline import Outline
+from RadiomicsHCCLib.features.settings import (
+    FeatureSettings,
+    Filter,
+    Frame,
+    Population,
+    RangeUnit,
+    Resegmentation,
+    Texture,
+)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """`inside` is the region within `box` of the image. `shape` is the region for shape features, in its own box."""
+
+    image: sitk.Image
+    mask: sitk.Image  # before resegmentation
+    box: Box
+    inside: np.ndarray
+    shape: np.ndarray
+    is_picture: bool
+    texture: Texture  # with its axis counted in this 3D image
+    flags: tuple[str, ...]
+
+    @property
+    def spacing_mm(self) -> np.ndarray:
+        """In array order: z, y, x."""
+        return np.array(self.image.GetSpacing()[::-1])
+
+
+def prepare(outline: Outline, settings: FeatureSettings) -> Prepared:
+    in_frame = _in_region_frame if settings.frame is Frame.REGION else _as_pyradiomics
+    image, mask = in_frame(outline, settings)
+    inside = sitk.GetArrayViewFromImage(mask) != 0
+    box = _checked_box(inside, settings, " after resampling" if settings.resampling else "")
+    shape, texture, flags = inside[box], settings.texture, []
+    # Outside the region's frame the values must be PyRadiomics's, so two of its faults are repeated, and flagged.
+    as_pyradiomics = settings.frame is not Frame.REGION
+    if limits := settings.resegmentation:
+        kept = inside & _within(sitk.GetArrayViewFromImage(image), inside, limits)
+        kept_box = _checked_box(kept, settings, " after resegmentation")
+        if limits.changes_shape:
+            shape = kept[kept_box]
+        elif as_pyradiomics and kept_box != box and any(each.family.is_shape for each in settings.selections):
+            shape = inside[kept_box]
+            flags.append("As in PyRadiomics, the shape is cut to the box of the voxels that resegmentation kept.")
+        inside, box = kept, kept_box
+    if outline.is_picture and as_pyradiomics and texture.across_axis is not None:
+        texture = replace(texture, across_axis=texture.across_axis + 1)
+        flags.append("As in PyRadiomics, force2D leaves a 2D image one direction for textures and wavelets. Remove it.")
+    return Prepared(image, mask, box, inside[box], shape, outline.is_picture, texture, tuple(flags))
+
+
+def _in_region_frame(outline: Outline, settings: FeatureSettings) -> tuple[sitk.Image, sitk.Image]:
+    stored = sitk.GetArrayViewFromImage(outline.image)
+    body = find_body(stored)
+    voxels, mask = region_grid.resample(outline, settings.resampling, settings.margin_voxels, body.air_level)
+    if how := settings.normalization:
+        voxels = normalize(voxels, body.spread if how.population is Population.BODY else image_spread(stored), how)
+    return placed(voxels, mask, np.zeros(3)), mask
+
+
+def _as_pyradiomics(outline: Outline, settings: FeatureSettings) -> tuple[sitk.Image, sitk.Image]:
+    stored, convert = sitk.GetArrayViewFromImage(outline.image), _conversion(outline, settings)
+    if how := settings.resampling:
+        mask = corner_grid.resample_mask(outline.anchor, outline.image, how, settings.margin_voxels)
+        if mask is not None:
+            return corner_grid.resample_image(outline.image, mask, how.interpolator, convert), mask
+    filtered = any(image.filter is not Filter.ORIGINAL for image in settings.images)
+    margin = max(stored.shape) if filtered and not (how or settings.crop) else settings.margin_voxels
+    box = widened(outline.box, margin, stored.shape)
+    first, inside = corners(box)[0], sitk.GetArrayViewFromImage(outline.mask)[box]
+    return placed(convert(stored[box]), outline.image, first), placed(inside, outline.image, first)
+
+
+def _conversion(outline: Outline, settings: FeatureSettings) -> corner_grid.Convert:
+    stored = sitk.GetArrayViewFromImage(outline.image)
+    pixel_type = np.dtype(np.float32) if settings.frame is Frame.LPS else stored.dtype
+    if (how := settings.normalization) is None:
+        return lambda voxels: voxels.astype(pixel_type, copy=False)
+    spread = find_body(stored).spread if how.population is Population.BODY else image_spread(stored)
+    return lambda voxels: normalize(voxels.astype(pixel_type, copy=False), spread, how)
+
+
+def _within(voxels: np.ndarray, inside: np.ndarray, limits: Resegmentation) -> np.ndarray:
+    values, origin, unit = voxels[inside], 0.0, 1.0
+    if limits.unit is RangeUnit.SHARE_OF_MAXIMUM:
+        unit = float(values.max())
+    if limits.unit is RangeUnit.SD_FROM_MEAN:
+        origin, unit = values.mean(), values.std()
+    if limits.high is None:
+        return voxels >= origin + limits.low * unit
+    low, high = sorted((origin + limits.low * unit, origin + limits.high * unit))
+    return (voxels >= low) & (voxels <= high)
+
+
+def _checked_box(inside: np.ndarray, settings: FeatureSettings, when: str) -> Box:
+    box = bounding_box(inside)
+    count = 0 if box is None else int(inside[box].sum())
+    if box is None or count < settings.minimum_voxels:
+        raise InputError(
+            f"The region is too small: it has {count} voxel{'s' * (count != 1)}{when}, "
+            f"and {settings.minimum_voxels} are needed."
+        )
+    if (dimensions := sum(length > 1 for length in inside[box].shape)) < settings.minimum_dimensions:
+        raise InputError(
+            f"The region is too small: it extends along {dimensions} of the axes{when}, "
+            f"and {settings.minimum_dimensions} are needed."
+        )
+    return box

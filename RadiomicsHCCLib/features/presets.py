@@ -1,0 +1,122 @@
+"""The studies' settings. All use the region's own frame, so how an image was stored cannot move a value."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.features.names import NAMES, Family, pyradiomics_defaults, words
+from RadiomicsHCCLib.features.parameter_files import read_parameter_file
+from RadiomicsHCCLib.features.settings import (
+    Binning,
+    BinRule,
+    Engine,
+    FeatureSettings,
+    Filter,
+    Frame,
+    ImageType,
+    Normalization,
+    Population,
+    Resampling,
+    Selection,
+    Texture,
+)
+from RadiomicsHCCLib.terms import Modality
+
+
+def _defaults(family: Family, without: str = "") -> Selection:
+    return Selection(family, tuple(name for name in pyradiomics_defaults(family) if name not in words(without)))
+
+
+def _at_2_mm(name: str, modality: Modality | None, *selections: Selection) -> FeatureSettings:
+    if modality is None:
+        raise InputError(f"The preset {name} treats CT and MR differently. Give --modality mr or ct.")
+    settings = FeatureSettings(name, selections, Frame.REGION, resampling=Resampling((2.0, 2.0, 2.0)))
+    # Hounsfield units mean the same on every scanner; MR intensities do not.
+    if modality is Modality.CT:
+        return replace(settings, energy_shift=1000.0)
+    return replace(settings, normalization=Normalization(Population.BODY, scale=100.0), energy_shift=300.0)
+
+
+def _pyradiomics_1132(name: str, modality: Modality | None) -> FeatureSettings:
+    """The count of Sun et al. 2022. The bin width, sigmas and shifts are ours."""
+    settings = _at_2_mm(
+        name,
+        modality,
+        *map(_defaults, (Family.SHAPE, Family.FIRST_ORDER)),
+        _defaults(Family.GLCM, without="MCC SumAverage"),
+        *map(_defaults, (Family.GLRLM, Family.GLSZM, Family.GLDM)),
+    )
+    images = (ImageType(), ImageType(Filter.WAVELET), ImageType(Filter.LOG, sigmas_mm=("2.0", "3.0", "4.0", "5.0")))
+    return replace(settings, images=images, margin_voxels=10)
+
+
+def _analysis_kit(name: str, modality: Modality | None) -> FeatureSettings:
+    """The families of Jiang et al. 2019, whose program is closed."""
+    families = (Family.SHAPE, Family.FIRST_ORDER, Family.GLCM, Family.GLRLM, Family.GLSZM)
+    return _at_2_mm(name, modality, *map(_defaults, families))
+
+
+def _mazda(name: str, modality: Modality | None) -> FeatureSettings:
+    """Li et al. 2022: axial slices, with the mean ± 3 SD in 6 bits."""
+    histogram = "Mean Variance Skewness ExcessKurtosis 1Percentile 10Percentile Median 90Percentile 99Percentile"
+    haralick = (
+        "JointEnergy Contrast Correlation SumSquares Idm SumAverage ClusterTendency SumEntropy JointEntropy "
+        "DifferenceVariance DifferenceEntropy"
+    )
+    runs = "RunLengthNonUniformity GrayLevelNonUniformity LongRunEmphasis ShortRunEmphasis RunPercentage"
+    return FeatureSettings(
+        name,
+        (
+            Selection(Family.FIRST_ORDER, words(histogram)),
+            Selection(Family.GLCM, words(haralick)),
+            Selection(Family.GLRLM, words(runs)),
+            *(Selection(family, NAMES[family]) for family in (Family.GRADIENT, Family.AUTOREGRESSIVE, Family.HAAR)),
+        ),
+        Frame.REGION,
+        binning=Binning(BinRule.COUNT_WITHIN_3_SD, 64.0),
+        texture=Texture(across_axis=0, each_direction=True),
+    )
+
+
+def _lifex_45(name: str, modality: Modality | None) -> FeatureSettings:
+    """Elkilany et al. 2021: 1.2 × 1.2 × 3 mm, with 64 levels from the region's minimum to its maximum."""
+    conventional = "Minimum Mean StandardDeviation Maximum 25Percentile Median 75Percentile"
+    glcm = "Id JointEnergy Contrast Correlation JointEntropyLog10 JointEntropy DifferenceAverage"
+    common = "GrayLevelNonUniformityNormalized GrayLevelVariance"
+    return FeatureSettings(
+        name,
+        (
+            Selection(Family.FIRST_ORDER, words(conventional)),
+            Selection(Family.HISTOGRAM, words("Skewness Kurtosis ExcessKurtosis EntropyLog10 Entropy Uniformity")),
+            Selection(Family.GLCM, words(glcm)),
+            _defaults(Family.GLRLM, without=f"{common} RunLengthNonUniformityNormalized RunVariance RunEntropy"),
+            Selection(Family.NGTDM, words("Coarseness Contrast Busyness")),
+            _defaults(Family.GLSZM, without=f"{common} SizeZoneNonUniformityNormalized ZoneVariance ZoneEntropy"),
+        ),
+        Frame.REGION,
+        resampling=Resampling((1.2, 1.2, 3.0)),
+        binning=Binning(BinRule.COUNT, 64.0),
+    )
+
+
+PRESETS: dict[str, Callable[[str, Modality | None], FeatureSettings]] = {
+    "pyradiomics-1132": _pyradiomics_1132,
+    "analysis-kit": _analysis_kit,
+    "mazda": _mazda,
+    "lifex-45": _lifex_45,
+}
+
+
+def load_settings(
+    preset_name_or_path: str | Path, modality: Modality | str | None = None, engine: Engine = Engine.BUILTIN
+) -> FeatureSettings:
+    """A preset, or a PyRadiomics parameter file, which is refused if `engine` cannot do all that it asks."""
+    if isinstance(preset_name_or_path, str) and preset_name_or_path in PRESETS:
+        if modality is not None and modality.lower() not in list(Modality):
+            raise InputError(f"The modality must be mr or ct, not {modality}.")
+        return PRESETS[preset_name_or_path](preset_name_or_path, Modality(modality.lower()) if modality else None)
+    path = Path(preset_name_or_path)
+    if not path.is_file():
+        raise InputError(f"{path} is neither a parameter file nor a preset ({', '.join(PRESETS)}).")
+    return read_parameter_file(path, engine)
