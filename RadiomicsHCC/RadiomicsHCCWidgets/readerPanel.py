@@ -58,6 +58,7 @@ class ReaderPanel:
     def cleanup(self) -> None:
         slicer.mrmlScene.RemoveObserver(self._sceneObserver)
         self.status.guarded(self.session.close)()
+        self.session.jobs.cancelAll()  # the emptied panel has asked for its list of cases again
         self.session.jobs.stopWorker()
 
     def _onTabChanged(self, index: int) -> None:

@@ -76,10 +76,24 @@ def test_nothing_of_the_previous_patient_is_left(user, small, tmp_path, ending):
         user.wait()
         assert not user.app.layouts.shown
     for kind in OUR_NODES[1:3] if ending == "another case" else OUR_NODES:
-        assert not slicer.util.getNodesByClass(f"vtkMRML{kind}Node")
+        # Each slice view has a transform of its own.
+        assert [
+            node
+            for node in slicer.util.getNodesByClass(f"vtkMRML{kind}Node")
+            if "HCCExam" not in node.GetName() and "HCCPrior" not in node.GetName()
+        ] == []
     assert "Zed" not in all_text(user)
     assert "2019" not in all_text(user)
     assert open_reading(tmp_path / "first") == before
+
+
+def test_no_worker_outlives_the_module(user, small, tmp_path):
+    (tmp_path / "cases").mkdir()
+    small()
+    pid, jobs = worker_pid(user), user.session.jobs
+    user.reloadModule()
+    assert not is_running(pid)
+    assert not jobs.busy
 
 
 def test_a_late_result_never_lands_on_the_next_case(user, small, tmp_path):

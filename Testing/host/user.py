@@ -39,7 +39,11 @@ class User:
         self.app.closeModule(self.module, self.holder)
         slicer.mrmlScene.Clear(0)
         sys.excepthook = self._hook
-        assert not self.uncaught
+        self._raiseUncaught()
+
+    def _raiseUncaught(self):
+        if self.uncaught:
+            raise self.uncaught.pop()
 
     def wait(self, until=None):
         """Until the module is idle. It fails on any error that the module did not expect."""
@@ -49,7 +53,7 @@ class User:
             loop = QtCore.QEventLoop()
             QtCore.QTimer.singleShot(10, loop.quit)
             loop.exec()
-            assert not self.uncaught
+            self._raiseUncaught()
             assert "Something went wrong" not in self.message, self.message
             assert time.monotonic() - started < _GIVE_UP_S
             if until():
