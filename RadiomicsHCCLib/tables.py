@@ -1,10 +1,12 @@
 """CSV tables as spreadsheets save them, and CSV that spreadsheets open safely."""
 
 import csv
+import datetime
 import io
 import math
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +15,11 @@ from RadiomicsHCCLib.storage import write_text
 
 LARGEST_TABLE_BYTES = 200_000_000
 _TITLE_ROWS = 20
+_MISSING = ("na", "n/a", "#n/a", "nan")  # as R, pandas and spreadsheets write an empty cell
+_DATE_FORMATS = (
+    *(order.replace("/", mark) for order in ("%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y") for mark in "-/."),
+    *("%Y%m%d", "%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
+)
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 
 
@@ -30,10 +37,11 @@ class Row:
 
     def text(self, column: str) -> str:
         position = self.positions.get(key(column))
-        return "" if position is None else self.cells[position].strip()
+        text = "" if position is None else self.cells[position].strip()
+        return "" if text.casefold() in _MISSING else text
 
-    def number(self, column: str) -> float | None:
-        text = self.text(column).replace("−", "-")
+    def number(self, column: str, unit: str = "") -> float | None:
+        text = self.text(column).replace("−", "-").casefold().removesuffix(unit).strip()
         if not text:
             return None
         if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
@@ -50,6 +58,32 @@ class Row:
 class Table:
     header: list[str]
     rows: list[Row]
+
+    def dates(self, *columns: str) -> dict[str, datetime.date]:
+        """The date that each text in these columns means. One that fits only one order settles it for all."""
+        cells = {row.text(column): (row, column) for row in self.rows for column in columns if row.text(column)}
+        readings = {text: _date_readings(text) for text in cells}
+        settled = {next(iter(found)) for found in readings.values() if len(found) == 1}
+        dates = {}
+        for text, found in readings.items():
+            meant = {date for form, date in found.items() if form in settled} or set(found.values())
+            if len(meant) != 1:
+                row, column = cells[text]
+                cause = "nothing in the table shows whether day or month comes first" if meant else "it is no date"
+                raise row.error(column, f"{cause}; write it year first, as 2024-03-15")
+            dates[text] = meant.pop()
+        return dates
+
+
+def _date_readings(text: str) -> dict[str, datetime.date]:
+    day = re.sub(r"[ T]\d?\d:\d\d(:\d\d)?( [AP]M)?$", "", text)
+    readings = {}
+    for form in _DATE_FORMATS:
+        with suppress(ValueError):
+            readings[form] = datetime.datetime.strptime(day, form).date()
+    if day.isdecimal() and len(day) != len("YYYYMMDD"):  # a spreadsheet's day number
+        return {}
+    return readings
 
 
 def read_table(path: Path, required: Collection[str]) -> Table:

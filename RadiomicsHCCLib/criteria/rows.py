@@ -26,7 +26,7 @@ from RadiomicsHCCLib.criteria.growth import DatedSize
 from RadiomicsHCCLib.criteria.response import RESPONSE_ANCILLARY
 from RadiomicsHCCLib.criteria.size import LARGEST_MM, rounded_size
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.tables import Row, key
+from RadiomicsHCCLib.tables import Row, Table, key
 from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Agent, Modality
 
 T = TypeVar("T")
@@ -60,11 +60,16 @@ _CIRRHOSIS = {
 _OTHER_RISKS = ("chronic_hbv", "chronic_hcv", "hcv_without_cirrhosis", "prior_hcc", "extrahepatic_cancer")
 
 
-def findings_from_row(row: Row, easl_without_cirrhosis: bool = False) -> Findings:
+def findings_from_table(table: Table, easl_without_cirrhosis: bool = False) -> list[Findings]:
+    dates = table.dates("exam_date", "prior_date")
+    return [_findings(row, dates, easl_without_cirrhosis) for row in table.rows]
+
+
+def _findings(row: Row, dates: Mapping[str, datetime.date], easl_without_cirrhosis: bool) -> Findings:
     modality, agent = _one(row, "exam", _EXAMS) or (None, None)
     if modality is None:
         raise row.error("exam", f"one of {', '.join(_EXAMS)} is needed")
-    exam = ExamFacts(modality, agent, _date(row, "exam_date"))
+    exam = ExamFacts(modality, agent, dates.get(row.text("exam_date")))
     answers = ObservationAnswers(
         status=_one(row, "status", _words(Status)),
         categorizable=_one(row, "categorizable", _YES_NO),
@@ -92,7 +97,9 @@ def findings_from_row(row: Row, easl_without_cirrhosis: bool = False) -> Finding
         response_ancillary=_many(row, "response_ancillary", _words(RESPONSE_ANCILLARY)),
     )
     patient = _patient(row, easl_without_cirrhosis)
-    return Findings(patient, exam, answers, _size(row, "size_mm"), _priors(row, exam.date))
+    return Findings(
+        patient, exam, answers, _size(row, "size_mm"), _priors(row, dates.get(row.text("prior_date")), exam.date)
+    )
 
 
 def result_columns(assessment: Assessment) -> dict[str, object]:
@@ -143,9 +150,9 @@ def _patient(row: Row, easl_without_cirrhosis: bool) -> PatientAnswers:
         raise row.error("age_years", "that age is not possible") from error
 
 
-def _priors(row: Row, exam_date: datetime.date | None) -> tuple[DatedSize, ...]:
+def _priors(row: Row, date: datetime.date | None, exam_date: datetime.date | None) -> tuple[DatedSize, ...]:
     comparable = _one(row, "prior_exam", _PRIOR_IS_COMPARABLE)
-    date, size_mm = _date(row, "prior_date"), _size(row, "prior_size_mm")
+    size_mm = _size(row, "prior_size_mm")
     if comparable is None:
         if size_mm is not None:
             raise row.error("prior_exam", "the row has a prior size, so the kind of that exam is needed")
@@ -158,20 +165,10 @@ def _priors(row: Row, exam_date: datetime.date | None) -> tuple[DatedSize, ...]:
 
 
 def _size(row: Row, column: str) -> float | None:
-    size_mm = row.number(column)
+    size_mm = row.number(column, "mm")
     if size_mm is not None and not 0 <= size_mm <= LARGEST_MM:
         raise row.error(column, f"sizes run from 0 to {LARGEST_MM} mm")
     return None if size_mm is None else rounded_size(size_mm)
-
-
-def _date(row: Row, column: str) -> datetime.date | None:
-    text = row.text(column)
-    try:
-        return (
-            datetime.datetime.fromisoformat(re.sub(r"^(\d{4})[/.](\d\d)[/.]", r"\1-\2-", text)).date() if text else None
-        )
-    except ValueError as error:
-        raise row.error(column, "dates are written year first, as 2024-03-15, so that none is misread") from error
 
 
 def _seen(row: Row, column: str) -> Seen | None:

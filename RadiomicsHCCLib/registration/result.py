@@ -39,6 +39,7 @@ def save_registration(registration: Registration, folder: Path) -> None:
     with replacing(folder / TRANSFORM_FILE) as scratch:
         try:
             sitk.WriteTransform(registration.transform, str(scratch))
+            sitk.ReadTransform(str(scratch))  # ITK can report success for a file that a full disk cut short
         except RuntimeError as error:
             raise InputError(f"{folder / TRANSFORM_FILE} could not be written. Is the disk full?") from error
         # An interruption must not leave an earlier verdict beside the new transform.

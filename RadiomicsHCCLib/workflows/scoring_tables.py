@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from RadiomicsHCCLib.criteria.assessment import assess
-from RadiomicsHCCLib.criteria.rows import INPUT_COLUMNS, findings_from_row, result_columns
+from RadiomicsHCCLib.criteria.rows import INPUT_COLUMNS, findings_from_table, result_columns
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.model import Model
 from RadiomicsHCCLib.models.scoring import score
@@ -16,7 +16,7 @@ from RadiomicsHCCLib.workflows.feature_tables import settings_text
 def score_table(path: Path, output: Path, easl_without_cirrhosis: bool = False) -> tuple[int, int]:
     """Returns how many rows there are, and how many of them still lack an answer."""
     table = read_table(path, INPUT_COLUMNS)
-    results = [result_columns(assess(findings_from_row(row, easl_without_cirrhosis))) for row in table.rows]
+    results = [result_columns(assess(each)) for each in findings_from_table(table, easl_without_cirrhosis)]
     write_table(output, *extended(table, results))
     return len(results), sum(not result["lirads_category"] for result in results)
 

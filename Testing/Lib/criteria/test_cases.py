@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 
 from RadiomicsHCCLib.criteria.assessment import assess
-from RadiomicsHCCLib.criteria.rows import INPUT_COLUMNS, findings_from_row, result_columns
+from RadiomicsHCCLib.criteria.rows import INPUT_COLUMNS, findings_from_table, result_columns
 from RadiomicsHCCLib.tables import read_table
 
 CASES = Path(__file__).with_name("lirads_cases.csv")
-ROWS = read_table(CASES, INPUT_COLUMNS).rows
+TABLE = read_table(CASES, INPUT_COLUMNS)
+ROWS = TABLE.rows
 EXPECTED_COLUMNS = {
     "lirads_category": "expected_category",
     "lirads_etiology": "expected_etiology",
@@ -26,7 +27,7 @@ def test_every_case_is_read():
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row.text("case_id"))
 def test_case_gives_the_expected_columns(row):
-    columns = result_columns(assess(findings_from_row(row)))
+    columns = result_columns(assess(findings_from_table(TABLE)[ROWS.index(row)]))
     assert {name: columns[name] for name in EXPECTED_COLUMNS} == {
         name: row.text(expected) for name, expected in EXPECTED_COLUMNS.items()
     }
