@@ -6,10 +6,11 @@ import numpy as np
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.features.laplacian import laplacian_of_gaussian
 from RadiomicsHCCLib.features.preparation import Prepared
 from RadiomicsHCCLib.features.settings import Filter, ImageType
 
-_FEWEST_LOG_VOXELS = 4  # along each axis, for ITK's recursive Gaussian
+_FEWEST_LOG_VOXELS = 4  # along each axis, as ITK and so PyRadiomics ask
 
 
 def filtered_images(prepared: Prepared, kind: ImageType) -> Iterator[tuple[str, np.ndarray]]:
@@ -30,11 +31,9 @@ def _laplacian(prepared: Prepared, sigma_mm: float) -> np.ndarray:
             f"The image around the region, {size} voxels, is too small for LoG with a sigma of {sigma_mm:g} mm. "
             "Leave that filter out, or raise padDistance."
         )
-    laplacian = sitk.LaplacianRecursiveGaussianImageFilter()
-    laplacian.SetNormalizeAcrossScale(True)
-    laplacian.SetSigma(sigma_mm)
-    result = laplacian.Execute(prepared.image)
-    return sitk.GetArrayViewFromImage(result)[prepared.box].copy()
+    return laplacian_of_gaussian(
+        sitk.GetArrayViewFromImage(prepared.image), prepared.spacing_mm, sigma_mm, prepared.box
+    )
 
 
 def _wavelet_bands(prepared: Prepared, kind: ImageType) -> Iterator[tuple[str, np.ndarray]]:

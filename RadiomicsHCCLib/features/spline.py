@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from RadiomicsHCCLib.features.boxes import Box
+from RadiomicsHCCLib.features.lines import filter_lines
 
 REACH_VOXELS = 22  # a voxel's weight falls by 2 − √3 with each step, so to 3e-13 here
 
@@ -19,26 +20,25 @@ def support(positions: Sequence[np.ndarray], shape: Sequence[int]) -> Box:
 
 
 def interpolate(voxels: np.ndarray, positions: Sequence[np.ndarray]) -> np.ndarray:
-    """The image is mirrored at its edges. One axis at a time takes 12 terms for a voxel, in place of 64."""
-    in_plane = np.empty((len(voxels), len(positions[1]), len(positions[2])))
-    for first in range(0, len(voxels), 8):  # a few slices stay in the processor's cache
-        slab = voxels[first : first + 8].astype(np.float64)
-        in_plane[first : first + 8] = _along(_along(slab, 2, positions[2]), 1, positions[1])
-    return _along(in_plane, 0, positions[0])
+    """The image is mirrored at its edges."""
+    for axis in (2, 1, 0):
+        length, at = voxels.shape[axis], positions[axis]
+        if length == 1 or (at % 1 == 0).all():
+            voxels = voxels.take(_mirrored(at.astype(np.intp), length), axis)
+        else:
+            voxels = filter_lines(voxels, axis, _weights(at, length), np.float64)
+    return voxels.astype(np.float64, copy=False)
 
 
-def _along(voxels: np.ndarray, axis: int, positions: np.ndarray) -> np.ndarray:
-    length, whole = voxels.shape[axis], np.floor(positions).astype(np.intp)
-    if length == 1 or (whole == positions).all():
-        return voxels.take(_mirrored(whole, length), axis)
-    coefficients = ndimage.spline_filter1d(voxels, 3, axis, mode="mirror")
-    t = np.expand_dims(positions - whole, [other for other in range(3) if other != axis])
-    weights = ((1 - t) ** 3, 3 * t**3 - 6 * t**2 + 4, 3 * (1 - t) ** 3 - 6 * (1 - t) ** 2 + 4, t**3)
-    terms = (
-        coefficients.take(_mirrored(whole + step, length), axis) * (weight / 6)
-        for step, weight in enumerate(weights, start=-1)
-    )
-    return sum(terms, start=next(terms))
+def _weights(positions: np.ndarray, length: int) -> np.ndarray:
+    """What each voxel of a line adds to the value at each position."""
+    coefficients = ndimage.spline_filter1d(np.eye(length), 3, axis=0, mode="mirror")
+    whole = np.floor(positions).astype(np.intp)
+    t = (positions - whole)[:, None]
+    basis = ((1 - t) ** 3, 3 * t**3 - 6 * t**2 + 4, 3 * (1 - t) ** 3 - 6 * (1 - t) ** 2 + 4, t**3)
+    terms = [coefficients[_mirrored(whole + step, length)] * share / 6 for step, share in enumerate(basis, start=-1)]
+    weights = np.sum(terms, axis=0)
+    return np.where(np.abs(weights) < 1e-30, 0, weights)  # the far tail would bring slow subnormal numbers
 
 
 def _mirrored(indices: np.ndarray, length: int) -> np.ndarray:

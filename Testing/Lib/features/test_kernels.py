@@ -1,0 +1,81 @@
+"""Compiling once, importing little, and reusing one working memory from window to window."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import RadiomicsHCCLib
+from RadiomicsHCCLib.features.families.glcm import glcm_features
+from RadiomicsHCCLib.features.families.gldm import gldm_features
+from RadiomicsHCCLib.features.families.glrlm import glrlm_features
+from RadiomicsHCCLib.features.families.glszm import glszm_features
+from RadiomicsHCCLib.features.families.lattice import directions, empty_lattice, steps
+from RadiomicsHCCLib.features.families.ngtdm import ngtdm_features
+from RadiomicsHCCLib.features.families.tally import new_tally
+from RadiomicsHCCLib.features.names import NAMES, Family
+from Testing.Lib.features.oracle import differences, like, pyradiomics, whole
+
+FIRST_ORDER = """
+import json, sys
+import numpy as np, SimpleITK as sitk
+import RadiomicsHCCLib.cli.main
+from RadiomicsHCCLib.features import load_settings, measure
+settings = load_settings("analysis-kit", "ct").only(["original_firstorder_Mean"])
+early = sorted({"numba", "pywt", "ruamel", "radiomics"} & set(sys.modules))
+image, messages = sitk.GetImageFromArray(np.arange(1000.0).reshape(10, 10, 10)), []
+measure(image, image >= 0, settings, progress=lambda fraction, message: messages.append(message))
+from RadiomicsHCCLib.features.families.glcm import glcm_features
+print(json.dumps([early, sorted(set(messages)), len(glcm_features.signatures), RadiomicsHCCLib.__file__]))
+"""
+
+
+def test_only_the_first_process_compiles_and_it_writes_nothing_into_the_install(tmp_path):
+    install = tmp_path / "install"
+    shutil.copytree(
+        Path(RadiomicsHCCLib.__file__).parent, install / "RadiomicsHCCLib", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    files = sorted(install.rglob("*"))
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    first, later = (
+        json.loads(subprocess.check_output([sys.executable, "-B", "-c", FIRST_ORDER], cwd=install, env=environment))
+        for _ in range(2)
+    )
+    imported_early, (message,), texture_kernels, source = first
+    assert Path(source).is_relative_to(install)
+    assert imported_early == [] and message.startswith("Compiling") and texture_kernels == 0
+    assert later[1] == []
+    assert sorted(install.rglob("*")) == files
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_windows_that_share_one_tally_equal_pyradiomics_on_each_as_a_region():
+    rng, offsets = np.random.default_rng(0), directions((1,), None)
+    cube = empty_lattice(np.ones((5, 5, 5), bool), 1)
+    tally, forward, weights = new_tally(cube, 40, 26), steps(offsets, cube), np.ones(13)
+    both_ways = np.concatenate([forward, -forward])
+    kernels = {
+        Family.GLCM: lambda window, out: glcm_features(window, forward, weights, False, True, tally, out),
+        Family.GLSZM: lambda window, out: glszm_features(window, both_ways, tally, out),
+        Family.GLRLM: lambda window, out: glrlm_features(window, offsets, weights, False, tally, out),
+        Family.GLDM: lambda window, out: gldm_features(window, both_ways, 0, tally, out),
+        Family.NGTDM: lambda window, out: ngtdm_features(window, both_ways, tally, out),
+    }
+    for top in (40, 3, 12):
+        levels = rng.integers(1, top + 1, (5, 5, 5)) * (rng.random((5, 5, 5)) < 0.8)
+        levels[0, 0, 0] = 1
+        cube.levels[cube.voxels] = levels.ravel()
+        window, found = cube._replace(voxels=np.flatnonzero(cube.levels), top=int(levels.max())), {}
+        for family, run in kernels.items():
+            run(window, out := np.empty(len(NAMES[family])))
+            found |= {f"original_{family}_{name}": value for name, value in zip(NAMES[family], out, strict=True)}
+        image = whole(levels.astype(float))[0]
+        parameters = {"setting": {"binWidth": 1}, "featureClass": {family.value: None for family in kernels}}
+        expected = pyradiomics(image, like(levels > 0, image), parameters)
+        del expected["original_glcm_MCC"]
+        assert differences(found, expected) == {}

@@ -1,0 +1,112 @@
+"""Under a preset, how a lesion was stored must not move its features."""
+
+import numpy as np
+import pytest
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.features import PRESETS, Engine, FeatureSettings, load_settings, measure
+from RadiomicsHCCLib.features.gain import depends_on_gain
+from RadiomicsHCCLib.features.normalization import find_body
+from RadiomicsHCCLib.storage import from_json, to_json
+from Testing.Lib.features.ibsi import phantom
+from Testing.Lib.features.oracle import ball, differences, like, random_region
+
+COUNTS = {"pyradiomics-1132": 1132, "analysis-kit": 88, "mazda": 91, "lifex-45": 45}
+
+
+@pytest.fixture(scope="module", params=["real MR", "real CT", "oblique", "edge"])
+def lesion(request):
+    """An image, a mask and the modality."""
+    if request.param == "real MR":
+        image, mask = request.getfixturevalue("liver_mr")
+        return image[:300, 60:, 20:], mask, "mr"
+    if request.param == "real CT":
+        image, mask = phantom(request.getfixturevalue("shared_data") / "ibsi", "ct_phantom")
+        return image, mask * ball(image, mask.TransformIndexToPhysicalPoint((100, 100, 30)), 40), "ct"
+    return *random_region(1, request.param, np.int16), "mr"
+
+
+def with_air(image, modality):
+    """Unevenly on all six sides, and with noise."""
+    before, after = (7, 12, 3), (20, 5, 2)
+    padded = sitk.ConstantPad(image, before, after)
+    noise = np.random.default_rng(0).rayleigh(3, padded.GetSize()[::-1]) - 1010 * (modality == "ct")
+    voxels = noise.astype(sitk.GetArrayViewFromImage(image).dtype)
+    voxels[3:-2, 12:-5, 7:-20] = sitk.GetArrayViewFromImage(image)
+    return like(voxels, padded)
+
+
+def cropped(mask):
+    spans = [slice(int(at.min()), int(at.max()) + 1) for at in np.nonzero(sitk.GetArrayViewFromImage(mask))]
+    return mask[tuple(spans[::-1])]
+
+
+@pytest.mark.parametrize("preset", COUNTS)
+def test_orientation_cropping_air_and_gain_move_no_feature(lesion, preset):
+    image, mask, modality = lesion
+    settings = load_settings(preset, modality)
+    expected = measure(image, mask, settings).values
+    assert len(expected) == COUNTS[preset]
+    changes = {
+        "RAS": (sitk.DICOMOrient(image, "RAS"), sitk.DICOMOrient(mask, "RAS")),
+        "axes swapped": (sitk.DICOMOrient(image, "IRP"), mask),
+        "cropped mask": (image, cropped(mask)),
+        "air": (with_air(image, modality), mask),
+    }
+    for name, changed in changes.items():
+        assert differences(measure(*changed, settings).values, expected) == {}, name
+    if modality == "mr":
+        brighter = like(sitk.GetArrayFromImage(image) * np.float32(2.7), image)
+        moved = set(differences(measure(brighter, mask, settings).values, expected, relative=0.01))
+        assert moved == {name for name in expected if depends_on_gain(settings, {name: 1})}
+        assert len(moved) == {"mazda": 7, "lifex-45": 7}.get(preset, 0)
+
+
+def test_ct_keeps_its_hounsfield_units():
+    image, mask = random_region(2)
+    mean = sitk.GetArrayViewFromImage(image)[sitk.GetArrayViewFromImage(mask) > 0].mean()
+    found = measure(image, mask, load_settings("pyradiomics-1132", "CT")).values
+    assert found["original_firstorder_Mean"] == pytest.approx(mean, rel=0.02)
+
+
+def test_a_ball_keeps_its_size_and_a_ramp_its_value_on_the_new_grid():
+    image = sitk.GetImageFromArray(np.indices((40, 90, 90))[2] * 7.0)
+    image.SetSpacing((0.7, 0.7, 1.6))
+    found = measure(image, ball(image, (31.5, 31.5, 32), 40), load_settings("analysis-kit", "ct")).values
+    assert found["original_shape_VoxelVolume"] == pytest.approx(np.pi / 6 * 40**3, rel=0.02)
+    assert found["original_firstorder_Mean"] == pytest.approx(315, rel=0.005)
+
+
+def test_the_body_is_found_despite_a_hot_voxel():
+    voxels = np.random.default_rng(0).rayleigh(5, (30, 30, 30))
+    voxels[5:25, 5:25, 5:25] = 300
+    voxels[10, 10, 10] = 30_000
+    assert find_body(voxels).spread.mean == pytest.approx(voxels[5:25, 5:25, 5:25].mean())
+
+
+@pytest.mark.parametrize("preset", ["pyradiomics-1132", "analysis-kit"])
+def test_an_unknown_modality_is_asked_for(preset):
+    with pytest.raises(InputError, match="--modality"):
+        load_settings(preset)
+
+
+def test_pyradiomics_gives_the_same_from_the_presets_prepared_image():
+    pytest.importorskip("radiomics")
+    region, settings = random_region(3, "oblique", np.int16), load_settings("pyradiomics-1132", "mr")
+    ours, theirs = (measure(*region, settings, engine) for engine in Engine)
+    assert list(ours.values) == list(theirs.values) and ours.flags == theirs.flags
+    assert differences(ours.values, theirs.values) == {}
+    with pytest.raises(InputError, match="PyRadiomics lacks"):
+        measure(*region, load_settings("mazda"), Engine.PYRADIOMICS)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_settings_survive_a_model_file(preset):
+    settings = load_settings(preset, "mr")
+    assert from_json(FeatureSettings, to_json(settings)) == settings
+
+
+@pytest.mark.parametrize("preset", COUNTS)
+def test_one_slice_stays_one_slice(preset):
+    assert len(measure(*random_region(0, "one slice"), load_settings(preset, "mr")).values) == COUNTS[preset]

@@ -1,0 +1,122 @@
+"""1132 features of the real liver MR: CPU time against PyRadiomics, memory, growth with the region, and start-up."""
+
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.features import load_settings, measure
+from RadiomicsHCCLib.imaging.intake import read_image
+from Testing.benchmarks.intake import peak_megabytes
+from Testing.Lib.features.oracle import ball, differences, pyradiomics
+
+DATA = Path(os.environ.get("RADIOMICS_HCC_TEST_DATA") or Path(__file__).parents[3] / "shared" / "data")
+PARAMETERS = DATA / "pyradiomics" / "params_1132.yaml"
+LESION_CENTRE = (-81.6, 26.0, -32.3)
+DIAMETERS_MM = (15, 40, 100)
+REPEATS = 3
+
+START = """
+import sys, time
+import numpy as np, SimpleITK as sitk
+from RadiomicsHCCLib.features import load_settings, measure
+image = sitk.GetImageFromArray(np.random.default_rng(0).normal(400, 90, (20, 20, 20)))
+for preset in sys.argv[2:]:
+    settings = load_settings(preset, "mr")
+    measure(image, image > 0, settings.only([sys.argv[1]]) if sys.argv[1] else settings, progress=lambda *_: None)
+print(time.process_time())
+"""
+
+
+def liver_mr() -> sitk.Image:
+    return read_image(DATA / "liver_mr_hcc" / "dicom")[0]
+
+
+def region(image: sitk.Image, diameter_mm: float | None) -> sitk.Image:
+    """A ball around the lesion, or the whole liver."""
+    if diameter_mm:
+        return ball(image, LESION_CENTRE, diameter_mm)
+    return sitk.ReadImage(str(DATA / "liver_mr_hcc" / "liver_model_labelled.nii.gz"))
+
+
+def cpu_seconds(work: Callable[..., object], *arguments: object) -> float:
+    """The best of a few runs, so warm. It counts all threads."""
+    times = []
+    for _ in range(REPEATS):
+        started = time.process_time()
+        work(*arguments)
+        times.append(time.process_time() - started)
+    return min(times)
+
+
+def peak_of_process(diameter_mm: float | None) -> float:
+    image = liver_mr()
+    for source in (PARAMETERS, "pyradiomics-1132"):
+        measure(image, region(image, diameter_mm), load_settings(source, "mr"))
+    return peak_megabytes()
+
+
+def memory() -> None:
+    """Before all else, since a child's peak starts from the size of its parent."""
+    for diameter_mm in (*DIAMETERS_MM, None):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            name = f"{diameter_mm} mm" if diameter_mm else "whole liver"
+            print(f"Peak memory of the process, {name}: {process.submit(peak_of_process, diameter_mm).result():.0f} MB")
+
+
+def against_pyradiomics(image: sitk.Image) -> None:
+    file, preset = load_settings(PARAMETERS), load_settings("pyradiomics-1132", "mr")
+    print(
+        f"{'mm':>5}{'PyRadiomics s':>15}{'same file s':>13}{'times':>7}{'preset s':>10}{'times':>7}{'off by 1e-6':>13}"
+    )
+    for diameter_mm in DIAMETERS_MM:
+        mask = region(image, diameter_mm)
+        wrong = differences(measure(image, mask, file).values, pyradiomics(image, mask, str(PARAMETERS)))
+        peer = cpu_seconds(pyradiomics, image, mask, str(PARAMETERS))
+        same, safe = (cpu_seconds(measure, image, mask, settings) for settings in (file, preset))
+        times = f"{peer:>15.2f}{same:>13.3f}{peer / same:>7.1f}{safe:>10.3f}{peer / safe:>7.1f}"
+        print(f"{diameter_mm:>5}{times}{len(wrong):>13}", flush=True)
+
+
+def growth(image: sitk.Image) -> None:
+    settings = load_settings(PARAMETERS)
+    print(f"{'region':>12}{'voxels':>9}{'CPU s':>8}{'µs a voxel':>12}")
+    for diameter_mm in (40, 70, 100, 130, None):
+        mask = region(image, diameter_mm)
+        voxels = measure(image, mask, settings).values["original_shape_VoxelVolume"] / 8
+        seconds, name = (
+            cpu_seconds(measure, image, mask, settings),
+            f"{diameter_mm} mm" if diameter_mm else "whole liver",
+        )
+        print(f"{name:>12}{voxels:>9.0f}{seconds:>8.2f}{1e6 * seconds / voxels:>12.1f}", flush=True)
+
+
+def start_up() -> None:
+    presets = ["pyradiomics-1132", "mazda", "lifex-45"]
+    for name, arguments in (
+        ("First order", ["original_firstorder_Mean", presets[0]]),
+        ("All families", ["", *presets]),
+    ):
+        with tempfile.TemporaryDirectory() as cache:
+            command, environment = [sys.executable, "-c", START, *arguments], os.environ | {"NUMBA_CACHE_DIR": cache}
+            first, later = (float(subprocess.check_output(command, env=environment)) for _ in range(2))
+        print(f"{name}: the first process takes {first:.1f} CPU s, a later one {later:.1f}", flush=True)
+
+
+def main() -> None:
+    memory()
+    image = liver_mr()
+    against_pyradiomics(image)
+    growth(image)
+    start_up()
+
+
+if __name__ == "__main__":
+    main()
