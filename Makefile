@@ -2,16 +2,17 @@
 PYTHON ?= $(shell for python in python3.12 $$HOME/.pyenv/versions/3.12*/bin/python python3; do \
 	$$python -c '' 2>/dev/null && { echo $$python; break; }; done)
 BIN := .venv/bin
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses 2 --dist loadfile
 
 .PHONY: demo test lint benchmark screenshots models system-libraries
 
 demo: .venv/runtime-installed
 	$(BIN)/radiomics-hcc demo demo-output
 
-# Two processes, as in use: Slicer's libraries never meet pip's ITK.
+# Two runs, as in use: Slicer's libraries never share a process with pip's ITK.
 test: .venv/dev-installed system-libraries
-	$(BIN)/pytest Testing --ignore Testing/Slicer
-	$(BIN)/pytest Testing/Slicer
+	$(PYTEST) Testing/Lib
+	$(PYTEST) Testing/Slicer
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

@@ -15,6 +15,7 @@ class FormField:
     def __init__(self, panel: Panel, field: Field) -> None:
         self._session, self._field = panel.session, field
         self._offered: list[str] = []
+        self.waiting = False  # a guideline needs its answer
         self.widget = qt.QWidget()
         self.widget.objectName = field.name
         self._label = qt.QLabel()
@@ -37,16 +38,19 @@ class FormField:
         """Returns whether it is shown."""
         field = self._field
         shown = self.widget.visible = field.is_shown(situation)
+        self.waiting = shown and field.question in situation.assessment.open_questions
         if not shown:
             return False
-        waiting = field.question in situation.assessment.open_questions
-        self._label.text = f'<b style="{controls.ATTENTION if waiting else ""}">{field.label}</b>'
+        self._label.text = f'<b style="{controls.ATTENTION if self.waiting else ""}">{field.label}</b>'
         if self._edit is not None:
             controls.setEditText(self._edit, field.value(situation))
         self._arrange([option.key for option in field.options if field.is_offered(situation, option)])
         for option in field.options:
             self._check(self._buttons[option.key], field.is_chosen(situation, option))
         return True
+
+    def focus(self) -> None:
+        (self._buttons[self._offered[0]] if self._offered else self._edit).setFocus()
 
     def forget(self) -> None:
         if self._edit is not None:

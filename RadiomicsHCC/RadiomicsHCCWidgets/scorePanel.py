@@ -58,9 +58,7 @@ class ScorePanel(Panel):
         self._laboratory = LaboratoryPanel(session)
         ui.formHolder.layout().addWidget(self._laboratory.widget)
         self.onTyped(ui.ageEdit, self._onAge)
-        self.onClick(
-            ui.usualButton, lambda: session.change(editing.answer_as_usual, session.number, session.exam.id), "Score"
-        )
+        self.onClick(ui.usualButton, self._onUsual, "Score")
 
     def refresh(self) -> None:
         session, ui = self.session, self.ui
@@ -69,7 +67,7 @@ class ScorePanel(Panel):
         controls.setTypedText(ui.ageEdit, "" if age is None else str(age))
         waiting = Question.AGE in situation.assessment.open_questions
         ui.ageCaption.text = f'<b style="{controls.ATTENTION if waiting else ""}">Age</b>'
-        ui.usualButton.enabled = situation.has_observation
+        ui.usualButton.visible = situation.has_observation and situation.lacks_first_answers
         for group, fields in self._sections:
             group.visible = sum(field.refresh(situation) for field in fields) > 0
         self._invasionLabel.text = published_invasion_figure(situation.findings) or ""
@@ -103,6 +101,14 @@ class ScorePanel(Panel):
         management = paragraph(assessment.category.management, lead="Suggested:") if assessment.category else ""
         staging = reporting.scored(self.session.reading, self.session.exam).milan_statement
         return headline, _inFull(main) + management + "".join(map(_inFull, (*others, staging)))
+
+    def _onUsual(self) -> None:
+        """Then on to the next open question, so that the keyboard can take over."""
+        self.session.change(editing.answer_as_usual, self.session.number, self.session.exam.id)
+        waiting = [field for _, fields in self._sections for field in fields if field.waiting]
+        if waiting:
+            waiting[0].focus()
+            self.ui.scrollArea.ensureWidgetVisible(waiting[0].widget, 0, 200)
 
     def _onAge(self, text: str) -> None:
         if text.strip() and not text.strip().isdecimal():

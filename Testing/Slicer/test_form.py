@@ -112,7 +112,7 @@ def test_the_keyboard_alone_scores_an_observation(user, form):
             user.press("Tab")
         pytest.fail(f"Tab does not reach {field}")
 
-    tab_to("aphe_")
+    assert user.app.window.focusWidget().objectName() == "aphe_nonrim"
     user.press("Space", "Right", "Left")
     tab_to("washout_")
     user.press("Space")

@@ -142,7 +142,8 @@ class Application:
         holder.setParent(None)
 
     def screenshot(self, path, widget=None):
-        self.qt.processEvents()
+        for _ in range(20):  # each level of nested layouts settles in a round of its own
+            self.qt.processEvents()
         for view in self.layouts.shown:
             view.draw()
         (widget or self.window).grab().save(str(path))

@@ -40,6 +40,16 @@ class Situation:
         return self.answers.status in (None, Status.UNTREATED, Status.PROVEN_NODULE)
 
     @property
+    def lacks_first_answers(self) -> bool:
+        answers = self.answers
+        return self.undiagnosed and None in (
+            answers.status,
+            answers.categorizable,
+            answers.tumor_in_vein,
+            answers.benign_call,
+        )
+
+    @property
     def lirads_applies(self) -> bool:
         return self.assessment.lirads.applicable
 

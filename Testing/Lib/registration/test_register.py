@@ -11,7 +11,6 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.volumes import read_volume
-from RadiomicsHCCLib.phantom.patient import make_patient
 from RadiomicsHCCLib.registration.match import match_point
 from RadiomicsHCCLib.registration.register import register
 from RadiomicsHCCLib.registration.result import load_registration
@@ -75,16 +74,15 @@ def test_a_lesion_that_grew_from_40_to_50_mm_is_not_squeezed(mr_and_liver):
     assert match_point(registration, now, prior, centre, 25).point == pytest.approx(to_prior(centre), abs=2)
 
 
-def test_finds_the_phantoms_lesions_on_another_phase_of_its_prior():
-    patient = make_patient()
-    fixed, moving = patient.current.images[Phase.PORTAL], patient.prior.images[Phase.ARTERIAL]
+def test_finds_the_phantoms_lesions_on_another_phase_of_its_prior(phantom):
+    fixed, moving = phantom.current.images[Phase.PORTAL], phantom.prior.images[Phase.ARTERIAL]
     registration = register(fixed, moving)
 
     def truth(point):
-        return patient.prior.to_phase(patient.to_prior(point), Phase.ARTERIAL)
+        return phantom.prior.to_phase(phantom.to_prior(point), Phase.ARTERIAL)
 
-    assert_accurate(registration, truth, pairs.points_in(patient.current.liver))
-    for lesion in patient.current.lesions:
+    assert_accurate(registration, truth, pairs.points_in(phantom.current.liver))
+    for lesion in phantom.current.lesions:
         centre = tuple(np.mean(pairs.points_in(lesion.mask), axis=0))
         match = match_point(registration, fixed, moving, centre, lesion.size_mm / 2)
         assert match.point == pytest.approx(truth(centre), abs=2)
