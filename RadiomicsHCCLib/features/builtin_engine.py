@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.features.binning import grey_levels, most_levels
+from RadiomicsHCCLib.features.binning import grey_levels
 from RadiomicsHCCLib.features.families import autoregressive, gradient, haar, shape, shape_2d
 from RadiomicsHCCLib.features.families.compilation import announcing_compilation
 from RadiomicsHCCLib.features.families.first_order import first_order_features
@@ -41,7 +41,7 @@ def feature_values(
                 values = voxels[prepared.inside]
                 levels = np.ones(values.size, np.int32)
                 if binned:
-                    levels = grey_levels(values, kind.binning or settings.binning, most_levels(settings))
+                    levels = grey_levels(values, kind, settings)
                     levels_spanned[image] = int(np.ptp(levels)) + 1
                 for selection in selections:
                     if selection.family in MATRIX_FAMILIES:

@@ -101,8 +101,6 @@ def _flags_before_pyradiomics(prepared: Prepared, settings: FeatureSettings) -> 
     if any(selection.is_binned for selection in settings.selections):
         for kind in settings.images:
             for name, voxels in filtered_images(prepared, kind):
-                levels = binning.grey_levels(
-                    voxels[prepared.inside], kind.binning or settings.binning, binning.most_levels(settings)
-                )
+                levels = binning.grey_levels(voxels[prepared.inside], kind, settings)
                 levels_spanned[name] = int(np.ptp(levels)) + 1
     return doubts.region_flags(prepared) + doubts.level_flags(levels_spanned)

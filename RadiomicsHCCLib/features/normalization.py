@@ -1,5 +1,6 @@
 """The mean and SD by which intensities are normalized, and the body that added air cannot change."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features.settings import Normalization
 
+_ROUNDING = 1e-13
 _AIR_SHARE_OF_MEAN = 0.25
 _FEWEST_BODY_VOXELS = 1000  # fewer are a bright spot
 
@@ -24,17 +26,12 @@ class Body:
 
 
 def image_spread(voxels: np.ndarray) -> Spread:
-    # Slice by slice, so that no copy of the whole image is made.
-    means, variances = np.array([_mean_and_variance(plane) for plane in voxels]).T
-    variance = (variances.mean() + means.var()) * voxels.size / max(voxels.size - 1, 1)
-    return Spread(float(means.mean()), float(np.sqrt(variance)))
-
-
-def _mean_and_variance(plane: np.ndarray) -> tuple[float, float]:
-    values = plane.astype(np.float64).ravel()
-    mean = values.sum() / values.size
-    values -= mean
-    return mean, np.einsum("i,i", values, values) / values.size
+    """By ITK's formula, to the last bit: that decides the bin of a whole number which lies on an edge."""
+    planes = (plane.astype(np.float64).ravel() for plane in voxels)  # so that the whole image is never copied
+    sums = [(plane.sum(), np.einsum("i,i", plane, plane)) for plane in planes]
+    total, squares = map(math.fsum, zip(*sums, strict=True))
+    variance = (squares - total * total / voxels.size) / max(voxels.size - 1, 1)
+    return Spread(total / voxels.size, math.sqrt(variance) if variance > _ROUNDING * squares / voxels.size else 0.0)
 
 
 def find_body(voxels: np.ndarray) -> Body:

@@ -110,3 +110,12 @@ def test_settings_survive_a_model_file(preset):
 @pytest.mark.parametrize("preset", COUNTS)
 def test_one_slice_stays_one_slice(preset):
     assert len(measure(*random_region(0, "one slice"), load_settings(preset, "mr")).values) == COUNTS[preset]
+
+
+def test_gain_leaves_whole_numbers_on_an_edge_in_their_bin():
+    voxels, settings = np.random.default_rng(0).integers(300, 429, (8, 12, 12)), load_settings("lifex-45")
+    image = sitk.GetImageFromArray(voxels.astype(np.int16))
+    image.SetSpacing((1.2, 1.2, 3))  # so nothing is interpolated, and every even number is an edge
+    brighter = like((voxels * 1.37).astype(np.float32), image)
+    moved = differences(*(measure(each, image > 0, settings).values for each in (brighter, image)))
+    assert all("firstorder" in name for name in moved)

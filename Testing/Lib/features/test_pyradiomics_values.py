@@ -153,3 +153,8 @@ def test_the_mesh_of_every_pattern_of_eight_voxels():
         inside = np.unpackbits(np.uint8(pattern)).reshape(2, 2, 2)
         area, volume, _ = oracle.calculate_coefficients(np.pad(inside, 1), spacing_mm)
         assert area_and_volume(inside, spacing_mm) == pytest.approx((area, volume))
+
+
+def test_normalized_whole_numbers_on_the_edge_of_a_bin():
+    setting = {"normalize": True, "normalizeScale": 100, "binCount": 32}
+    assert_same_as_pyradiomics(*random_region(100, "oblique", np.int16), {"setting": setting})
