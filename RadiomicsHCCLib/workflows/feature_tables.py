@@ -69,7 +69,7 @@ def feature_rows(
         found = f"is {modality.label}" if modality else "does not say what it is; give --modality"
         raise InputError(f"{source.name} was trained on {source.modality.label}, and {image_path} {found}.")
     settings = source.extraction if isinstance(source, Model) else load_settings(source, modality, engine)
-    segments = _segments(mask_path, image, settings)
+    segments, left_out = _with_label(_segments(mask_path, image, settings), mask_path, settings)
     origin: dict[str, object] = {
         "diagnostics_image": str(image_path),
         "diagnostics_mask": str(mask_path),
@@ -89,7 +89,7 @@ def feature_rows(
             continue
         raw = [name for name in result.values if modality is not Modality.CT and depends_on_gain(settings, {name: 1})]
         diagnostics = {**origin, "diagnostics_gain_dependent": _listed(raw)}
-        rows.append(FeatureRow(segment.name, segment.label, result.values, result.flags, "", diagnostics))
+        rows.append(FeatureRow(segment.name, segment.label, result.values, result.flags + left_out, "", diagnostics))
     if all(row.refusal for row in rows):
         raise InputError(f"{mask_path}, segment {rows[0].segment}: {rows[0].refusal}")
     return rows
@@ -103,13 +103,23 @@ def _listed(columns: list[str]) -> str:
 
 
 def _segments(mask_path: Path, image: sitk.Image, settings: FeatureSettings) -> list[Segment]:
-    only = None if settings.label is None else lambda name, label: label == settings.label
-    segments = read_segments(mask_path, image, only)
-    if not segments:
-        raise InputError(f"{settings.name} asks for label {settings.label}, and {mask_path} has none.")
+    segments = read_segments(mask_path, image)  # which also refuses those that do not fit the image
     if settings.frame is Frame.AS_STORED and volume_suffix(mask_path.name):
         # PyRadiomics starts its resampling grid at the corner of the mask file, so its values need that file's grid.
         own_grid = read_blank(mask_path)
         if own_grid.GetDimension() == 3:
-            return read_segments(mask_path, own_grid, only)
+            return read_segments(mask_path, own_grid)
     return segments
+
+
+def _with_label(
+    segments: list[Segment], mask_path: Path, settings: FeatureSettings
+) -> tuple[list[Segment], tuple[str, ...]]:
+    """The segments that the settings ask for, and a flag if that leaves any out."""
+    chosen = [segment for segment in segments if settings.label in (None, segment.label)]
+    asks = f"{settings.name} asks for label {settings.label}"
+    if not chosen:
+        raise InputError(f"{asks}, and {mask_path} has none.")
+    if len(chosen) < len(segments):
+        return chosen, (f"{asks}, so the mask's other segments have no row. Remove that setting to get them.",)
+    return chosen, ()

@@ -10,10 +10,13 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.cli.main import main
 from RadiomicsHCCLib.features import Engine, measure
+from RadiomicsHCCLib.imaging.volumes import read_blank
 from RadiomicsHCCLib.models.catalogue import HCC_VS_OTHER, find_models
 from RadiomicsHCCLib.models.model import Formula
 from RadiomicsHCCLib.models.prediction import gain_caveats, predict
 from RadiomicsHCCLib.models.scoring import score
+from RadiomicsHCCLib.terms import Modality
+from RadiomicsHCCLib.workflows.feature_tables import feature_rows
 from Testing.Lib.features.oracle import differences, like, pyradiomics, random_region
 
 
@@ -63,6 +66,7 @@ def test_a_label_in_the_parameter_file_is_obeyed(features_command):
     parameters = {"setting": {"label": 2}, "featureClass": {"shape": ["VoxelVolume"]}}
     status, rows = features_command(*three_segments(), parameters=parameters)
     assert (status, [float(row["original_shape_VoxelVolume"]) for row in rows]) == (0, [1000])
+    assert "other segments have no row" in rows[0]["diagnostics_flags"]
     assert features_command(*three_segments(), parameters={"setting": {"label": 9}})[0] == 2
 
 
@@ -97,3 +101,13 @@ def test_a_card_names_the_inputs_that_depend_on_gain():
     assert gain_caveats(model) == []  # its ratios cancel the gain
     raw = replace(model.inputs[0], formula=Formula("mean intensity", {"original_firstorder_Mean": 1.0}))
     assert "mean intensity" in gain_caveats(replace(model, inputs=(raw,)))[0]
+
+
+@pytest.mark.parametrize("parameters", [None, {"featureClass": {"shape": ["VoxelVolume"]}}])
+def test_both_layers_of_a_slicer_segmentation_get_their_rows(shared_data, tmp_path, parameters):
+    path = shared_data / "segmentations" / "slicer" / "SegmentationOverlapping.seg.nrrd"
+    blank = read_blank(path)
+    sitk.WriteImage(like(np.random.default_rng(0).normal(50, 20, blank.GetSize()[::-1]), blank), tmp_path / "ct.nrrd")
+    (tmp_path / "params.json").write_text(json.dumps(parameters))
+    rows = feature_rows(tmp_path / "ct.nrrd", path, tmp_path / "params.json" if parameters else "mazda", Modality.CT)
+    assert len({row.segment for row in rows}) == 8
