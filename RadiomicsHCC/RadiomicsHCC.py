@@ -42,6 +42,9 @@ class RadiomicsHCCWidget(ScriptedLoadableModuleWidget):
         self.panel = ReaderPanel()
         self.layout.addWidget(self.panel.widget)
 
+    def enter(self) -> None:
+        self.panel.viewer.hanging.bringBack()
+
     def exit(self) -> None:
         self.panel.leave()
 

@@ -155,14 +155,20 @@ def write_records(path: Path, records: Sequence[Mapping[str, object]]) -> None:
 
 
 def extended(table: Table, additions: Sequence[Mapping[str, object]]) -> tuple[list[str], list[list[object]]]:
-    """The table's header and rows with columns added, which replace any of the same name from an earlier run."""
+    """The table's header and rows with columns added.
+
+    They replace those of an earlier run, known by having them all. A user's own column of such a name is renamed.
+    """
     added = list(additions[0])
-    kept = [position for position, name in enumerate(table.header) if key(name) not in map(key, added)]
+    rerun = set(added) <= set(table.header)
+    kept = [position for position, name in enumerate(table.header) if not (rerun and name in added)]
+    names = [table.header[position] for position in kept]
+    header = [*(f"{name}_input" if key(name) in added else name for name in names), *added]
     rows: list[list[object]] = [
         [*(row.cells[position] for position in kept), *addition.values()]
         for row, addition in zip(table.rows, additions, strict=True)
     ]
-    return [*(table.header[position] for position in kept), *added], rows
+    return header, rows
 
 
 def _inert(cell: object) -> object:

@@ -13,6 +13,8 @@ from RadiomicsHCCWidgets import caseScene
 from RadiomicsHCCWidgets.caseScene import CaseScene, flipLpsRas
 from RadiomicsHCCWidgets.session import Session
 
+_PROMPT = "Click one edge of the observation, then the opposite edge. Right-click to stop."
+
 
 def _newLine() -> Any:
     line = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLMarkupsLineNode", "Caliper")
@@ -41,7 +43,7 @@ class CaliperTool:
         self._observer = 0
         # The line must outlive the mouse event that completes it.
         self._afterEvent = qt.QTimer()
-        self._afterEvent.singleShot = True
+        self._afterEvent.setSingleShot(True)
         self._afterEvent.connect("timeout()", session.status.guarded(self._finish))
 
     @property
@@ -59,13 +61,14 @@ class CaliperTool:
         interaction.SetCurrentInteractionMode(interaction.Place)
         event = interaction.InteractionModeChangedEvent
         self._observer = caseScene.observe(interaction, event, self._session, lambda: self._afterEvent.start(0))
-        self._session.status.warn("Click one edge of the observation, then the opposite edge. Right-click to stop.")
+        self._session.status.warn(_PROMPT)
 
     def cancel(self) -> None:
         if not self.placing:
             return
         line, self._line = self._line, None
         self._afterEvent.stop()
+        self._session.status.withdraw(_PROMPT)
         interaction = slicer.app.applicationLogic().GetInteractionNode()
         interaction.RemoveObserver(self._observer)
         if interaction.GetCurrentInteractionMode() == interaction.Place:
@@ -78,7 +81,6 @@ class CaliperTool:
         images = {self._scene.imageOf(line.GetNthControlPointAssociatedNodeID(index)) for index in range(count)}
         ends = [tuple(line.GetNthControlPointPositionWorld(index)) for index in range(count)]
         self.cancel()
-        self._session.status.clear()
         if count < 2:
             self._session.notify()
             return

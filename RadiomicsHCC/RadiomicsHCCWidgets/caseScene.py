@@ -104,6 +104,18 @@ class CaseScene:
         self._volumes[imageId].TransformPointFromWorld(world, local)
         return flipLpsRas(local)
 
+    def shown(self, imageId: str, point: Point) -> Point:
+        """Where a point of an image lies in the views, in LPS."""
+        x, y, z = (a + b for a, b in zip(point, self._shifts.get(imageId, (0.0, 0.0, 0.0)), strict=True))
+        return x, y, z
+
+    def normalsOfViewsShowing(self, imageId: str) -> list[Point]:
+        """In LPS. Slicer's own views count too."""
+        composites = slicer.util.getNodesByClass("vtkMRMLSliceCompositeNode")
+        names = [each.GetLayoutName() for each in composites if self.imageOf(each.GetBackgroundVolumeID()) == imageId]
+        views = filter(None, (slicer.mrmlScene.GetSingletonNode(name, "vtkMRMLSliceNode") for name in names))
+        return [flipLpsRas([view.GetSliceToRAS().GetElement(row, 2) for row in range(3)]) for view in views]
+
     def clear(self) -> None:
         for node in (*self._volumes.values(), *self._transforms.values()):
             remove(node)

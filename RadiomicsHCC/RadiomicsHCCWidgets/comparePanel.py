@@ -92,7 +92,7 @@ class ComparePanel(Panel):
             old = session.observation.sightings.get(prior.id)
             ui.absentButton.enabled = old is None or old.size_mm is None
             ui.clearButton.enabled = ui.comparableCheck.enabled = old is not None
-            ui.comparableCheck.checked = old is None or old.comparable
+            ui.comparableCheck.checked = old is None or old.is_comparable
 
     def _showGrowth(self) -> None:
         session, ui = self.session, self.ui

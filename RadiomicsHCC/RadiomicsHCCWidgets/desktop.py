@@ -36,11 +36,12 @@ def showLayout(layoutId: int, description: str) -> int | None:
     node, before = manager.layoutLogic().GetLayoutNode(), manager.layout
     if not node.IsLayoutDescription(layoutId):
         node.AddLayoutDescription(layoutId, description)
-    manager.setLayout(layoutId)
+    if before != layoutId:
+        manager.setLayout(layoutId)
     return before
 
 
-def restoreLayout(layoutId: int) -> None:
+def setLayout(layoutId: int) -> None:
     """Libs/MRML/Widgets/qMRMLLayoutManager.h. The layout manager is gone while Slicer shuts down."""
     if manager := slicer.app.layoutManager():
         manager.setLayout(layoutId)

@@ -34,11 +34,12 @@ class Hanging:
     def __init__(self, session: Session, scene: CaseScene, onViewsChanged: Callable[[], object]) -> None:
         self._session, self._scene, self._onViewsChanged = session, scene, onViewsChanged
         self._shown: dict[str, str] = {}  # image by view
+        self._counts: list[int] = []  # of views in each row
         self._unfilled: list[str] = []
         self._observed: list[tuple[Any, int]] = []
         self._layoutBefore: int | None = None
         self._loader = qt.QTimer()
-        self._loader.singleShot = True
+        self._loader.setSingleShot(True)
         self._loader.connect("timeout()", session.status.guarded(self._fillNextView))
 
     @property
@@ -53,11 +54,9 @@ class Hanging:
             for column, image in enumerate(row)
         }
         if wanted != self._shown:
-            counts = [len(row) for row in rows]
-            before = desktop.showLayout(_FIRST_LAYOUT_ID + 10 * counts[0] + counts[1], _description(counts))
-            if before is None:
+            self._counts = [len(row) for row in rows]
+            if not self.bringBack():
                 return
-            self._layoutBefore = self._layoutBefore if before >= _FIRST_LAYOUT_ID else before
             self._shown, self._unfilled = wanted, list(wanted)
             self._link()
             self._loader.start(0)
@@ -67,6 +66,17 @@ class Hanging:
             self._unfilled = empty
             self._loader.start(0)
         self._label()
+
+    def bringBack(self) -> bool:
+        """Show the layout, which the reader may have left for one of Slicer's own. False if there is none to show."""
+        if not self._counts:
+            return False
+        before = desktop.showLayout(
+            _FIRST_LAYOUT_ID + 10 * self._counts[0] + self._counts[1], _description(self._counts)
+        )
+        if before is not None and before < _FIRST_LAYOUT_ID:
+            self._layoutBefore = before
+        return before is not None
 
     def viewsShowing(self, imageId: str) -> list[str]:
         """As they are now: the reader may have put another image into a view."""
@@ -95,8 +105,8 @@ class Hanging:
                 node.SetLayoutLabel("")
         if self._shown:
             self._crosshair().SetCrosshairMode(self._crosshairBefore)
-            desktop.restoreLayout(self._layoutBefore or slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
-        self._shown, self._unfilled = {}, []
+            desktop.setLayout(self._layoutBefore or slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
+        self._shown, self._unfilled, self._counts = {}, [], []
 
     def _link(self) -> None:
         crosshair = self._crosshair()

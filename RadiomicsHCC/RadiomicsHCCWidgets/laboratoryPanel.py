@@ -41,6 +41,14 @@ class LaboratoryPanel(Panel):
                 controls.setTypedText(edit, f"{stored.value:.10g}" if stored else "")
                 if stored:
                     units.currentIndex = list(ASSAYS[analyte].units).index(stored.unit)
+        self._markRefused()
+
+    def _markRefused(self) -> None:
+        stored = patient_answers(self.session.reading, self.session.exam).laboratory
+        for analyte, (edit, _) in self._inputs.items():
+            style = controls.ERROR if edit.text.strip() and not edit.modified and analyte not in stored else ""
+            if edit.styleSheet != style:
+                edit.styleSheet = style
 
     def forget(self) -> None:
         self._stored = None
@@ -54,6 +62,7 @@ class LaboratoryPanel(Panel):
         # The old value goes first: if the new one is refused, no score may rest on a number that is no longer shown.
         session.change(editing.set_laboratory_value, session.exam.id, analyte, None)
         edit.text = typed
+        self._markRefused()
         if typed.strip():
             value = LabValue(controls.typedNumber(typed), units.currentText)
             session.change(editing.set_laboratory_value, session.exam.id, analyte, value)

@@ -70,8 +70,9 @@ class MeasurePanel(Panel):
         elif accepted:
             ui.outlineLabel.text = "Accepted."
         else:
+            phase = self.session.reading.case.image(outline.image).phase.label
             ui.outlineLabel.text = (
-                f"{'Edited' if outline.edited else 'Drawn from the caliper'}. Check every slice, then accept it."
+                f"{'Edited' if outline.edited else 'Drawn from the caliper'}. Check each {phase} slice, then accept it."
             )
         ui.acceptButton.enabled = outline is not None and not accepted
         ui.editButton.enabled, ui.editButton.checked = outline is not None, self.editor.outline is not None

@@ -136,9 +136,13 @@ class OpenPanel(Panel):
         )
 
     def _onImported(self, imported: Imported) -> None:
-        self._open(imported.folder)
         if not imported.added:
             self.session.status.warn("The case has all of these images already.")
+        elif self.widget.visible or not self.session.isOpen or imported.folder == self.session.reading.folder:
+            self._open(imported.folder)
+        else:  # the reader has gone back to another patient meanwhile
+            question = f"{imported.case.patient_label} is ready. Close this case and open that one?"
+            self.session.status.ask(question, "Open", partial(self._open, imported.folder))
 
     def _open(self, folder: Path) -> None:
         self.session.open(folder, _setting("Reader", DEFAULT_READER), _setting("Round", DEFAULT_ROUND))

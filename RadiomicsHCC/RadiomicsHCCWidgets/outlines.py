@@ -35,7 +35,7 @@ class Outlines:
         self._session, self._scene = session, scene
         self._shown: dict[tuple[int, str], ShownOutline] = {}  # by observation and image
         self._saver = qt.QTimer()
-        self._saver.singleShot = True
+        self._saver.setSingleShot(True)
         self._saver.connect("timeout()", session.status.guarded(self.saveEdits))
         session.beforeLeaving.append(self.saveEdits)
 
@@ -118,6 +118,11 @@ class Outlines:
             shown.edited = True
             self._saver.start(_QUIET_MS)
 
-        for event in (segmentation.SourceRepresentationModified, segmentation.SegmentRemoved):
+        # Undo and redo fire only SegmentModified.
+        for event in (
+            segmentation.SourceRepresentationModified,
+            segmentation.SegmentModified,
+            segmentation.SegmentRemoved,
+        ):
             caseScene.observe(node, event, self._session, onEdited)
         return shown

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCWidgets import controls
 from RadiomicsHCCWidgets.session import Session
 
@@ -24,7 +25,7 @@ class Panel:
         """Use signals that only a user causes, so that a refresh never writes an answer."""
 
         def act(*arguments: Any) -> None:
-            self.session.status.clear()
+            self.session.status.makeWay()
             handler(*arguments)
 
         widget.connect(signal, self.session.status.guarded(act))
@@ -46,5 +47,12 @@ class Panel:
                 self.session.status.clear()
                 handler(edit.text)
 
-        edit.connect("editingFinished()", self.session.status.guarded(commit))
+        def onFinished() -> None:
+            try:
+                commit()
+            except InputError as error:
+                self.session.status.showError(error)
+                self.session.status.outlastsClick = not edit.focus
+
+        edit.connect("editingFinished()", self.session.status.guarded(onFinished))
         self.session.beforeLeaving.append(commit)

@@ -47,11 +47,12 @@ class ReportPanel(Panel):
     def _onSave(self, form: Form) -> None:
         session = self.session
         session.flush()
-        suggested = reporting.default_path(session.reading, session.exam, form)
+        reading, exam = session.reading, session.exam  # another case can open while the dialog is up
+        suggested = reporting.default_path(reading, exam, form)
         chosen = qt.QFileDialog.getSaveFileName(self.widget, "Save the report", str(suggested), f"*{form}")
         if not chosen:
             return
         path = Path(chosen if chosen.lower().endswith(form) else chosen + form)
-        work = partial(reporting.export, session.reading, session.exam, path)
+        work = partial(reporting.export, reading, exam, path)
         needs = [Need.REPORT] if form is Form.HTML else []
         session.run(work, lambda written: session.status.inform(f"Saved {', '.join(map(str, written))}."), needs)

@@ -44,7 +44,9 @@ class ScorePanel(Panel):
             group.text = group.objectName = section.title
             # CTK shows and hides a group's direct children itself, so ours lie one level down.
             contents = qt.QWidget()
-            qt.QVBoxLayout(group).addWidget(contents)
+            outer = qt.QVBoxLayout(group)
+            outer.setContentsMargins(4, 4, 0, 4)
+            outer.addWidget(contents)
             layout, fields = qt.QVBoxLayout(contents), [FormField(self, field) for field in section.fields]
             layout.setSpacing(2)
             layout.setContentsMargins(0, 0, 0, 0)

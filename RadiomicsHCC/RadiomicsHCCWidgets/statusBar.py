@@ -13,6 +13,7 @@ class StatusBar:
     def __init__(self) -> None:
         self.widget, self.ui = controls.loadUi("Status")
         self._onYes: Callable[[], object] | None = None
+        self.outlastsClick = False
         self.ui.yesButton.connect("clicked()", self.guarded(self._onYesClicked))
         self.ui.noButton.connect("clicked()", self.clear)
         self.clear()
@@ -49,6 +50,17 @@ class StatusBar:
         self._onYes = onYes
         self.ui.yesButton.text, self.ui.yesButton.visible, self.ui.noButton.text = yes, True, "Cancel"
 
+    def withdraw(self, text: str) -> None:
+        if self.ui.messageLabel.text == text:
+            self.clear()
+
+    def makeWay(self) -> None:
+        """Clear the message as the reader moves on, unless that very move has just caused it."""
+        if self.outlastsClick:
+            self.outlastsClick = False
+        else:
+            self.clear()
+
     def clear(self) -> None:
         self._show("", "")
 
@@ -61,7 +73,7 @@ class StatusBar:
         self.ui.progressRow.visible = False
 
     def _show(self, text: str, style: str) -> None:
-        self._onYes = None
+        self._onYes, self.outlastsClick = None, False
         self.ui.messageLabel.text = text
         if text:
             self.ui.messageFrame.styleSheet = f"#messageFrame, #messageLabel {{ {style} }}"

@@ -1,5 +1,6 @@
 """Keeps the slice views in step with the session, and turns what is drawn in them into measurements."""
 
+from collections.abc import Callable
 from functools import partial
 
 from RadiomicsHCCLib.cases.case import Exam
@@ -29,16 +30,22 @@ class Viewer:
         self.outlinesAutomatically = True
         self._calipers = StoredCalipers(session, self.scene, self._onMeasured)
         self._applied: Alignment | None = None
+        self._selection: object = None  # as the views were last set up for
 
     def refresh(self) -> None:
         session = self._session
-        alignment = session.alignment
+        alignment, selection = session.alignment, (session.exam, session.prior, session.number)
+        changed, self._selection = selection != self._selection, selection
+        if changed:
+            self.tool.cancel()
         if self.tool.placing:  # nothing may move between a caliper's two clicks
             return
         self.hanging.show(
             images_to_hang(session.reading, session.exam, session.prior, session.number, session.extraImage)
         )
         self.scene.rename()
+        if session.wantsCentring and (alignment or changed):
+            self.hanging.bringBack()
         if alignment and (alignment is not self._applied or session.wantsCentring):
             self._applied = alignment
             self.scene.setShifts(alignment.shifts)
@@ -47,7 +54,16 @@ class Viewer:
                 self.hanging.goTo(alignment.focus, _AROUND_LESION_MM if session.number else _WHOLE_LIVER_MM)
             elif session.number:
                 self.hanging.goTo(alignment.focus, None)
+        elif changed and session.number:
+            self._goToCaliper()
         self._showMarks()
+
+    def _goToCaliper(self) -> None:
+        """At once: the exact alignment may have to wait for a long job, and the wrong lesion must not stay in view."""
+        session = self._session
+        calipers = [session.observation.on(exam.id).caliper for exam in (session.exam, session.prior) if exam]
+        if caliper := next(filter(None, calipers), None):
+            self.hanging.goTo(self.scene.shown(caliper.image, caliper.centre), _AROUND_LESION_MM)
 
     def forget(self) -> None:
         self.tool.cancel()
@@ -55,31 +71,41 @@ class Viewer:
         self.outlines.clear()
         self._calipers.clear()
         self.scene.clear()
-        self._applied = None
+        self._applied = self._selection = None
 
     def measureNew(self) -> None:
         def add(reading: Reading, caliper: Caliper) -> Reading:
-            reading, number = editing.add_observation(reading, reading.case.exam_of(caliper.image).id)
+            reading, number = editing.add_observation(reading, self._session.exam.id)
             return editing.measure(reading, number, caliper)
 
         def onPlaced(caliper: Caliper) -> None:
             number = self._session.reading.read.next_number
+            self._requireOnOneSlice(caliper)
             self._session.change(add, caliper)
-            self._session.select(number, centre=False)
+            self._session.select(number)
             self._outlineIfWanted(number, caliper)
 
-        self.tool.start(onPlaced)
+        self._place(self._session.exam, onPlaced)
 
     def measureOn(self, exam: Exam) -> None:
-        number = self._session.observation.number
+        self._place(exam, partial(self._onMeasured, self._session.observation.number))
 
-        def onPlaced(caliper: Caliper) -> None:
+    def _place(self, exam: Exam, onPlaced: Callable[[Caliper], None]) -> None:
+        def onThatExam(caliper: Caliper) -> None:
             drawnOn = self._session.reading.case.exam_of(caliper.image)
             if drawnOn.id != exam.id:
                 raise InputError(f"That caliper lies on the {drawnOn.label}. Draw it on the {exam.label}.")
-            self._onMeasured(number, caliper)
+            onPlaced(caliper)
 
-        self.tool.start(onPlaced)
+        self.hanging.bringBack()
+        self.tool.start(onThatExam)
+
+    def _requireOnOneSlice(self, caliper: Caliper) -> None:
+        if not any(caliper.lies_across(normal) for normal in self.scene.normalsOfViewsShowing(caliper.image)):
+            self._showMarks()  # a dragged end goes back
+            raise InputError(
+                "The caliper's ends lie on different slices, which would add to its length. Measure again."
+            )
 
     def drawOutline(self, number: int, caliper: Caliper) -> None:
         session = self._session
@@ -93,12 +119,9 @@ class Viewer:
         session.run(partial(outlining.draw_outline, session.reading, number, caliper), onDrawn)
 
     def _onMeasured(self, number: int, caliper: Caliper) -> None:
-        if (
-            caliper
-            != self._session.reading.read.observation(number)
-            .on(self._session.reading.case.exam_of(caliper.image).id)
-            .caliper
-        ):
+        reading = self._session.reading
+        if caliper != reading.read.observation(number).on(reading.case.exam_of(caliper.image).id).caliper:
+            self._requireOnOneSlice(caliper)
             self._session.change(editing.measure, number, caliper)
             self._outlineIfWanted(number, caliper)
 

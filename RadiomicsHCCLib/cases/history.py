@@ -25,7 +25,9 @@ def patient_answers(reading: Reading, exam: Exam) -> PatientAnswers:
         return stored[exam.id]
     earlier = [stored[other.id] for other in reading.case.exams_before(exam) if other.id in stored]
     carried = earlier[-1] if earlier else PatientAnswers()
-    return replace(carried, age_years=exam.age_years, poor_hepatobiliary_phase=False, laboratory={})
+    return replace(
+        carried, age_years=exam.age_years, poor_hepatobiliary_phase=False, no_observation=False, laboratory={}
+    )
 
 
 def earlier_sightings(reading: Reading, observation: Observation, exam: Exam) -> list[tuple[Exam, Sighting]]:
@@ -54,16 +56,20 @@ def findings(reading: Reading, observation: Observation, exam: Exam) -> Findings
     earlier = earlier_sightings(reading, observation, exam)
     priors = [
         DatedSize(
-            other.date, old.size_mm, old.comparable and old.answers.status is not Status.TREATED, old.answers.is_mass
+            other.date, old.size_mm, old.is_comparable and old.answers.status is not Status.TREATED, old.answers.is_mass
         )
         for other, old in earlier
         if other.date and old.size_mm is not None
     ]
-    answers = sighting.answers
-    if any(old.answers.threshold_growth_met_earlier for _, old in earlier):
-        answers = replace(answers, threshold_growth_met_earlier=True)
-    patient = patient_answers(reading, exam)
-    return Findings(patient, exam.facts, answers, sighting.size_mm, (*priors, *observation.outside_sizes))
+    return Findings(
+        patient_answers(reading, exam),
+        exam.facts,
+        sighting.answers,
+        sighting.size_mm,
+        (*priors, *observation.outside_sizes),
+        growth_stated_on=next((other.date for other, old in earlier if old.answers.threshold_growth_met_earlier), None),
+        treated_on=next((other.date for other, old in earlier if old.answers.status is Status.TREATED), None),
+    )
 
 
 def visits(reading: Reading, observation: Observation, exam: Exam) -> list[Visit]:

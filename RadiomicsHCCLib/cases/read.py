@@ -21,6 +21,10 @@ class Caliper:
     def length_mm(self) -> float:
         return math.dist(self.start, self.end)
 
+    def lies_across(self, normal: Point) -> bool:
+        """Whether both ends lie in one plane with this unit normal."""
+        return abs(sum((b - a) * n for a, b, n in zip(self.start, self.end, normal, strict=True))) < 0.25
+
     @property
     def centre(self) -> Point:
         x, y, z = ((a + b) / 2 for a, b in zip(self.start, self.end, strict=True))
@@ -41,9 +45,13 @@ class Sighting:
 
     size_mm: float | None = None  # 0 where the reader looked and it was not there
     caliper: Caliper | None = None
-    comparable: bool = True  # false where the exam is too poor to judge growth against
+    comparable: bool | None = None  # whether growth may be judged against this exam, if the reader has said
     outline: Outline | None = None
     answers: ObservationAnswers = field(default_factory=ObservationAnswers)
+
+    @property
+    def is_comparable(self) -> bool:
+        return self.answers.categorizable is not False if self.comparable is None else self.comparable
 
     @property
     def absent(self) -> bool:

@@ -18,7 +18,6 @@ from RadiomicsHCCLib.cases.read import Outline, Read
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.masks import read_segments
 from RadiomicsHCCLib.imaging.volumes import read_blank, read_volume
-from RadiomicsHCCLib.registration.result import QUALITY_FILE
 from RadiomicsHCCLib.storage import read_record, write_record
 from RadiomicsHCCLib.terms import CASE_FILE
 
@@ -26,7 +25,8 @@ READ_FILE = "read.json"
 DEFAULT_READER = "reader1"
 DEFAULT_ROUND = "1"
 
-_RECORDS = (CASE_FILE, READ_FILE, MATCHES_FILE, QUALITY_FILE)
+_RECORDS = (CASE_FILE, READ_FILE, MATCHES_FILE)
+_PARTS = {"images", "registrations", "outlines", "results"}
 _FOLDER_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w([\w .'-]{0,38}\w)?")
 
 
@@ -77,18 +77,26 @@ class Reading:
     def registration_folder(self, fixed_id: str, moving_id: str) -> Path:
         return _inside(self.folder, f"registrations/{fixed_id}_{moving_id}")
 
-    def refuse_as_output(self, path: Path) -> None:
-        """An export may lie in the case's folder, but not in place of one of its records."""
-        target = path.resolve()
-        if target.is_relative_to(self.folder) and target.name.lower() in _RECORDS:
-            raise InputError(f"{path} is a file of the case itself. Choose another name.")
-
     def result_path(self, number: int, exam_id: str, name: str) -> Path:
         return _inside(self.read_folder, f"results/observation{number}-{exam_id}-{name}.json")
 
 
 def is_case(folder: Path) -> bool:
     return (folder / CASE_FILE).is_file()
+
+
+def refuse_case_file(output: Path) -> None:
+    """An output may lie in a case's folder, but not among the case's own files."""
+    target = output.resolve()
+    for folder in filter(is_case, target.parents):
+        parts = [part.lower() for part in target.relative_to(folder).parts]
+        if parts[-1] in _RECORDS or _PARTS.intersection(parts):
+            raise InputError(f"{output} is a file of the case itself. Choose another name.")
+
+
+def stored_reads(folder: Path) -> list[tuple[str, str]]:
+    """Each reader and round that has recorded something."""
+    return [(path.parent.parent.name, path.parent.name) for path in sorted(folder.glob(f"reads/*/*/{READ_FILE}"))]
 
 
 def load_case(folder: Path) -> Case:

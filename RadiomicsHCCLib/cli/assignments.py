@@ -18,13 +18,14 @@ def split(assignment: str, separator: str = "=") -> tuple[str, str]:
     return name.strip(), value.strip()
 
 
-def parse_answers(kind: type, assignments: Iterable[str]) -> dict[str, Any]:
-    """Values for fields of the dataclass `kind`. An empty value takes an answer back."""
-    types, answers = typing.get_type_hints(kind), {}
+def parse_answers(given: Any, assignments: Iterable[str]) -> dict[str, Any]:
+    """Changes to the dataclass `given`. An empty value takes an answer back; pairs join those given before."""
+    types, answers = typing.get_type_hints(type(given)), {}
     for name, text in map(split, assignments):
         if name not in types:
             raise InputError(f"There is no question '{name}'. The questions are {', '.join(types)}.")
-        answers[name] = _parse(types[name], text, name) if text else getattr(kind(), name)
+        value = _parse(types[name], text, name) if text else getattr(type(given)(), name)
+        answers[name] = getattr(given, name) | value if isinstance(value, dict) and value else value
     return answers
 
 

@@ -9,6 +9,7 @@ from RadiomicsHCCLib.cli import console
 from RadiomicsHCCLib.reports.records import as_json
 from RadiomicsHCCLib.workflows import reporting
 from RadiomicsHCCLib.workflows.demo import run_demo
+from RadiomicsHCCLib.workflows.editing import doubts
 from RadiomicsHCCLib.workflows.importing import Stated, import_images
 
 
@@ -50,7 +51,7 @@ def import_sources(arguments: argparse.Namespace) -> None:
 
 def report(arguments: argparse.Namespace) -> None:
     """Print an exam's report, and write it as an HTML page in the case."""
-    reading = console.reading_of(arguments.case, arguments)
+    reading = console.existing_reading(arguments.case, arguments)
     exam = reading.case.exam(arguments.exam)
     path = arguments.output or reporting.default_path(reading, exam, reporting.Form.HTML)
     written = reporting.export(reading, exam, path, console.stderr_progress())
@@ -88,4 +89,4 @@ def exams_as_lines(case: Case) -> Iterator[str]:
             why = f"{proposal.phase.label}, {proposal.confidence} confidence. {proposal.reason}"
             yield f"  {image.id:8} {image.phase:14} {image.description}"
             yield f"{'':26}{'Set by a reader.' if image.phase_confirmed else 'Proposed: ' + why}"
-            yield from (f"{'':26}{note}" for note in image.notes)
+    yield from dict.fromkeys(f"Note: {doubt}" for exam in case.by_date for doubt in doubts(case, exam))

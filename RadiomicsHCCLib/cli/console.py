@@ -9,11 +9,19 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from RadiomicsHCCLib.cases.reading import DEFAULT_READER, DEFAULT_ROUND, Reading, open_reading
+from RadiomicsHCCLib.cases.reading import (
+    DEFAULT_READER,
+    DEFAULT_ROUND,
+    Reading,
+    open_reading,
+    refuse_case_file,
+    stored_reads,
+)
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.progress import Progress
 from RadiomicsHCCLib.storage import to_json
 from RadiomicsHCCLib.terms import Modality, Point
+from RadiomicsHCCLib.workflows.image_files import REGISTRATION_FILES
 
 Commands = argparse._SubParsersAction
 _QUIET_S = 3.0
@@ -44,6 +52,16 @@ def reading_of(folder: Path, arguments: argparse.Namespace) -> Reading:
     return open_reading(folder, arguments.reader, arguments.round)
 
 
+def existing_reading(folder: Path, arguments: argparse.Namespace) -> Reading:
+    """A mistyped reader or round must not pass for one who found nothing."""
+    reading = reading_of(folder, arguments)
+    read, stored = reading.read, stored_reads(folder)
+    if stored and (read.reader.lower(), read.round.lower()) not in stored:
+        known = "; ".join(f"--reader {reader} --round {round_name}" for reader, round_name in stored)
+        raise InputError(f"{folder} has no read by {read.reader} in round {read.round}. It has: {known}.")
+    return reading
+
+
 def modality(text: str) -> Modality:
     return Modality(text.lower().removesuffix("i"))
 
@@ -71,12 +89,14 @@ def _numbers(text: str, count: int) -> list[float]:
 
 def refuse_overwriting_inputs(arguments: argparse.Namespace) -> None:
     output = getattr(arguments, "output", None)
-    if output is None or not output.is_file():
+    if output is None:
         return
-    for name, value in vars(arguments).items():
-        for path in value if isinstance(value, list) else [value]:
-            if name != "output" and isinstance(path, Path) and path.exists() and path.samefile(output):
-                raise InputError(f"{output} is also an input, and would be overwritten. Choose another name.")
+    refuse_case_file(output)
+    written = [output / name for name in REGISTRATION_FILES] if output.is_dir() else [output]
+    inputs = [value for name, value in vars(arguments).items() if name != "output" and isinstance(value, Path)]
+    for path in filter(Path.exists, written):
+        if any(each.exists() and each.samefile(path) for each in inputs):
+            raise InputError(f"{path} is also an input, and would be overwritten. Choose another name.")
 
 
 def stderr_progress() -> Progress:

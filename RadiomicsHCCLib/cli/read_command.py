@@ -13,7 +13,6 @@ from RadiomicsHCCLib.cases.reading import Reading, save
 from RadiomicsHCCLib.cli import console
 from RadiomicsHCCLib.cli.assignments import parse_answers, split
 from RadiomicsHCCLib.cli.case_commands import exams_as_json, exams_as_lines
-from RadiomicsHCCLib.criteria.answers import ObservationAnswers, PatientAnswers
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.reports.records import as_json
 from RadiomicsHCCLib.storage import from_json
@@ -21,7 +20,7 @@ from RadiomicsHCCLib.terms import Agent, Phase
 from RadiomicsHCCLib.workflows import aligning, editing, following, outlining, reporting
 
 _ABOUT_AN_OBSERVATION = (
-    *("answer", "usual", "liver_segment", "outline", "accept_outline", "size_from_outline"),
+    *("answer", "usual", "liver_segment", "outline", "accept_outline", "size_from_outline", "redraw"),
     *("outside_size", "comparable", "same_as", "delete"),
 )
 
@@ -52,6 +51,7 @@ def add_commands(commands: console.Commands) -> None:
     add("--diameter", metavar="X1,Y1,Z1,X2,Y2,Z2", type=console.line, help="a caliper line; gives size and outline")
     add("--on", metavar="PHASE_OR_IMAGE", help="the image of the caliper or outline (default: the portal phase)")
     add("--no-outline", action="store_true", help="measure without outlining")
+    add("--redraw", action="store_true", help="outline it again from its caliper, even if it was accepted or edited")
     add("--size", metavar="MM", type=float, help="a size without a caliper; 0 if it is not there")
     add("--outline", metavar="MASK", type=Path, help="take the outline from a file")
     add("--segment", metavar="NAME_OR_LABEL", help="which segment of that file")
@@ -61,7 +61,12 @@ def add_commands(commands: console.Commands) -> None:
     add("--usual", action="store_true", help="untreated, adequate images, no tumor in vein, not benign")
     add("--answer", metavar="NAME=VALUE", help="answers, as aphe=nonrim washout=portal,delayed capsule=none", **several)
     add("--comparable", choices=("yes", "no"), help="whether later growth may be judged against this exam")
-    add("--outside-size", metavar="DATE=MM", help="its size on an earlier CT or MRI that is not in the case", **several)
+    add(
+        "--outside-size",
+        metavar="DATE=MM",
+        help="its size on an earlier CT or MRI not in the case; DATE= removes it",
+        **several,
+    )
     add("--same-as", metavar="N", type=int, help="confirm that it is observation N of an earlier exam")
     add("--delete", action="store_true", help="take it off this exam")
 
@@ -70,9 +75,10 @@ def read(arguments: argparse.Namespace) -> None:
     """Add observations and answers to a case, and show where it stands. Nothing is saved unless all of it is valid."""
     opened = console.reading_of(arguments.case, arguments)
     exam_id = opened.case.exam(arguments.exam).id
-    reading = _change_observation(_change_exam(opened, exam_id, arguments), exam_id, arguments)
+    reading = _change_exam(opened, exam_id, arguments)
     exam = reading.case.exam(exam_id)
     prior = _prior(reading, exam, arguments)
+    reading = _change_observation(reading, exam_id, arguments)
     if prior and arguments.nudge:
         reading = aligning.set_nudge(reading, exam, prior, arguments.nudge)
     reading = save(opened, reading)
@@ -112,12 +118,12 @@ def _change_exam(reading: Reading, exam_id: str, arguments: argparse.Namespace) 
     for image_id, phase in map(split, arguments.phase):
         reading = editing.assign_phase(reading, image_id, from_json(Phase, phase, "The phase"))
     if arguments.patient:
-        reading = editing.answer_patient(reading, exam_id, **parse_answers(PatientAnswers, arguments.patient))
+        given = history.patient_answers(reading, reading.case.exam(exam_id))
+        reading = editing.answer_patient(reading, exam_id, **parse_answers(given, arguments.patient))
     return reading
 
 
 def _change_observation(reading: Reading, exam_id: str, arguments: argparse.Namespace) -> Reading:
-    answers = parse_answers(ObservationAnswers, arguments.answer)
     number = arguments.observation
     if number is None:
         if not (arguments.new or arguments.diameter or arguments.outline or arguments.size is not None):
@@ -133,14 +139,19 @@ def _change_observation(reading: Reading, exam_id: str, arguments: argparse.Name
     if arguments.comparable:
         reading = editing.change_sighting(reading, number, exam_id, comparable=arguments.comparable == "yes")
     for day, size in map(split, arguments.outside_size):
-        date, size_mm = from_json(datetime.date, day, "The date"), _millimetres(size)
-        reading = editing.add_outside_size(reading, number, exam_id, date, size_mm, comparable=True)
-    reading = _measure_and_outline(reading, number, reading.case.exam(exam_id), arguments)
+        date = from_json(datetime.date, day, "The date")
+        if size:
+            reading = editing.add_outside_size(reading, number, exam_id, date, _millimetres(size), comparable=True)
+        else:
+            reading = editing.remove_outside_size(reading, number, date)
     if arguments.same_as:
         reading, number = editing.merge_observations(reading, number, arguments.same_as), arguments.same_as
     if arguments.usual:
         reading = editing.answer_as_usual(reading, number, exam_id)
-    return editing.answer(reading, number, exam_id, **answers) if answers else reading
+    if answers := parse_answers(reading.read.observation(number).on(exam_id).answers, arguments.answer):
+        reading = editing.answer(reading, number, exam_id, **answers)
+    # Last, since it writes a file: all that can be refused without one has been by now.
+    return _measure_and_outline(reading, number, reading.case.exam(exam_id), arguments)
 
 
 def _measure_and_outline(reading: Reading, number: int, exam: Exam, arguments: argparse.Namespace) -> Reading:
@@ -149,11 +160,13 @@ def _measure_and_outline(reading: Reading, number: int, exam: Exam, arguments: a
     if arguments.size is not None:
         reading = editing.state_size(reading, number, exam.id, arguments.size)
     if arguments.diameter:
-        caliper = Caliper(_image_id(exam, arguments.on), *arguments.diameter)
-        reading = editing.measure(reading, number, caliper)
-        kept = outlining.is_readers_own(reading.read.observation(number).on(exam.id).outline)
-        if not (kept or arguments.no_outline or arguments.outline):
-            reading = outlining.attach(reading, number, outlining.draw_outline(reading, number, caliper))
+        reading = editing.measure(reading, number, Caliper(_image_id(exam, arguments.on), *arguments.diameter))
+    sighting = reading.read.observation(number).on(exam.id)
+    spared = outlining.is_readers_own(sighting.outline) or arguments.no_outline or arguments.outline
+    if arguments.redraw or (arguments.diameter and not spared):
+        if sighting.caliper is None:
+            raise InputError(f"Observation {number} has no caliper to outline it from. Give --diameter.")
+        reading = outlining.attach(reading, number, outlining.draw_outline(reading, number, sighting.caliper))
     if arguments.outline:
         outline = outlining.outline_from_file(
             reading, number, _image_id(exam, arguments.on), arguments.outline, arguments.segment

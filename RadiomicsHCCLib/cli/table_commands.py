@@ -41,9 +41,7 @@ def predict(arguments: argparse.Namespace) -> None:
     if arguments.output and Path(arguments.model).resolve() == arguments.output.resolve():
         raise InputError(f"{arguments.output} is the model, and would be overwritten. Choose another name.")
     if arguments.source.is_dir():
-        reading = console.reading_of(arguments.source, arguments)
-        if arguments.output:
-            reading.refuse_as_output(arguments.output)
+        reading = console.existing_reading(arguments.source, arguments)
         exam = reading.case.exam(arguments.exam)
         records = predict_exam(reading, exam, chosen, arguments.observation, console.stderr_progress())
         header, rows = list(records[0]), [list(record.values()) for record in records]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from RadiomicsHCCLib.criteria.category import LADDER, Category
-from RadiomicsHCCLib.criteria.features import Feature, Malignant
+from RadiomicsHCCLib.criteria.features import Benign, Feature, Malignant
 from RadiomicsHCCLib.criteria.findings import Findings
 from RadiomicsHCCLib.criteria.questions import Question, listed, require
 
@@ -28,6 +28,20 @@ def labels(features: Iterable[Feature]) -> str:
 def why_not_counted(feature: Feature, findings: Findings) -> str | None:
     if feature is Malignant.SUBTHRESHOLD_GROWTH and findings.growth.threshold:
         return "growth already counts as a major feature"
+    growth, date = findings.growth, findings.exam.date
+    if (
+        feature is Benign.SIZE_REDUCTION
+        and growth.latest
+        and growth.latest.after.size_mm > growth.latest.before.size_mm
+    ):
+        return "it measures larger than before"
+    if (
+        feature is Benign.SIZE_STABLE
+        and date
+        and growth.last_met
+        and (date - growth.last_met.after.date).days < 2 * 365
+    ):
+        return "it met threshold growth within the last 2 years"
     return "this exam cannot show it reliably" if findings.can_trust(feature) is False else None
 
 

@@ -38,6 +38,7 @@ class PatientAnswers:
     extrahepatic_cancer: bool = False
     extrahepatic_spread: bool = False  # of HCC
     poor_hepatobiliary_phase: bool = False
+    no_observation: bool = False  # the reader looked and found none
     laboratory: dict[Analyte, LabValue] = field(default_factory=dict)
     easl_without_cirrhosis: bool = False  # a research setting
 

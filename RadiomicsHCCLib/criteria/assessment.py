@@ -69,8 +69,12 @@ class Assessment:
         return [
             Statement(Guideline.LIRADS, lirads.headline, lirads.reason + cause, lirads.cautions),
             *(Statement(name, result.headline, result.reason, result.cautions) for name, result in verdicts.items()),
-            *([Statement(Guideline.OPTN, self.optn.optn_class, self.optn.reason)] if self.optn else []),
+            *([self._optn_statement(self.optn)] if self.optn else []),
         ]
+
+    def _optn_statement(self, optn: OptnResult) -> Statement:
+        condition = ", if the patient has cirrhosis" if optn.optn_class and self.lirads.conditional else ""
+        return Statement(Guideline.OPTN, (optn.optn_class or "No class") + condition, optn.reason)
 
 
 def assess(findings: Findings) -> Assessment:

@@ -3,21 +3,32 @@
 from enum import Enum, StrEnum, auto
 from typing import Self
 
-from RadiomicsHCCLib.terms import Agent
+from RadiomicsHCCLib.terms import Agent, Phase
 
 
 class Needs(Enum):
     ANY_EXAM = auto()
     MRI = auto()
-    HEPATOBILIARY_AGENT = auto()
+    TRANSITIONAL = auto()
+    HEPATOBILIARY = auto()
+    EITHER_LATE_PHASE = auto()
+
+    @property
+    def phases(self) -> tuple[Phase, ...]:
+        """The exam must have one of these, if there are any."""
+        return {
+            Needs.TRANSITIONAL: (Phase.TRANSITIONAL,),
+            Needs.HEPATOBILIARY: (Phase.HEPATOBILIARY,),
+            Needs.EITHER_LATE_PHASE: (Phase.TRANSITIONAL, Phase.HEPATOBILIARY),
+        }.get(self, ())
 
     def met_by(self, agent: Agent) -> bool:
-        if self is Needs.HEPATOBILIARY_AGENT:
+        if self.phases:
             return agent in (Agent.GADOBENATE, Agent.GADOXETATE)
         return self is Needs.ANY_EXAM or agent is not Agent.IODINATED
 
 
-_MRI, _HB = Needs.MRI, Needs.HEPATOBILIARY_AGENT
+_MRI, _HB = Needs.MRI, Needs.HEPATOBILIARY
 
 
 class Feature(StrEnum):
@@ -53,7 +64,7 @@ class Targetoid(Feature):
         "targetoid_transitional_or_hepatobiliary",
         "targetoid transitional or hepatobiliary phase",
         "In either phase the edge is darker than the centre.",
-        _HB,
+        Needs.EITHER_LATE_PHASE,
     )
 
 
@@ -102,13 +113,13 @@ class Malignant(Feature):
     )
     TRANSITIONAL_HYPOINTENSITY = (
         "transitional_hypointensity",
-        "transitional phase hypointensity",
+        "transitional hypointensity",
         "All or part of it is darker than liver in the transitional phase.",
-        _HB,
+        Needs.TRANSITIONAL,
     )
     HEPATOBILIARY_HYPOINTENSITY = (
         "hepatobiliary_hypointensity",
-        "hepatobiliary phase hypointensity",
+        "hepatobiliary hypointensity",
         "All or part of it is darker than liver in the hepatobiliary phase.",
         _HB,
     )
@@ -138,7 +149,7 @@ class Benign(Feature):
     MARKED_T2 = "marked_t2_hyperintensity", "marked T2 hyperintensity", "About as bright as bile on T2.", _MRI
     HEPATOBILIARY_ISOINTENSITY = (
         "hepatobiliary_isointensity",
-        "hepatobiliary phase isointensity",
+        "hepatobiliary isointensity",
         "Nearly the same as liver in an adequate hepatobiliary phase.",
         _HB,
     )
@@ -150,7 +161,7 @@ class HepatocyteSign(Feature):
     INTRINSIC_T1 = "intrinsic_t1_hyperintensity", "intrinsic T1 hyperintensity", "Bright on T1 before contrast.", _MRI
     HEPATOBILIARY_HYPERINTENSITY = (
         "hepatobiliary_hyperintensity",
-        "hepatobiliary phase hyperintensity",
+        "hepatobiliary hyperintensity",
         "Brighter than liver in an adequate hepatobiliary phase.",
         _HB,
     )

@@ -2,10 +2,10 @@
 
 import datetime
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from RadiomicsHCCLib.criteria.answers import Aphe, ObservationAnswers, PatientAnswers, Seen
+from RadiomicsHCCLib.criteria.answers import Aphe, ObservationAnswers, PatientAnswers, Seen, Status
 from RadiomicsHCCLib.criteria.features import Benign, Feature, HepatocyteSign, Malignant, Targetoid
 from RadiomicsHCCLib.criteria.growth import DatedSize, Growth, assess_growth
 from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Agent, Modality, Phase
@@ -64,7 +64,13 @@ class ExamFacts:
 
     def can_show(self, feature: Feature) -> bool | None:
         """None where that depends on an agent that has not been stated."""
-        return self.for_any_agent(feature.needs.met_by)
+        needs = feature.needs
+
+        def shows(agent: Agent) -> bool:
+            exam = replace(self, agent=agent)
+            return needs.met_by(agent) and (not needs.phases or any(map(exam.has, needs.phases)))
+
+        return self.for_any_agent(shows)
 
     def for_any_agent(self, rule: Callable[[Agent], bool]) -> bool | None:
         outcomes = {rule(agent) for agent in self.possible_agents}
@@ -90,6 +96,8 @@ class Findings:
     answers: ObservationAnswers
     size_mm: float | None = None
     priors: tuple[DatedSize, ...] = ()
+    growth_stated_on: datetime.date | None = None  # an earlier exam whose reader said that it had been met by then
+    treated_on: datetime.date | None = None  # an earlier exam on which it was treated
 
     @property
     def nonrim_aphe(self) -> bool:
@@ -108,8 +116,13 @@ class Findings:
 
     @property
     def dark_in_hepatobiliary_phase(self) -> bool:
-        ticked = Malignant.HEPATOBILIARY_HYPOINTENSITY in self.answers.ancillary_malignant
-        return ticked or (self.answers.washout is not None and Phase.HEPATOBILIARY in self.answers.washout.phases)
+        return self.dark_in(Phase.HEPATOBILIARY, Malignant.HEPATOBILIARY_HYPOINTENSITY)
+
+    def dark_in(self, phase: Phase, feature: Malignant) -> bool:
+        """Given as the ancillary feature or as washout in that phase, on an exam that may show it."""
+        seen = self.answers.washout
+        stated = feature in self.answers.ancillary_malignant or (seen is not None and phase in seen.phases)
+        return stated and self.exam.can_show(feature) is not False
 
     @property
     def washout(self) -> bool | None:
@@ -131,7 +144,10 @@ class Findings:
         now = None
         if self.exam.date and self.size_mm is not None:
             now = DatedSize(self.exam.date, self.size_mm, is_mass=self.answers.is_mass)
-        return assess_growth(now, self.priors, self.answers.threshold_growth_met_earlier)
+        stated = f"an earlier exam, as stated on {self.growth_stated_on}" if self.growth_stated_on else ""
+        return assess_growth(
+            now, self.priors, "an earlier exam" if self.answers.threshold_growth_met_earlier else stated
+        )
 
     def can_trust(self, feature: Feature) -> bool | None:
         """Whether the exam shows a feature reliably. A poor hepatobiliary phase shows only darkness (Core p. 57)."""
@@ -139,6 +155,12 @@ class Findings:
         if needs_good_uptake and self.patient.poor_hepatobiliary_phase:
             return False
         return self.exam.can_show(feature)
+
+    @property
+    def status_conflict(self) -> str | None:
+        if self.treated_on and self.answers.status is Status.UNTREATED:
+            return f"It is answered as untreated, but as treated on the exam of {self.treated_on}."
+        return None
 
     def absent_phase_conflict(self) -> str | None:
         """An answer that rests on a phase the exam does not have, as after a phase has been corrected."""

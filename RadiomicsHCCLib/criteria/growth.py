@@ -33,7 +33,7 @@ class Change:
     def reaches_threshold(self) -> bool:
         before, after = tenths(self.before.size_mm), tenths(self.after.size_mm)
         in_time = self.before.date < self.after.date <= six_months_after(self.before.date)
-        return self.before.comparable and self.after.comparable and in_time and 0 < 3 * before <= 2 * after
+        return self.before.comparable and in_time and 0 < 3 * before <= 2 * after
 
     @property
     def percent_words(self) -> str:
@@ -63,12 +63,15 @@ def six_months_after(date: datetime.date) -> datetime.date:
     return datetime.date(year, month + 1, min(date.day, calendar.monthrange(year, month + 1)[1]))
 
 
-def assess_growth(now: DatedSize | None, priors: Sequence[DatedSize], met_earlier: bool = False) -> Growth:
-    """Test every pair of exams up to now, because threshold growth stays once it has been met."""
+def assess_growth(now: DatedSize | None, priors: Sequence[DatedSize], met_earlier: str = "") -> Growth:
+    """Test every pair of exams up to now, because threshold growth stays once it has been met.
+
+    `met_earlier` names an exam on which a reader says that it was met.
+    """
     history = sorted((prior for prior in priors if now and prior.date < now.date), key=lambda prior: prior.date)
     if now is None or not history:
         if met_earlier:
-            return Growth(True, "Threshold growth was met on an earlier exam, and stays present.")
+            return Growth(True, f"Threshold growth was met on {met_earlier}, and stays present.")
         return Growth(False, "No earlier size to compare with.")
 
     comparable = [prior for prior in history if prior.comparable]
@@ -85,7 +88,7 @@ def assess_growth(now: DatedSize | None, priors: Sequence[DatedSize], met_earlie
             True, f"{summary}. Threshold growth was met on {last.after.date}: {last.describe()}.", latest, last
         )
     if met_earlier:
-        return Growth(True, f"{summary}. Threshold growth was met on an earlier exam, and stays present.", latest)
+        return Growth(True, f"{summary}. Threshold growth was met on {met_earlier}, and stays present.", latest)
     if large and now.is_mass is None:
         return Growth(None, f"{summary}. Growth reaches the threshold if this is certainly a mass.", latest)
     return Growth(False, f"{summary}: {_why_not(latest, bool(large))}.", latest)

@@ -30,9 +30,8 @@ def _washout(findings: Findings) -> bool | None:
     seen = findings.answers.washout
     if seen and seen.phases & {Phase.PORTAL, Phase.DELAYED}:
         return True
-    late = Malignant.TRANSITIONAL_HYPOINTENSITY in findings.answers.ancillary_malignant
-    if late or findings.dark_in_hepatobiliary_phase or (seen and Phase.TRANSITIONAL in seen.phases):
-        hepatocyte_agent = findings.exam.for_any_agent(Needs.HEPATOBILIARY_AGENT.met_by)
-        if hepatocyte_agent is not False:
-            return hepatocyte_agent
+    if findings.dark_in_hepatobiliary_phase or findings.dark_in(
+        Phase.TRANSITIONAL, Malignant.TRANSITIONAL_HYPOINTENSITY
+    ):
+        return findings.exam.for_any_agent(Needs.HEPATOBILIARY.met_by)
     return None if seen is None else False

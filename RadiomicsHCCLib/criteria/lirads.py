@@ -71,6 +71,8 @@ def _in_scope(findings: Findings) -> LiradsResult:
         (Question.STATUS, answers.status),
         (Question.CATEGORIZABLE, answers.categorizable),
     )
+    if findings.status_conflict:
+        raise UndecidedError(findings.status_conflict, (Question.STATUS,))
     if not answers.categorizable:
         return _first(Category.NC, "Missing or degraded phases leave both benign and malignant plausible: LR-NC.")
     require((Question.TUMOR_IN_VEIN, answers.tumor_in_vein))
@@ -97,6 +99,10 @@ def _tumor_in_vein(findings: Findings) -> LiradsResult:
 def _parenchymal(findings: Findings) -> LiradsResult:
     call = findings.answers.benign_call
     require((Question.BENIGN_CALL, call))
+    if call is BenignCall.VANISHED and findings.size_mm:
+        raise UndecidedError(
+            f"It is answered as vanished, but measures {findings.size_mm:.1f} mm.", (Question.BENIGN_CALL,)
+        )
     if call in _BENIGN_CALLS:
         category, words = _BENIGN_CALLS[call]
         result = _with_ancillary(_first(category, f"{words}: {category}."), findings)

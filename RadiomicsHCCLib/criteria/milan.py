@@ -30,7 +30,11 @@ def milan(observations: Mapping[int, Assessment], patient: PatientAnswers) -> Mi
             unknown.append(str(number))
         elif assessment.category in _MENTIONED:
             others.append(f"observation {number} ({assessment.category})")
+        elif assessment.findings.answers.status is Status.PROVEN_MALIGNANT:
+            others.append(f"observation {number} (a proven cancer other than HCC)")
     alongside = f" Not counted: {listed(others)}." if others else ""
+    if any(observations[number].lirads.conditional for number in sizes):
+        alongside += " This holds only if the patient has cirrhosis."
     tumors = listed(f"observation {number} ({size:.1f} mm)" for number, size in sizes.items()) if sizes else ""
 
     if any(_in_vein(assessment) for assessment in observations.values()):

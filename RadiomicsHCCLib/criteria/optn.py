@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from RadiomicsHCCLib.criteria import scope
 from RadiomicsHCCLib.criteria.category import Category
 from RadiomicsHCCLib.criteria.findings import Findings
 from RadiomicsHCCLib.criteria.lirads import LiradsResult
@@ -17,6 +18,12 @@ def optn_2018(findings: Findings, lirads: LiradsResult) -> OptnResult | None:
     """The class of an LR-5 or LR-TIV observation. An override is not evidence of the features that OPTN asks for."""
     if lirads.category is not lirads.before_override:
         return None
+    if lirads.category is Category.NC:
+        return OptnResult("", "OPTN calls an inadequate study class 0.")
+    if scope.why_patient_excluded(findings.patient):
+        return OptnResult(
+            "", "OPTN covers candidates whom LI-RADS excludes, but here its class is derived from LI-RADS."
+        )
     if lirads.category is Category.TIV:
         return OptnResult("5X", "Tumor in vein.")
     if lirads.category is not Category.LR5 or findings.size_mm is None:

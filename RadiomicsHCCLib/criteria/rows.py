@@ -26,7 +26,7 @@ from RadiomicsHCCLib.criteria.growth import DatedSize
 from RadiomicsHCCLib.criteria.response import RESPONSE_ANCILLARY
 from RadiomicsHCCLib.criteria.size import LARGEST_MM, rounded_size
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.tables import Row, Table, key
+from RadiomicsHCCLib.tables import Row, Table
 from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Agent, Modality
 
 T = TypeVar("T")
@@ -172,7 +172,7 @@ def _size(row: Row, column: str) -> float | None:
 
 
 def _seen(row: Row, column: str) -> Seen | None:
-    if key(row.text(column)) == "unsure":
+    if _spelling(row.text(column)) == "unsure":
         return Seen(unsure=True)
     return Seen(_many(row, column, _words(POSTCONTRAST_PHASES[1:]))) if row.text(column) else None
 
@@ -187,13 +187,18 @@ def _one(row: Row, column: str, choices: Mapping[str, T]) -> T | None:
 
 def _many(row: Row, column: str, choices: Mapping[str, T]) -> frozenset[T]:
     words = [word for word in re.split(r"[;,]", row.text(column)) if word.strip()]
-    if [key(word) for word in words] in (["none"], ["no"]):
+    if [_spelling(word) for word in words] in (["none"], ["no"]):
         return frozenset()
     return frozenset(_choose(row, column, word, choices) for word in words)
 
 
+def _spelling(word: str) -> str:
+    """Letter case and the marks between words do not matter. Any other mark may: "portal?" is not "portal"."""
+    return re.sub(r"(?<=\w)[ _-]+(?=\w)", "_", word.strip().casefold())
+
+
 def _choose(row: Row, column: str, word: str, choices: Mapping[str, T]) -> T:
     for choice, value in choices.items():
-        if key(choice) == key(word):
+        if _spelling(choice) == _spelling(word):
             return value
     raise row.error(column, f"the choices are {', '.join(choices)}")

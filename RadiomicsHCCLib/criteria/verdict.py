@@ -23,6 +23,7 @@ class Verdict:
     open_questions: tuple[Question, ...] = ()
     cautions: tuple[str, ...] = ()
     research_setting: bool = False
+    skipped: bool = False  # it would apply, but its questions were not asked
 
     @property
     def headline(self) -> str:
@@ -51,12 +52,12 @@ def decide(findings: Findings, why_not_at_risk: str | None, rule: Callable[[Find
         return Verdict(Outcome.NOT_APPLICABLE, "It applies to untreated nodules without pathologic proof.")
     try:
         require((Question.CIRRHOSIS, findings.patient.cirrhosis), (Question.STATUS, findings.answers.status))
-        if conflict := findings.absent_phase_conflict():
+        if conflict := findings.status_conflict or findings.absent_phase_conflict():
             raise UndecidedError(conflict)
         verdict = rule(findings)
     except UndecidedError as undecided:
         if why_not := _why_not_asked(findings):
-            return Verdict(Outcome.NOT_APPLICABLE, f"Not assessed: {why_not}.")
+            return Verdict(Outcome.NOT_APPLICABLE, f"Not assessed: {why_not}.", skipped=True)
         return Verdict(None, str(undecided), undecided.questions)
     return replace(verdict, cautions=_cautions(findings)) if verdict.outcome is Outcome.HCC else verdict
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from RadiomicsHCCLib.features import FeatureSettings
+from RadiomicsHCCLib.features.gain import depends_on_gain
 from RadiomicsHCCLib.storage import read_record, write_record
 from RadiomicsHCCLib.terms import Agent, Modality, Phase
 
@@ -96,9 +97,16 @@ class Model:
             f"AUC {validation.auc}. {validation.method}",
             *(f"{name}: AUC {auc}." for name, auc in validation.baselines.items()),
             f"Trained on {validation.tumors} tumors, {share:.0%} of them {self.positive}.",
+            *self._gain_caveats(),
             *self.limits,
             *(f"{name}: {text}" for name, text in self.provenance.items()),
         ]
+
+    def _gain_caveats(self) -> list[str]:
+        raw = [item.formula.label for item in self.inputs if depends_on_gain(self.extraction, item.formula.powers)]
+        if not raw or self.modality is Modality.CT:
+            return []
+        return [f"These inputs depend on the scanner's gain, and do not carry to another scanner: {', '.join(raw)}."]
 
 
 def load_model(path: Path) -> Model:

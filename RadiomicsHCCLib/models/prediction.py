@@ -7,12 +7,10 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features import measure
-from RadiomicsHCCLib.features.gain import depends_on_gain
 from RadiomicsHCCLib.models import outline_changes
 from RadiomicsHCCLib.models.model import Auc, Model
 from RadiomicsHCCLib.models.scoring import Score, score
 from RadiomicsHCCLib.progress import Progress, silent
-from RadiomicsHCCLib.terms import Modality
 
 FORMAT_VERSION = 1
 _DRIVERS_SHOWN = 5
@@ -85,20 +83,12 @@ def predict(model: Model, image: sitk.Image, mask: sitk.Image, progress: Progres
         positive=model.positive,
         negative=model.negative,
         auc=model.validation.auc,
-        card=(*model.card(), *gain_caveats(model)),
+        card=tuple(model.card()),
         score=result,
         outline_range=outline_range,
         features={name: features[name] for name in model.features},
         notes=tuple(notes),
     )
-
-
-def gain_caveats(model: Model) -> list[str]:
-    """The line of a card that names the inputs which another scanner's gain would move."""
-    raw = [item.formula.label for item in model.inputs if depends_on_gain(model.extraction, item.formula.powers)]
-    if not raw or model.modality is Modality.CT:
-        return []
-    return [f"These inputs depend on the scanner's gain, and do not carry to another scanner: {', '.join(raw)}."]
 
 
 def _probability(model: Model, image: sitk.Image, mask: sitk.Image) -> float | None:

@@ -57,6 +57,8 @@ class ExamReport:
     @property
     def impression(self) -> list[str]:
         patient = self.patient
+        if not self.observations and not patient.no_observation:
+            return ["No observation is recorded, but the reader has not yet confirmed that there is none."]
         at_risk = patient.cirrhosis is Cirrhosis.YES or scope.has_other_risk(patient)
         adequate = not self.exam.facts.why_not_multiphase and self.exam.facts.has(Phase.ARTERIAL)
         return impression(self.observations, at_risk and adequate and not scope.why_patient_excluded(patient))

@@ -7,10 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from RadiomicsHCCLib.cases.read import Caliper
-from RadiomicsHCCLib.cases.reading import Reading, is_case, load_case, open_reading, save
+from RadiomicsHCCLib.cases.reading import Reading, open_reading, save
 from RadiomicsHCCLib.criteria.answers import Answer, Aphe, BenignCall, Cirrhosis, Seen
 from RadiomicsHCCLib.criteria.features import Targetoid
-from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.catalogue import embedded_models
 from RadiomicsHCCLib.phantom.dicom import write_dicom
 from RadiomicsHCCLib.phantom.patient import LesionKind, LesionTruth, PhantomPatient, make_patient

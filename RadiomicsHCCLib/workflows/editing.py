@@ -5,18 +5,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from RadiomicsHCCLib.cases import history
 from RadiomicsHCCLib.cases.case import Case, Exam
-from RadiomicsHCCLib.cases.read import Caliper, Observation, Read, Sighting
+from RadiomicsHCCLib.cases.read import Caliper, Observation, Outline, Read, Sighting
 from RadiomicsHCCLib.cases.reading import Reading
 from RadiomicsHCCLib.criteria.answers import Answer, BenignCall, Status
 from RadiomicsHCCLib.criteria.growth import DatedSize
 from RadiomicsHCCLib.criteria.laboratory import Analyte, LabValue
 from RadiomicsHCCLib.criteria.size import rounded_size
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.masks.grid import Patch, apply
 from RadiomicsHCCLib.imaging.volumes import require_inside
 from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Agent, Modality, Phase
 
+_BREATH_MM = 15.0
 _CT_PHASES = (Phase.PRECONTRAST, *POSTCONTRAST_PHASES[:3], Phase.UNASSIGNED)
 
 
@@ -27,9 +31,9 @@ def possible_phases(modality: Modality | None) -> tuple[Phase, ...]:
 def doubts(case: Case, exam: Exam) -> Iterator[str]:
     """What the reader should settle, or know, before reading this exam."""
     if exam.modality is None:
-        yield "The files do not say whether this is CT or MRI. Choose one above."
+        yield "The files do not say whether this is CT or MRI. Set it."
     if undated := sum(each.date is None for each in case.exams):
-        yield f"{undated} of this case's exams lack a date, and so take no part in growth. Choose each and set it."
+        yield f"{undated} of this case's exams lack a date, and so take no part in growth. Set it for each."
     for image in exam.images:
         if image.phase is Phase.UNASSIGNED and not image.phase_confirmed:
             yield f"{image.description} has no phase until you choose one. {image.proposal.reason}"
@@ -116,7 +120,20 @@ def measure(reading: Reading, number: int, caliper: Caliper) -> Reading:
     size_mm = rounded_size(caliper.length_mm)
     if not size_mm:
         raise InputError("The caliper has no length. Place its two ends on opposite edges of the observation.")
-    return change_sighting(reading, number, exam.id, caliper=caliper, size_mm=size_mm)
+    outline = reading.read.observation(number).on(exam.id).outline
+    if outline and outline.accepted_digest and not lies_at(reading, outline, caliper):
+        outline = replace(outline, accepted_digest="")
+    return change_sighting(reading, number, exam.id, caliper=caliper, size_mm=size_mm, outline=outline)
+
+
+def lies_at(reading: Reading, outline: Outline, caliper: Caliper) -> bool:
+    """Whether the outline comes near the caliper's middle; on another image, breathing may have moved it."""
+    if reading.outline_digest(outline) is None:
+        return False
+    patch = Patch.of(reading.mask(outline))
+    points = apply(patch.grid.to_patient, np.argwhere(patch.voxels) + patch.start)
+    reach_mm = caliper.length_mm / 2 + (0 if outline.image == caliper.image else _BREATH_MM)
+    return bool(np.linalg.norm(points - caliper.centre, axis=1).min() <= reach_mm)
 
 
 def state_size(reading: Reading, number: int, exam_id: str, size_mm: float) -> Reading:
@@ -133,9 +150,14 @@ def add_outside_size(
     exam = reading.case.exam(exam_id)
     if exam.date is None or date >= exam.date:
         raise InputError(f"{date} is not before the {exam.label}.")
-    others = (size for size in reading.read.observation(number).outside_sizes if size.date != date)
-    sizes = sorted((*others, DatedSize(date, rounded_size(size_mm), comparable)), key=lambda size: size.date)
-    return change_observation(reading, number, outside_sizes=tuple(sizes))
+    reading = remove_outside_size(reading, number, date)
+    sizes = (*reading.read.observation(number).outside_sizes, DatedSize(date, rounded_size(size_mm), comparable))
+    return change_observation(reading, number, outside_sizes=tuple(sorted(sizes, key=lambda size: size.date)))
+
+
+def remove_outside_size(reading: Reading, number: int, date: datetime.date) -> Reading:
+    sizes = reading.read.observation(number).outside_sizes
+    return change_observation(reading, number, outside_sizes=tuple(size for size in sizes if size.date != date))
 
 
 def merge_observations(reading: Reading, number: int, into: int) -> Reading:

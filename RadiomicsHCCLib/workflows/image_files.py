@@ -13,10 +13,13 @@ from RadiomicsHCCLib.imaging.volumes import require_inside, write_volume
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.registration.match import carry_outline
 from RadiomicsHCCLib.registration.register import register
-from RadiomicsHCCLib.registration.result import Quality, resample, save_registration
+from RadiomicsHCCLib.registration.result import QUALITY_FILE, TRANSFORM_FILE, Quality, resample, save_registration
 from RadiomicsHCCLib.segmentation.lesion import outline_lesion
 from RadiomicsHCCLib.terms import Modality, Point
 from RadiomicsHCCLib.workflows.outlining import read_one_mask
+
+_RESAMPLED, _CARRIED = "resampled.nrrd", "carried.seg.nrrd"
+REGISTRATION_FILES = (TRANSFORM_FILE, QUALITY_FILE, _RESAMPLED, _CARRIED)
 
 
 def read_with_modality(path: Path, stated: Modality | None) -> tuple[sitk.Image, Modality | None]:
@@ -58,9 +61,9 @@ def register_files(
         for each in outlines
         if registration.quality.ok
     ]
-    write_volume(resample(moving, fixed, registration), output / "resampled.nrrd")
-    (output / "carried.seg.nrrd").unlink(missing_ok=True)  # one from an earlier run would not fit this transform
+    write_volume(resample(moving, fixed, registration), output / _RESAMPLED)
+    (output / _CARRIED).unlink(missing_ok=True)  # one from an earlier run would not fit this transform
     save_registration(registration, output)
     if carried:
-        write_segments(carried, output / "carried.seg.nrrd")
+        write_segments(carried, output / _CARRIED)
     return registration.quality

@@ -86,16 +86,24 @@ def _import(sources: Sequence[Path], folder: Path, stated: Stated, progress: Pro
         for patient in (*found, *([stated.patient] if stated.patient else [])):
             if not any(patient.same_person(known) for known in patients):
                 patients.append(patient)
-        if len(patients) > max(len(case.patients), 1) and not stated.same_patient:
+        if len(patients) > max(len(case.patients), 1):
+            require_confirmation()
+
+    def require_confirmation() -> None:
+        if not stated.same_patient:
             error = DifferentPatientsError(
                 f"{sources[0]} would bring exams into {folder} whose patient details differ, or are too scant to show "
                 "that they are one person's. If you are sure that they are, confirm it with --same-patient."
             )
-            error.patients = tuple(patients)
+            error.patients = tuple(patients) if len(patients) > 1 else (*patients, Patient())
             raise error
 
     intake = read_sources(sources, folder / _STAGING, progress, admit)
     known = {image.fingerprint for exam in case.exams for image in exam.images}
+    arriving = [found for found in intake.exams if any(image.fingerprint not in known for image in found.images)]
+    # Nameless images must not take a name from the case, nor the case one from them.
+    if case.exams and any(bool(found.images[0].slices or stated.patient) != bool(case.patients) for found in arriving):
+        require_confirmation()
     skipped, added = list(intake.skipped), 0
     for found in intake.exams:
         new = [image for image in found.images if image.fingerprint not in known]
@@ -129,7 +137,7 @@ def _exam_for(case: Case, found: FoundExam, stated: Stated) -> Exam:
         agent=Agent.IODINATED if modality is Modality.CT else None,
         proposed_agent=found.proposed_agent,
         agent_reason=found.agent_reason,
-        patient=found.patient if found.study_instance_uid else stated.patient,
+        patient=found.patient if found.images[0].slices else stated.patient,
         age_years=found.age_years,
         synthetic=found.synthetic,
     )

@@ -14,7 +14,7 @@ from RadiomicsHCCLib.imaging.masks import Segment, read_segments, write_segments
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.segmentation.diameter import longest_in_plane_diameter
 from RadiomicsHCCLib.segmentation.lesion import outline_lesion
-from RadiomicsHCCLib.workflows.editing import change_sighting
+from RadiomicsHCCLib.workflows.editing import change_sighting, lies_at
 
 
 def draw_outline(reading: Reading, number: int, caliper: Caliper, progress: Progress = silent) -> Outline:
@@ -70,6 +70,13 @@ def edit_outline(reading: Reading, number: int, image_id: str, voxels: np.ndarra
     exam_id = reading.case.exam_of(image_id).id
     if not voxels.any():
         return change_sighting(reading, number, exam_id, outline=None)
+    stored = reading.read.observation(number).on(exam_id).outline
+    if (
+        stored
+        and reading.outline_digest(stored)
+        and np.array_equal(sitk.GetArrayFromImage(reading.mask(stored)), voxels != 0)
+    ):
+        return reading
     mask = sitk.GetImageFromArray((voxels != 0).view(np.uint8))
     mask.CopyInformation(reading.blank(image_id))
     return attach(reading, number, replace(store_outline(reading, number, image_id, mask), edited=True))
@@ -85,6 +92,9 @@ def accept_outline(reading: Reading, number: int, exam_id: str) -> Reading:
     digest = reading.outline_digest(outline)
     if digest is None:
         raise InputError(f"{reading.outline_path(outline)} is missing. Outline the observation again.")
+    caliper = reading.read.observation(number).on(exam_id).caliper
+    if caliper and not lies_at(reading, outline, caliper):
+        raise InputError(f"The outline of observation {number} does not lie at its caliper. Draw one of them again.")
     return attach(reading, number, replace(outline, accepted_digest=digest))
 
 

@@ -23,7 +23,7 @@ from RadiomicsHCCLib.registration.match import carry_outline
 from RadiomicsHCCLib.storage import read_record, to_json, write_record
 from RadiomicsHCCLib.workflows import aligning
 
-_BENIGN = (Category.LR1, Category.LR2)
+_BENIGN = {Category.LR1, Category.LR2}
 
 
 @dataclass(frozen=True)
@@ -71,11 +71,11 @@ def _why_not_this_exam(exam: Exam, models: Sequence[Model]) -> str | None:
 def _why_not_this_lesion(reading: Reading, number: int, exam: Exam) -> str | None:
     findings = history.findings(reading, reading.read.observation(number), exam)
     answers, lirads = findings.answers, categorize(findings)
-    if answers.status is Status.TREATED:
+    if answers.status is Status.TREATED or findings.treated_on:
         return "The model has seen no treated lesion."
     unsettled_nodule = answers.benign_call is BenignCall.DISTINCTIVE_NODULE and lirads.category is None
     proven_benign = answers.status in (Status.PROVEN_BENIGN, Status.PROVEN_NODULE)
-    if proven_benign or answers.judged_benign or unsettled_nodule or lirads.category in _BENIGN:
+    if proven_benign or answers.judged_benign or unsettled_nodule or {lirads.category, answers.override} & _BENIGN:
         return "The model tells one cancer from another and has seen no benign lesion, such as LR-1 or LR-2."
     if answers.status is None or (answers.benign_call is None and answers.status is Status.UNTREATED):
         return "First say on the form that the observation is untreated and does not look benign."

@@ -8,7 +8,7 @@ from pathlib import Path
 from RadiomicsHCCLib.cases import history
 from RadiomicsHCCLib.cases.case import Exam
 from RadiomicsHCCLib.cases.read import Observation
-from RadiomicsHCCLib.cases.reading import Reading
+from RadiomicsHCCLib.cases.reading import Reading, refuse_case_file
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.found import Patient
 from RadiomicsHCCLib.imaging.masks import Segment, SegSource, write_dicom_seg
@@ -67,7 +67,7 @@ def export(reading: Reading, exam: Exam, path: Path, progress: Progress = silent
     """Write the form that the path's ending names. DICOM SEG needs a file for each image that has outlines."""
     if path.suffix.lower() not in tuple(Form):
         raise InputError(f"{path} does not name a form of the report. End it in {', '.join(Form)}.")
-    reading.refuse_as_output(path)
+    refuse_case_file(path)
     progress(0, "Writing the report")
     report = full_report(reading, exam)
     match Form(path.suffix.lower()):

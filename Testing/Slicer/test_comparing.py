@@ -72,7 +72,7 @@ def test_a_failed_registration_says_so_and_matches_nothing(user, small):
     image = sitk.GetImageFromArray(np.random.default_rng(0).normal(300, 60, (40, 80, 80)).astype(np.int16))
     image.SetSpacing((1.25, 1.25, 2.0))
     sitk.WriteImage(image, noise)
-    run("import", noise, "--case", folder, "--date", "2024-06-01", "--modality", "mr")
+    run("import", noise, "--case", folder, "--date", "2024-06-01", "--modality", "mr", "--same-patient")
     user.open(folder)
     user.click("newButton")
     user.drawCaliper("portal", *BALL)

@@ -3,6 +3,7 @@ import json
 
 import pydicom
 import pytest
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QLineEdit
 
 from Testing.commands import diameter, run
@@ -83,7 +84,7 @@ def test_the_agent_decides_which_answers_are_possible(user, form):
     assert "APASL 2017: HCC" in user.reads("resultsLabel")
     user.click("agent_extracellular")
     assert not user.sees("ancillary_malignant_transitional_hypointensity")
-    assert "Not counted: hepatobiliary phase hypointensity" in user.reads("resultsLabel")
+    assert "Not counted: hepatobiliary hypointensity" in user.reads("resultsLabel")
     user.click("ancillary_malignant_hepatobiliary_hypointensity")
     assert not user.sees("ancillary_malignant_hepatobiliary_hypointensity")
 
@@ -168,3 +169,21 @@ def test_exports_keep_free_text_as_text(user, phantom, phantom_export, tmp_path)
     (row,) = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
     assert row["comment"] == "'" + text
     assert pydicom.dcmread(tmp_path / "out.dcm").SegmentSequence[0].SegmentLabel == "Observation 1"
+
+
+def test_a_refused_value_is_still_told_after_the_click_that_left_its_box(user, form):
+    form()
+    user.click("group")
+    QTest.keyClicks(user.reach("lab_bilirubin"), "1,500")
+    user.click("cirrhosis_no")
+    assert "decimals or thousands" in user.message
+    assert user.named("lab_bilirubin").styleSheet()
+
+
+def test_the_form_fits_the_panel_and_an_exam_is_negative_only_when_the_reader_says_so(user, form):
+    form(phases=GADOXETATE_PHASES)
+    user.click("usualButton")
+    assert user.named("scrollArea").horizontalScrollBar().maximum() == 0
+    user.click("deleteButton", "yesButton", "negative_no_observation")
+    user.tab("Report")
+    assert "1. No observation. Routine surveillance" in user.reads("reportText")

@@ -1,12 +1,16 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import SimpleITK as sitk
 import slicer
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QTableWidget
 
 from RadiomicsHCCLib.cases.reading import open_reading
 from RadiomicsHCCLib.segmentation.diameter import longest_in_plane_diameter
+from Testing.Slicer import worker_jobs
 from Testing.small_case import BALL, BALL_MM
 
 ELSEWHERE = ((15.0, 20.0, 16.0), (25.0, 20.0, 16.0))
@@ -197,3 +201,52 @@ def test_nodes_deleted_in_the_data_module_come_back(user, small):
     user.select(1)
     assert user.view("portal").logic.GetBackgroundLayer().GetVolumeNode()
     assert len(slicer.util.getNodesByClass("vtkMRMLSegmentationNode")) == 1
+
+
+def test_undo_in_the_editor_is_saved_too(user, small):
+    folder = small()
+    measure(user)
+    before = stored_voxels(folder)
+    user.click("editButton")
+    history = slicer.vtkSegmentationHistory()
+    history.SetSegmentation(slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLSegmentationNode").GetSegmentation())
+    history.SaveState()
+    paint(user, add_lobe)
+    user.wait()
+    history.RestorePreviousState()
+    user.click("acceptButton")
+    assert (stored_voxels(folder), user.reads("outlineLabel")) == (before, "Accepted.")
+    slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLSegmentationNode").GetSegmentation().GetNthSegment(0).SetColor(1, 0, 0)
+    user.wait()
+    assert user.reads("outlineLabel") == "Accepted."
+
+
+def test_a_caliper_across_slices_is_refused(user, small):
+    small()
+    user.click("newButton")
+    for point in ((40, 50, 30), (50, 50, 50)):
+        user.scrollTo("portal", point)
+        user.clickView("portal", point)
+    user.wait()
+    assert "different slices" in user.message
+    assert user.observations == []
+
+
+def test_changing_the_exam_puts_the_caliper_away(user, small):
+    small(dates=("2024-01-01", "2024-06-01"))
+    user.click("newButton")
+    user.tab("Images")
+    user.choose("examCombo", "2024-01-01")
+    assert user.view("portal").logic.GetBackgroundLayer().GetVolumeNode().GetName().startswith("2024-01-01")
+    user.drawCaliper("portal", *BALL)
+    assert (user.observations, user.message) == ([], "")
+
+
+def test_selecting_brings_the_layout_back_and_centres_it_even_while_the_worker_is_busy(user, small, tmp_path):
+    small()
+    measure(user)
+    measure(user, ELSEWHERE)
+    user.session.run(partial(worker_jobs.wait_for, tmp_path / "never"), print)
+    user.app.layouts.setLayout(3)
+    user.clickRow(user.named("listHolder").findChild(QTableWidget), 0, wait=False)
+    assert centre(user.view("arterial")) == pytest.approx((-50, -50, 40), abs=1.5)

@@ -15,6 +15,8 @@ from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QPlainTextEdit, QTab
 from RadiomicsHCCLib.cases.reading import open_reading
 from RadiomicsHCCLib.workflows import editing, packages
 from Testing.commands import ROOT, run
+from Testing.host.widgets import QFileDialog
+from Testing.Lib.imaging.exports import noise, series, write
 from Testing.Slicer import worker_jobs
 from Testing.small_case import BALL, make_small_case
 
@@ -111,6 +113,32 @@ def test_a_late_result_never_lands_on_the_next_case(user, small, tmp_path):
     assert (landed, user.observations) == ([], [])
     assert not (tmp_path / "second" / "reads").exists()
     assert open_reading(first).read.observation(1).on("exam1").size_mm
+
+
+def test_a_finished_import_does_not_take_the_place_of_the_case_being_read(user, small, tmp_path):
+    small()
+    write(tmp_path / "export", series(noise(), name="portal"))
+    user.tab("Open")
+    user.answerDialog(tmp_path / "export")
+    user.click("folderButton", wait=False)
+    user.tab("Score")
+    assert user.reads("caseLabel").startswith("Small Case")
+    user.click("yesButton")
+    assert user.reads("caseLabel").startswith("Doe Jane")
+
+
+def test_a_report_is_of_the_patient_that_was_open_when_it_was_asked_for(user, small, tmp_path, monkeypatch):
+    make_small_case(tmp_path / "second", name="Second^Case")
+    small()
+
+    def open_another_case_meanwhile(*arguments):
+        user.session.open(tmp_path / "second", "reader1", "1")
+        return str(tmp_path / "report.txt")
+
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", open_another_case_meanwhile)
+    user.tab("Report")
+    user.click("saveTextButton")
+    assert "Patient: Small Case" in (tmp_path / "report.txt").read_text()
 
 
 def test_the_form_answers_while_the_worker_is_busy_and_cancel_ends_it(user, small, tmp_path):

@@ -41,7 +41,8 @@ def _method(function):
 
 
 def _property(target, name):
-    if isinstance(target, QtCore.QObject):
+    # PythonQtClassInfo.cpp hides QTimer's singleShot behind the static method of that name.
+    if isinstance(target, QtCore.QObject) and name != "singleShot":
         meta = target.metaObject()
         index = meta.indexOfProperty("objectName" if name == "name" else name)
         return meta.property(index) if index >= 0 else None

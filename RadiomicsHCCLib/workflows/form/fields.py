@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import Any
 
 from RadiomicsHCCLib.cases.reading import Reading
+from RadiomicsHCCLib.criteria.ancillary import why_not_counted
 from RadiomicsHCCLib.criteria.answers import Seen
 from RadiomicsHCCLib.criteria.features import Feature, InvasionSign
 from RadiomicsHCCLib.criteria.questions import Question
@@ -36,7 +37,7 @@ def option(value: Any, label: str, help_text: str = "", possible: Rule = always)
 
 def feature_options(features: Iterable[Feature]) -> tuple[Option, ...]:
     def one(feature: Feature) -> Option:
-        return option(feature, feature.label, feature.definition, lambda s: s.findings.can_trust(feature) is not False)
+        return option(feature, feature.label, feature.definition, lambda s: not why_not_counted(feature, s.findings))
 
     return tuple(map(one, features))
 
@@ -77,7 +78,11 @@ class Field:
     def is_shown(self, situation: Situation) -> bool:
         if self.owner is Owner.OBSERVATION and not situation.has_observation:
             return False
-        if self.shown_once_answered and situation.any_guideline_applies and self.value(situation):
+        if (
+            self.shown_once_answered
+            and situation.any_guideline_applies
+            and self.value(situation) not in (None, frozenset())
+        ):
             return True
         offered = not self.options or any(self.is_offered(situation, choice) for choice in self.options)
         return offered and self.asked(situation)
@@ -142,7 +147,7 @@ def seen_options(counts: Callable[[frozenset[Phase], Agent], bool]) -> tuple[Opt
             can_count = situation.exam.for_any_agent(lambda agent: counts(frozenset({phase}), agent)) is not False
             return can_count and phase in situation.exam.contrast_phases
 
-        return option(phase, f"in {phase.label}", possible=possible)
+        return option(phase, phase.short_label, possible=possible)
 
     absent, unsure = (
         Option("absent", Seen(), "absent"),

@@ -92,6 +92,10 @@ PATIENT = Section("Patient", (
             ),
             columns=2,
         ),
+        FlagsField(
+            "negative", "No observation", "Until you say so, the report does not call the exam negative.",
+            (option("no_observation", "I have read this exam and found none"),), lambda s: not s.has_observation,
+        ),
     ),
 ))
 
@@ -99,7 +103,7 @@ FIRST_QUESTIONS = Section("First questions", (
     Field(
         "status", "Treatment or pathology", "Only untreated observations without proof get a diagnostic category.",
         (
-            option(Status.UNTREATED, "untreated", possible=lambda s: not s.treated_before),
+            option(Status.UNTREATED, "untreated", possible=lambda s: not s.findings.treated_on),
             option(Status.TREATED, "treated", "Also a new observation on a resection margin."),
             option(Status.PROVEN_MALIGNANT, "proven cancer"),
             option(Status.PROVEN_BENIGN, "proven benign", "And not of hepatocyte origin, such as a hemangioma."),
@@ -142,7 +146,7 @@ FIRST_QUESTIONS = Section("First questions", (
         "is_mass", "Is there certainly a mass?",
         "Growth counts only in a mass, never in what may be a perfusion change or other pseudolesion.", _YES_NO_UNSURE,
         lambda s: s.lirads_applies and (s.answers.tumor_in_vein is Answer.YES or bool(s.findings.priors)),
-        Question.IS_MASS,
+        Question.IS_MASS, shown_once_answered=True,
     ),
     Field(
         "benign_call", "Looks benign",
@@ -226,7 +230,8 @@ MAJOR = Section("Major features", (
                 "Once met, it stays present.", lambda s: not s.findings.growth.threshold,
             ),
         ),
-        lambda s: s.features_decide and s.lirads_applies,
+        # Later exams rest on this answer, so it stays in sight whatever else is said here.
+        lambda s: (s.features_decide and s.lirads_applies) or s.answers.threshold_growth_met_earlier,
     ),
 ))
 

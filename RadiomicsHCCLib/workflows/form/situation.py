@@ -17,7 +17,6 @@ from RadiomicsHCCLib.criteria.verdict import Outcome
 class Situation:
     assessment: Assessment
     has_observation: bool
-    treated_before: bool
 
     @property
     def findings(self) -> Findings:
@@ -56,7 +55,9 @@ class Situation:
     @property
     def any_guideline_applies(self) -> bool:
         verdicts = (self.assessment.easl, self.assessment.klca, self.assessment.apasl)
-        return self.lirads_applies or any(verdict.outcome is not Outcome.NOT_APPLICABLE for verdict in verdicts)
+        return self.lirads_applies or any(
+            verdict.skipped or verdict.outcome is not Outcome.NOT_APPLICABLE for verdict in verdicts
+        )
 
     @property
     def has_mass_to_judge(self) -> bool:
@@ -80,6 +81,4 @@ def always(situation: Situation) -> bool:
 
 def situation_of(reading: Reading, exam: Exam, number: int | None) -> Situation:
     observation = reading.read.observation(number) if number else Observation(0)
-    earlier = history.earlier_sightings(reading, observation, exam)
-    treated_before = any(sighting.answers.status is Status.TREATED for _, sighting in earlier)
-    return Situation(assess(history.findings(reading, observation, exam)), bool(number), treated_before)
+    return Situation(assess(history.findings(reading, observation, exam)), bool(number))

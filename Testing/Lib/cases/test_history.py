@@ -73,3 +73,29 @@ def test_a_treated_lesion_stays_treated(blank):
 def test_two_observations_of_one_exam_cannot_be_merged(blank):
     with pytest.raises(InputError, match="so they are two"):
         editing.merge_observations(with_sizes(with_sizes(blank, 10), 12), 2, 1)
+
+
+def test_growth_once_met_survives_that_exam_being_called_a_poor_comparison(blank):
+    reading = editing.change_sighting(with_sizes(blank, 10, 16, 14), 1, "exam2", comparable=False)
+    assert growth(reading, "exam2").threshold is growth(reading).threshold is True
+
+
+def test_an_lr_nc_exam_is_no_comparison_unless_the_reader_says_so(blank):
+    reading = editing.answer(with_sizes(blank, None, 10, 15), 1, "exam2", categorizable=False)
+    assert growth(reading).threshold is False
+    assert growth(editing.change_sighting(reading, 1, "exam2", comparable=True)).threshold
+
+
+def test_treatment_on_an_earlier_exam_takes_away_a_diagnostic_category(blank):
+    reading = editing.answer_patient(with_sizes(blank, 20, None, 20), "exam3", age_years=60, cirrhosis=Cirrhosis.YES)
+    reading = editing.answer(editing.answer_as_usual(reading, 1, "exam3"), 1, "exam1", status=Status.TREATED)
+    assessment = situation_of(reading, reading.case.exam(), 1).assessment
+    assert (assessment.category, assessment.easl.outcome) == (None, None)
+    assert "as treated on the exam of 2024-01-10" in assessment.lirads.reason
+
+
+def test_no_answer_that_stops_a_guideline_is_hidden(blank):
+    reading = editing.answer_patient(with_sizes(blank, None, None, 20), "exam3", cirrhosis=Cirrhosis.VASCULAR)
+    reading = editing.answer(reading, 1, "exam3", status=Status.UNTREATED, categorizable=False)
+    situation = situation_of(reading, reading.case.exam(), 1)
+    assert "categorizable" in [field.name for field in FIRST_QUESTIONS.fields if field.is_shown(situation)]

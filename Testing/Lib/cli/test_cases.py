@@ -143,6 +143,7 @@ def test_import_refuses_a_folder_that_holds_something_else(refusal, phantom_expo
         (("--patient", "laboratory=albumin:4.1 g/L"), "Is the unit right"),
         (("--agent", "iodinated"), "MRI does not use"),
         (("--exam", "2024-02-01", "--register"), "no exam dated before"),
+        ((diameter(*BALL), "--same-as", 9), "no observation 9"),
         (("--phase", "image9=portal"), "no image 'image9'"),
     ],
 )
@@ -179,8 +180,47 @@ def test_read_follows_an_observation_over_two_exams(command, case):
     assert "Still to answer: washout" in command("read", case, "--observation", 1, "--answer", "washout=")
 
 
-def test_report_cannot_replace_a_record_of_the_case(refusal, case):
+def test_no_output_replaces_a_file_of_a_case_or_an_input(refusal, case, tmp_path):
+    image, other = case / "images" / "exam1" / "image1.nrrd", case / "images" / "exam1" / "image2.nrrd"
     assert "file of the case itself" in refusal("report", case, "-o", case / "case.json")
+    assert "file of the case itself" in refusal("segment", image, diameter(*BALL), "-o", other)
+    (tmp_path / "resampled.nrrd").write_bytes(other.read_bytes())
+    assert "would be overwritten" in refusal("register", image, tmp_path / "resampled.nrrd", "-o", tmp_path)
+
+
+def test_a_mistyped_reader_is_not_reported_as_a_negative_exam(command, refusal, case):
+    command("read", case, "--size", 12)
+    assert "--reader reader1 --round 1" in refusal("report", case, "--reader", "raeder1")
+
+
+def test_nameless_files_and_dicom_share_a_case_only_when_confirmed(command, refusal, tmp_path):
+    write(tmp_path / "dicom", series(noise(), name="portal"))
+    sitk.WriteImage(ball_image(), tmp_path / "portal.nrrd")
+    sources = [tmp_path / "dicom", tmp_path / "portal.nrrd"]
+    for name, (first, second) in {"one": sources, "other": sources[::-1]}.items():
+        command("import", first, "--case", tmp_path / name)
+        assert "--same-patient" in refusal("import", second, "--case", tmp_path / name)
+        command("import", second, "--case", tmp_path / name, "--same-patient")
+
+
+def test_laboratory_values_add_up_and_an_outside_size_can_be_removed(command, case):
+    command(
+        "read", case, "--size", 20, "--outside-size", "2024-04-01=10", "--patient", "laboratory=bilirubin:10 umol/L"
+    )
+    arguments = (
+        "--observation",
+        1,
+        "--outside-size",
+        "2024-04-01=",
+        "--patient",
+        "laboratory=albumin:40 g/L",
+        "--json",
+    )
+    state = json.loads(command("read", case, *arguments))
+    assert (state["laboratory_scores"]["albi"], state["observations"][0]["prior_size_mm"]) == (
+        pytest.approx(-2.74),
+        None,
+    )
 
 
 def test_register_writes_a_transform_from_fixed_to_moving_and_carries_an_outline(command, phantom, tmp_path):

@@ -71,6 +71,8 @@ def test_score_reads_a_table_as_spreadsheets_save_it(command, tmp_path, respell,
     ("column", "text", "cause"),
     [
         ("aphe", "yes", "the choices are none, nonrim, rim, unsure"),
+        ("washout_seen_in", "portal?", "the choices are"),
+        ("tumor_in_vein", "-1", "the choices are"),
         ("size_mm", "1.5 cm", "a plain number"),
         ("size_mm", "-15", "sizes run from 0"),
         ("size_mm", "inf", "a plain number"),
@@ -143,3 +145,14 @@ def test_models_lists_the_cards(command):
         "arterial",
     ]
     assert "never been validated elsewhere" in command("models")
+
+
+def test_score_keeps_a_users_own_column_of_the_same_name(command, tmp_path):
+    command(
+        "score",
+        written(tmp_path / "in.csv", [rows_of(CASES)[0] | {"LIRADS category": "mine"}]),
+        "-o",
+        tmp_path / "out.csv",
+    )
+    (row,) = rows_of(tmp_path / "out.csv")
+    assert (row["LIRADS category_input"], row["lirads_category"]) == ("mine", "LR-3")

@@ -106,6 +106,24 @@ def test_mri_feature_does_not_count_on_ct():
     assert "Not counted: restricted diffusion" in result.cautions[0]
 
 
+def test_hepatobiliary_darkness_does_not_count_without_a_hepatobiliary_image():
+    dynamic = {Phase.ARTERIAL, Phase.PORTAL, Phase.DELAYED}
+    dark = {"agent": Agent.GADOBENATE, "ancillary_malignant": {Malignant.HEPATOBILIARY_HYPOINTENSITY}}
+    results = [assess(findings(15, phases=phases, **dark)) for phases in (dynamic, dynamic | {Phase.HEPATOBILIARY})]
+    assert [(each.category, each.klca.outcome) for each in results] == [("LR-3", "not_met"), ("LR-4", "hcc")]
+
+
+@pytest.mark.parametrize("feature", [Benign.SIZE_REDUCTION, Benign.SIZE_STABLE])
+def test_a_benign_feature_that_the_sizes_contradict_does_not_count(feature):
+    grown = {"date": date(2024, 4, 1), "priors": [DatedSize(date(2024, 1, 1), 10)]}
+    assert category(size_mm=15, **grown, ancillary_benign={feature}) == "LR-5"
+
+
+def test_a_lesion_with_a_size_has_not_vanished():
+    assert category(benign_call=BenignCall.VANISHED) is None
+    assert category(benign_call=BenignCall.VANISHED, size_mm=0) == "LR-1"
+
+
 def test_lr_m_feature_that_the_exam_cannot_show_gives_no_category():
     assert category(modality=Modality.CT, washout=PORTAL, targetoid={Targetoid.RESTRICTION}) is None
 
@@ -118,7 +136,6 @@ def test_growth_is_not_counted_twice():
 @pytest.mark.parametrize(
     ("call", "benign_features", "expected"),
     [
-        (BenignCall.VANISHED, set(), "LR-1"),
         (BenignCall.FNH_LIKE, set(), "LR-3"),
         (BenignCall.FNH_LIKE_PROBABLY_BENIGN, {Benign.SIZE_STABLE}, "LR-2"),
     ],

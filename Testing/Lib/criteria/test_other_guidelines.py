@@ -110,6 +110,11 @@ def test_milan(observations, within):
 def test_milan_mentions_lr4_and_is_void_with_spread():
     assessed = {1: assess(findings(**lr5(20))), 2: assess(findings())}
     assert "observation 2 (LR-4)" in milan(assessed, PatientAnswers()).reason
+    assessed[3] = assess(findings(status=Status.PROVEN_MALIGNANT, pathology_is_hcc=False))
+    assert "observation 3 (a proven cancer other than HCC)" in milan(assessed, PatientAnswers()).reason
+    conditional = assess(findings(**lr5(20), cirrhosis=Cirrhosis.UNCERTAIN))
+    assert "only if the patient has cirrhosis" in milan({1: conditional}, PatientAnswers()).reason
+    assert conditional.statements()[-1].headline == "5B, if the patient has cirrhosis"
     assert milan(assessed, PatientAnswers(extrahepatic_spread=True)).within is False
 
 

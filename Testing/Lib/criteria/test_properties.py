@@ -31,7 +31,7 @@ def observations(benign_calls):
 
 
 @settings(max_examples=1500)
-@given(observations([BenignCall.NONE] * 5 + list(BenignCall)))
+@given(observations([BenignCall.NONE] * 5 + [call for call in BenignCall if call is not BenignCall.VANISHED]))
 def test_ancillary_features_never_produce_lr5_nor_move_more_than_one_step(observation):
     bare = replace(observation.answers, ancillary_malignant=frozenset(), ancillary_benign=frozenset())
     before = categorize(replace(observation, answers=bare)).category

@@ -13,7 +13,7 @@ from RadiomicsHCCLib.features import Engine, measure
 from RadiomicsHCCLib.imaging.volumes import read_blank
 from RadiomicsHCCLib.models.catalogue import HCC_VS_OTHER, find_models
 from RadiomicsHCCLib.models.model import Formula
-from RadiomicsHCCLib.models.prediction import gain_caveats, predict
+from RadiomicsHCCLib.models.prediction import predict
 from RadiomicsHCCLib.models.scoring import score
 from RadiomicsHCCLib.terms import Modality
 from RadiomicsHCCLib.workflows.feature_tables import feature_rows
@@ -98,9 +98,9 @@ def test_flags_reach_the_models_result():
 
 def test_a_card_names_the_inputs_that_depend_on_gain():
     model = find_models(HCC_VS_OTHER)[0]
-    assert gain_caveats(model) == []  # its ratios cancel the gain
+    assert "gain" not in " ".join(model.card())  # its ratios cancel the gain
     raw = replace(model.inputs[0], formula=Formula("mean intensity", {"original_firstorder_Mean": 1.0}))
-    assert "mean intensity" in gain_caveats(replace(model, inputs=(raw,)))[0]
+    assert "another scanner: mean intensity" in " ".join(replace(model, inputs=(raw,)).card())
 
 
 @pytest.mark.parametrize("parameters", [None, {"featureClass": {"shape": ["VoxelVolume"]}}])

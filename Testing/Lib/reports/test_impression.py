@@ -39,6 +39,8 @@ def impression(reading, *observations):
 
 
 def test_an_exam_without_observations_says_so(blank):
+    assert "has not yet confirmed" in impression(editing.answer_patient(blank, "exam1", no_observation=True))[0]
+    blank = editing.answer_patient(blank, "exam2", no_observation=True)
     assert impression(blank) == ["No observation. Routine surveillance in 6 months."]
     assert impression(editing.answer_patient(blank, "exam2", cirrhosis=Cirrhosis.NO)) == ["No observation."]
 

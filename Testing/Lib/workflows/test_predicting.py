@@ -5,6 +5,7 @@ import pytest
 from RadiomicsHCCLib.cases.read import Caliper
 from RadiomicsHCCLib.cases.reading import open_reading
 from RadiomicsHCCLib.criteria.answers import Aphe, BenignCall, Cirrhosis, Seen, Status
+from RadiomicsHCCLib.criteria.category import Category
 from RadiomicsHCCLib.criteria.features import Benign
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.catalogue import embedded_models
@@ -54,6 +55,7 @@ LR2_BY_ANCILLARY = {
         ({"status": Status.PROVEN_BENIGN}, "no benign lesion"),
         ({"benign_call": BenignCall.PROBABLE}, "no benign lesion"),
         (LR2_BY_ANCILLARY, "no benign lesion"),
+        ({"override": Category.LR1}, "no benign lesion"),
         ({"status": None}, "First say"),
         ({"benign_call": None}, "First say"),
     ],
@@ -104,3 +106,11 @@ def test_an_arterial_outline_is_carried_in_its_own_shape_to_the_portal_phase(pha
     assert any("drawn on the arterial image" in note for note in carried.notes)
     for name in ("original_shape_MeshVolume", "original_shape_Sphericity"):
         assert carried.features[name] == pytest.approx(in_place.features[name], rel=0.05)
+
+
+def test_a_caliper_on_another_lesion_takes_back_the_outlines_acceptance(reading):
+    run(reading)
+    reading = editing.measure(reading, 1, Caliper("image3", (10.0, 15.0, 12.0), (22.0, 15.0, 12.0)))
+    assert state(reading).prediction is None
+    with pytest.raises(InputError, match="does not lie at its caliper"):
+        outlining.accept_outline(reading, 1, "exam1")

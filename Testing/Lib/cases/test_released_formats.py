@@ -1,0 +1,51 @@
+"""What a release stored must open whole in every later one. The samples are synthetic, and are never regenerated."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.cases.matches import load_matches
+from RadiomicsHCCLib.cases.reading import open_reading, save
+from RadiomicsHCCLib.models.model import load_model
+from RadiomicsHCCLib.storage import to_json
+from RadiomicsHCCLib.workflows import aligning, editing, predicting, reporting
+
+FORMAT_1 = Path(__file__).with_name("released") / "format1"
+
+
+@pytest.fixture
+def reading(tmp_path):
+    return open_reading(shutil.copytree(FORMAT_1 / "case", tmp_path / "case"))
+
+
+def test_every_stored_value_is_kept(reading):
+    for record, file in ((reading.case, "case.json"), (reading.read, "reads/reader1/1/read.json")):
+        assert {"format_version": 1, **to_json(record)} == json.loads((FORMAT_1 / "case" / file).read_bytes())
+
+
+def test_the_read_gives_the_same_report_and_can_be_continued(reading):
+    text = reporting.report_text(reading, reading.case.exam())
+    for expected in ("segment VII: LR-5", "15.0 to 24.0 mm (+60%)", "series 2, image 7", "Größe geprüft", "ALBI -2.59"):
+        assert expected in text
+    outline = reading.read.observation(1).on("exam2").outline
+    assert reading.is_accepted(outline)
+    assert sitk.GetArrayFromImage(reading.mask(outline)).any()
+    assert save(reading, editing.state_size(reading, 1, "exam1", 20)) == open_reading(reading.folder)
+
+
+def test_other_readers_matches_and_registrations_open(reading):
+    other = open_reading(reading.folder, "Reader 2", "EASL")
+    assert "LR-TR Nonprogressing" in reporting.report_text(other, other.case.exam())
+    assert [member.reader for member in load_matches(reading.folder).lesions[0].members] == ["reader1", "Reader 2"]
+    assert aligning.stored_registration(reading, "image4", "image2").transform.TransformPoint((0, 0, 0)) == (1, 2, 3)
+
+
+def test_the_model_gives_the_result_that_was_stored(reading):
+    (stored,) = (json.loads(path.read_bytes()) for path in reading.read_folder.glob("results/*.json"))
+    again = predicting.run_model(reading, 1, reading.case.exam(), [load_model(FORMAT_1 / "model.json")])
+    assert again.score.probability == pytest.approx(stored["score"]["probability"], abs=1e-6)
+    assert again.score.probability is not None
+    assert "Probability of HCC" in reporting.report_text(reading, reading.case.exam())
