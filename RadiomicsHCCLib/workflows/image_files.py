@@ -16,7 +16,6 @@ from RadiomicsHCCLib.registration.register import register
 from RadiomicsHCCLib.registration.result import QUALITY_FILE, TRANSFORM_FILE, Quality, resample, save_registration
 from RadiomicsHCCLib.segmentation.lesion import outline_lesion
 from RadiomicsHCCLib.terms import Modality, Point
-from RadiomicsHCCLib.workflows.outlining import read_one_mask
 
 _RESAMPLED, _CARRIED = "resampled.nrrd", "carried.seg.nrrd"
 REGISTRATION_FILES = (TRANSFORM_FILE, QUALITY_FILE, _RESAMPLED, _CARRIED)
@@ -43,6 +42,17 @@ def volume_ml(mask: sitk.Image) -> float:
     return round(int((sitk.GetArrayViewFromImage(mask) != 0).sum()) * x * y * z / 1000, 2)
 
 
+def read_liver(path: Path, image: sitk.Image) -> sitk.Image:
+    segments = read_segments(path, image)
+    named = [each for each in segments if each.name.casefold() == "liver"] or segments
+    if len(named) > 1:
+        raise InputError(
+            f"{path} has {len(segments)} segments, and no single one is named liver. Give a mask of the liver alone; "
+            "`segment --liver --totalsegmentator` makes one from TotalSegmentator's result."
+        )
+    return named[0].mask
+
+
 def register_files(
     fixed_path: Path,
     moving_path: Path,
@@ -53,7 +63,7 @@ def register_files(
 ) -> Quality:
     """`carry` is a mask on the fixed image, to be carried to the moving one if the registration holds."""
     (fixed, _), (moving, _) = read_image(fixed_path), read_image(moving_path)
-    mask = read_one_mask(liver, fixed) if liver else None
+    mask = read_liver(liver, fixed) if liver else None
     outlines = read_segments(carry, fixed) if carry else []
     registration = register(fixed, moving, mask, progress)
     carried = [

@@ -16,8 +16,7 @@ from RadiomicsHCCLib.segmentation.liver import outline_liver
 from RadiomicsHCCLib.segmentation.liver_totalsegmentator import liver_from_totalsegmentator
 from RadiomicsHCCLib.segmentation.regions_controls import normal_controls
 from RadiomicsHCCLib.terms import Modality
-from RadiomicsHCCLib.workflows.image_files import read_with_modality, volume_ml
-from RadiomicsHCCLib.workflows.outlining import read_one_mask
+from RadiomicsHCCLib.workflows.image_files import read_liver, read_with_modality, volume_ml
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,7 @@ def write_region(
     image, _ = read_image(path)
     lesions = [(each.name, each.mask) for each in read_segments(lesion_path, image)] if lesion_path else []
     if liver_path and region is not Region.LARGEST_SLICES:
-        found = _in_liver(region, image, read_one_mask(liver_path, image), lesions, options)
+        found = _in_liver(region, image, read_liver(liver_path, image), lesions, options)
     else:
         found = [(f"{name}, largest slices", regions.largest_slices(mask)) for name, mask in lesions]
     write_segments([Segment(name, label, mask) for label, (name, mask) in enumerate(found, start=1)], output)

@@ -25,21 +25,12 @@ def draw_outline(reading: Reading, number: int, caliper: Caliper, progress: Prog
 
 def outline_from_file(reading: Reading, number: int, image_id: str, path: Path, segment: str | None = None) -> Outline:
     """An outline that was drawn elsewhere. `segment` is a name or label, and is needed if the file has several."""
-    frame = reading.case.image(image_id).frame_of_reference_uid
-    mask = read_one_mask(path, reading.blank(image_id), segment, frame)
-    return replace(store_outline(reading, number, image_id, mask), edited=True)
-
-
-def read_one_mask(
-    path: Path, image: sitk.Image, segment: str | None = None, frame_of_reference_uid: str = ""
-) -> sitk.Image:
     only = None if segment is None else lambda name, label: segment in (name, str(label))
-    segments = read_segments(path, image, only, frame_of_reference_uid)
-    if len(segments) > 1:
-        raise InputError(
-            f"{path} has several segments, so one must be named: {', '.join(each.name for each in segments)}."
-        )
-    return segments[0].mask
+    found = read_segments(path, reading.blank(image_id), only, reading.case.image(image_id).frame_of_reference_uid)
+    if len(found) != 1:
+        cause = f"several segments ({', '.join(each.name for each in found)})" if found else f"no segment {segment}"
+        raise InputError(f"{path} has {cause}. Give the name or label of one with --segment.")
+    return replace(store_outline(reading, number, image_id, found[0].mask), edited=True)
 
 
 def store_outline(reading: Reading, number: int, image_id: str, mask: sitk.Image) -> Outline:

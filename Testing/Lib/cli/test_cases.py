@@ -126,6 +126,18 @@ def test_a_mask_from_elsewhere_and_a_caliper_outside_the_image_are_refused(refus
     assert contents(tmp_path) == before
 
 
+def test_read_takes_one_named_segment_of_a_mask_drawn_elsewhere(command, refusal, case, tmp_path):
+    mask = sitk.Image(80, 80, 40, sitk.sitkUInt8)
+    mask.SetSpacing(ball_image().GetSpacing())
+    mask[30:50, 36:44, 18:22], mask[5:9, 5:9, 5:9] = 3, 7
+    sitk.WriteImage(mask, tmp_path / "labels.nii.gz")
+    outline = ("read", case, "--outline", tmp_path / "labels.nii.gz", "--size-from-outline")
+    assert "several segments" in refusal(*outline)
+    assert "no segment 5" in refusal(*outline, "--segment", 5)
+    (observation,) = json.loads(command(*outline, "--segment", 3, "--json"))["observations"]
+    assert 25 <= observation["size_mm"] <= np.hypot(25, 10)
+
+
 def test_import_refuses_a_folder_that_holds_something_else(refusal, phantom_export, tmp_path):
     (tmp_path / "thesis.txt").touch()
     assert "neither a case nor an empty folder" in refusal("import", phantom_export, "--case", tmp_path)
