@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import SimpleITK as sitk
 
+from RadiomicsHCCLib.features.outline import ONE_INTENSITY
 from RadiomicsHCCLib.features.preparation import Prepared
 
 FEW_VOXELS = 64
@@ -21,7 +22,7 @@ def region_flags(prepared: Prepared) -> list[str]:
     if values.size < FEW_VOXELS:
         flags.append(f"The region is small: {values.size} voxels, where features need about {FEW_VOXELS} or more.")
     if np.ptp(values.astype(np.float64)) <= 1e-9 * abs(float(values[0])):
-        flags.append("The region has one intensity throughout, so only its shape and that intensity mean anything.")
+        flags.append(ONE_INTENSITY)
     return flags
 
 

@@ -44,7 +44,7 @@ def measure(
 ) -> Measurement:
     """The region is all of `mask` that is not zero, unless the settings name a label. The mask may lie on any grid."""
     outline = place_outline(image, mask, settings)
-    if engine == Engine.PYRADIOMICS:
+    if Engine(engine) is Engine.PYRADIOMICS:
         values, flags = _with_pyradiomics(outline, settings)
     elif settings.pyradiomics_file is not None:
         raise InputError(f"The settings {settings.name} were loaded for PyRadiomics. Use --engine pyradiomics.")
@@ -56,7 +56,7 @@ def measure(
         flags = doubts.region_flags(prepared) + doubts.level_flags(levels_spanned)
     if undefined := [name for name, value in values.items() if not math.isfinite(value)]:
         raise InputError(f"{undefined[0]} is not defined for this region: it is too small, too thin or too uniform.")
-    return Measurement(values, (*outline.flags, *flags))
+    return Measurement(values, tuple(dict.fromkeys((*outline.flags, *flags))))
 
 
 def versions(engine: Engine) -> str:

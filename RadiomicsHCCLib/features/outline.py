@@ -9,8 +9,11 @@ from scipy import ndimage
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features.boxes import Box, bounding_box, corners, index_map
 from RadiomicsHCCLib.features.settings import FeatureSettings, Frame
+from RadiomicsHCCLib.imaging.masks.alignment import align
+from RadiomicsHCCLib.imaging.masks.grid import Grid, Patch, shift
 from RadiomicsHCCLib.imaging.volumes import require_finite
 
+ONE_INTENSITY = "The region has one intensity throughout, so only its shape and that intensity mean anything."
 _SAME_GRID_VOXELS = 1e-3
 
 
@@ -41,13 +44,18 @@ def place_outline(image: sitk.Image, mask: sitk.Image, settings: FeatureSettings
     cut_off = _reaches_outside(given, image)
     if cut_off:
         flags.append("Part of the outline lies outside the image, and is left out.")
-    mask = _on_grid(given, image)
-    if settings.frame is not Frame.AS_STORED and not _is_lps(image):
-        image, mask = sitk.DICOMOrient(image), sitk.DICOMOrient(mask)
+    if settings.frame is Frame.AS_STORED:
+        mask = _on_grid(given, image)
+    else:
+        flags += _ambiguous_axes(image)
+        image = image if _is_lps(image) else sitk.DICOMOrient(image)
+        mask = _on_grid(given, image) if cut_off or _shares_grid(given, image) else _aligned(given, image)
     box = bounding_box(sitk.GetArrayViewFromImage(mask))
     if box is None:
         raise InputError("The outline covers no voxel of the image.")
     flags += _islands(sitk.GetArrayViewFromImage(mask)[box])
+    if np.ptp(sitk.GetArrayViewFromImage(image)[box][sitk.GetArrayViewFromImage(mask)[box] != 0]) == 0:
+        flags.append(ONE_INTENSITY)  # told here, since resampling would give it the texture of its surroundings
     anchor = given if settings.frame is Frame.AS_STORED and not cut_off else mask
     return Outline(image, mask, box, anchor, is_picture, tuple(flags))
 
@@ -79,6 +87,20 @@ def _on_grid(mask: sitk.Image, image: sitk.Image) -> sitk.Image:
     copy = sitk.Image(mask)
     copy.CopyInformation(image)
     return copy
+
+
+def _aligned(mask: sitk.Image, image: sitk.Image) -> sitk.Image:
+    """As a mask file is read: how the mask is stored does not settle the voxels that lie on its edge."""
+    patch = Patch.of(mask)
+    if patch.is_empty:
+        return _on_grid(mask, image)
+    return align(patch.voxels, patch.grid.to_patient @ shift(patch.start), Grid.of(image), "The outline").image()
+
+
+def _ambiguous_axes(image: sitk.Image) -> list[str]:
+    second, first = np.sort(np.abs(np.reshape(image.GetDirection(), (3, 3))), axis=0)[1:]
+    tied = bool((first - second < 1e-3).any())
+    return ["The image lies at 45° to the patient's axes, so its stored order of axes can move features."] * tied
 
 
 def _reaches_outside(mask: sitk.Image, image: sitk.Image) -> bool:

@@ -129,6 +129,8 @@ def _selection(name: str, features: Any) -> Selection:
 
 
 def _binning(section: _Section, general: Binning) -> Binning:
+    if general.rule is BinRule.COUNT and section.entries.get("binCount", 0) is None:
+        raise _unsupported("a binCount of null for one image type")
     width, count = section.take("binWidth", float), section.take("binCount", int)
     # As in PyRadiomics, a count wins over a width, wherever each is given.
     if count is not None:

@@ -7,8 +7,9 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features import corner_grid, region_grid
+from RadiomicsHCCLib.features.body import find_body
 from RadiomicsHCCLib.features.boxes import Box, bounding_box, corners, placed, widened
-from RadiomicsHCCLib.features.normalization import find_body, image_spread, normalize
+from RadiomicsHCCLib.features.normalization import image_spread, normalize
 from RadiomicsHCCLib.features.outline import Outline
 from RadiomicsHCCLib.features.settings import (
     FeatureSettings,
@@ -19,6 +20,8 @@ from RadiomicsHCCLib.features.settings import (
     Resegmentation,
     Texture,
 )
+
+_VOLUME_TOLERANCE = 0.1
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,11 @@ def prepare(outline: Outline, settings: FeatureSettings) -> Prepared:
     shape, texture, flags = inside[box], settings.texture, []
     # Outside the region's frame the values must be PyRadiomics's, so two of its faults are repeated, and flagged.
     as_pyradiomics = settings.frame is not Frame.REGION
+    kept_share = _volume_mm3(mask, box) / _volume_mm3(outline.mask, outline.box)
+    if not as_pyradiomics and abs(kept_share - 1) > _VOLUME_TOLERANCE:
+        flags.append(
+            f"Resampling changed the region's volume by {kept_share - 1:+.0%}: it is small or thin for this grid."
+        )
     if limits := settings.resegmentation:
         kept = inside & _within(sitk.GetArrayViewFromImage(image), inside, limits)
         kept_box = _checked_box(kept, settings, " after resegmentation")
@@ -63,10 +71,14 @@ def prepare(outline: Outline, settings: FeatureSettings) -> Prepared:
     return Prepared(image, mask, box, inside[box], shape, outline.is_picture, texture, tuple(flags))
 
 
+def _volume_mm3(mask: sitk.Image, box: Box) -> float:
+    return float(np.count_nonzero(sitk.GetArrayViewFromImage(mask)[box]) * np.prod(mask.GetSpacing()))
+
+
 def _in_region_frame(outline: Outline, settings: FeatureSettings) -> tuple[sitk.Image, sitk.Image]:
     stored = sitk.GetArrayViewFromImage(outline.image)
-    body = find_body(stored)
-    voxels, mask = region_grid.resample(outline, settings.resampling, settings.margin_voxels, body.air_level)
+    body = find_body(outline)
+    voxels, mask = region_grid.resample(outline, settings.resampling, settings.margin_voxels, body.box)
     if how := settings.normalization:
         voxels = normalize(voxels, body.spread if how.population is Population.BODY else image_spread(stored), how)
     return placed(voxels, mask, np.zeros(3)), mask
@@ -90,7 +102,7 @@ def _conversion(outline: Outline, settings: FeatureSettings) -> corner_grid.Conv
     pixel_type = np.dtype(np.float32) if settings.frame is Frame.LPS else stored.dtype
     if (how := settings.normalization) is None:
         return lambda voxels: voxels.astype(pixel_type, copy=False)
-    spread = find_body(stored).spread if how.population is Population.BODY else image_spread(stored)
+    spread = find_body(outline).spread if how.population is Population.BODY else image_spread(stored)
     return lambda voxels: normalize(voxels.astype(pixel_type, copy=False), spread, how)
 
 
@@ -98,6 +110,8 @@ def _within(voxels: np.ndarray, inside: np.ndarray, limits: Resegmentation) -> n
     values, origin, unit = voxels[inside], 0.0, 1.0
     if limits.unit is RangeUnit.SHARE_OF_MAXIMUM:
         unit = float(values.max())
+        if unit < 0:
+            raise InputError("resegmentMode relative needs a region whose maximum is not negative.")
     if limits.unit is RangeUnit.SD_FROM_MEAN:
         origin, unit = values.mean(), values.std()
     if limits.high is None:

@@ -145,6 +145,7 @@ class Texture:
     def __post_init__(self) -> None:
         _require(self.across_axis in (None, 0, 1, 2), f"The axis between slices cannot be {self.across_axis}.")
         _require(min(self.distances, default=0) > 0, "Distances between neighbours must be 1 or more.")
+        _require(len(set(self.distances)) == len(self.distances), "The setting distances lists a distance twice.")
         _require(self.dependence_tolerance >= 0, "The tolerance of GLDM cannot be negative.")
         plain_2d = self.across_axis is not None and self.distances == (1,) and self.merging is None
         _require(plain_2d or not self.each_direction, "Separate directions need 2D, a distance of 1 and no merging.")

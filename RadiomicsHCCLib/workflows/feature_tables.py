@@ -1,6 +1,7 @@
 """A table of features from an image file and a mask file."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -69,7 +70,8 @@ def feature_rows(
         found = f"is {modality.label}" if modality else "does not say what it is; give --modality"
         raise InputError(f"{source.name} was trained on {source.modality.label}, and {image_path} {found}.")
     settings = source.extraction if isinstance(source, Model) else load_settings(source, modality, engine)
-    segments, left_out = _with_label(_segments(mask_path, image, settings), mask_path, settings)
+    listed, left_out = _with_label(_listed_segments(mask_path, image), mask_path, settings)
+    segments, unusable = _segments(mask_path, image, settings, listed)
     origin: dict[str, object] = {
         "diagnostics_image": str(image_path),
         "diagnostics_mask": str(mask_path),
@@ -78,7 +80,7 @@ def feature_rows(
         "diagnostics_versions": versions(engine),
         "diagnostics_settings": settings_text(settings),
     }
-    rows = []
+    rows = [FeatureRow(listed[label], label, {}, (), cause, origin) for label, cause in unusable.items()]
     for index, segment in enumerate(segments):
         step = part(progress, index / len(segments), (index + 1) / len(segments))
         step(0, "Extracting features")
@@ -90,8 +92,11 @@ def feature_rows(
         raw = [name for name in result.values if modality is not Modality.CT and depends_on_gain(settings, {name: 1})]
         diagnostics = {**origin, "diagnostics_gain_dependent": _listed(raw)}
         rows.append(FeatureRow(segment.name, segment.label, result.values, result.flags + left_out, "", diagnostics))
+    rows.sort(key=lambda row: list(listed).index(row.label))
     if all(row.refusal for row in rows):
-        raise InputError(f"{mask_path}, segment {rows[0].segment}: {rows[0].refusal}")
+        first = rows[0]
+        named = str(mask_path) in first.refusal
+        raise InputError(first.refusal if named else f"{mask_path}, segment {first.segment}: {first.refusal}")
     return rows
 
 
@@ -102,24 +107,51 @@ def _listed(columns: list[str]) -> str:
     return " ".join(columns)
 
 
-def _segments(mask_path: Path, image: sitk.Image, settings: FeatureSettings) -> list[Segment]:
-    segments = read_segments(mask_path, image)  # which also refuses those that do not fit the image
+def _listed_segments(mask_path: Path, image: sitk.Image) -> dict[int, str]:
+    """Names by label, also of segments that are empty or do not fit the image."""
+    listed: dict[int, str] = {}
+    read_segments(mask_path, image, lambda name, label: bool(listed.update({label: name})))
+    if not listed:
+        raise InputError(f"{mask_path} is an empty mask: nothing is outlined in it.")
+    return listed
+
+
+def _segments(
+    mask_path: Path, image: sitk.Image, settings: FeatureSettings, listed: dict[int, str]
+) -> tuple[list[Segment], dict[int, str]]:
+    """The usable segments, and by label why each of the others is not."""
+    unusable: dict[int, str] = {}
+
+    def read(labels: Collection[int], grid: sitk.Image) -> list[Segment]:
+        return read_segments(mask_path, grid, lambda name, label: label in labels)
+
+    try:
+        segments = read(listed, image)
+    except InputError:
+        for label in listed:
+            try:
+                read([label], image)
+            except InputError as error:
+                unusable[label] = str(error)
+        segments = read(listed.keys() - unusable.keys(), image)
+    labels = {segment.label for segment in segments}
+    unusable = {label: unusable.get(label, "Nothing is outlined in it.") for label in listed if label not in labels}
     if settings.frame is Frame.AS_STORED and volume_suffix(mask_path.name):
         # PyRadiomics starts its resampling grid at the corner of the mask file, so its values need that file's grid.
         own_grid = read_blank(mask_path)
         if own_grid.GetDimension() == 3:
-            return read_segments(mask_path, own_grid)
-    return segments
+            segments = read(labels, own_grid)
+    return segments, unusable
 
 
 def _with_label(
-    segments: list[Segment], mask_path: Path, settings: FeatureSettings
-) -> tuple[list[Segment], tuple[str, ...]]:
+    listed: dict[int, str], mask_path: Path, settings: FeatureSettings
+) -> tuple[dict[int, str], tuple[str, ...]]:
     """The segments that the settings ask for, and a flag if that leaves any out."""
-    chosen = [segment for segment in segments if settings.label in (None, segment.label)]
+    chosen = {label: name for label, name in listed.items() if settings.label in (None, label)}
     asks = f"{settings.name} asks for label {settings.label}"
     if not chosen:
         raise InputError(f"{asks}, and {mask_path} has none.")
-    if len(chosen) < len(segments):
+    if len(chosen) < len(listed):
         return chosen, (f"{asks}, so the mask's other segments have no row. Remove that setting to get them.",)
     return chosen, ()

@@ -50,7 +50,7 @@ def read_label_map(path: Path, grid: Grid, wanted: Choice) -> list[Segment]:
     for entry, label in zip(entries, _distinct_labels(entries), strict=True):
         layer = layers[entry.layer]
         value = entry.value or next(iter(boxes[entry.layer]), 0)
-        if value not in boxes[entry.layer] or not wanted(entry.name, label):
+        if not wanted(entry.name, label) or value not in boxes[entry.layer]:
             continue
         box = boxes[entry.layer][value]
         to_patient = own_grid.to_patient @ shift(np.array([side.start for side in box]))

@@ -8,8 +8,9 @@ import pytest
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.cases.reading import open_reading
-from Testing.commands import diameter
-from Testing.small_case import BALL, make_small_case
+from RadiomicsHCCLib.imaging.masks import Segment, write_segments
+from Testing.commands import diameter, run
+from Testing.small_case import BALL, ball_image, make_small_case
 
 CASES = Path(__file__).parents[1] / "criteria" / "lirads_cases.csv"
 
@@ -156,3 +157,28 @@ def test_score_keeps_a_users_own_column_of_the_same_name(command, tmp_path):
     )
     (row,) = rows_of(tmp_path / "out.csv")
     assert (row["LIRADS category_input"], row["lirads_category"]) == ("mine", "LR-3")
+
+
+def test_an_empty_segment_and_one_outside_the_image_each_keep_a_refused_row(tmp_path):
+    image = ball_image()
+    sitk.WriteImage(image[:, :, :30], tmp_path / "image.nrrd")
+    masks = [sitk.Cast(image, sitk.sitkUInt8) * 0 for _ in range(3)]
+    masks[0][30:50, 30:50, 15:25], masks[2][30:50, 30:50, 34:38] = 1, 1
+    names = ("fine", "empty", "outside")
+    write_segments([Segment(name, n + 1, masks[n]) for n, name in enumerate(names)], tmp_path / "mask.seg.nrrd")
+    run(
+        "features",
+        tmp_path / "image.nrrd",
+        tmp_path / "mask.seg.nrrd",
+        "--preset",
+        "mazda",
+        "-o",
+        tmp_path / "out.csv",
+        status=3,
+    )
+    rows = rows_of(tmp_path / "out.csv")
+    assert [(row["segment"], row["diagnostics_flags"][:7]) for row in rows] == [
+        ("fine", ""),
+        ("empty", "Refused"),
+        ("outside", "Refused"),
+    ]

@@ -6,8 +6,9 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features import PRESETS, Engine, FeatureSettings, load_settings, measure
+from RadiomicsHCCLib.features.body import find_body
 from RadiomicsHCCLib.features.gain import depends_on_gain
-from RadiomicsHCCLib.features.normalization import find_body
+from RadiomicsHCCLib.features.outline import place_outline
 from RadiomicsHCCLib.storage import from_json, to_json
 from Testing.Lib.features.ibsi import phantom
 from Testing.Lib.features.oracle import ball, differences, like, random_region
@@ -27,11 +28,11 @@ def lesion(request):
     return *random_region(1, request.param, np.int16), "mr"
 
 
-def with_air(image, modality):
+def with_air(image, modality, sigma=3):
     """Unevenly on all six sides, and with noise."""
     before, after = (7, 12, 3), (20, 5, 2)
     padded = sitk.ConstantPad(image, before, after)
-    noise = np.random.default_rng(0).rayleigh(3, padded.GetSize()[::-1]) - 1010 * (modality == "ct")
+    noise = np.random.default_rng(0).rayleigh(sigma, padded.GetSize()[::-1]) - 1010 * (modality == "ct")
     voxels = noise.astype(sitk.GetArrayViewFromImage(image).dtype)
     voxels[3:-2, 12:-5, 7:-20] = sitk.GetArrayViewFromImage(image)
     return like(voxels, padded)
@@ -78,11 +79,58 @@ def test_a_ball_keeps_its_size_and_a_ramp_its_value_on_the_new_grid():
     assert found["original_firstorder_Mean"] == pytest.approx(315, rel=0.005)
 
 
-def test_the_body_is_found_despite_a_hot_voxel():
-    voxels = np.random.default_rng(0).rayleigh(5, (30, 30, 30))
-    voxels[5:25, 5:25, 5:25] = 300
-    voxels[10, 10, 10] = 30_000
-    assert find_body(voxels).spread.mean == pytest.approx(voxels[5:25, 5:25, 5:25].mean())
+@pytest.mark.parametrize(
+    "bright", [np.s_[12:13, 12:13, 12:13], np.s_[40:56, 40:56, 40:56]], ids=["hot voxel", "marker"]
+)
+def test_something_bright_is_not_taken_for_the_body(bright):
+    voxels = np.random.default_rng(0).rayleigh(5, (60, 60, 60))
+    voxels[2:38, 2:38, 2:38] = 300
+    voxels[bright] = 5000
+    image = sitk.GetImageFromArray(voxels)
+    body = find_body(place_outline(image, ball(image, (25, 25, 25), 10), load_settings("mazda")))
+    assert [side.start for side in body.box] == [2, 2, 2]
+    assert 300 <= body.spread.mean < 650
+
+
+@pytest.mark.parametrize("preset", ["analysis-kit", "lifex-45"])
+@pytest.mark.parametrize("first_slice", [20, 32], ids=["inside", "at the edge"])
+def test_loud_noise_in_added_air_moves_no_feature(liver_mr, preset, first_slice):
+    image, mask = (each[:300, 60:, first_slice:] for each in (liver_mr[0], sitk.Resample(liver_mr[1], liver_mr[0])))
+    settings = load_settings(preset, "mr")
+    noisy, plain = (measure(each, mask, settings).values for each in (with_air(image, "mr", 15), image))
+    assert differences(noisy, plain, relative=0.01) == {}
+
+
+def test_a_finer_mask_gives_the_same_however_it_is_stored():
+    image, _ = random_region(1, "oblique", np.int16)
+    centre = image.TransformContinuousIndexToPhysicalPoint([length / 2 for length in image.GetSize()])
+    fine, settings = ball(sitk.Expand(image, (2, 2, 2)), centre, 14), load_settings("analysis-kit", "mr")
+    expected = measure(image, fine, settings).values
+    for stored in (sitk.DICOMOrient(fine, "RAS"), cropped(fine)):
+        assert differences(measure(image, stored, settings).values, expected) == {}
+
+
+@pytest.mark.parametrize("diameter_mm", [10, 12])
+def test_small_lesions_keep_their_volume_on_the_new_grid_or_are_flagged(diameter_mm):
+    random = np.random.default_rng(0)
+    image = sitk.GetImageFromArray(random.normal(200, 20, (16, 40, 40)))
+    image.SetSpacing((0.78, 0.78, 2.4))
+    settings, name = load_settings("analysis-kit", "mr"), "original_shape_VoxelVolume"
+    ratios = []
+    for centre in random.uniform(13, 18, (15, 3)).tolist():
+        mask = ball(image, centre, diameter_mm)
+        drawn_mm3 = sitk.GetArrayViewFromImage(mask).sum() * 0.78 * 0.78 * 2.4
+        result = measure(image, mask, settings.only([name]))
+        ratios.append(result.values[name] / drawn_mm3)
+        assert (abs(ratios[-1] - 1) > 0.1) == any("changed the region's volume" in flag for flag in result.flags)
+    assert np.mean(ratios) == pytest.approx(1, abs=0.03)
+
+
+@pytest.mark.parametrize("preset", ["pyradiomics-1132", "lifex-45"])
+def test_a_flat_region_is_flagged_although_resampling_gives_it_texture(preset):
+    image, mask = random_region(2)
+    flat = like(np.where(sitk.GetArrayViewFromImage(mask), 200.0, sitk.GetArrayViewFromImage(image)), image)
+    assert any("one intensity" in flag for flag in measure(flat, mask, load_settings(preset, "mr")).flags)
 
 
 @pytest.mark.parametrize("preset", ["pyradiomics-1132", "analysis-kit"])

@@ -1,0 +1,84 @@
+"""The patient's body in an image, found so that no amount of air around it, quiet or noisy, can change it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.features.boxes import Box, bounding_box, widened
+from RadiomicsHCCLib.features.normalization import Spread
+from RadiomicsHCCLib.features.outline import Outline
+
+_AIR_SHARE_OF_MEAN = 0.25
+_FEWEST_VOXELS = 1000
+_SURELY_A_BODY_ML = 500
+
+
+@dataclass(frozen=True)
+class Body:
+    box: Box
+    spread: Spread
+
+
+def find_body(outline: Outline) -> Body:
+    """The voxels whose darkest neighbour is brighter than a quarter of the mean of such darkest neighbours."""
+    voxels = sitk.GetArrayViewFromImage(outline.image)
+    darkest = _darkest_neighbour(voxels)
+    region = sitk.GetArrayViewFromImage(outline.mask)[outline.box] != 0
+    voxel_ml = float(np.prod(outline.image.GetSpacing())) / 1000
+    level = _air_level(darkest, float(np.percentile(voxels[outline.box][region], 90)), voxel_ml)
+    if voxels.min() < 0:  # CT, whose air is far below any level, and whose soft tissue is near it
+        box = bounding_box(voxels, level)
+    else:
+        core = bounding_box(darkest, level)
+        box = core and widened(core, 1, voxels.shape)
+    return Body(box or outline.box, _spread(voxels, darkest, level))
+
+
+def _darkest_neighbour(voxels: np.ndarray) -> np.ndarray:
+    """Of 3 × 3 × 3. Noise in air is never bright in all 27, and beyond the image's edge counts as air."""
+    darkest = voxels.copy()
+    for axis, length in enumerate(voxels.shape):
+        if length >= 3:
+            planes = np.moveaxis(darkest, axis, 0)
+            pairs = np.minimum(planes[:-1], planes[1:])
+            np.minimum(pairs[:-1], pairs[1:], out=planes[1:-1])
+            planes[0] = planes[-1] = 0
+    return darkest
+
+
+def _air_level(darkest: np.ndarray, bright_in_region: float, voxel_ml: float) -> float:
+    """The level comes down from the maximum, so it never sees the air.
+
+    It passes by a bright object, such as a marker, which is too small for a body and does not hold the region.
+    """
+    values, counts = _positive_histogram(darkest)
+    if not values.size:
+        return 0.0
+    sizes, sums = np.cumsum(counts[::-1])[::-1], np.cumsum((values * counts)[::-1])[::-1]
+    levels = _AIR_SHARE_OF_MEAN * sums / sizes
+    settled = np.searchsorted(values, levels, side="right") >= np.arange(len(values))
+    is_body = (sizes >= _FEWEST_VOXELS) & ((levels < bright_in_region) | (sizes * voxel_ml >= _SURELY_A_BODY_ML))
+    return float(levels[np.flatnonzero(settled & is_body).max(initial=0)])
+
+
+def _positive_histogram(voxels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct values above 0, in order, and how often each occurs."""
+    if voxels.dtype.itemsize > 2:
+        values, counts = np.unique(voxels[voxels > 0], return_counts=True)
+        return values.astype(np.float64), counts
+    counts = np.zeros(max(int(voxels.max()), 0) + 1, np.int64)
+    for plane in voxels:
+        counts += np.bincount(plane[plane > 0], minlength=counts.size)
+    values = np.flatnonzero(counts)
+    return values.astype(np.float64), counts[values]
+
+
+def _spread(voxels: np.ndarray, darkest: np.ndarray, level: float) -> Spread:
+    planes = [plane[dark > level] for plane, dark in zip(voxels, darkest, strict=True)]
+    count = sum(plane.size for plane in planes)
+    if count < 2:
+        return Spread(0.0, 0.0)
+    mean = sum(plane.sum(dtype=np.float64) for plane in planes) / count
+    squares = sum(np.square(plane - np.float64(mean)).sum() for plane in planes)
+    return Spread(float(mean), float(np.sqrt(squares / (count - 1))))
