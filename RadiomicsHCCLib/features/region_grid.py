@@ -13,6 +13,10 @@ from RadiomicsHCCLib.features.settings import Resampling
 
 # File formats round the spacing differently, which must change neither the count of voxels nor a tie between two.
 _STEP_DECIMALS, _INDEX_DECIMALS = 6, 3
+# Along one axis: (voxels added, shift in new voxels). A centred grid has a voxel or a face at the middle.
+_CENTRED = [(0, 0.0), (1, 0.0)]
+_OFF_CENTRE = [(1, -0.25), (1, 0.25)]
+_CLOSE_ENOUGH = 0.02
 
 
 def resample(outline: Outline, how: Resampling | None, margin: int, body: Box) -> tuple[np.ndarray, sitk.Image]:
@@ -24,11 +28,7 @@ def resample(outline: Outline, how: Resampling | None, margin: int, body: Box) -
     fewest = np.floor(np.round((stop - start) / steps, _INDEX_DECIMALS)).clip(1).astype(int)
     require_manageable(fewest + 1 + 2 * margin, new_mm)
     region = sitk.GetArrayViewFromImage(outline.mask)[outline.box]
-    # A centred grid has a voxel or a face at the middle of each axis. For a small region the choice moves its volume
-    # by a third, so the one that keeps it best is taken.
-    grids = [_positions(stop - start, steps, fewest + more, margin) for more in product((0, 1), repeat=3)]
-    wanted = np.count_nonzero(region) / steps.prod()
-    positions = min(grids, key=lambda grid: abs(np.count_nonzero(_sampled(region, grid)) - wanted))
+    positions = _grid_keeping_volume(region, steps, fewest, margin)
     stored = sitk.GetArrayViewFromImage(outline.image)
     body_start, body_stop = corners(body)
     reach = spline.REACH_VOXELS + np.ceil((margin + 1) * steps).astype(int)
@@ -38,14 +38,33 @@ def resample(outline: Outline, how: Resampling | None, margin: int, body: Box) -
     return voxels, placed(_sampled(region, positions), outline.image, start + [at[0] for at in positions], new_mm)
 
 
-def _positions(extents: np.ndarray, steps: np.ndarray, counts: np.ndarray, margin: int) -> list[np.ndarray]:
+def _grid_keeping_volume(region: np.ndarray, steps: np.ndarray, fewest: np.ndarray, margin: int) -> list[np.ndarray]:
+    """Where the grid lies moves a small region's volume by up to a third."""
+    wanted = np.count_nonzero(region) / steps.prod()
+
+    def miss(grid: list[np.ndarray]) -> float:
+        return abs(np.count_nonzero(_sampled(region, grid)) / wanted - 1)
+
+    for placements in (_CENTRED, _CENTRED + _OFF_CENTRE):
+        choices = (np.array(choice).T for choice in product(placements, repeat=3))
+        grids = (_positions(region.shape, steps, fewest + more, shifts, margin) for more, shifts in choices)
+        best = min(grids, key=miss)
+        if miss(best) <= _CLOSE_ENOUGH:
+            break
+    return best
+
+
+def _positions(
+    extents: tuple[int, ...], steps: np.ndarray, counts: np.ndarray, shifts: np.ndarray, margin: int
+) -> list[np.ndarray]:
     """Counted from the region's first voxel, so that they are the same numbers wherever the image begins.
 
     An axis that keeps its spacing keeps its voxels.
     """
+    counts, shifts = np.where(steps == 1, extents, counts), np.where(steps == 1, 0, shifts)
     return [
-        (extent - 1) / 2 + step * (np.arange(-margin, count + margin) - (count - 1) / 2)
-        for extent, step, count in zip(extents, steps, np.where(steps == 1, extents, counts), strict=True)
+        (extent - 1) / 2 + step * (np.arange(-margin, count + margin) - (count - 1) / 2 + shift)
+        for extent, step, count, shift in zip(extents, steps, counts, shifts, strict=True)
     ]
 
 
