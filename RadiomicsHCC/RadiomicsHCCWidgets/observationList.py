@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from RadiomicsHCCLib.workflows import editing, reporting
+from RadiomicsHCCLib.workflows import editing
 from RadiomicsHCCWidgets import controls
 from RadiomicsHCCWidgets.panel import Panel
 from RadiomicsHCCWidgets.session import Session
@@ -23,7 +23,7 @@ class ObservationList(Panel):
 
     def refresh(self) -> None:
         session = self.session
-        observations = reporting.scored(session.reading, session.exam).observations
+        observations = session.scored.observations
         self._numbers = [each.observation.number for each in observations]
         self._fill([each.list_row() for each in observations])
         self.ui.deleteButton.enabled = session.number is not None and session.exam.id in session.observation.sightings

@@ -10,7 +10,7 @@ from RadiomicsHCCLib.criteria.invasion import published_invasion_figure
 from RadiomicsHCCLib.criteria.questions import Question
 from RadiomicsHCCLib.criteria.what_if import single_changes
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.workflows import editing, reporting
+from RadiomicsHCCLib.workflows import editing
 from RadiomicsHCCLib.workflows.form.questions import INVASION, SECTIONS
 from RadiomicsHCCLib.workflows.form.situation import Situation, situation_of
 from RadiomicsHCCWidgets import controls
@@ -101,7 +101,7 @@ class ScorePanel(Panel):
             words = " ".join(f"{category} with {' or '.join(ways)}." for category, ways in changes.items())
             headline += paragraph(words, _SMALL, "One change would give:")
         management = paragraph(assessment.category.management, lead="Suggested:") if assessment.category else ""
-        staging = reporting.scored(self.session.reading, self.session.exam).milan_statement
+        staging = self.session.scored.milan_statement
         return headline, _inFull(main) + management + "".join(map(_inFull, (*others, staging)))
 
     def _onUsual(self) -> None:

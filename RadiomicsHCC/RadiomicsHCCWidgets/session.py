@@ -11,7 +11,8 @@ from RadiomicsHCCLib.cases.history import observations_on
 from RadiomicsHCCLib.cases.read import Observation, Sighting
 from RadiomicsHCCLib.cases.reading import ChangedElsewhereError, Reading, open_reading, save
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.workflows import following, packages
+from RadiomicsHCCLib.reports.exam import ExamReport
+from RadiomicsHCCLib.workflows import following, packages, reporting
 from RadiomicsHCCLib.workflows.following import Alignment
 from RadiomicsHCCLib.workflows.packages import Need
 from RadiomicsHCCWidgets import desktop
@@ -39,6 +40,7 @@ class Session:
         self._examId: str | None = None
         self._priorId: str | None = None
         self._derived: dict[str, _Derived] = {}
+        self._scored: ExamReport | None = None
         self.number: int | None = None
         self.extraImage: str | None = None  # one that the reader asked to see
         self.wantsCentring = True
@@ -72,6 +74,13 @@ class Session:
     @property
     def sighting(self) -> Sighting:
         return self.observation.on(self.exam.id)
+
+    @property
+    def scored(self) -> ExamReport:
+        """Worked out once for each change, however many panels show it."""
+        if self._scored is None or self._scored.reading is not self.reading or self._scored.exam is not self.exam:
+            self._scored = reporting.scored(self.reading, self.exam)
+        return self._scored
 
     def open(self, folder: Path, reader: str, roundName: str) -> None:
         self.flush()

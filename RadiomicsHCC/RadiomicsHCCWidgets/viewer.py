@@ -1,7 +1,7 @@
 """Keeps the slice views in step with the session, and turns what is drawn in them into measurements."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 from RadiomicsHCCLib.cases.case import Exam
 from RadiomicsHCCLib.cases.read import Caliper, Outline
@@ -134,5 +134,6 @@ class Viewer:
             self.drawOutline(number, caliper)
 
     def _showMarks(self) -> None:
-        self._calipers.show(self.hanging.viewsShowing)
-        self.outlines.show(self.hanging.viewsShowing)
+        viewsShowing = cache(self.hanging.viewsShowing)
+        self._calipers.show(viewsShowing)
+        self.outlines.show(viewsShowing)

@@ -67,7 +67,7 @@ class ExamFacts:
         needs = feature.needs
 
         def shows(agent: Agent) -> bool:
-            exam = replace(self, agent=agent)
+            exam = self if agent is self.agent else replace(self, agent=agent)
             return needs.met_by(agent) and (not needs.phases or any(map(exam.has, needs.phases)))
 
         return self.for_any_agent(shows)

@@ -48,7 +48,8 @@ class ExamReport:
 
     @property
     def milan_statement(self) -> Statement:
-        return Statement(Guideline.MILAN, self.milan.headline, self.milan.reason)
+        result = self.milan
+        return Statement(Guideline.MILAN, result.headline, result.reason)
 
     @property
     def staging(self) -> Statement | None:

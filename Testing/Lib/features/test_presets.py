@@ -110,8 +110,7 @@ def test_a_finer_mask_gives_the_same_however_it_is_stored():
         assert differences(measure(image, stored, settings).values, expected) == {}
 
 
-@pytest.mark.parametrize("diameter_mm", [10, 12])
-def test_small_lesions_keep_their_volume_on_the_new_grid_or_are_flagged(diameter_mm):
+def volume_ratios(diameter_mm):
     random = np.random.default_rng(0)
     image = sitk.GetImageFromArray(random.normal(200, 20, (16, 40, 40)))
     image.SetSpacing((0.78, 0.78, 2.4))
@@ -123,7 +122,18 @@ def test_small_lesions_keep_their_volume_on_the_new_grid_or_are_flagged(diameter
         result = measure(image, mask, settings.only([name]))
         ratios.append(result.values[name] / drawn_mm3)
         assert (abs(ratios[-1] - 1) > 0.1) == any("changed the region's volume" in flag for flag in result.flags)
-    assert np.mean(ratios) == pytest.approx(1, abs=0.03)
+    return np.array(ratios)
+
+
+@pytest.mark.parametrize("diameter_mm", [10, 12])
+def test_small_lesions_keep_their_volume_on_the_new_grid(diameter_mm):
+    ratios = volume_ratios(diameter_mm)
+    assert ratios.mean() == pytest.approx(1, abs=0.03)
+    assert ratios == pytest.approx(1, abs=0.06)
+
+
+def test_a_region_of_a_few_new_voxels_is_flagged_when_its_volume_changes():
+    assert abs(volume_ratios(4) - 1).max() > 0.1
 
 
 @pytest.mark.parametrize("preset", ["pyradiomics-1132", "lifex-45"])
