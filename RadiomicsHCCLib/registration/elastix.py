@@ -100,11 +100,6 @@ def fit(pair: Pair, *stages: Parameters) -> list[sitk.Transform]:
     return [_to_transform(found.GetParameterMap(index)) for index in range(len(stages))]
 
 
-def default_stage(name: str) -> Parameters:
-    """Elastix's own settings, "rigid" or "bspline", against which ours are measured."""
-    return dict(itk.ParameterObject.GetDefaultParameterMap(name))
-
-
 def _to_itk(image: sitk.Image) -> Any:
     converted = itk.image_from_array(sitk.GetArrayFromImage(image))
     converted.SetOrigin(image.GetOrigin())

@@ -8,7 +8,7 @@ from PIL import Image
 
 from RadiomicsHCCLib.cases.case import Exam
 from RadiomicsHCCLib.cases.history import Visit
-from RadiomicsHCCLib.cases.read import Caliper
+from RadiomicsHCCLib.cases.read import Caliper, Sighting
 from RadiomicsHCCLib.cases.reading import Reading
 from RadiomicsHCCLib.features.enhancement import enhancement
 from RadiomicsHCCLib.progress import Progress, silent
@@ -77,10 +77,10 @@ def enhancement_chart(reading: Reading, number: int, exam: Exam, progress: Progr
     if caliper is None or len(phases) < 2:
         return None
     progress(0, "Measuring enhancement")
-    outline = sighting.outline if sighting.outline and sighting.outline.image == caliper.image else None
+    on_reference = aligning.to_reference(reading, caliper.image, caliper.centre)
     image_ids = [caliper.image, *(image.id for image in phases)]
-    centres = [caliper.centre, *(_same_spot(reading, caliper, image.id) for image in phases)]
-    mask = reading.mask(outline) if outline else None
+    centres = [caliper.centre, *(aligning.from_reference(reading, image.id, on_reference) for image in phases)]
+    mask = _mask(reading, sighting, caliper.image)
     _, *values = enhancement([reading.image(each) for each in image_ids], centres, caliper.length_mm / 2, mask)
     points = [(exam.phase_of(image), value) for image, value in zip(phases, values, strict=True) if value]
     if len(points) < 2:
@@ -127,7 +127,7 @@ def report_figures(reading: Reading, report: ObservationReport) -> Figures:
         for other in _companions(now):
             plane = _plane(reading, caliper, _same_spot(reading, caliper, other), caliper.length_mm)
             picture = pictures.key_image(
-                plane, reading.image(other), _window(reading, plane, other), mask=_mask(reading, now, other)
+                plane, reading.image(other), _window(reading, plane, other), mask=_mask(reading, now.sighting, other)
             )
             images.append(Figure(png(picture), f"Same spot, {now.exam.phase_of(reading.case.image(other)).label}"))
     if measured := [(visit, visit.sighting.caliper) for visit in earlier if visit.sighting.caliper]:
@@ -148,15 +148,15 @@ def _companions(visit: Visit) -> list[str]:
 
 def _measured(reading: Reading, visit: Visit, caliper: Caliper, scale_mm: float) -> Figure:
     plane = _plane(reading, caliper, caliper.centre, max(scale_mm, caliper.length_mm))
-    mask = _mask(reading, visit, caliper.image)
+    mask = _mask(reading, visit.sighting, caliper.image)
     window, size = _window(reading, plane, caliper.image), f"{visit.sighting.size_mm:.1f} mm"
     picture = pictures.key_image(plane, reading.image(caliper.image), window, (caliper.start, caliper.end), size, mask)
     unchecked = "; outline not accepted" if mask and not reading.is_accepted(visit.sighting.outline) else ""
     return Figure(png(picture), f"{visit.exam.date or 'No date'}, {measured_on(reading, caliper)}{unchecked}")
 
 
-def _mask(reading: Reading, visit: Visit, image_id: str) -> sitk.Image | None:
-    outline = visit.sighting.outline
+def _mask(reading: Reading, sighting: Sighting, image_id: str) -> sitk.Image | None:
+    outline = sighting.outline
     return reading.mask(outline) if outline and outline.image == image_id else None
 
 

@@ -46,11 +46,13 @@ def ours(fixed: sitk.Image, moving: sitk.Image) -> sitk.Transform:
 
 
 def defaults(fixed: sitk.Image, moving: sitk.Image) -> sitk.Transform:
+    import itk
+
     from RadiomicsHCCLib.registration import elastix
 
     # Without aligned centres the defaults cannot start; without a result image they do no more than we do.
     changes = {"AutomaticTransformInitialization": "true", "WriteResultImage": "false"}
-    stages = [elastix.default_stage(name) | changes for name in ("rigid", "bspline")]
+    stages = [dict(itk.ParameterObject.GetDefaultParameterMap(name)) | changes for name in ("rigid", "bspline")]
     pair = elastix.Pair(sitk.Cast(fixed, sitk.sitkFloat32), sitk.Cast(moving, sitk.sitkFloat32))
     return sitk.CompositeTransform(elastix.fit(pair, *stages)[::-1])
 
