@@ -22,7 +22,7 @@ lint: .venv/dev-installed
 
 benchmark: export RADIOMICS_HCC_TEST_DATA ?= ../shared/data
 benchmark: .venv/dev-installed system-libraries
-	set -e; for script in Testing/benchmarks/*.py; do \
+	set -e; for script in $$(grep -l __main__ Testing/benchmarks/*.py); do \
 		name=$$(basename $$script .py); echo "== $$name"; $(BIN)/python -m Testing.benchmarks.$$name; done
 
 screenshots: .venv/dev-installed system-libraries

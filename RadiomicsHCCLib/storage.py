@@ -98,7 +98,8 @@ def from_json(kind: Any, value: Any, name: str = "the file") -> Any:
     if kind is Any:
         return value
     if origin in (types.UnionType, typing.Union):
-        return None if value is None else from_json(arguments[0], value, name)
+        is_absent = value is None and types.NoneType in arguments
+        return None if is_absent else from_json(_member(arguments, value, name), value, name)
     if origin is dict:
         items = _expect(dict, value, name).items()
         return {from_json(arguments[0], key, name): from_json(arguments[1], item, name) for key, item in items}
@@ -119,6 +120,16 @@ def from_json(kind: Any, value: Any, name: str = "the file") -> Any:
     except (TypeError, ValueError) as error:
         choices = f" Choose from {', '.join(item.value for item in kind)}." if issubclass(kind, Enum) else ""
         raise InputError(f"{name} cannot be {value!r}.{choices}") from error
+
+
+def _member(union: tuple[Any, ...], value: Any, name: str) -> Any:
+    """Dataclasses in a union are told apart by their `kind`."""
+    if types.NoneType in union:
+        return union[0]
+    for member in union:
+        if _expect(dict, value, name).get("kind") == member.kind:
+            return member
+    raise InputError(f"{name} cannot be of the kind {value.get('kind')!r:.60}.")
 
 
 def _dataclass_from_json(kind: Any, value: dict[str, Any], name: str) -> Any:

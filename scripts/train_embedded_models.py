@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 from scipy.sparse.csgraph import connected_components
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -29,7 +28,10 @@ from RadiomicsHCCLib.features.settings import (
     Selection,
 )
 from RadiomicsHCCLib.models.catalogue import EMBEDDED_FOLDER, HCC_VS_OTHER
-from RadiomicsHCCLib.models.model import Auc, Formula, Model, ModelInput, Validation, save_model
+from RadiomicsHCCLib.models.channels import Channel
+from RadiomicsHCCLib.models.model import Auc, Formula, Model, ModelInput, Tolerance, Validation, save_model
+from RadiomicsHCCLib.models.steps import Linear, Step
+from RadiomicsHCCLib.statistics.estimates import over_folds
 from RadiomicsHCCLib.terms import Modality, Phase
 
 FOLDS, REPEATS = 5, 10
@@ -109,17 +111,17 @@ def nested_auc(rows: pd.DataFrame, formulas: list[Formula]) -> Auc:
         for repeat in range(REPEATS)
         for train, test in StratifiedGroupKFold(FOLDS, shuffle=True, random_state=repeat).split(x, y, patients)
     ]
-    # Folds share training data, so their plain standard error is too small; this is Nadeau and Bengio's correction.
-    error = np.sqrt((1 / len(aucs) + 1 / (FOLDS - 1)) * np.var(aucs, ddof=1))
-    low, high = stats.t.interval(0.95, len(aucs) - 1, np.mean(aucs), error)
-    return Auc(*(round(float(value), 4) for value in (np.mean(aucs), low, min(high, 1))))
+    mean, _ = over_folds(np.array(aucs), FOLDS)
+    return Auc(*(round(value, 4) for value in (mean.value, mean.low, min(mean.high, 1))))
 
 
 def train(rows: pd.DataFrame, phase: Phase, auc: Auc, every_phase: str, table_digest: str) -> Model:
     formulas = SHAPE + INTENSITY
     x = inputs(rows, formulas)
     scaler, logistic = (step for _, step in fit(x, rows["hcc"].to_numpy(), rows["patient"].to_numpy()).steps)
-    numbers = np.column_stack([logistic.coef_[0], scaler.mean_, scaler.scale_, x.min(0), x.max(0)]).round(8).tolist()
+    numbers = np.column_stack([scaler.mean_, scaler.scale_, x.min(0), x.max(0)]).round(8).tolist()
+    weighted = Linear(tuple(logistic.coef_[0].round(8).tolist()), round(float(logistic.intercept_[0]), 8))
+    counts = tuple(np.bincount(rows["hcc"]).tolist())
     method = (
         f"Mean over {REPEATS} repeats of {FOLDS} stratified folds, split by patient, with the ridge penalty tuned "
         "inside each fold; the interval is a corrected resampled t interval."
@@ -127,16 +129,18 @@ def train(rows: pd.DataFrame, phase: Phase, auc: Auc, every_phase: str, table_di
     return Model(
         name=f"{HCC_VS_OTHER}-{phase}",
         title=f"HCC against other primary liver cancer, {phase.label} phase",
-        positive="HCC",
-        negative="cholangiocarcinoma or a mixed tumor",
+        classes=("cholangiocarcinoma or a mixed tumor", "HCC"),
         modality=Modality.MR,
-        phase=phase,
         agents=frozenset(),
         extraction=EXTRACTION,
+        channels=(Channel("", phase),),
         inputs=tuple(ModelInput(formula, *row) for formula, row in zip(formulas, numbers, strict=True)),
-        intercept=round(float(logistic.intercept_[0]), 8),
+        steps=(Step(weighted, tuple(range(len(formulas)))),),
+        outputs=(len(formulas),),
         threshold=0.5,
-        validation=Validation(auc, {"Shape alone": nested_auc(rows, SHAPE)}, len(rows), int(rows["hcc"].sum()), method),
+        tolerance=Tolerance(sd=0.5, share=0.0),
+        validation=Validation(auc, {"Shape alone": nested_auc(rows, SHAPE)}, counts, "tumors", method),
+        cancers_only=True,
         limits=(
             "Every training tumor was a primary liver cancer. It has seen no benign lesion and no metastasis, and "
             "its probability assumes that mix.",

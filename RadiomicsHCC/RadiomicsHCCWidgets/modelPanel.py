@@ -1,25 +1,30 @@
-"""The Model tab: the embedded radiomics model on the selected observation."""
+"""The Model tab: a radiomics model on the selected observation, or on the liver."""
 
 from functools import partial
 from html import escape
+from itertools import zip_longest
+from typing import Any
 
-from RadiomicsHCCLib.models.catalogue import embedded_models
+import qt
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.models.model import Model
 from RadiomicsHCCLib.models.prediction import Prediction
 from RadiomicsHCCLib.workflows import predicting
 from RadiomicsHCCLib.workflows.packages import Need
-from RadiomicsHCCLib.workflows.predicting import ModelState
 from RadiomicsHCCWidgets import controls
 from RadiomicsHCCWidgets.controls import paragraph
+from RadiomicsHCCWidgets.modelChooser import ModelChooser
 from RadiomicsHCCWidgets.panel import Panel
 from RadiomicsHCCWidgets.session import Session
 
 
-def _result(prediction: Prediction) -> str:
+def resultText(prediction: Prediction) -> str:
     text = paragraph("", "font-size: large", prediction.headline) + paragraph(f"{prediction.title}.")
     text += "".join(map(paragraph, prediction.details()))
-    rows = "".join(
-        f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in row)}</tr>" for row in prediction.driver_rows()
-    )
+    # A feature's name can be wider than the panel, so it may break after each underscore.
+    cells = ([escape(cell).replace("_", "_&#8203;") for cell in row] for row in prediction.driver_rows())
+    rows = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in cells)
     header = "".join(f'<th align="left">{name}</th>' for name in ("Strongest features", "Here", "Typical", "Log odds"))
     return text + (f'<table width="100%" cellpadding="2"><tr>{header}</tr>{rows}</table>' if rows else "")
 
@@ -27,29 +32,78 @@ def _result(prediction: Prediction) -> str:
 class ModelPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Model")
+        self._chooser = ModelChooser(self.ui.modelCombo, Model.why_not_for_images)
+        self._fields: list[tuple[Any, Any]] = []  # a label and a box for each clinical input
+        self._subject: object = None  # that the boxes were filled for
+        self.on(self.ui.modelCombo, "activated(int)", self._onChosen)
+        self.onClick(self.ui.addModelButton, self._onAdd)
         self.onClick(self.ui.runButton, self._onRun, "Model")
 
     def refresh(self) -> None:
-        session, ui, models = self.session, self.ui, embedded_models()
-        self.forget()
-        state = ModelState(refusal="Add or select an observation first.")
-        if session.number:
-            state = predicting.model_state(session.reading, session.number, session.exam, models)
-        ui.runButton.enabled = state.refusal is None and state.prediction is None
+        session, ui = self.session, self.ui
+        self._chooser.refresh()
+        models = self._chooser.chosen
+        state = predicting.model_state(session.reading, session.number, session.exam, models)
+        self._showFields(models[0], state.prediction)
+        prediction = state.prediction if state.prediction and state.prediction.entered == self._entered() else None
+        ui.runButton.enabled = state.refusal is None and prediction is None
         outOfDate = "The earlier result is out of date: what it came from has changed." * state.out_of_date
         controls.showText(
             ui.stateLabel, paragraph(outOfDate, controls.ATTENTION) + paragraph(state.refusal or "", controls.ATTENTION)
         )
-        controls.showText(ui.resultLabel, _result(state.prediction) if state.prediction else "")
-        ui.cardLabel.text = "\n\n".join(state.prediction.card if state.prediction else models[0].card())
+        controls.showText(ui.resultLabel, resultText(prediction) if prediction else "")
+        ui.cardLabel.text = "\n\n".join(prediction.card if prediction else models[0].card())
+
+    def _showFields(self, model: Model, stored: Prediction | None) -> None:
+        session, grid = self.session, self.ui.valuesHolder.layout()
+        while len(self._fields) < len(model.clinical):
+            label, edit = qt.QLabel(), qt.QLineEdit()
+            label.textFormat, edit.objectName = qt.Qt.PlainText, f"modelValue{len(self._fields) + 1}"
+            edit.toolTip = "In the unit of the training table. It takes the place of the form's value."
+            grid.addWidget(label, len(self._fields), 0)
+            grid.addWidget(edit, len(self._fields), 1)
+            self.on(edit, "textEdited(QString)", lambda text: self.refresh())
+            self._fields.append((label, edit))
+        known = predicting.known_values(session.reading, session.number, session.exam, model)
+        subject, self._subject = self._subject, (session.exam.id, session.number, model.digest)
+        for (label, edit), name in zip_longest(self._fields, model.clinical):
+            label.visible = edit.visible = name is not None
+            if name is not None:
+                label.text = name
+                edit.placeholderText = (
+                    f"{known[name]}, from the case" if name in known else " or ".join(model.clinical[name])
+                )
+            if subject != self._subject:
+                edit.text = stored.entered.get(name, "") if stored else ""
+
+    def _entered(self) -> dict[str, str]:
+        typed = zip(self._chooser.chosen[0].clinical, (edit.text.strip() for _, edit in self._fields), strict=False)
+        return {name: text for name, text in typed if text}
 
     def forget(self) -> None:
+        self._subject = None
         for label in (self.ui.stateLabel, self.ui.resultLabel):
             label.clear()
+        for _, edit in self._fields:
+            edit.text = edit.placeholderText = ""
+
+    def _onChosen(self, index: int) -> None:
+        self._chooser.choose(index)
+        self.refresh()
+
+    def _onAdd(self) -> None:
+        self._chooser.add()
+        self.refresh()
 
     def _onRun(self) -> None:
-        session = self.session
+        session, models = self.session, self._chooser.chosen
         session.flush()
-        arguments = session.reading, session.observation.number, session.exam, embedded_models()
+        arguments = session.reading, session.number, session.exam, models
+        if refusal := predicting.why_refused(*arguments):
+            raise InputError(refusal)
         needs = [Need.FEATURES, *([Need.REGISTRATION] if predicting.needs_registration(*arguments) else [])]
-        session.run(partial(predicting.run_model, *arguments), lambda result: session.notify(), needs)
+        work = partial(predicting.run_model, *arguments, self._entered())
+        run = partial(session.run, work, lambda result: session.notify(), needs)
+        session.withLiverWeights(run) if predicting.needs_liver_weights(
+            session.reading, session.exam, models
+        ) else run()

@@ -17,18 +17,11 @@ from RadiomicsHCCLib.workflows.importing import DifferentPatientsError, Imported
 from RadiomicsHCCWidgets import controls, desktop, sceneVolumes
 from RadiomicsHCCWidgets.jobs import Job
 from RadiomicsHCCWidgets.panel import Panel
+from RadiomicsHCCWidgets.preferences import casesFolder, remember, setting
 from RadiomicsHCCWidgets.session import Session
 from RadiomicsHCCWidgets.sourcePicker import SourcePicker
 
 _FILES = "Zips and images (*.zip *.nii *.nii.gz *.nrrd *.nhdr *.mha *.mhd *.dcm);;All files (*)"
-
-
-def _setting(name: str, default: str) -> str:
-    return str(qt.QSettings().value(f"RadiomicsHCC/{name}", default))
-
-
-def _remember(name: str, value: str) -> None:
-    qt.QSettings().setValue(f"RadiomicsHCC/{name}", value)
 
 
 class OpenPanel(Panel):
@@ -38,7 +31,7 @@ class OpenPanel(Panel):
         self._recent: list[case_folders.ListedCase] = []
         ui = self.ui
         picker = self._picker = SourcePicker(ui)
-        ui.readerEdit.text, ui.roundEdit.text = _setting("Reader", DEFAULT_READER), _setting("Round", DEFAULT_ROUND)
+        ui.readerEdit.text, ui.roundEdit.text = setting("Reader", DEFAULT_READER), setting("Round", DEFAULT_ROUND)
         self.onClick(ui.folderButton, self._onFolder, "Open")
         self.onClick(ui.filesButton, self._onFiles, "Zip")
         self.onClick(
@@ -54,12 +47,8 @@ class OpenPanel(Panel):
         for edit in (ui.readerEdit, ui.roundEdit):
             self.onTyped(edit, lambda text: self._onReaderChanged())
 
-    @property
-    def _casesFolder(self) -> Path:
-        return Path(_setting("CasesFolder", str(desktop.defaultCasesFolder())))
-
     def refresh(self) -> None:
-        ui, folder = self.ui, self._casesFolder
+        ui, folder = self.ui, casesFolder()
         ui.addCheck.visible = self.session.isOpen
         ui.casesFolderLabel.text = str(folder)
         recent = (
@@ -99,7 +88,7 @@ class OpenPanel(Panel):
             self._import([file for study in ticked for file in desktop.databaseFiles(study)], Stated())
 
     def _onSample(self) -> None:
-        folder = case_folders.new_case_folder(self._casesFolder)
+        folder = case_folders.new_case_folder(casesFolder())
         cleanUp = partial(importing.discard_unfinished, folder)
         self.session.jobs.add(
             Job(partial(make_sample_case, folder), self._onImported, self.session.status.showError, cleanUp)
@@ -107,7 +96,7 @@ class OpenPanel(Panel):
 
     def _import(self, files: Sequence[Path], stated: Stated, volumes: Sequence[str] = ()) -> None:
         adding = self.session.isOpen and self.ui.addCheck.checked
-        folder = self.session.reading.folder if adding else case_folders.new_case_folder(self._casesFolder)
+        folder = self.session.reading.folder if adding else case_folders.new_case_folder(casesFolder())
         scratch = Path(tempfile.mkdtemp(prefix="RadiomicsHCC-"))
 
         def cleanUp() -> None:
@@ -145,18 +134,18 @@ class OpenPanel(Panel):
             self.session.status.ask(question, "Open", partial(self._open, imported.folder))
 
     def _open(self, folder: Path) -> None:
-        self.session.open(folder, _setting("Reader", DEFAULT_READER), _setting("Round", DEFAULT_ROUND))
+        self.session.open(folder, setting("Reader", DEFAULT_READER), setting("Round", DEFAULT_ROUND))
         self._onOpened()
 
     def _onReaderChanged(self) -> None:
         reader, roundName = self.ui.readerEdit.text.strip(), self.ui.roundEdit.text.strip()
         require_reader_names(reader, roundName)
-        _remember("Reader", reader)
-        _remember("Round", roundName)
+        remember("Reader", reader)
+        remember("Round", roundName)
         if self.session.isOpen:
             self.session.open(self.session.reading.folder, reader, roundName)
 
     def _onCasesFolder(self) -> None:
         if chosen := qt.QFileDialog.getExistingDirectory(self.widget, "Where to keep new cases"):
-            _remember("CasesFolder", chosen)
+            remember("CasesFolder", chosen)
             self.refresh()

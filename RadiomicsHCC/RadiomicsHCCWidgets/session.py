@@ -12,6 +12,7 @@ from RadiomicsHCCLib.cases.read import Observation, Sighting
 from RadiomicsHCCLib.cases.reading import ChangedElsewhereError, Reading, open_reading, save
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.reports.exam import ExamReport
+from RadiomicsHCCLib.segmentation.liver_weights import WEIGHTS_CONSENT, fetch_weights
 from RadiomicsHCCLib.workflows import following, packages, reporting
 from RadiomicsHCCLib.workflows.following import Alignment
 from RadiomicsHCCLib.workflows.packages import Need
@@ -151,6 +152,9 @@ class Session:
             "Download",
             lambda: self.run(partial(packages.install, lacking, private), onInstalled),
         )
+
+    def withLiverWeights(self, then: Callable[[], object]) -> None:
+        self.status.ask(WEIGHTS_CONSENT, "Download", lambda: self.run(partial(fetch_weights), lambda path: then()))
 
     def register(self, work: Callable[..., Any], onDone: Callable[[Any], object] = lambda result: None) -> None:
         def onRegistered(result: Any) -> None:

@@ -26,7 +26,7 @@ DEFAULT_READER = "reader1"
 DEFAULT_ROUND = "1"
 
 _RECORDS = (CASE_FILE, READ_FILE, MATCHES_FILE)
-_PARTS = {"images", "registrations", "outlines", "results"}
+_PARTS = {"images", "registrations", "livers", "outlines", "results"}
 _FOLDER_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w([\w .'-]{0,38}\w)?")
 
 
@@ -77,8 +77,17 @@ class Reading:
     def registration_folder(self, fixed_id: str, moving_id: str) -> Path:
         return _inside(self.folder, f"registrations/{fixed_id}_{moving_id}")
 
-    def result_path(self, number: int, exam_id: str, name: str) -> Path:
-        return _inside(self.read_folder, f"results/observation{number}-{exam_id}-{name}.json")
+    def liver_path(self, image_id: str, automatic: bool = False) -> Path:
+        """The reader's own outline of the liver, or the one that was made for all readers."""
+        if automatic:
+            return _inside(self.folder, f"livers/{image_id}.seg.nrrd")
+        return _inside(self.read_folder, f"outlines/liver-{image_id}.seg.nrrd")
+
+    def result_path(self, number: int | None, exam_id: str, name: str) -> Path:
+        """Without a number, for a result about the whole liver."""
+        return _inside(
+            self.read_folder, f"results/{f'observation{number}' if number else 'liver'}-{exam_id}-{name}.json"
+        )
 
 
 def is_case(folder: Path) -> bool:

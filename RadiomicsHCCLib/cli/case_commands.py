@@ -6,16 +6,21 @@ from pathlib import Path
 
 from RadiomicsHCCLib.cases.case import Case
 from RadiomicsHCCLib.cli import console
+from RadiomicsHCCLib.cli.study_commands import show_trained
 from RadiomicsHCCLib.reports.records import as_json
 from RadiomicsHCCLib.workflows import reporting
 from RadiomicsHCCLib.workflows.demo import run_demo
 from RadiomicsHCCLib.workflows.editing import doubts
 from RadiomicsHCCLib.workflows.importing import Stated, import_images
+from RadiomicsHCCLib.workflows.study_demo import DEMOS, run_study_demo
 
 
 def add_commands(commands: console.Commands) -> None:
     parser = console.add_command(commands, "demo", demo)
     parser.add_argument("folder", metavar="OUT", type=Path)
+    parser.add_argument("--study", choices=list(DEMOS), help="instead, run this recipe on a synthetic cohort")
+    parser.add_argument("--patients", type=console.whole_number(12, 2000), help="the size of that cohort")
+    console.add_jobs_option(parser)
 
     parser = console.add_command(commands, "import", import_sources)
     parser.add_argument("sources", metavar="SOURCE", nargs="+", type=Path, help="a folder, zip or image file")
@@ -34,7 +39,13 @@ def add_commands(commands: console.Commands) -> None:
 
 def demo(arguments: argparse.Namespace) -> None:
     """Make a synthetic patient with a prior exam, read it end to end, and write OUT/report.html."""
-    print(run_demo(arguments.folder, console.stderr_progress()))
+    progress = console.stderr_progress()
+    if arguments.study:
+        show_trained(
+            run_study_demo(arguments.folder, arguments.study, arguments.patients, arguments.jobs, progress=progress)
+        )
+    else:
+        print(run_demo(arguments.folder, progress))
 
 
 def import_sources(arguments: argparse.Namespace) -> None:

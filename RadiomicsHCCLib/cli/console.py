@@ -19,11 +19,14 @@ from RadiomicsHCCLib.cases.reading import (
 )
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.progress import Progress
+from RadiomicsHCCLib.segmentation.liver_weights import fetch_weights
 from RadiomicsHCCLib.storage import to_json
 from RadiomicsHCCLib.terms import Modality, Point
+from RadiomicsHCCLib.workflows.cores import usable_cores
 from RadiomicsHCCLib.workflows.image_files import REGISTRATION_FILES
 
 Commands = argparse._SubParsersAction
+SOME_FAILED = 3
 _QUIET_S = 3.0
 
 
@@ -46,6 +49,38 @@ def add_json_option(parser: argparse.ArgumentParser) -> None:
 
 def add_modality_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--modality", type=modality, choices=list(Modality), help="where the file does not say")
+
+
+def add_jobs_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--jobs",
+        metavar="N",
+        type=whole_number(1, 1024),
+        default=usable_cores(),
+        help="processes (default: %(default)s)",
+    )
+
+
+def add_limits_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--limits-as-values", action="store_true", help="read <0.5 as 0.5, and >1210 as 1210")
+
+
+def add_weights_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--yes", action="store_true", help="consent to fetching the weights that outline the liver")
+
+
+def fetch_weights_if_allowed(arguments: argparse.Namespace) -> None:
+    if arguments.yes:
+        fetch_weights(stderr_progress())
+
+
+def whole_number(lowest: int, highest: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and lowest <= int(text) <= highest):
+            raise argparse.ArgumentTypeError(f"a whole number from {lowest} to {highest} is needed, not '{text}'")
+        return int(text)
+
+    return parse
 
 
 def reading_of(folder: Path, arguments: argparse.Namespace) -> Reading:

@@ -10,8 +10,6 @@ from RadiomicsHCCLib.models.catalogue import find_models
 from RadiomicsHCCLib.tables import write_records
 from RadiomicsHCCLib.workflows import feature_tables
 
-SOME_FAILED = 3
-
 
 def add_commands(commands: console.Commands) -> None:
     parser = console.add_command(commands, "features", features)
@@ -42,4 +40,4 @@ def features(arguments: argparse.Namespace) -> None:
             print(f"{arguments.mask}, segment {row.segment}: {note}", file=sys.stderr)
     print(f"{arguments.output}: {len(rows)} row{'s' * (len(rows) > 1)}.")
     if any(row.refusal for row in rows):
-        raise SystemExit(SOME_FAILED)
+        raise SystemExit(console.SOME_FAILED)

@@ -5,7 +5,15 @@ import sys
 from collections.abc import Sequence
 
 from RadiomicsHCCLib import __version__
-from RadiomicsHCCLib.cli import case_commands, features_command, image_commands, read_command, table_commands
+from RadiomicsHCCLib.cli import (
+    case_commands,
+    extract_command,
+    features_command,
+    image_commands,
+    read_command,
+    study_commands,
+    table_commands,
+)
 from RadiomicsHCCLib.cli.console import refuse_overwriting_inputs
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.terms import RESEARCH_USE
@@ -22,7 +30,15 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (case_commands, read_command, image_commands, features_command, table_commands):
+    for module in (
+        case_commands,
+        read_command,
+        image_commands,
+        features_command,
+        extract_command,
+        table_commands,
+        study_commands,
+    ):
         module.add_commands(commands)
     return parser
 

@@ -17,7 +17,8 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.reports.records import as_json
 from RadiomicsHCCLib.storage import from_json
 from RadiomicsHCCLib.terms import Agent, Phase
-from RadiomicsHCCLib.workflows import aligning, editing, following, outlining, reporting
+from RadiomicsHCCLib.workflows import aligning, case_regions, editing, following, outlining, reporting
+from RadiomicsHCCLib.workflows.image_files import read_liver
 
 _ABOUT_AN_OBSERVATION = (
     *("answer", "usual", "liver_segment", "outline", "accept_outline", "size_from_outline", "redraw"),
@@ -37,6 +38,7 @@ def add_commands(commands: console.Commands) -> None:
     add("--agent", type=Agent, choices=list(Agent), help="confirm the contrast agent")
     add("--date", type=console.date, help="set the exam's date, YYYY-MM-DD")
     add("--modality", type=console.modality, help="set the exam's modality, mr or ct")
+    add("--liver", metavar="MASK", type=Path, help="your own outline of the liver, on the image that --on names")
     add("--patient", metavar="NAME=VALUE", help="answers about the patient, as cirrhosis=yes", **several)
 
     add = parser.add_argument_group("registration").add_argument
@@ -81,7 +83,10 @@ def read(arguments: argparse.Namespace) -> None:
     reading = _change_observation(reading, exam_id, arguments)
     if prior and arguments.nudge:
         reading = aligning.set_nudge(reading, exam, prior, arguments.nudge)
+    liver = arguments.liver and read_liver(arguments.liver, reading.blank(_image_id(exam, arguments.on)))
     reading = save(opened, reading)
+    if liver is not None:
+        case_regions.store_liver(reading, _image_id(exam, arguments.on), liver)
 
     progress = console.stderr_progress()
     phases = aligning.align_phases(reading, exam, progress) if arguments.align_phases else {}

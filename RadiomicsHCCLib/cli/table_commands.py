@@ -4,8 +4,9 @@ import argparse
 from pathlib import Path
 
 from RadiomicsHCCLib.cli import console
+from RadiomicsHCCLib.cli.assignments import split
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.models.catalogue import HCC_VS_OTHER, embedded_models, find_models
+from RadiomicsHCCLib.models.catalogue import HCC_VS_OTHER, find_models
 from RadiomicsHCCLib.tables import format_table, write_table
 from RadiomicsHCCLib.terms import RESEARCH_USE
 from RadiomicsHCCLib.workflows.predicting import predict_exam
@@ -23,9 +24,16 @@ def add_commands(commands: console.Commands) -> None:
     parser.add_argument("source", metavar="CASE_OR_TABLE", type=Path)
     parser.add_argument("-o", "--output", metavar="OUT.csv", type=Path, help="default: print the table")
     parser.add_argument("--observation", metavar="N", type=int, help="only this observation of a case")
+    parser.add_argument(
+        "--value", metavar="NAME=VALUE", nargs="+", default=(), help="clinical inputs that a case lacks"
+    )
     console.add_reader_options(parser)
+    console.add_limits_option(parser)
+    console.add_weights_option(parser)
 
-    console.add_json_option(console.add_command(commands, "models", models))
+    parser = console.add_command(commands, "models", models)
+    parser.add_argument("model", metavar="MODEL", nargs="?")
+    console.add_json_option(parser)
 
 
 def score(arguments: argparse.Namespace) -> None:
@@ -43,10 +51,12 @@ def predict(arguments: argparse.Namespace) -> None:
     if arguments.source.is_dir():
         reading = console.existing_reading(arguments.source, arguments)
         exam = reading.case.exam(arguments.exam)
-        records = predict_exam(reading, exam, chosen, arguments.observation, console.stderr_progress())
+        console.fetch_weights_if_allowed(arguments)
+        entered = dict(map(split, arguments.value))
+        records = predict_exam(reading, exam, chosen, arguments.observation, entered, console.stderr_progress())
         header, rows = list(records[0]), [list(record.values()) for record in records]
     else:
-        header, rows = predict_table(chosen, arguments.source)
+        header, rows = predict_table(chosen, arguments.source, arguments.limits_as_values)
     if arguments.output:
         write_table(arguments.output, header, rows)
     else:
@@ -54,14 +64,20 @@ def predict(arguments: argparse.Namespace) -> None:
 
 
 def models(arguments: argparse.Namespace) -> None:
-    """List the embedded models with their cards."""
+    """List the embedded models with their cards, or show the card of a model file."""
+    chosen = find_models(arguments.model or HCC_VS_OTHER)
     if arguments.json:
-        fields = ("name", "title", "modality", "phase", "validation")
+        fields = ("name", "title", "modality", "validation")
         listed = [
-            {**{name: getattr(model, name) for name in fields}, "card": model.card()} for model in embedded_models()
+            {
+                **{name: getattr(model, name) for name in fields},
+                "phases": [each.phase for each in model.channels],
+                "card": model.card(),
+            }
+            for model in chosen
         ]
         console.print_json({"models": listed})
         return
-    for model in embedded_models():
+    for model in chosen:
         print(f"{model.name}: {model.title}", *model.card(), sep="\n  ", end="\n\n")
-    print(f"{HCC_VS_OTHER} picks the first of these whose phase an exam has. {RESEARCH_USE}")
+    print(f"{HCC_VS_OTHER} picks the first of these whose phase an exam has. " * (len(chosen) > 1) + RESEARCH_USE)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from RadiomicsHCCLib.criteria import scope
 from RadiomicsHCCLib.criteria.ancillary import adjust, counted_ancillary, labels
 from RadiomicsHCCLib.criteria.answers import Answer, BenignCall
-from RadiomicsHCCLib.criteria.category import LADDER, TIES, Category, name_pair
+from RadiomicsHCCLib.criteria.category import LADDER, SUSPICIOUS, TIES, Category, name_pair
 from RadiomicsHCCLib.criteria.cautions import lirads_cautions
 from RadiomicsHCCLib.criteria.etiology import Etiology, cause_of_lr_m, cause_of_tumor_in_vein
 from RadiomicsHCCLib.criteria.findings import Findings
@@ -38,6 +38,12 @@ class LiradsResult:
             return "No category yet" if self.applicable else "No category"
         condition = ", if the patient has cirrhosis" if self.conditional else ""
         return f"{self.category} ({self.category.meaning}){condition}"
+
+    @property
+    def by_vein(self) -> str | None:
+        """The category, with tumor in vein split by its mass as Jiang et al. 2019 do: LR-4V, LR-5V and LR-MV."""
+        is_split = self.category is Category.TIV and self.mass_category in SUSPICIOUS
+        return f"{self.mass_category}V" if is_split else self.category
 
     def then(self, category: Category, reason: str) -> "LiradsResult":
         return replace(self, category=category, steps=(*self.steps, reason))

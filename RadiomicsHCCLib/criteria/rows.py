@@ -26,7 +26,7 @@ from RadiomicsHCCLib.criteria.growth import DatedSize
 from RadiomicsHCCLib.criteria.response import RESPONSE_ANCILLARY
 from RadiomicsHCCLib.criteria.size import LARGEST_MM, rounded_size
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.tables import Row, Table
+from RadiomicsHCCLib.tables import YES_NO, Row, Table
 from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Agent, Modality
 
 T = TypeVar("T")
@@ -40,8 +40,7 @@ INPUT_COLUMNS = (
     *("ancillary_malignant", "ancillary_benign", "apply_ancillary", "unsure_between"),
 )
 
-_YES_NO = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(("no", "n", "false", "0"), False)
-_ANSWERS = {word: Answer.YES if yes else Answer.NO for word, yes in _YES_NO.items()} | {"unsure": Answer.UNSURE}
+_ANSWERS = {word: Answer.YES if yes else Answer.NO for word, yes in YES_NO.items()} | {"unsure": Answer.UNSURE}
 _EXAMS = {
     "ct": (Modality.CT, Agent.IODINATED),
     "mri": (Modality.MR, None),
@@ -72,28 +71,28 @@ def _findings(row: Row, dates: Mapping[str, datetime.date], easl_without_cirrhos
     exam = ExamFacts(modality, agent, dates.get(row.text("exam_date")))
     answers = ObservationAnswers(
         status=_one(row, "status", _words(Status)),
-        categorizable=_one(row, "categorizable", _YES_NO),
+        categorizable=_one(row, "categorizable", YES_NO),
         tumor_in_vein=_one(row, "tumor_in_vein", _ANSWERS),
         benign_call=_one(row, "benign_call", _words(BenignCall)),
         is_mass=_one(row, "is_mass", _ANSWERS),
         aphe=_one(row, "aphe", _words(Aphe)),
         washout=_seen(row, "washout_seen_in"),
         capsule=_seen(row, "enhancing_capsule_seen_in"),
-        threshold_growth_met_earlier=bool(_one(row, "threshold_growth_met_earlier", _YES_NO)),
+        threshold_growth_met_earlier=bool(_one(row, "threshold_growth_met_earlier", YES_NO)),
         targetoid=_many(row, "targetoid_features", _words(Targetoid)),
         nontargetoid=_many(row, "nontargetoid_lrm_features", _words(Nontargetoid)),
         hepatocyte_signs=_many(row, "hepatocyte_signs", _words(HepatocyteSign)),
         ancillary_malignant=_many(row, "ancillary_malignant", _words(Malignant)),
         ancillary_benign=_many(row, "ancillary_benign", _words(Benign)),
-        apply_ancillary=_one(row, "apply_ancillary", _YES_NO),
+        apply_ancillary=_one(row, "apply_ancillary", YES_NO),
         unsure_between=_many(row, "unsure_between", _words(Category)),
         override=_one(row, "override", _words(Category)),
         override_reason=row.text("override_reason"),
-        hemangioma_excluded=_one(row, "hemangioma_excluded", _YES_NO),
-        perflubutane_ceus_positive=bool(_one(row, "perflubutane_ceus_positive", _YES_NO)),
+        hemangioma_excluded=_one(row, "hemangioma_excluded", YES_NO),
+        perflubutane_ceus_positive=bool(_one(row, "perflubutane_ceus_positive", YES_NO)),
         treatment=_one(row, "treatment", _words(Treatment)),
         masslike=_one(row, "masslike", _words(Masslike)),
-        masslike_growing=_one(row, "masslike_growing", _YES_NO),
+        masslike_growing=_one(row, "masslike_growing", YES_NO),
         response_ancillary=_many(row, "response_ancillary", _words(RESPONSE_ANCILLARY)),
     )
     patient = _patient(row, easl_without_cirrhosis)
@@ -108,6 +107,7 @@ def result_columns(assessment: Assessment) -> dict[str, object]:
     return {
         "lirads_category": (lirads.category or "") if lirads.applicable else "not_applicable",
         "lirads_reason": lirads.reason,
+        "lirads_by_vein": lirads.by_vein or "",
         "lirads_etiology": lirads.etiology or "",
         "lirads_before_ancillary": lirads.before_ancillary or "",
         "lirads_conditional": words[lirads.conditional],
@@ -143,7 +143,7 @@ def _patient(row: Row, easl_without_cirrhosis: bool) -> PatientAnswers:
             chronic_hcv=bool(risks & {"chronic_hcv", "hcv_without_cirrhosis"}),
             hcc_now_or_before="prior_hcc" in risks,
             extrahepatic_cancer="extrahepatic_cancer" in risks,
-            poor_hepatobiliary_phase=bool(_one(row, "poor_hepatobiliary_phase", _YES_NO)),
+            poor_hepatobiliary_phase=bool(_one(row, "poor_hepatobiliary_phase", YES_NO)),
             easl_without_cirrhosis=easl_without_cirrhosis,
         )
     except InputError as error:

@@ -1,10 +1,11 @@
-"""The models that ship with the package."""
+"""The models that ship with the package, and those that a user has added."""
 
-from functools import cache
+from contextlib import suppress
+from functools import cache, lru_cache
 from pathlib import Path
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.models.model import Model, load_model
+from RadiomicsHCCLib.models.model import Model, load_model, save_model
 from RadiomicsHCCLib.terms import Phase
 
 EMBEDDED_FOLDER = Path(__file__).with_name("embedded")
@@ -27,3 +28,22 @@ def find_models(name_or_path: str) -> tuple[Model, ...]:
         return (load_model(Path(name_or_path)),)
     names = ", ".join((HCC_VS_OTHER, *(model.name for model in embedded_models())))
     raise InputError(f"{name_or_path} is neither a model file nor an embedded model ({names}).")
+
+
+def library(folder: Path) -> list[tuple[Model, ...]]:
+    """The embedded models, and then each that the user has added. A file that no longer opens is passed over."""
+    added = []
+    for path in sorted(folder.glob("*.json")):
+        with suppress(InputError):
+            added.append((_kept(path, path.stat().st_mtime_ns),))
+    return [embedded_models(), *sorted(added, key=lambda models: models[0].title)]
+
+
+@lru_cache(maxsize=64)
+def _kept(path: Path, modified: int) -> Model:
+    return load_model(path)
+
+
+def add_to_library(model: Model, folder: Path) -> None:
+    """A copy is kept, so the model stays when its study moves."""
+    save_model(model, folder / f"{model.digest[:16]}.json")

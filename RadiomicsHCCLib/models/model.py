@@ -1,14 +1,25 @@
 """A model is one JSON file that says what it needs, what it learnt from and how well it did."""
 
+import hashlib
+import json
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+from scipy.special import expit
+
+from RadiomicsHCCLib.criteria.questions import listed
+from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features import FeatureSettings
 from RadiomicsHCCLib.features.gain import depends_on_gain
-from RadiomicsHCCLib.storage import read_record, write_record
-from RadiomicsHCCLib.terms import Agent, Modality, Phase
+from RadiomicsHCCLib.models.channels import Channel
+from RadiomicsHCCLib.models.steps import Neighbours, RbfKernel, Step, run
+from RadiomicsHCCLib.storage import read_record, to_json, write_record
+from RadiomicsHCCLib.terms import Agent, Modality
 
 FORMAT_VERSION = 1
 
@@ -27,7 +38,7 @@ class Formula:
             product = math.prod(math.pow(features[name], power) for name, power in self.powers.items())
             return math.log(product) if self.log else product
         except (ValueError, OverflowError):
-            return math.nan
+            return -math.inf if self.log and all(features[name] == 0 for name in self.powers) else math.nan
 
     def shown(self, value: float) -> float:
         """The value in the feature's own unit."""
@@ -39,11 +50,20 @@ class ModelInput:
     """`mean`, `scale`, `lowest` and `highest` describe the training data."""
 
     formula: Formula
-    coefficient: float
     mean: float
     scale: float
     lowest: float
     highest: float
+    fill: float | None = None  # stands in for a missing value
+    held_within: tuple[float, float] | None = None  # so that the model does not extrapolate
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """The score is withheld if over `share` of the inputs lie over `sd` deviations outside the training range."""
+
+    sd: float
+    share: float
 
 
 @dataclass(frozen=True)
@@ -60,8 +80,8 @@ class Auc:
 class Validation:
     auc: Auc
     baselines: dict[str, Auc]
-    tumors: int
-    positives: int
+    counts: tuple[int, ...]  # of training rows, by class
+    unit: str  # what a row is, in the plural
     method: str
 
 
@@ -69,44 +89,132 @@ class Validation:
 class Model:
     name: str
     title: str
-    positive: str
-    negative: str
-    modality: Modality
-    phase: Phase
-    agents: frozenset[Agent]  # empty where the training data does not say
-    extraction: FeatureSettings
+    classes: tuple[str, ...]  # of two, the positive one is last
+    modality: Modality | None  # None, like no agents and no extraction, where the training table does not say
+    agents: frozenset[Agent]
+    extraction: FeatureSettings | None
+    channels: tuple[Channel, ...]
     inputs: tuple[ModelInput, ...]
-    intercept: float
-    threshold: float
+    steps: tuple[Step, ...]
+    outputs: tuple[int, ...]  # log odds: of the positive class, or of each of several against the rest
+    threshold: float | None  # above this probability it calls the positive class
+    tolerance: Tolerance
     validation: Validation
     limits: tuple[str, ...]
     provenance: dict[str, str]
+    clinical: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by column, the levels of one that is text
+    cancers_only: bool = False
     synthetic: bool = False
     holds_patient_rows: bool = False
 
-    @property
+    def __post_init__(self) -> None:
+        has_rows = any(isinstance(step.operation, RbfKernel | Neighbours) for step in self.steps)
+        object.__setattr__(self, "holds_patient_rows", has_rows)
+        sizes = len(self.validation.counts), max(len(self.outputs), 2)
+        with suppress(ValueError, IndexError, ZeroDivisionError), np.errstate(all="ignore"):
+            typical = self.log_odds(np.array([[item.mean for item in self.inputs]]))
+            if sizes == (len(self.classes),) * 2 and np.isfinite(typical).all() and min(self.outputs) >= 0:
+                return
+        raise InputError("its inputs, steps and classes do not fit together.")
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(json.dumps(to_json(self)).encode()).hexdigest()
+
+    @cached_property
     def features(self) -> list[str]:
-        return list(dict.fromkeys(name for item in self.inputs for name in item.formula.powers))
+        """The columns that it needs, other than the clinical ones."""
+        clinical = {
+            *self.clinical,
+            *(level_name(name, each) for name, levels in self.clinical.items() for each in levels),
+        }
+        return list(dict.fromkeys(name for item in self.inputs for name in item.formula.powers if name not in clinical))
+
+    def features_of(self, channel: Channel) -> list[str]:
+        """Under their bare names."""
+        return [name.removeprefix(channel.prefix) for name in self.features if name.startswith(channel.prefix)]
+
+    @property
+    def scores_the_liver(self) -> bool:
+        return any(channel.region.is_parenchyma for channel in self.channels)
+
+    def why_not_for_images(self) -> str | None:
+        if self.features and (self.extraction is None or self.modality is None):
+            return (
+                "The model's training table did not say how its features were measured, so it can score only tables. "
+                "Train on a table from `extract` to use a model on images."
+            )
+        if any(channel.phase is None for channel in self.channels):
+            return "The model does not name a phase of CT or MRI. For a table of one phase, train with --phases PHASE."
+        return None
+
+    def log_odds(self, values: np.ndarray) -> np.ndarray:
+        """From a row for each lesion, with a column for each input's formula and NaN where that is missing."""
+        fill, low, high, mean, scale = self._scaling
+        standardized = (np.clip(np.where(np.isnan(values), fill, values), low, high) - mean) / scale
+        return run(self.steps, standardized)[:, list(self.outputs)]
+
+    @cached_property
+    def _scaling(self) -> np.ndarray:
+        rows = [
+            (item.fill, *(item.held_within or (-math.inf, math.inf)), item.mean, item.scale) for item in self.inputs
+        ]
+        return np.array(rows, float).reshape(-1, 5).T
 
     def card(self) -> list[str]:
-        validation = self.validation
-        share = validation.positives / validation.tumors
+        validation, total = self.validation, sum(self.validation.counts)
+        shares = [
+            f"{count / total:.0%} of them {name}" for name, count in zip(self.classes, validation.counts, strict=True)
+        ]
         return [
-            *(["Trained on synthetic data."] if self.synthetic else []),
-            f"Input: an accepted outline on {self.phase.label} phase {self.modality.label}.",
+            *(["Trained on synthetic data. It does not run on real patients."] if self.synthetic else []),
+            f"Input: {self._input_text()}.",
             f"AUC {validation.auc}. {validation.method}",
             *(f"{name}: AUC {auc}." for name, auc in validation.baselines.items()),
-            f"Trained on {validation.tumors} tumors, {share:.0%} of them {self.positive}.",
+            f"Trained on {total} {validation.unit}, {listed(shares[len(shares) == 2 :])}.",
             *self._gain_caveats(),
+            *(["The file holds feature values of training patients; share it as such."] * self.holds_patient_rows),
             *self.limits,
             *(f"{name}: {text}" for name, text in self.provenance.items()),
         ]
 
+    def _input_text(self) -> str:
+        parts = []
+        if phases := list(dict.fromkeys(channel.phase.label for channel in self.channels if channel.phase)):
+            regions = listed(list(dict.fromkeys(channel.region.label for channel in self.channels)))
+            agents = f" with {' or '.join(sorted(agent.label for agent in self.agents))}" if self.agents else ""
+            parts.append(
+                f"{regions} on {listed(phases)} phase {self.modality.label if self.modality else 'images'}{agents}"
+            )
+        elif self.features:
+            parts.append(
+                f"{len(self.features)} feature{'s' * (len(self.features) > 1)}, made as its training table's were"
+            )
+        return "; ".join((*parts, *([listed(list(self.clinical))] if self.clinical else []))) or "none"
+
     def _gain_caveats(self) -> list[str]:
-        raw = [item.formula.label for item in self.inputs if depends_on_gain(self.extraction, item.formula.powers)]
-        if not raw or self.modality is Modality.CT:
+        if self.extraction is None or self.modality is Modality.CT:
             return []
-        return [f"These inputs depend on the scanner's gain, and do not carry to another scanner: {', '.join(raw)}."]
+        bare = {channel.prefix + name: name for channel in self.channels for name in self.features_of(channel)}
+        raw = [
+            formula.label
+            for formula in (item.formula for item in self.inputs)
+            if formula.powers.keys() <= bare.keys()
+            and depends_on_gain(self.extraction, {bare[name]: power for name, power in formula.powers.items()})
+        ]
+        names = ", ".join(raw[:12]) + (f" and {len(raw) - 12} more" if len(raw) > 12 else "")
+        return [f"These inputs depend on the scanner's gain, and do not carry to another scanner: {names}."] * bool(raw)
+
+
+def level_name(column: str, level: str) -> str:
+    """The input that is 1 where a text column has this value."""
+    return f"{column} = {level}"
+
+
+def probabilities(log_odds: np.ndarray) -> np.ndarray:
+    """A column for each class."""
+    chances = expit(np.column_stack([-log_odds, log_odds]) if log_odds.shape[1] == 1 else log_odds)
+    return chances / chances.sum(axis=1, keepdims=True)
 
 
 def load_model(path: Path) -> Model:

@@ -1,19 +1,39 @@
-"""A model applied to an outlined lesion."""
+"""A model applied to outlined regions."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.features import measure
+from RadiomicsHCCLib.features import FeatureSettings, Measurement, measure
 from RadiomicsHCCLib.models import outline_changes
+from RadiomicsHCCLib.models.channels import Channel, Region
 from RadiomicsHCCLib.models.model import Auc, Model
 from RadiomicsHCCLib.models.scoring import Score, score
 from RadiomicsHCCLib.progress import Progress, silent
+from RadiomicsHCCLib.segmentation.regions import largest_slices
 
 FORMAT_VERSION = 1
 _DRIVERS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Scan:
+    """A channel's image, with the whole lesion or the region of parenchyma on it."""
+
+    channel: Channel
+    image: sitk.Image
+    mask: sitk.Image
+
+    def measure(self, settings: FeatureSettings, progress: Progress = silent) -> Measurement:
+        """Under the names of a table's columns."""
+        mask = largest_slices(self.mask) if self.channel.region is Region.LARGEST_SLICES else self.mask
+        result = measure(self.image, mask, settings, progress=progress)
+        where = f"{self.channel.label}: " * bool(self.channel.name)
+        values = {self.channel.prefix + name: value for name, value in result.values.items()}
+        return Measurement(values, tuple(where + flag for flag in result.flags))
 
 
 @dataclass(frozen=True)
@@ -22,29 +42,46 @@ class Prediction:
 
     model: str
     title: str
-    positive: str
-    negative: str
+    classes: tuple[str, ...]
     auc: Auc
     card: tuple[str, ...]
     score: Score
     outline_range: tuple[float, float] | None
     features: dict[str, float]
     notes: tuple[str, ...] = ()
-    made_from: str = ""  # a digest of the outline and the images, to tell when it is out of date
+    model_digest: str = ""
+    made_from: str = ""  # a digest of the outlines, images and answers, to tell when it is out of date
+    cancers_only: bool = False
+    from_case: dict[str, str] = field(default_factory=dict)  # clinical inputs, as the case had them
+    entered: dict[str, str] = field(default_factory=dict)  # and as the user gave them
+
+    @property
+    def scored_class(self) -> str:
+        return self.score.call or "" if len(self.classes) > 2 else self.classes[1]
 
     @property
     def headline(self) -> str:
         if self.score.probability is None:
             return "Probability withheld: this lesion is far outside the model's training range"
-        return f"Probability of {self.positive}, as against {self.negative}: {self.score.probability:.0%}"
+        against = f", as against {self.classes[0]}" * (
+            len(self.classes) == 2 and self.classes[0] != f"no {self.classes[1]}"
+        )
+        return f"Probability of {self.scored_class}{against}: {self.score.probability:.0%}"
 
     def details(self) -> list[str]:
         lines = []
+        if len(self.score.by_class) > 2:
+            ranked = sorted(self.score.by_class.items(), key=lambda item: -item[1])
+            lines.append(f"Others: {', '.join(f'{name} {chance:.0%}' for name, chance in ranked[1:])}.")
         if self.outline_range:
             low, high = self.outline_range
             lines.append(f"With the outline {outline_changes.DESCRIPTION}: {low:.0%} to {high:.0%}.")
         lines.append(f"The model's cross-validated AUC is {self.auc}.")
-        lines += [f"Outside the training range: {text}." for text in self.score.outside_range]
+        if clinical := self.from_case | self.entered:
+            lines.append(f"Clinical inputs: {', '.join(f'{name} {text}' for name, text in clinical.items())}.")
+        outside = self.score.outside_range
+        lines += [f"Outside the training range: {text}." for text in outside[:_DRIVERS_SHOWN]]
+        lines += [f"So are {len(outside) - _DRIVERS_SHOWN} more inputs."] * (len(outside) > _DRIVERS_SHOWN)
         return [*lines, *self.notes]
 
     def driver_rows(self) -> list[tuple[str, str, str, str]]:
@@ -54,7 +91,7 @@ class Prediction:
                 driver.label,
                 _figure(driver.value),
                 _figure(driver.typical),
-                f"{driver.log_odds:+.2f} ({'for' if driver.log_odds > 0 else 'against'} {self.positive})",
+                f"{driver.log_odds:+.2f} ({'for' if driver.log_odds > 0 else 'against'} {self.scored_class})",
             )
             for driver in self.score.drivers[:_DRIVERS_SHOWN]
         ]
@@ -64,34 +101,48 @@ def _figure(value: float) -> str:
     return f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
-def predict(model: Model, image: sitk.Image, mask: sitk.Image, progress: Progress = silent) -> Prediction:
+def predict(
+    model: Model, scans: Sequence[Scan], clinical: Mapping[str, float] | None = None, progress: Progress = silent
+) -> Prediction:
     progress(0, "Extracting features")
-    measured = measure(image, mask, model.extraction.only(model.features), progress=progress)
-    features = measured.values
+    measured = _measured(model, scans, progress)
+    features = {**measured.values, **(clinical or {})}
     result = score(model, features)
-    outline_range, notes = None, list(measured.flags)
-    if result.probability is not None:
-        progress(0.2, "Trying small changes of the outline")
-        varied = [_probability(model, image, changed) for changed in outline_changes.small_changes(mask)]
-        probabilities = [result.probability, *(value for value in varied if value is not None)]
-        outline_range = (min(probabilities), max(probabilities))
-        if None in varied:
-            notes.append("Some small changes of the outline leave the training range, and are not in that span.")
-    return Prediction(
-        model=model.name,
-        title=model.title,
-        positive=model.positive,
-        negative=model.negative,
-        auc=model.validation.auc,
-        card=tuple(model.card()),
-        score=result,
-        outline_range=outline_range,
+    prediction = Prediction(
+        *(model.name, model.title, model.classes, model.validation.auc, tuple(model.card()), result, None),
         features={name: features[name] for name in model.features},
-        notes=tuple(notes),
+        notes=measured.flags,
+        model_digest=model.digest,
+        cancers_only=model.cancers_only,
     )
+    if result.probability is None or not scans or model.scores_the_liver:
+        return prediction
+    progress(0.2, "Trying small changes of the outline")
+    varied = [
+        _probability(
+            model,
+            [replace(scan, mask=mask) for scan, mask in zip(scans, masks, strict=True)],
+            features,
+            prediction.scored_class,
+        )
+        for masks in zip(*(outline_changes.small_changes(scan.mask) for scan in scans), strict=True)
+    ]
+    probabilities = [result.probability, *(value for value in varied if value is not None)]
+    left = ("Some small changes of the outline leave the training range, and are not in that span.",) * (None in varied)
+    return replace(prediction, outline_range=(min(probabilities), max(probabilities)), notes=measured.flags + left)
 
 
-def _probability(model: Model, image: sitk.Image, mask: sitk.Image) -> float | None:
+def _measured(model: Model, scans: Sequence[Scan], progress: Progress = silent) -> Measurement:
+    values: dict[str, float] = {}
+    flags: tuple[str, ...] = ()
+    for scan in scans:
+        assert model.extraction
+        result = scan.measure(model.extraction.only(model.features_of(scan.channel)), progress)
+        values, flags = values | result.values, flags + result.flags
+    return Measurement(values, flags)
+
+
+def _probability(model: Model, scans: Sequence[Scan], features: Mapping[str, float], of_class: str) -> float | None:
     with suppress(InputError):  # a small lesion can shrink to nothing
-        return score(model, measure(image, mask, model.extraction.only(model.features)).values).probability
+        return score(model, {**features, **_measured(model, scans).values}, explain=False).by_class.get(of_class)
     return None

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from scipy.special import expit
+import numpy as np
 
-from RadiomicsHCCLib.models.model import Model, ModelInput
+from RadiomicsHCCLib.models.model import Model, ModelInput, probabilities
 
-FAR_OUTSIDE_SD = 0.5
-"""How far beyond the training range, in training standard deviations, an input may lie."""
+_MOST_MISSING = 0.34
+_ROWS_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
@@ -17,38 +17,60 @@ class Driver:
     label: str
     value: float
     typical: float
-    log_odds: float  # what it adds, compared with a typical training tumor
+    log_odds: float  # what it adds, compared with a typical training value
 
 
 @dataclass(frozen=True)
 class Score:
-    probability: float | None  # None when withheld
+    probability: float | None  # of the positive class, or of the likeliest of several; None when withheld
     drivers: tuple[Driver, ...] = ()  # strongest first
     outside_range: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+    by_class: dict[str, float] = field(default_factory=dict)
+    call: str | None = None  # the class that the model's own cut-off gives
 
 
-def score(model: Model, features: Mapping[str, float]) -> Score:
+def score(model: Model, features: Mapping[str, float], explain: bool = True) -> Score:
+    """A feature that is missing is NaN."""
     values = [(item, item.formula.value(features)) for item in model.inputs]
-    if far := [_describe(item, value) for item, value in values if _excess(item, value) > FAR_OUTSIDE_SD]:
-        return Score(None, outside_range=tuple(far))
-    drivers = [
-        Driver(
-            item.formula.label,
-            item.formula.shown(value),
-            item.formula.shown(item.mean),
-            item.coefficient * (value - item.mean) / item.scale,
-        )
-        for item, value in values
-    ]
+    missing = tuple(item.formula.label for item, value in values if math.isnan(value) and item.fill is not None)
+    far = tuple(_describe(item, value) for item, value in values if _excess(item, value) > model.tolerance.sd)
+    if len(far) > model.tolerance.share * len(values) or len(missing) > _MOST_MISSING * len(values):
+        return Score(None, outside_range=far, missing=missing)
+    row = np.array([value for _, value in values])
+    (chances,) = probabilities(model.log_odds(row[None]))
+    called = int(chances.argmax() if model.threshold is None else chances[1] > model.threshold)
+    scored = called if len(chances) > 2 else 1
     return Score(
-        float(expit(model.intercept + sum(driver.log_odds for driver in drivers))),
-        tuple(sorted(drivers, key=lambda driver: -abs(driver.log_odds))),
+        float(chances[scored]),
+        _drivers(model, row, scored if len(chances) > 2 else 0) if explain else (),
         tuple(_describe(item, value) for item, value in values if _excess(item, value) > 0),
+        missing,
+        dict(zip(model.classes, chances.tolist(), strict=True)),
+        model.classes[called],
     )
 
 
+def _drivers(model: Model, row: np.ndarray, output: int) -> tuple[Driver, ...]:
+    """How far the log odds fall when one input at a time is made typical."""
+    whole, drivers = model.log_odds(row[None])[0, output], []
+    known = np.flatnonzero(np.isfinite(row))
+    for start in range(0, len(known), _ROWS_AT_ONCE):
+        places = known[start : start + _ROWS_AT_ONCE]
+        changed = np.tile(row, (len(places), 1))
+        changed[np.arange(len(places)), places] = [model.inputs[place].mean for place in places]
+        for place, without in zip(places, model.log_odds(changed)[:, output], strict=True):
+            item, shown = model.inputs[place], model.inputs[place].formula.shown
+            drivers.append(
+                Driver(item.formula.label, shown(float(row[place])), shown(item.mean), float(whole - without))
+            )
+    return tuple(sorted((each for each in drivers if abs(each.log_odds) > 1e-12), key=lambda each: -abs(each.log_odds)))
+
+
 def _excess(item: ModelInput, value: float) -> float:
-    return math.inf if math.isnan(value) else max(item.lowest - value, value - item.highest) / item.scale
+    if math.isnan(value):
+        return math.inf if item.fill is None else 0
+    return max(item.lowest - value, value - item.highest) / item.scale
 
 
 def _describe(item: ModelInput, value: float) -> str:

@@ -95,7 +95,7 @@ def _scan(
         signal = poses[phase].move(resting, anatomy.grid, grid)
         for lesion in lesions:
             lesion.paint(signal, grid, poses[phase], phase)
-        images[phase] = grid.image(_with_rician_noise(signal * shading, rng))
+        images[phase] = grid.image(with_rician_noise(signal * shading, rng))
     liver = grid.image((pose.move(anatomy.liver_depth_mm, anatomy.grid, grid) > 0).astype(np.uint8))
     truths = tuple(lesion.truth(grid, pose) for lesion in lesions)
     return PhantomExam(date, Agent.EXTRACELLULAR, images, liver, truths, poses)
@@ -108,7 +108,7 @@ def _coil_shading(rng: np.random.Generator) -> np.ndarray:
     return gain * (0.94 + 0.22 * (y / 120) ** 2 + tilt * x / 160) * (1 - 0.1 * (z / 96) ** 2)
 
 
-def _with_rician_noise(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def with_rician_noise(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     real, imaginary = _NOISE_SD * rng.standard_normal((2, *signal.shape), dtype=np.float32)
     real += signal
     return np.rint(np.sqrt(real * real + imaginary * imaginary)).astype(np.uint16)

@@ -11,6 +11,7 @@ from RadiomicsHCCLib.criteria.assessment import Guideline, Statement
 from RadiomicsHCCLib.criteria.laboratory import ASSAYS, lab_scores
 from RadiomicsHCCLib.criteria.milan import MilanResult, milan
 from RadiomicsHCCLib.criteria.questions import listed
+from RadiomicsHCCLib.models.prediction import Prediction
 from RadiomicsHCCLib.reports.impression import impression
 from RadiomicsHCCLib.reports.observation import ObservationReport
 from RadiomicsHCCLib.terms import Phase
@@ -33,6 +34,13 @@ class ExamReport:
     reading: Reading
     exam: Exam
     observations: list[ObservationReport]
+    liver_predictions: tuple[Prediction, ...] = ()
+
+    @property
+    def model_results(self) -> list[tuple[str, Prediction]]:
+        """Each with what it is about."""
+        results = [(each.title, prediction) for each in self.observations for prediction in each.predictions]
+        return [*results, *(("Liver", prediction) for prediction in self.liver_predictions)]
 
     @property
     def title(self) -> str:

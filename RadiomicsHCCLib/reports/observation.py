@@ -46,7 +46,7 @@ class ObservationReport:
     observation: Observation
     visits: list[Visit]  # oldest first; the last is the exam reported
     measured_on: MeasuredOn | None = None
-    prediction: Prediction | None = None
+    predictions: tuple[Prediction, ...] = ()
 
     @property
     def assessment(self) -> Assessment:

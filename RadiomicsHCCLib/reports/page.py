@@ -28,17 +28,19 @@ class Figures:
 
 def as_html(report: ExamReport, figures: Mapping[int, Figures]) -> str:
     """`figures` are by observation number."""
+    return render(
+        "report.html.jinja",
+        report=report,
+        figures=figures,
+        synthetic_notice=SYNTHETIC_NOTICE,
+        models_apart=MODELS_APART,
+    )
+
+
+def render(template: str, **values: object) -> str:
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    return environment.get_template("report.html.jinja").render(
-        report=report,
-        figures=figures,
-        with_models=[each for each in report.observations if each.prediction],
-        synthetic_notice=SYNTHETIC_NOTICE,
-        models_apart=MODELS_APART,
-        research_use=RESEARCH_USE,
-        version=__version__,
-    )
+    return environment.get_template(template).render(research_use=RESEARCH_USE, version=__version__, **values)

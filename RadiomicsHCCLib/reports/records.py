@@ -31,10 +31,11 @@ def as_json(report: ExamReport) -> dict[str, Any]:
                     {"date": to_json(v.exam.date), "size_mm": v.sighting.size_mm, "category": v.assessment.category}
                     for v in each.visits
                 ],
-                "model_result": to_json(each.prediction),
+                "model_results": to_json(each.predictions),
             }
             for each in report.observations
         ],
+        "liver_model_results": to_json(report.liver_predictions),
         "milan": to_json(report.milan),
         "impression": report.impression,
         "sources": {each.title: each.source for each in report.guidelines},
@@ -90,5 +91,8 @@ def _answer_columns(report: ObservationReport) -> dict[str, object]:
 
 
 def _model_columns(report: ObservationReport) -> dict[str, object]:
-    prediction = report.prediction
-    return {"model": prediction and prediction.model, "model_score": prediction and prediction.score.probability}
+    columns: dict[str, object] = {"model": None, "model_score": None}
+    for number, prediction in enumerate(report.predictions, start=1):
+        name = f"model_{number}".removesuffix("_1")
+        columns |= {name: prediction.model, f"{name}_score": prediction.score.probability}
+    return columns

@@ -37,11 +37,11 @@ def _statement(statement: Statement) -> Iterator[str]:
 
 
 def _models(report: ExamReport) -> Iterator[str]:
-    results = [(each, each.prediction) for each in report.observations if each.prediction]
+    results = report.model_results
     if results:
         yield from ("RADIOMICS", MODELS_APART)
-    for each, prediction in results:
-        yield f"{each.title}. {prediction.title}."
+    for subject, prediction in results:
+        yield f"{subject}. {prediction.title}."
         yield from (f"  {line}" for line in (f"{prediction.headline}.", *prediction.details()))
         if drivers := prediction.driver_rows():
             yield "  Strongest effects on the log odds: " + "; ".join(f"{row[0]} {row[3]}" for row in drivers[:3]) + "."

@@ -45,11 +45,17 @@ def _import_phantom(patient: PhantomPatient, folder: Path, progress: Progress) -
         return import_images([Path(export)], folder, progress=progress)
 
 
+def unused_folder(wanted: Path) -> Path:
+    """What an earlier run left may since have been worked on."""
+    return next(
+        path for run in count(1) if not (path := wanted.with_name(f"{wanted.name}-{run}".removesuffix("-1"))).exists()
+    )
+
+
 def run_demo(output: Path, progress: Progress = silent) -> Path:
     progress(0, "Making the synthetic patient")
     patient = make_patient()
-    # A case left by an earlier run may since have been worked on.
-    folder = next(path for run in count(1) if not (path := output / f"case-{run}".removesuffix("-1")).exists())
+    folder = unused_folder(output / "case")
     _import_phantom(patient, folder, part(progress, 0.1, 0.15))
     opened = reading = open_reading(folder)
     prior, exam = reading.case.by_date
@@ -66,7 +72,9 @@ def run_demo(output: Path, progress: Progress = silent) -> Path:
     exam = reading.case.exam()
     for observation in reading.read.observations:
         if not predicting.why_refused(reading, observation.number, exam, embedded_models()):
-            predicting.run_model(reading, observation.number, exam, embedded_models(), part(progress, 0.85, 0.95))
+            predicting.run_model(
+                reading, observation.number, exam, embedded_models(), progress=part(progress, 0.85, 0.95)
+            )
     reporting.export(reading, exam, output / "report.txt")
     return reporting.export(reading, exam, output / "report.html", part(progress, 0.95, 1))[0]
 

@@ -1,6 +1,5 @@
 """A table of features from an image file and a mask file."""
 
-import json
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,8 +14,8 @@ from RadiomicsHCCLib.features.settings import Frame
 from RadiomicsHCCLib.imaging.masks import Segment, read_segments
 from RadiomicsHCCLib.imaging.volumes import read_blank, volume_suffix
 from RadiomicsHCCLib.models.model import Model
+from RadiomicsHCCLib.models.origin import FLAGS, MODALITY, REFUSED, SETTINGS, as_text
 from RadiomicsHCCLib.progress import Progress, part, silent
-from RadiomicsHCCLib.storage import to_json
 from RadiomicsHCCLib.terms import Modality
 from RadiomicsHCCLib.workflows.image_files import read_with_modality
 
@@ -33,12 +32,12 @@ class FeatureRow:
     diagnostics: dict[str, object]
 
     def record(self, columns: list[str]) -> dict[str, object]:
-        flags = f"Refused: {self.refusal}" if self.refusal else " ".join(self.flags)
+        flags = REFUSED + self.refusal if self.refusal else " ".join(self.flags)
         values = {column: self.values.get(column) for column in columns}
         return {
             "segment": self.segment,
             "segment_label": self.label,
-            "diagnostics_flags": flags,
+            FLAGS: flags,
             **values,
             **self.diagnostics,
         }
@@ -49,10 +48,6 @@ def records(rows: list[FeatureRow]) -> list[dict[str, object]]:
     return [row.record(columns) for row in rows]
 
 
-def settings_text(settings: FeatureSettings) -> str:
-    return json.dumps(to_json(settings), sort_keys=True)
-
-
 def feature_rows(
     image_path: Path,
     mask_path: Path,
@@ -60,27 +55,30 @@ def feature_rows(
     modality: Modality | None = None,
     progress: Progress = silent,
     engine: Engine = Engine.BUILTIN,
+    label: int | None = None,
 ) -> list[FeatureRow]:
     """A row for each segment. `source` of the settings is a preset's name, a parameter file or a model.
 
     A segment that is refused keeps its row, with the reason. If all are, that is an error.
     """
     image, modality = read_with_modality(image_path, modality)
-    if isinstance(source, Model) and modality is not source.modality:
-        found = f"is {modality.label}" if modality else "does not say what it is; give --modality"
-        raise InputError(f"{source.name} was trained on {source.modality.label}, and {image_path} {found}.")
-    settings = source.extraction if isinstance(source, Model) else load_settings(source, modality, engine)
-    listed, left_out = _with_label(_listed_segments(mask_path, image), mask_path, settings)
+    if isinstance(source, Model):
+        settings = _settings_of(source, modality, image_path)
+    else:
+        settings = load_settings(source, modality, engine)
+    listed, left_out = _with_label(
+        _listed_segments(mask_path, image), mask_path, replace(settings, label=label or settings.label)
+    )
     segments, unusable = _segments(mask_path, image, settings, listed)
     origin: dict[str, object] = {
         "diagnostics_image": str(image_path),
         "diagnostics_mask": str(mask_path),
-        "diagnostics_modality": modality,
+        MODALITY: modality,
         "diagnostics_engine": engine,
         "diagnostics_versions": versions(engine),
-        "diagnostics_settings": settings_text(settings),
+        SETTINGS: as_text(settings),
     }
-    rows = [FeatureRow(listed[label], label, {}, (), cause, origin) for label, cause in unusable.items()]
+    rows = [FeatureRow(listed[each], each, {}, (), cause, origin) for each, cause in unusable.items()]
     for index, segment in enumerate(segments):
         step = part(progress, index / len(segments), (index + 1) / len(segments))
         step(0, "Extracting features")
@@ -91,13 +89,28 @@ def feature_rows(
             continue
         raw = [name for name in result.values if modality is not Modality.CT and depends_on_gain(settings, {name: 1})]
         diagnostics = {**origin, "diagnostics_gain_dependent": _listed(raw)}
-        rows.append(FeatureRow(segment.name, segment.label, result.values, result.flags + left_out, "", diagnostics))
+        rows.append(
+            FeatureRow(
+                segment.name, segment.label, result.values, result.flags + (() if label else left_out), "", diagnostics
+            )
+        )
     rows.sort(key=lambda row: list(listed).index(row.label))
     if all(row.refusal for row in rows):
         first = rows[0]
         named = str(mask_path) in first.refusal
         raise InputError(first.refusal if named else f"{mask_path}, segment {first.segment}: {first.refusal}")
     return rows
+
+
+def _settings_of(model: Model, modality: Modality | None, image_path: Path) -> FeatureSettings:
+    if model.extraction is None or any(channel.name for channel in model.channels):
+        raise InputError(
+            model.why_not_for_images() or f"{model.name} measures a whole case. Import one, and use `predict`."
+        )
+    if model.modality and modality is not model.modality:
+        found = f"is {modality.label}" if modality else "does not say what it is; give --modality"
+        raise InputError(f"{model.name} was trained on {model.modality.label}, and {image_path} {found}.")
+    return model.extraction
 
 
 def _listed(columns: list[str]) -> str:

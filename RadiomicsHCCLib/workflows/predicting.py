@@ -1,29 +1,29 @@
-"""Models on the observations of a case, within the limits of what they were made for."""
+"""Models on a case, within the limits of what they were made for. A model of the liver needs no observation."""
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-
-import SimpleITK as sitk
+from pathlib import Path
 
 from RadiomicsHCCLib.cases import history
-from RadiomicsHCCLib.cases.case import CaseImage, Exam
+from RadiomicsHCCLib.cases.case import Exam
 from RadiomicsHCCLib.cases.read import Outline
 from RadiomicsHCCLib.cases.reading import Reading
-from RadiomicsHCCLib.criteria.answers import BenignCall, Status
-from RadiomicsHCCLib.criteria.category import Category
-from RadiomicsHCCLib.criteria.lirads import categorize
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models import prediction as prediction_format
 from RadiomicsHCCLib.models.model import Model
 from RadiomicsHCCLib.models.prediction import Prediction, predict
+from RadiomicsHCCLib.models.table_inputs import input_columns
 from RadiomicsHCCLib.progress import Progress, part, silent
-from RadiomicsHCCLib.registration.match import carry_outline
 from RadiomicsHCCLib.storage import read_record, to_json, write_record
-from RadiomicsHCCLib.workflows import aligning
-
-_BENIGN = {Category.LR1, Category.LR2}
+from RadiomicsHCCLib.tables import Table, key
+from RadiomicsHCCLib.tables.columns import cells
+from RadiomicsHCCLib.workflows import case_regions, model_limits
+from RadiomicsHCCLib.workflows.case_regions import CaseRegions, Drawn, image_for
+from RadiomicsHCCLib.workflows.case_values import clinical_values
+from RadiomicsHCCLib.workflows.model_limits import fitting, why_refused
+from RadiomicsHCCLib.workflows.scoring_tables import score_columns
 
 
 @dataclass(frozen=True)
@@ -35,149 +35,176 @@ class ModelState:
     out_of_date: bool = False
 
 
-def model_state(reading: Reading, number: int, exam: Exam, models: Sequence[Model]) -> ModelState:
-    path = reading.result_path(number, exam.id, _family_digest(models))
+def model_state(reading: Reading, number: int | None, exam: Exam, models: Sequence[Model]) -> ModelState:
+    number = None if models[0].scores_the_liver else number
+    path = _result_path(reading, number, exam, models)
     if refusal := why_refused(reading, number, exam, models):
         return ModelState(refusal=refusal, out_of_date=path.exists())
     if not path.exists():
         return ModelState()
-    stored = read_record(path, Prediction, prediction_format.FORMAT_VERSION)
-    current = stored.made_from == _inputs_digest(reading, number, exam, models)
-    return ModelState(stored) if current else ModelState(out_of_date=True)
+    stored = _stored(path)
+    is_current = stored.model_digest in (model.digest for model in models) and _is_current(
+        stored, reading, number, exam
+    )
+    return ModelState(stored) if is_current else ModelState(out_of_date=True)
 
 
-def why_refused(reading: Reading, number: int, exam: Exam, models: Sequence[Model]) -> str | None:
-    if refusal := _why_not_this_exam(exam, models) or _why_not_this_lesion(reading, number, exam):
-        return refusal
-    if not reading.is_accepted(reading.read.observation(number).on(exam.id).outline):
-        return "The outline moves the answer, so the model runs only on an outline that you have checked and accepted."
-    return None
+def current_predictions(reading: Reading, number: int | None, exam: Exam) -> tuple[Prediction, ...]:
+    """Of whichever models were run, also of those that are no longer at hand."""
+    pattern = reading.result_path(number, exam.id, "model-*")
+    stored = map(_stored, sorted(pattern.parent.glob(pattern.name)))
+    return tuple(
+        sorted((each for each in stored if _is_current(each, reading, number, exam)), key=lambda each: each.title)
+    )
 
 
-def _why_not_this_exam(exam: Exam, models: Sequence[Model]) -> str | None:
-    model = models[0]
-    if exam.modality is not model.modality:
-        found = f"is {exam.modality.label}" if exam.modality else "has no modality stated"
-        return f"The model was trained on {model.modality.label}, and this exam {found}."
-    if model.synthetic and not exam.synthetic:
-        return "The model was trained on synthetic data, and does not run on real patients."
-    if model.agents and exam.agent not in model.agents:
-        return f"The model needs {' or '.join(sorted(agent.label for agent in model.agents))} as the contrast agent."
-    if not any(exam.images_of(each.phase) for each in models):
-        return f"The model needs a {' or '.join(each.phase.label for each in models)} phase image."
-    return None
+def _stored(path: Path) -> Prediction:
+    return read_record(path, Prediction, prediction_format.FORMAT_VERSION)
 
 
-def _why_not_this_lesion(reading: Reading, number: int, exam: Exam) -> str | None:
-    findings = history.findings(reading, reading.read.observation(number), exam)
-    answers, lirads = findings.answers, categorize(findings)
-    if answers.status is Status.TREATED or findings.treated_on:
-        return "The model has seen no treated lesion."
-    unsettled_nodule = answers.benign_call is BenignCall.DISTINCTIVE_NODULE and lirads.category is None
-    proven_benign = answers.status in (Status.PROVEN_BENIGN, Status.PROVEN_NODULE)
-    if proven_benign or answers.judged_benign or unsettled_nodule or {lirads.category, answers.override} & _BENIGN:
-        return "The model tells one cancer from another and has seen no benign lesion, such as LR-1 or LR-2."
-    if answers.status is None or (answers.benign_call is None and answers.status is Status.UNTREATED):
-        return "First say on the form that the observation is untreated and does not look benign."
-    return None
+def _is_current(stored: Prediction, reading: Reading, number: int | None, exam: Exam) -> bool:
+    if number and model_limits.why_not_this_lesion(reading, number, exam, stored.cancers_only):
+        return False
+    known = clinical_values(reading, exam, number)
+    same_values = all(known.get(key(name)) == text for name, text in stored.from_case.items())
+    return same_values and stored.made_from == _inputs_digest(reading, number, exam)
 
 
-def needs_registration(reading: Reading, number: int, exam: Exam, models: Sequence[Model]) -> bool:
-    outline = reading.read.observation(number).on(exam.id).outline
-    return outline is not None and _candidates(exam, outline, models)[0][1].id != outline.image
+def _outline(reading: Reading, number: int | None, exam: Exam) -> Outline | None:
+    return reading.read.observation(number).on(exam.id).outline if number else None
+
+
+def needs_registration(reading: Reading, number: int | None, exam: Exam, models: Sequence[Model]) -> bool:
+    model = fitting(exam, models)[0]
+    if model.scores_the_liver:
+        return len(exam.images) > 1 and bool(
+            history.observations_on(reading, exam) or case_regions.liver_files(reading, [exam])
+        )
+    outline = _outline(reading, number, exam)
+    images = (image_for(exam, channel, outline.image if outline else None) for channel in model.channels)
+    return any(image and outline and image.id != outline.image for image in images)
+
+
+def needs_liver_weights(reading: Reading, exam: Exam, models: Sequence[Model]) -> bool:
+    images = (image_for(exam, channel) for channel in fitting(exam, models)[0].channels if channel.region.is_parenchyma)
+    return any(image and case_regions.needs_liver_weights(reading, exam, image.id) for image in images)
+
+
+def known_values(reading: Reading, number: int | None, exam: Exam, model: Model) -> dict[str, str]:
+    """The model's clinical inputs that the case has."""
+    known = clinical_values(reading, exam, None if model.scores_the_liver else number)
+    return {name: text for name in model.clinical if (text := known.get(key(name)))}
 
 
 def run_model(
-    reading: Reading, number: int, exam: Exam, models: Sequence[Model], progress: Progress = silent
+    reading: Reading,
+    number: int | None,
+    exam: Exam,
+    models: Sequence[Model],
+    entered: Mapping[str, str] | None = None,
+    progress: Progress = silent,
 ) -> Prediction:
-    """Run the first of `models` whose phase the exam has and the outline can be carried to, and store the result."""
+    """Run the first of `models` whose phases the exam has and the outline can be carried to, and store the result."""
+    number = None if models[0].scores_the_liver else number
     if refusal := why_refused(reading, number, exam, models):
         raise InputError(refusal)
-    outline = reading.read.observation(number).on(exam.id).outline
-    assert outline is not None
-    made_from = _inputs_digest(reading, number, exam, models)
+    outline, regions = _outline(reading, number, exam), CaseRegions(reading, progress=part(progress, 0, 0.6))
+    lesion = Drawn(outline.image, reading.mask(outline)) if outline else None
     notes = ["This patient is synthetic, so the figure means nothing."] if exam.synthetic else []
-    for model, image in _candidates(exam, outline, models):
+    for model in fitting(exam, models):
+        from_case, typed, clinical = _clinical(model, known_values(reading, number, exam, model), entered or {})
         try:
-            mask = _mask_on(reading, outline, image, part(progress, 0, 0.6))
+            scans = [regions.scan(exam, channel, lesion) for channel in model.channels]
         except InputError as error:
-            notes.append(f"The {model.phase.label} phase was not used. {error}")
+            if len(models) == 1:
+                raise
+            notes.append(f"The {model.channels[0].label} phase was not used. {error}")
             continue
-        if image.id != outline.image:
+        if outline and needs_registration(reading, number, exam, [model]):
             drawn_on = exam.phase_of(reading.case.image(outline.image)).label
             notes.append(f"The outline was drawn on the {drawn_on} image and moved, in its own shape, by registration.")
-        result = predict(model, reading.image(image.id), mask, part(progress, 0.6, 1))
-        result = replace(result, notes=(*result.notes, *notes), made_from=made_from)
-        write_record(
-            reading.result_path(number, exam.id, _family_digest(models)), result, prediction_format.FORMAT_VERSION
-        )
+        made_from = _inputs_digest(reading, number, exam)  # now that any liver has been outlined
+        result = predict(model, scans, clinical, part(progress, 0.6, 1))
+        result = replace(result, notes=(*result.notes, *notes), made_from=made_from, from_case=from_case, entered=typed)
+        write_record(_result_path(reading, number, exam, models), result, prediction_format.FORMAT_VERSION)
         return result
     raise InputError(f"{notes[-1]} Outline the observation on that phase instead.")
 
 
+def _clinical(
+    model: Model, known: Mapping[str, str], entered: Mapping[str, str]
+) -> tuple[dict[str, str], dict[str, str], dict[str, float]]:
+    """The values taken from the case, those entered in their place, and all as the model's inputs."""
+    names = {key(name): name for name in model.clinical}
+    if unknown := [name for name in entered if key(name) not in names]:
+        raise InputError(
+            f"The model has no clinical input {unknown[0]}. It has: {', '.join(model.clinical) or 'none'}."
+        )
+    typed = {names[key(name)]: text.strip() for name, text in entered.items() if text.strip()}
+    from_case = {name: text for name, text in known.items() if name not in typed}
+    table = Table.of({name: (from_case | typed).get(name, "") for name in model.clinical})
+    if lacking := [name for name in model.clinical if cells(table, name) == [""]]:
+        raise InputError(f"The model needs a value for {', '.join(lacking)}.")
+    return from_case, typed, {name: float(values[0]) for name, values in input_columns(table, model.clinical).items()}
+
+
 def predict_exam(
-    reading: Reading, exam: Exam, models: Sequence[Model], only: int | None = None, progress: Progress = silent
+    reading: Reading,
+    exam: Exam,
+    models: Sequence[Model],
+    only: int | None = None,
+    entered: Mapping[str, str] | None = None,
+    progress: Progress = silent,
 ) -> list[dict[str, object]]:
     """A row for each observation. One that the model refuses has no score, and the reason."""
-    if refusal := _why_not_this_exam(exam, models):
+    if refusal := model_limits.why_not_this_exam(exam, models):
         raise InputError(f"{reading.folder}: {refusal}")
+    if models[0].scores_the_liver:
+        return [_row(None, models[0], run_model(reading, None, exam, models, entered, progress))]
     numbers = [only] if only else [each.number for each in history.observations_on(reading, exam)]
     rows = []
     for index, number in enumerate(numbers):
+        step = part(progress, index / len(numbers), (index + 1) / len(numbers))
         try:
-            result = run_model(
-                reading, number, exam, models, part(progress, index / len(numbers), (index + 1) / len(numbers))
-            )
+            rows.append(_row(number, models[0], run_model(reading, number, exam, models, entered, step)))
         except InputError as error:
-            rows.append(_row(number, None, str(error)))
-        else:
-            rows.append(_row(number, result, " ".join((f"{result.headline}.", *result.details()))))
+            rows.append(_row(number, models[0], None, str(error)))
     if not any(row["model"] for row in rows):
         reasons = " ".join(f"Observation {row['observation']}: {row['score_note']}" for row in rows)
         raise InputError(f"{reading.folder}: {reasons or f'the {exam.label} has no observation in this read.'}")
     return rows
 
 
-def _row(number: int, result: Prediction | None, note: str) -> dict[str, object]:
+def _row(number: int | None, model: Model, result: Prediction | None, refusal: str = "") -> dict[str, object]:
     low, high = (result and result.outline_range) or (None, None)
+    note = " ".join((f"{result.headline}.", *result.details())) if result else refusal
     return {
         "observation": number,
+        **score_columns(model, result.score if result else None, note),
         "model": result and result.model,
-        "score": result and result.score.probability,
         "score_outline_low": low,
         "score_outline_high": high,
         "drivers": result and "; ".join(f"{row[0]} {row[3]}" for row in result.driver_rows()),
-        "score_note": note,
     }
 
 
-def _candidates(exam: Exam, outline: Outline, models: Sequence[Model]) -> list[tuple[Model, CaseImage]]:
-    """Each model with an image of its phase: the one that was outlined, if that is one."""
-    return [
-        (model, min(images, key=lambda image: image.id != outline.image))
-        for model in models
-        if (images := exam.images_of(model.phase))
+def _inputs_digest(reading: Reading, number: int | None, exam: Exam) -> str:
+    about_exam = [exam.modality, exam.agent, [[image.id, exam.phase_of(image)] for image in exam.images]]
+    if outline := _outline(reading, number, exam):
+        return _digest([about_exam, outline.accepted_digest])
+    sightings = [each.on(exam.id) for each in history.observations_on(reading, exam)]
+    lesions = [[to_json(each.caliper), each.outline and reading.outline_digest(each.outline)] for each in sightings]
+    livers = [
+        hashlib.sha256(path.read_bytes()).hexdigest()
+        for automatic in (False, True)
+        for path in case_regions.liver_files(reading, [exam], automatic)
     ]
+    return _digest([about_exam, lesions, livers])
 
 
-def _mask_on(reading: Reading, outline: Outline, image: CaseImage, progress: Progress) -> sitk.Image:
-    mask = reading.mask(outline)
-    if image.id == outline.image:
-        return mask
-    registration = aligning.register_images(reading, outline.image, image.id, progress)
-    return carry_outline(registration, mask, reading.image(image.id), keep_shape=True)
-
-
-def _inputs_digest(reading: Reading, number: int, exam: Exam, models: Sequence[Model]) -> str:
-    outline = reading.read.observation(number).on(exam.id).outline
-    assert outline is not None
-    used = [[image.id, model.intercept, to_json(model.inputs)] for model, image in _candidates(exam, outline, models)]
-    return _digest([outline.accepted_digest, used])
-
-
-def _family_digest(models: Sequence[Model]) -> str:
-    """Part of a file name. A model's own name is its author's text, so it stays out of paths."""
-    return "model-" + _digest([model.name for model in models])[:8]
+def _result_path(reading: Reading, number: int | None, exam: Exam, models: Sequence[Model]) -> Path:
+    """A model's own name is its author's text, so it stays out of paths."""
+    return reading.result_path(number, exam.id, "model-" + _digest([model.name for model in models])[:8])
 
 
 def _digest(value: object) -> str:

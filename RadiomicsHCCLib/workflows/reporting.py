@@ -12,7 +12,6 @@ from RadiomicsHCCLib.cases.reading import Reading, refuse_case_file
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.found import Patient
 from RadiomicsHCCLib.imaging.masks import Segment, SegSource, write_dicom_seg
-from RadiomicsHCCLib.models.catalogue import embedded_models
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.reports.exam import ExamReport
 from RadiomicsHCCLib.reports.observation import ObservationReport
@@ -22,7 +21,7 @@ from RadiomicsHCCLib.reports.text import as_text
 from RadiomicsHCCLib.storage import write_text
 from RadiomicsHCCLib.tables import write_records
 from RadiomicsHCCLib.workflows import illustrating
-from RadiomicsHCCLib.workflows.predicting import model_state
+from RadiomicsHCCLib.workflows.predicting import current_predictions
 
 
 class Form(StrEnum):
@@ -49,10 +48,10 @@ def full_report(reading: Reading, exam: Exam) -> ExamReport:
     observations = []
     for each in scored(reading, exam).observations:
         caliper = each.visits[-1].sighting.caliper
-        prediction = model_state(reading, each.observation.number, exam, embedded_models()).prediction
+        predictions = current_predictions(reading, each.observation.number, exam)
         place = illustrating.measured_on(reading, caliper) if caliper else None
-        observations.append(replace(each, measured_on=place, prediction=prediction))
-    return ExamReport(reading, exam, observations)
+        observations.append(replace(each, measured_on=place, predictions=predictions))
+    return ExamReport(reading, exam, observations, current_predictions(reading, None, exam))
 
 
 def report_text(reading: Reading, exam: Exam) -> str:

@@ -104,7 +104,7 @@ def test_phantom_takes_all_six_steps(user, phantom, phantom_export, tmp_path):
     assert "sphericity" in shown
     (observation,) = assert_same_as_command_line(user, case, tmp_path)["observations"]
     assert (observation["lirads_category"], observation["threshold_growth"]) == ("LR-5", "yes")
-    assert observation["model_result"]["model"] == "hcc-vs-other-portal"
+    assert observation["model_results"][0]["model"] == "hcc-vs-other-portal"
 
 
 def test_real_mr_with_a_made_up_prior(user, shared_data, tmp_path):
@@ -152,7 +152,7 @@ def test_real_mr_with_a_made_up_prior(user, shared_data, tmp_path):
     (observation,) = assert_same_as_command_line(user, case, tmp_path)["observations"]
     assert observation["lirads_category"] == "not_applicable"
     assert observation["size_mm"] == pytest.approx(38.8, abs=1.2)
-    assert observation["model_result"]["model"] == "hcc-vs-other-delayed"
+    assert observation["model_results"][0]["model"] == "hcc-vs-other-delayed"
 
 
 def test_real_ct_zip(user, shared_data, tmp_path):

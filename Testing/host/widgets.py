@@ -106,6 +106,10 @@ class QFileDialog:
         return str(cls.choices.popleft())
 
     @classmethod
+    def getOpenFileName(cls, parent, caption, folder, filters):
+        return str(cls.choices.popleft())
+
+    @classmethod
     def getOpenFileNames(cls, parent, caption, folder, filters):
         return tuple(map(str, cls.choices.popleft()))
 

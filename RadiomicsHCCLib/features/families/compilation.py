@@ -21,7 +21,7 @@ COMPILING = "Compiling the feature engine, which is done once and takes up to ha
 
 @cache
 def _cache_folder() -> str:
-    """Named by all the kernels' source: numba does not notice a change in a kernel that another file's kernel calls."""
+    """Named by the families' source: numba does not notice a change in a kernel that another file's kernel calls."""
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
     root = getattr(numba.config, "CACHE_DIR", "") or user_cache_dir("RadiomicsHCC", appauthor=False)
     return str(Path(root) / f"kernels-{digest.hexdigest()[:16]}")

@@ -140,7 +140,7 @@ def test_predict_takes_the_real_table_and_refuses_one_of_another_voxel_size(comm
 
 
 def test_models_lists_the_cards(command):
-    assert [model["phase"] for model in json.loads(command("models", "--json"))["models"]] == [
+    assert [model["phases"][0] for model in json.loads(command("models", "--json"))["models"]] == [
         "portal",
         "delayed",
         "arterial",

@@ -13,11 +13,11 @@ from RadiomicsHCCLib.features import Engine, measure
 from RadiomicsHCCLib.imaging.volumes import read_blank
 from RadiomicsHCCLib.models.catalogue import HCC_VS_OTHER, find_models
 from RadiomicsHCCLib.models.model import Formula
-from RadiomicsHCCLib.models.prediction import predict
 from RadiomicsHCCLib.models.scoring import score
 from RadiomicsHCCLib.terms import Modality
 from RadiomicsHCCLib.workflows.feature_tables import feature_rows
 from Testing.Lib.features.oracle import differences, like, pyradiomics, random_region
+from Testing.Lib.models.one_scan import predict
 
 
 @pytest.fixture
@@ -100,7 +100,7 @@ def test_a_card_names_the_inputs_that_depend_on_gain():
     model = find_models(HCC_VS_OTHER)[0]
     assert "gain" not in " ".join(model.card())  # its ratios cancel the gain
     raw = replace(model.inputs[0], formula=Formula("mean intensity", {"original_firstorder_Mean": 1.0}))
-    assert "another scanner: mean intensity" in " ".join(replace(model, inputs=(raw,)).card())
+    assert "another scanner: mean intensity" in " ".join(replace(model, inputs=(raw, *model.inputs[1:])).card())
 
 
 @pytest.mark.parametrize("parameters", [None, {"featureClass": {"shape": ["VoxelVolume"]}}])

@@ -7,10 +7,10 @@ import SimpleITK as sitk
 from RadiomicsHCCLib.imaging.intake import read_image
 from RadiomicsHCCLib.models.catalogue import embedded_models
 from RadiomicsHCCLib.models.outline_changes import small_changes
-from RadiomicsHCCLib.models.prediction import predict
 from RadiomicsHCCLib.models.scoring import score
 from RadiomicsHCCLib.segmentation.lesion import outline_lesion
 from scripts import train_embedded_models as training
+from Testing.Lib.models.one_scan import predict
 from Testing.Lib.registration.made_up_motion import ball
 
 PORTAL, DELAYED, ARTERIAL = embedded_models()
@@ -68,7 +68,7 @@ def test_gain_and_storage_orientation_leave_the_probability_alone(real_lesion):
     low, high = result.outline_range
     assert low <= result.score.probability <= high
     assert high - low > 0.02
-    log_odds = DELAYED.intercept + sum(driver.log_odds for driver in result.score.drivers)
+    log_odds = DELAYED.steps[0].operation.intercept + sum(driver.log_odds for driver in result.score.drivers)
     assert result.score.probability == pytest.approx(1 / (1 + math.exp(-log_odds)))
 
 

@@ -1,0 +1,119 @@
+"""`train`, `compare` and `agreement`."""
+
+import argparse
+import sys
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from RadiomicsHCCLib.cli import console
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.studies import RECIPES
+from RadiomicsHCCLib.studies.request import REPEATS, Request
+from RadiomicsHCCLib.terms import Phase
+from RadiomicsHCCLib.workflows import training
+
+if TYPE_CHECKING:
+    from RadiomicsHCCLib.workflows.comparing import Findings
+
+_TESTS = "columns of scores or calls, or rules such as 'score>=0.5' and 'category=LR-4,LR-5'"
+_COLUMNS: dict[str, Any] = {"metavar": "COLUMN", "nargs": "+", "default": ()}
+
+
+def add_commands(commands: console.Commands) -> None:
+    parser = _table_command(commands, "train", train)
+    parser.add_argument("--recipe", required=True, choices=list(RECIPES))
+    parser.add_argument("--label", required=True, metavar="COLUMN")
+    parser.add_argument("--positive", metavar="VALUE", help="needed for two classes other than 0/1 or no/yes")
+    whose = parser.add_mutually_exclusive_group()
+    whose.add_argument("--patient", metavar="COLUMN", help="splits keep each patient on one side")
+    whose.add_argument("--one-row-per-patient", action="store_true")
+    parser.add_argument("-o", "--output", metavar="DIR", required=True, type=Path)
+    add = parser.add_argument_group("inputs").add_argument
+    add("--clinical", metavar="COLUMN", nargs="*", help="clinical inputs (default: those that the recipe names)")
+    add("--size", metavar="COLUMN", help="for the size-only baseline (default: a size or volume that the table has)")
+    add("--ignore", help="columns to do without", **_COLUMNS)
+    add("--phases", metavar="PHASE", nargs="+", type=Phase, default=(), help="only these; or a plain table's own")
+    add("--exclude", metavar="COLUMN", help="rows with a reason in it are left out, and counted in the flow chart")
+    add("--second-reader", metavar="TABLE", type=Path, help="their features, for the stability filter")
+    add("--lesion", metavar="COLUMN", help="tells a patient's rows apart, to join the second reader's")
+    add = parser.add_argument_group("validation and report").add_argument
+    add("--external", metavar="TABLE", type=Path, help="another cohort, to validate the final models on")
+    add("--tests", help=f"to compare the model with: {_TESTS}", **_COLUMNS)
+    _add_groups(add)
+    add("--title", default="")
+    add("--repeats", type=console.whole_number(1, 100), default=REPEATS, help="of five folds (default: %(default)s)")
+    add("--seed", type=console.whole_number(0, 2**32 - 1), default=0)
+    console.add_jobs_option(parser)
+
+    parser = _table_command(commands, "compare", compare)
+    parser.add_argument("--truth", required=True, metavar="COLUMN")
+    parser.add_argument("--positive", metavar="VALUE", help="without it, calls among several classes are judged")
+    parser.add_argument("--tests", help=_TESTS, **_COLUMNS)
+    _add_groups(parser.add_argument)
+    _add_patient_and_output(parser)
+
+    parser = _table_command(commands, "agreement", agreement)
+    parser.add_argument("--readers", required=True, **_COLUMNS)
+    parser.add_argument("--order", metavar="CATEGORY", nargs="+", default=(), help="for weighted kappas of words")
+    _add_patient_and_output(parser)
+
+
+def _table_command(commands: console.Commands, name: str, run: Any) -> argparse.ArgumentParser:
+    parser = console.add_command(commands, name, run)
+    parser.add_argument("table", metavar="TABLE", type=Path, help="CSV or xlsx")
+    console.add_limits_option(parser)
+    console.add_json_option(parser)
+    return parser
+
+
+def _add_groups(add: Any) -> None:
+    add("--subgroups", help="columns to compare within; for numbers with their cuts, as size_mm:20,50", **_COLUMNS)
+    add("--describe", help="columns for the table of baseline characteristics", **_COLUMNS)
+
+
+def _add_patient_and_output(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--patient", metavar="COLUMN", help="so that intervals allow for several rows in one patient")
+    parser.add_argument("-o", "--output", metavar="DIR", type=Path, help="also write a report, figures and tables")
+
+
+def train(arguments: argparse.Namespace) -> None:
+    """Train and validate a recipe on a table; write its model, out-of-sample predictions and report."""
+    given = {each.name: getattr(arguments, each.name) for each in fields(Request)}
+    request = Request(**{name: tuple(value) if isinstance(value, list) else value for name, value in given.items()})  # type: ignore[arg-type]
+    show_trained(training.train(request, arguments.output, arguments.jobs, console.stderr_progress()), arguments.json)
+
+
+def show_trained(trained: training.Trained, as_json: bool = False) -> None:
+    for notice in trained.notices:
+        print(notice, file=sys.stderr)
+    if as_json:
+        console.print_json(trained.metrics)
+    else:
+        print(trained.headline, trained.folder / "report.html", sep="\n")
+
+
+def compare(arguments: argparse.Namespace) -> None:
+    """Compare readers, guidelines and models with the truth and with each other."""
+    from RadiomicsHCCLib.workflows.comparing import Contest, compare_tests
+
+    if not arguments.tests and not arguments.describe:
+        raise InputError("Name the columns to compare, with --tests or --describe.")
+    _show(compare_tests(Contest(**{each.name: getattr(arguments, each.name) for each in fields(Contest)})), arguments)
+
+
+def agreement(arguments: argparse.Namespace) -> None:
+    """Kappa and the intraclass correlation between readers, a column each."""
+    from RadiomicsHCCLib.workflows.comparing import reader_agreement
+
+    given = (arguments.table, arguments.readers, arguments.patient, arguments.order, arguments.limits_as_values)
+    _show(reader_agreement(*given), arguments)
+
+
+def _show(findings: "Findings", arguments: argparse.Namespace) -> None:
+    if arguments.output:
+        findings.write(arguments.output, arguments.table)
+    if arguments.json:
+        console.print_json(findings.record)
+    else:
+        print(findings.report.text())

@@ -1,0 +1,36 @@
+"""What all our classifiers share."""
+
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from RadiomicsHCCLib.models.steps import Node, linear
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """Its decision function is higher for the positive class; with several classes it has a column for each."""
+
+    takes_several_classes = False
+
+    def fit(self, x: pd.DataFrame, y: np.ndarray) -> Self:
+        raise NotImplementedError
+
+    def decision_function(self, x: pd.DataFrame) -> np.ndarray:
+        raise NotImplementedError
+
+    def nodes(self) -> list[Node]:
+        """The decision function as a model file holds it, a node for each column."""
+        raise NotImplementedError
+
+
+class LinearClassifier(Classifier):
+    weights_: pd.Series
+    intercept_: float
+
+    def decision_function(self, x: pd.DataFrame) -> np.ndarray:
+        return x[self.weights_.index].to_numpy(float) @ self.weights_.to_numpy() + self.intercept_
+
+    def nodes(self) -> list[Node]:
+        return [linear(list(self.weights_.index), self.weights_.to_numpy(), self.intercept_)]

@@ -1,0 +1,239 @@
+"""Nested validation: everything is fitted afresh on each split's training patients."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+import sklearn
+from joblib import Parallel, delayed
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from threadpoolctl import threadpool_limits
+
+from RadiomicsHCCLib.models.learning.folds import Split, deal, splits, targets
+from RadiomicsHCCLib.models.learning.scorers import Scorer
+from RadiomicsHCCLib.models.model import probabilities
+from RadiomicsHCCLib.progress import Progress, silent
+from RadiomicsHCCLib.statistics.estimates import Estimate
+from RadiomicsHCCLib.statistics.roc import auc, cross_validated_auc
+
+FOLDS = 5
+STRONGEST = 30
+"""Of a model that weighs more features than this, only so many count as chosen."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    x: pd.DataFrame
+    y: np.ndarray
+    preparation: Pipeline
+    models: Sequence[Scorer]
+    own_splits: Sequence[Split] = ()  # a paper's protocol
+
+    @property
+    def patients(self) -> np.ndarray:
+        return self.x.index.to_numpy()
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A model's answers for some rows."""
+
+    rows: np.ndarray
+    probabilities: np.ndarray  # a column for each class
+    calls: np.ndarray
+
+    def aucs(self, y: np.ndarray) -> list[float]:
+        """Of the positive class, or of each of several against the rest."""
+        truths = targets(y)
+        columns = self.probabilities.T[-len(truths) :]
+        return [auc(truth[self.rows], column) for truth, column in zip(truths, columns, strict=True)]
+
+
+@dataclass(frozen=True)
+class Fitted:
+    preparation: Pipeline
+    scorers: dict[str, Scorer]  # parts too
+
+    def scores(self, x: pd.DataFrame, rows: np.ndarray) -> dict[str, Scores]:
+        prepared, results = self.preparation.transform(x.iloc[rows]), {}
+        for name, scorer in self.scorers.items():
+            log_odds = scorer.log_odds(prepared)
+            calls = log_odds.argmax(axis=1) if scorer.cutoff_ is None else log_odds[:, 0] > scorer.cutoff_
+            results[name] = Scores(rows, probabilities(log_odds), calls.astype(int))
+        return results
+
+
+def fit(problem: Problem, rows: np.ndarray) -> Fitted:
+    preparation, y = clone(problem.preparation), problem.y[rows]
+    prepared = preparation.fit_transform(problem.x.iloc[rows], y)
+    parts = (part for model in problem.models for part in clone(model).fit(prepared, y).with_parts())
+    return Fitted(preparation, {part.name: part for part in parts})
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One model on one split."""
+
+    tested: Scores
+    trained: Scores | None
+    chosen: list[str]
+    by_count: pd.DataFrame | None
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    final: Scorer  # fitted on all rows
+    auc: Estimate
+    class_aucs: list[Estimate]
+    fold_aucs: np.ndarray
+    trials: list[Trial]
+    held_out: Scores  # each row's mean probability and commonest call over the repeats
+    apparent: Scores  # of the final model on its own training rows
+    own: Scores | None  # under the paper's protocol
+    own_training: Scores | None  # where that is one split
+
+    @property
+    def name(self) -> str:
+        return self.final.name
+
+    @property
+    def stability(self) -> dict[str, float]:
+        """The share of folds that chose each feature, commonest first."""
+        counts = Counter(name for trial in self.trials for name in trial.chosen)
+        return {name: count / len(self.trials) for name, count in counts.most_common()}
+
+
+@dataclass(frozen=True)
+class Validated:
+    problem: Problem
+    folds: np.ndarray  # a row for each repeat
+    fitted: Fitted
+    outcomes: dict[str, Outcome]  # the main model first
+
+    @property
+    def main(self) -> Outcome:
+        return next(iter(self.outcomes.values()))
+
+
+def repeated_folds(y: np.ndarray, patients: np.ndarray, repeats: int, seed: int) -> np.ndarray:
+    return np.array([deal(y, patients, FOLDS, [seed, repeat]) for repeat in range(repeats)])
+
+
+def validate(
+    problems: Sequence[Problem], repeats: int, seed: int, jobs: int = 1, progress: Progress = silent
+) -> list[Validated]:
+    """The result does not depend on `jobs`."""
+    folds = [repeated_folds(each.y, each.patients, repeats, seed) for each in problems]
+    tasks = [
+        task
+        for problem, dealt in zip(problems, folds, strict=True)
+        for task in (
+            delayed(_final)(problem),
+            *(delayed(_trials)(problem, split, False) for repeat in dealt for split in splits(repeat)),
+            *(delayed(_trials)(problem, split, len(problem.own_splits) == 1) for split in problem.own_splits),
+        )
+    ]
+
+    def results() -> Iterator[object]:
+        progress(0, "Fitting and validating")
+        for done, result in enumerate(Parallel(jobs, return_as="generator", batch_size=1)(tasks), start=1):
+            progress(done / len(tasks), f"Fitting and validating, {done * 10 // len(tasks) * 10}% done")
+            yield result
+
+    done: Iterator = iter(list(results()))
+    validated = []
+    for problem, dealt in zip(problems, folds, strict=True):
+        (fitted, apparent), trials, own = (
+            next(done),
+            list(islice(done, dealt.shape[0] * FOLDS)),
+            list(islice(done, len(problem.own_splits))),
+        )
+        outcomes = {
+            name: _outcome(
+                problem, scorer, apparent[name], [each[name] for each in trials], [each[name] for each in own]
+            )
+            for name, scorer in fitted.scorers.items()
+        }
+        validated.append(Validated(problem, dealt, fitted, outcomes))
+    return validated
+
+
+def headline_auc(problem: Problem, repeats: int, seed: int) -> Estimate:
+    """The first model's alone, without a final fit: for simulations."""
+    alone = replace(problem, models=problem.models[:1])
+    each = (split for repeat in repeated_folds(problem.y, problem.patients, repeats, seed) for split in splits(repeat))
+    return _aucs(problem, [_trials(alone, split, False)[problem.models[0].name] for split in each])[0]
+
+
+def _aucs(problem: Problem, trials: Sequence[Trial]) -> tuple[Estimate, list[Estimate], np.ndarray]:
+    """The mean over the classes, each class's, and each fold's."""
+    truths, by_class = targets(problem.y), np.array([trial.tested.aucs(problem.y) for trial in trials])
+    by_fold = np.nanmean(by_class, axis=1)
+    return (
+        cross_validated_auc(by_fold, FOLDS, max(truths, key=np.sum), problem.patients),
+        [
+            cross_validated_auc(each, FOLDS, truth, problem.patients)
+            for each, truth in zip(by_class.T, truths, strict=True)
+        ],
+        by_fold,
+    )
+
+
+def _final(problem: Problem) -> tuple[Fitted, dict[str, Scores]]:
+    rows = np.arange(len(problem.y))
+    with threadpool_limits(1), sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+        fitted = fit(problem, rows)
+        return fitted, fitted.scores(problem.x, rows)
+
+
+def _trials(problem: Problem, split: Split, score_training: bool) -> dict[str, Trial]:
+    # One thread, since the order of a sum changes its last digits.
+    with threadpool_limits(1), sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+        fitted = fit(problem, split[0])
+        tested, trained = (
+            fitted.scores(problem.x, split[1]),
+            fitted.scores(problem.x, split[0]) if score_training else {},
+        )
+    return {
+        name: Trial(tested[name], trained.get(name), list(strongest(scorer).index), step_with(scorer, "by_count_"))
+        for name, scorer in fitted.scorers.items()
+    }
+
+
+def strongest(scorer: Scorer) -> pd.Series:
+    weights = scorer.weights_[scorer.weights_ != 0]
+    return weights.iloc[np.argsort(-weights.abs().to_numpy(), kind="stable")[:STRONGEST]]
+
+
+def step_with(scorer: Scorer, attribute: str) -> object:
+    """That attribute of the first fitted step that has it."""
+    return next(
+        (getattr(step, attribute) for step in getattr(scorer, "fitted_steps", ()) if hasattr(step, attribute)), None
+    )
+
+
+def _outcome(problem: Problem, final: Scorer, apparent: Scores, trials: list[Trial], own: list[Trial]) -> Outcome:
+    return Outcome(
+        final,
+        *_aucs(problem, trials),
+        trials,
+        _pooled([trial.tested for trial in trials]),
+        apparent,
+        _pooled([trial.tested for trial in own]) if own else None,
+        own[0].trained if own else None,
+    )
+
+
+def _pooled(parts: Sequence[Scores]) -> Scores:
+    rows, place, counts = np.unique(
+        np.concatenate([each.rows for each in parts]), return_inverse=True, return_counts=True
+    )
+    chances, votes = np.zeros((2, len(rows), parts[0].probabilities.shape[1]))
+    np.add.at(chances, place, np.concatenate([each.probabilities for each in parts]))
+    np.add.at(votes, (place, np.concatenate([each.calls for each in parts])), 1)
+    chances /= counts[:, None]
+    return Scores(rows, chances, (votes + chances / 2).argmax(axis=1))

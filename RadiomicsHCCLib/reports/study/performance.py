@@ -1,0 +1,243 @@
+"""How well one analysis's models did: in nested validation, under the paper's protocol, and in another cohort."""
+
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+
+import numpy as np
+
+from RadiomicsHCCLib.models.learning.scorers import Role
+from RadiomicsHCCLib.models.learning.validation import FOLDS, Outcome, Scores
+from RadiomicsHCCLib.reports.study import comparisons
+from RadiomicsHCCLib.reports.study.blocks import Block, Cell, Grid, P, Percent
+from RadiomicsHCCLib.reports.study.comparisons import MEASURE_NAMES, accuracy_cells
+from RadiomicsHCCLib.reports.study.curves import Curve, confusion_plot, precision_recall_plot, roc_plot
+from RadiomicsHCCLib.statistics.accuracy import Accuracy, accuracy, mcnemar_test
+from RadiomicsHCCLib.statistics.agreement import cross_table
+from RadiomicsHCCLib.statistics.calibration import calibration, deviance
+from RadiomicsHCCLib.statistics.estimates import bonferroni, over_folds, proportion
+from RadiomicsHCCLib.statistics.multiclass import multiclass
+from RadiomicsHCCLib.statistics.roc import (
+    Sample,
+    auc_interval,
+    average_precision_interval,
+    delong_between_samples,
+    delong_test,
+)
+from RadiomicsHCCLib.studies.study import Analysis, Study, Subset
+
+_MOST_CURVES = 10
+
+
+def models_of(analysis: Analysis) -> list[Outcome]:
+    return [each for each in analysis.validated.outcomes.values() if each.final.role is not Role.VARIABLE]
+
+
+def sample(scores: Scores, subset: Subset) -> Sample:
+    return subset.y[scores.rows] == 1, scores.probabilities[:, 1], subset.patients[scores.rows]
+
+
+def accuracy_of(scores: Scores, subset: Subset) -> Accuracy:
+    return accuracy(subset.y[scores.rows] == 1, scores.calls == 1, subset.patients[scores.rows])
+
+
+def curves_of(analysis: Analysis, scores: Mapping[str, list[Scores]], subset: Subset) -> list[Curve]:
+    """The first models, and always the baselines."""
+    listed = [(each.name, each.final.role is Role.BASELINE) for each in models_of(analysis)]
+    room = _MOST_CURVES - sum(is_baseline for _, is_baseline in listed)
+    return [
+        Curve(name, [sample(each, subset)[:2] for each in scores[name]], is_baseline)
+        for place, (name, is_baseline) in enumerate(listed)
+        if place < room or is_baseline
+    ]
+
+
+def validation_blocks(analysis: Analysis) -> Iterator[Block]:
+    yield from _two_classes(analysis) if len(analysis.classes) == 2 else _several_classes(analysis)
+    if len(models_of(analysis)) > 1:
+        yield _model_pairs(analysis)
+
+
+def _two_classes(analysis: Analysis) -> Iterator[Block]:
+    models, subset = models_of(analysis), analysis.subset
+    accuracies = {each.name: accuracy_of(each.held_out, subset) for each in models}
+    yield Grid(
+        "models",
+        f"Nested validation, for {analysis.classes[1]}. The AUC is the mean over the folds. The rest is from each "
+        "row's out-of-fold results, at cut-offs learnt inside the folds, and leaves out the variance of refitting.",
+        ["Model", "AUC", "Average precision", *MEASURE_NAMES],
+        [
+            [
+                each.name,
+                each.auc,
+                average_precision_interval(*sample(each.held_out, subset)),
+                *accuracy_cells(accuracies[each.name]),
+            ]
+            for each in models
+        ],
+    )
+    by_fold = curves_of(analysis, {each.name: [trial.tested for trial in each.trials] for each in models}, subset)
+    pooled = curves_of(analysis, {each.name: [each.held_out] for each in models}, subset)
+    yield roc_plot("roc", "ROC curves: the mean over the folds.", by_fold)
+    yield precision_recall_plot("precision-recall", "Precision-recall curves of the out-of-fold scores.", pooled)
+    calibrations = {each.name: calibration(*sample(each.held_out, subset)) for each in models}
+    yield from comparisons.probability_blocks(
+        [each for at, each in enumerate(pooled) if at < 4 or each.dashed], calibrations, 1
+    )
+    counts = {each.name: cross_table(subset.y, each.held_out.calls, 2) for each in models[:4]}
+    yield confusion_plot("confusion", "Confusion matrices of the out-of-fold calls.", counts, analysis.classes)
+    yield comparisons.rates_table({(name,): each for name, each in accuracies.items()}, ["Model"])
+
+
+def _several_classes(analysis: Analysis) -> Iterator[Block]:
+    models, subset, classes = models_of(analysis), analysis.subset, analysis.classes
+    yield Grid(
+        "models",
+        "Nested validation: the AUC of each class against the rest, and their mean.",
+        ["Model", "Mean AUC", *classes],
+        [[each.name, each.auc, *each.class_aucs] for each in models],
+    )
+    tested = [trial.tested for trial in models[0].trials]
+    curves = [
+        Curve(name, [(subset.y[each.rows] == code, each.probabilities[:, code]) for each in tested])
+        for code, name in enumerate(classes)
+    ]
+    yield roc_plot(
+        "roc", f"ROC curves of {models[0].name}, each class against the rest: the mean over the folds.", curves
+    )
+    held = models[0].held_out.probabilities
+    pooled = [Curve(name, [(subset.y == code, held[:, code])]) for code, name in enumerate(classes)]
+    yield precision_recall_plot("precision-recall", "Precision-recall curves of its out-of-fold scores.", pooled)
+    results = {each.name: multiclass(subset.y, each.held_out.calls, len(classes), subset.patients) for each in models}
+    yield from comparisons.multiclass_blocks(results, classes)
+
+
+def _model_pairs(analysis: Analysis) -> Grid:
+    subset, pairs = analysis.subset, list(combinations(models_of(analysis), 2))
+    differences = [over_folds(a.fold_aucs - b.fold_aucs, FOLDS) for a, b in pairs]
+    tests = {"p": [p for _, p in differences]}
+    if len(analysis.classes) == 2:
+        truth, patients = subset.y == 1, subset.patients
+        tests["DeLong"] = [
+            delong_test(truth, a.held_out.probabilities[:, 1], b.held_out.probabilities[:, 1], patients).p
+            for a, b in pairs
+        ]
+        for name, rows in (("McNemar, sensitivity", truth), ("McNemar, specificity", ~truth)):
+            tests[name] = [
+                mcnemar_test(a.held_out.calls[rows], b.held_out.calls[rows], patients[rows]).p for a, b in pairs
+            ]
+    adjusted = np.array([bonferroni(values) for values in tests.values()]).T
+    return Grid(
+        "model-pairs",
+        f"Models against each other, with Bonferroni's correction for {len(pairs)} pair(s). The first p is the "
+        "corrected resampled t on the folds; the others take the out-of-fold scores as fixed.",
+        ["A", "B", "AUC, A − B", "p, not corrected", *tests],
+        [
+            [a.name, b.name, difference, P(p), *map(P, row)]
+            for (a, b), (difference, p), row in zip(pairs, differences, adjusted, strict=True)
+        ],
+        folded=len(pairs) > 10,
+    )
+
+
+def protocol_blocks(study: Study, analysis: Analysis) -> Iterator[Block]:
+    protocol, models, subset = study.recipe.protocol, models_of(analysis), analysis.subset
+    if protocol is None:
+        return
+    caution = (
+        "One split is noisy"
+        if protocol.tested
+        else "Pooled scores of different fits mislead, most where the signal is weak"
+    )
+    yield (
+        f"For comparison with the paper: {protocol.label(len(set(subset.patients)))}. {caution}, so this is not the "
+        "headline. The training figures are from rows that the model has seen."
+    )
+    tested = {each.name: each.own for each in models if each.own}
+    trained = {each.name: each.own_training or each.apparent for each in models}
+    yield from held_out_blocks("paper", analysis, tested, subset, trained)
+    if len(analysis.classes) == 2:
+        curves = curves_of(analysis, {name: [each] for name, each in trained.items()}, subset)
+        yield roc_plot("paper-roc-training", "ROC curves on the training rows.", curves)
+        yield precision_recall_plot("paper-precision-recall-training", "Precision-recall on the training rows.", curves)
+
+
+def held_out_blocks(
+    name: str,
+    analysis: Analysis,
+    tested: Mapping[str, Scores],
+    subset: Subset,
+    trained: Mapping[str, Scores] | None = None,
+) -> Iterator[Block]:
+    """One set of test rows, with the training rows beside it if given."""
+    names = [each.name for each in models_of(analysis)]
+    if len(analysis.classes) > 2:
+        yield _several_held_out(name, analysis, {each: tested[each] for each in names}, subset, trained)
+        return
+    yield Grid(
+        f"{name}-test",
+        f"On the {len(tested[names[0]].rows)} test rows, with DeLong's intervals.",
+        ["Model", "AUC", "Average precision", *MEASURE_NAMES],
+        [[each, *_measures(tested[each], subset)] for each in names],
+    )
+    if trained:
+        yield _training_table(name, {each: (trained[each], tested[each]) for each in names}, subset)
+    pairs = list(combinations(names, 2))
+    truth, _, patients = sample(tested[names[0]], subset)
+    results = [
+        delong_test(truth, tested[a].probabilities[:, 1], tested[b].probabilities[:, 1], patients) for a, b in pairs
+    ]
+    rows: list[list[Cell]] = [
+        [*pair, result.difference, P(result.p), P(adjusted)]
+        for pair, result, adjusted in zip(pairs, results, bonferroni([each.p for each in results]), strict=True)
+    ]
+    if rows:
+        header = ["A", "B", "AUC, A − B", "p", "p, Bonferroni"]
+        yield Grid(f"{name}-pairs", "DeLong's test between models on the test rows.", header, rows, folded=True)
+    curves = curves_of(analysis, {each: [tested[each]] for each in names}, subset)
+    yield roc_plot(f"{name}-roc", "ROC curves on the test rows.", curves)
+    yield precision_recall_plot(f"{name}-precision-recall", "Precision-recall on the test rows.", curves)
+
+
+def _measures(scores: Scores, subset: Subset) -> list[Cell]:
+    rows = sample(scores, subset)
+    return [auc_interval(*rows), average_precision_interval(*rows), *accuracy_cells(accuracy_of(scores, subset))]
+
+
+def _training_table(name: str, both: Mapping[str, tuple[Scores, Scores]], subset: Subset) -> Grid:
+    rows: list[list[Cell]] = []
+    for model, scores in both.items():
+        train, test = (sample(each, subset) for each in scores)
+        constant = [deviance(truth, np.full(len(truth), train[0].mean())) for truth, _, _ in (train, test)]
+        fitted = [deviance(*each[:2]) for each in (train, test)]
+        ratios = [part for own, null in zip(fitted, constant, strict=True) for part in (own, 1 - own / null)]
+        rows.append([model, *_measures(scores[0], subset)[:5], P(delong_between_samples(train, test).p), *ratios])
+    header = ["Model", "AUC", "Average precision", *MEASURE_NAMES[:3], "p against test AUC"]
+    header += ["Deviance", "Deviance ratio", "Test deviance", "Test deviance ratio"]
+    return Grid(f"{name}-training", "On the training rows, and the deviance of both.", header, rows, folded=True)
+
+
+def _several_held_out(
+    name: str, analysis: Analysis, tested: Mapping[str, Scores], subset: Subset, trained: Mapping[str, Scores] | None
+) -> Grid:
+    def right(scores: Scores) -> Percent:
+        return Percent(proportion(scores.calls == subset.y[scores.rows], subset.patients[scores.rows]))
+
+    rows: list[list[Cell]] = [
+        [
+            model,
+            right(each),
+            *([right(trained[model])] if trained else []),
+            *(
+                auc_interval(subset.y[each.rows] == code, each.probabilities[:, code], subset.patients[each.rows])
+                for code in range(len(analysis.classes))
+            ),
+        ]
+        for model, each in tested.items()
+    ]
+    header = [
+        "Model",
+        "Accuracy",
+        *["Training accuracy"] * bool(trained),
+        *(f"AUC, {each}" for each in analysis.classes),
+    ]
+    return Grid(f"{name}-test", "On the test rows.", header, rows)

@@ -1,0 +1,193 @@
+"""Results for other programs: JSON, and each row's out-of-sample prediction."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from RadiomicsHCCLib import __version__
+from RadiomicsHCCLib.models.learning.validation import FOLDS, Outcome, Scores
+from RadiomicsHCCLib.reports.study.performance import accuracy_of, models_of
+from RadiomicsHCCLib.statistics.accuracy import Accuracy
+from RadiomicsHCCLib.statistics.estimates import Estimate
+from RadiomicsHCCLib.statistics.multiclass import multiclass
+from RadiomicsHCCLib.statistics.roc import auc_interval
+from RadiomicsHCCLib.studies import roles
+from RadiomicsHCCLib.studies.cohort import Cohort
+from RadiomicsHCCLib.studies.comparison import Comparison
+from RadiomicsHCCLib.studies.readers import Agreement
+from RadiomicsHCCLib.studies.study import Analysis, Study, Subset
+from RadiomicsHCCLib.tables import key
+
+FORMAT_VERSION = 1
+
+
+def plain(value: Any) -> Any:
+    """As JSON can hold it. An estimate under `auc` gives `auc` and `auc_ci`; what is undefined is null."""
+    if isinstance(value, Accuracy):
+        return plain(members(value) | {"f1": value.f1, "mcc": value.mcc})
+    if isinstance(value, Estimate):
+        return plain({"value": value.value, "ci": [value.low, value.high]})
+    if isinstance(value, Mapping):
+        items: dict[str, Any] = {}
+        for name, item in value.items():
+            is_estimate = isinstance(item, Estimate)
+            items |= {name: item.value, f"{name}_ci": [item.low, item.high]} if is_estimate else {name: item}
+        return {name: plain(item) for name, item in items.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [plain(item) for item in value]
+    if hasattr(value, "__dataclass_fields__"):
+        return plain(members(value))
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def members(record: Any) -> dict[str, Any]:
+    return {each.name: getattr(record, each.name) for each in fields(record)}
+
+
+def comparison_record(comparison: Comparison) -> dict[str, Any]:
+    tests = {
+        name: {
+            **{field: getattr(each, field) for field in ("rows", "missing", "auc", "average_precision")},
+            **(plain(each.accuracy) or {}),
+            **(
+                {"odds_ratio": odds.estimate, "odds_ratio_p": odds.p, "separated": odds.penalized}
+                if (odds := each.odds_ratio)
+                else {}
+            ),
+        }
+        for name, each in comparison.tests.items()
+    }
+    names = {"auc": "delong_p", "accuracy": "mcnemar_p"}
+    pairs = [
+        {
+            **{
+                "a": pair.a,
+                "b": pair.b,
+                "rows": pair.rows,
+                "auc_difference": pair.delong.difference,
+                "delong_z": pair.delong.z,
+            },
+            **{names.get(measure, f"{measure}_p"): p for measure, p in pair.p.items()},
+            **{f"{names.get(measure, f'{measure}_p')}_bonferroni": p for measure, p in pair.adjusted.items()},
+        }
+        for pair in comparison.pairs
+    ]
+    return plain({"rows": comparison.rows, "positives": comparison.positives, "tests": tests, "pairs": pairs})
+
+
+def agreement_record(result: Agreement) -> dict[str, Any]:
+    pairs = [
+        {
+            "a": pair.a,
+            "b": pair.b,
+            "kappa": pair.kappa,
+            **{f"kappa_{name}": each for name, each in pair.weighted.items()},
+            "counts": pair.counts,
+        }
+        for pair in result.pairs
+    ]
+    weighted = {
+        f"kappa_{name}": each if len(pairs) == 1 else np.mean([pair.weighted[name].value for pair in result.pairs])
+        for name, each in (result.pairs[0].weighted if pairs else {}).items()
+    }
+    counts = {name: getattr(result, name) for name in ("readers", "rows", "incomplete", "categories", "kappa")}
+    icc = {"icc": result.icc["2,1"], "icc_forms": result.icc} if result.icc else {}
+    return plain({**counts, **weighted, **icc, "pairs": pairs})
+
+
+def metrics(study: Study) -> dict[str, Any]:
+    cohort, main = study.cohort, study.analyses[0].validated.main
+    analyses = [
+        {
+            "title": analysis.title,
+            "classes": analysis.classes,
+            "rows": len(analysis.subset.y),
+            "models": {name: _outcome_record(analysis, each) for name, each in analysis.validated.outcomes.items()},
+        }
+        for analysis in study.analyses
+    ]
+    return plain(
+        {
+            **{
+                "format_version": FORMAT_VERSION,
+                "software": f"RadiomicsHCC {__version__}",
+                "recipe": study.recipe.name,
+            },
+            **{"model": main.name, "auc": main.auc, "classes": study.analyses[0].classes},
+            **{"rows": len(cohort.y), "patients": len(set(cohort.patients)), "features": len(cohort.columns.features)},
+            **{"folds": FOLDS, "repeats": study.request.repeats, "seed": study.request.seed},
+            **{"synthetic": cohort.origin.synthetic, "excluded": cohort.excluded, "notes": study.notes},
+            **{
+                "clinical": list(cohort.columns.clinical),
+                "unused_columns": cohort.columns.unused,
+                "analyses": analyses,
+            },
+        }
+    )
+
+
+def _outcome_record(analysis: Analysis, outcome: Outcome) -> dict[str, Any]:
+    record: dict[str, Any] = {"role": outcome.final.role.value, "auc": outcome.auc, "fold_aucs": outcome.fold_aucs}
+    subset, count = analysis.subset, len(analysis.classes)
+    if count == 2:
+        record |= plain(accuracy_of(outcome.held_out, subset))
+    else:
+        record |= members(multiclass(subset.y, outcome.held_out.calls, count, subset.patients)) | {
+            "class_aucs": outcome.class_aucs
+        }
+    if outcome.own:
+        record["paper_protocol"] = _fixed_auc(outcome.own, subset)
+    if analysis.external and (scores := analysis.external_scores.get(outcome.name)):
+        record["external"] = _fixed_auc(scores, analysis.external)
+    return record
+
+
+def _fixed_auc(scores: Scores, subset: Subset) -> dict[str, Any]:
+    y, patients, count = subset.y[scores.rows], subset.patients[scores.rows], scores.probabilities.shape[1]
+    each = [auc_interval(y == code, scores.probabilities[:, code], patients) for code in range(count == 2, count)]
+    return {"rows": len(y), "auc": each[0] if count == 2 else np.mean([one.value for one in each])}
+
+
+def prediction_records(study: Study, analysis: Analysis) -> list[dict[str, object]]:
+    """Each score is the mean over the repeats, all from fits without that patient."""
+    scores = {each.name: each.held_out for each in models_of(analysis)}
+    records = score_records(study.cohort, analysis, analysis.subset, scores)
+    for record, folds in zip(records, analysis.validated.folds.T.tolist(), strict=True):
+        record |= {f"fold_{repeat}": fold + 1 for repeat, fold in enumerate(folds, start=1)}
+    return records
+
+
+def score_records(
+    cohort: Cohort, analysis: Analysis, subset: Subset, scores: Mapping[str, Scores]
+) -> list[dict[str, object]]:
+    """With all of a row that is not a feature or a diagnostic, so that `compare` can take it from there."""
+    carried = [
+        name
+        for name in map(str.strip, cohort.table.header)
+        if (name and name not in cohort.x and not (roles.is_radiomic(name) or roles.is_diagnostics(name)))
+        or name in cohort.columns.clinical
+        or name == cohort.columns.size
+    ]
+    records = []
+    for place, index in enumerate(subset.rows):
+        added: dict[str, object] = {}
+        for at, (name, each) in enumerate(scores.items()):
+            chances, call, suffix = (
+                each.probabilities[place].tolist(),
+                int(each.calls[place]),
+                f"_{key(name)}" * bool(at),
+            )
+            added |= {
+                f"score{suffix}": chances[1 if len(chances) == 2 else call],
+                f"call{suffix}": analysis.classes[call],
+            }
+            if len(chances) > 2 and not at:
+                added |= {f"score_{label}": chance for label, chance in zip(analysis.classes, chances, strict=True)}
+        row = cohort.table.rows[index]
+        own = {f"{name}_input" if key(name) in (*added, "line") else name: row.text(name) for name in carried}
+        records.append({**own, "line": row.line, **added})
+    return records

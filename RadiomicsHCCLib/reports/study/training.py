@@ -1,0 +1,202 @@
+"""The report of a trained recipe."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from RadiomicsHCCLib.models.learning.folds import patients_by_class
+from RadiomicsHCCLib.models.learning.preparation import iccs_of_pairs, reader_pairs
+from RadiomicsHCCLib.models.learning.scorers import Role, Stack
+from RadiomicsHCCLib.models.learning.validation import strongest
+from RadiomicsHCCLib.reports.study import comparisons, learnt, performance
+from RadiomicsHCCLib.reports.study.blocks import Block, Cell, Grid, P, Report, Section, shown
+from RadiomicsHCCLib.reports.study.diagrams import flow_chart
+from RadiomicsHCCLib.statistics.agreement import icc, icc_interval
+from RadiomicsHCCLib.statistics.estimates import Estimate, bootstrap
+from RadiomicsHCCLib.statistics.roc import delong_between_samples
+from RadiomicsHCCLib.studies import RECIPES
+from RadiomicsHCCLib.studies.cohort import Cohort
+from RadiomicsHCCLib.studies.comparison import Comparison, Diagnostic, compare
+from RadiomicsHCCLib.studies.methods import methods, validation_sentence
+from RadiomicsHCCLib.studies.model_files import class_names
+from RadiomicsHCCLib.studies.study import Analysis, Study, described
+
+SYNTHETIC = "Synthetic data: these are computer-made phantoms. The figures say nothing about patients."
+
+
+def headline(study: Study) -> str:
+    analysis = study.analyses[0]
+    main = analysis.validated.main
+    about = f"for {class_names(study, analysis)[1]}" if len(analysis.classes) == 2 else "as the mean over the classes"
+    baselines = [each for each in analysis.validated.outcomes.values() if each.final.role is Role.BASELINE]
+    return " ".join(
+        (
+            f"{main.name}: AUC {shown(main.auc)} {about}.",
+            *(["That is no better than chance."] if main.auc.low <= 0.5 else []),
+            *(f"{each.name}: {shown(each.auc)}." for each in baselines),
+            validation_sentence(study.request.repeats),
+        )
+    )
+
+
+def study_report(study: Study) -> Report:
+    sections = [Section("Cohort", list(_cohort_blocks(study)))]
+    for number, analysis in enumerate(study.analyses, start=1):
+        prefix = analysis.title if len(study.analyses) > 1 else ""
+        is_full = number == 1 or study.recipe.looks_back or len(performance.models_of(analysis)) > 4
+        first, *rest = _analysis_sections(study, analysis, is_full)
+        sections += [Section(*first, prefix, prefix), *(Section(*each, prefix) for each in rest)]
+    heading = "The whole study" * (len(study.analyses) > 1)
+    sections += [
+        Section("Methods", methods(study), heading=heading),
+        Section("Between the analyses", list(_between_analyses(study))),
+        Section("Agreement between outlines", list(_icc_blocks(study))),
+        Section("Columns that were not used", _unused(study.cohort)),
+    ]
+    notices = [*[SYNTHETIC] * study.cohort.origin.synthetic, *study.notes]
+    title = study.request.title or f"{RECIPES[study.recipe.name]}: {study.cohort.table.require(study.request.label)}"
+    return Report(title, sections, headline(study), notices)
+
+
+def _analysis_sections(study: Study, analysis: Analysis, is_full: bool) -> Iterator[tuple[str, list[Block]]]:
+    def kept(blocks: Iterator[Block], *plots: str) -> list[Block]:
+        """A side question keeps its tables and few of its figures."""
+        return [each for each in blocks if is_full or isinstance(each, str | Grid) or each.name in plots]
+
+    yield "Performance", kept(performance.validation_blocks(analysis), "roc", "calibration")
+    if analysis is study.analyses[0] and (by_group := against_tests(study)):
+        caption = "Models are judged on their out-of-fold scores, taken as fixed; so their AUC is not the headline's."
+        yield (
+            "Against readers and guidelines" if study.tests else "Subgroups",
+            list(comparisons.comparison_tables(by_group, caption)),
+        )
+    if analysis.external and analysis.external_scores and study.external:
+        blocks = performance.held_out_blocks("external", analysis, analysis.external_scores, analysis.external)
+        flow = [_flow("external-flow", study.external), *study.external.notes] if analysis is study.analyses[0] else []
+        yield "External cohort", [*flow, *kept(blocks)]
+    yield "The paper's protocol", kept(performance.protocol_blocks(study, analysis))
+    if len(analysis.classes) == 2:
+        yield "Single variables", list(learnt.variable_blocks(study, analysis))
+        yield "Regression", list(learnt.regression_blocks(analysis, class_names(study, analysis)[1]))
+    yield "Features", kept(learnt.feature_blocks(study, analysis))
+
+
+def against_tests(study: Study) -> dict[str, Comparison]:
+    analysis = study.analyses[0]
+    if not study.tests and len(study.subgroups) < 2:
+        return {}
+    main, subset = analysis.validated.main, analysis.subset
+    models = [main]
+    if isinstance(main.final, Stack) and len(main.final.parts_) == 1:  # and the same without its clinical inputs
+        models.append(analysis.validated.outcomes[main.final.parts_[0].name])
+    tests = [
+        *(test.of(subset.rows) for test in study.tests),
+        *(
+            Diagnostic(each.name, each.held_out.probabilities[:, 1], each.held_out.calls.astype(float))
+            for each in models
+        ),
+    ]
+    groups = {name: members[subset.rows] for name, members in study.subgroups.items()}
+    return {
+        name: compare(subset.y[rows] == 1, [test.of(rows) for test in tests], subset.patients[rows])
+        for name, rows in groups.items()
+        if rows.any()
+    }
+
+
+def _flow(name: str, cohort: Cohort) -> Block:
+    codes, counts = cohort.stated.codes, patients_by_class(cohort.stated.codes, cohort.patients)
+    analysed = [
+        f"{len(codes)} rows of {len(set(cohort.patients))} patients analysed",
+        *(
+            f"{each}: {np.sum(codes == code)} rows, {counts[code]} patients"
+            for code, each in enumerate(cohort.stated.names)
+        ),
+    ]
+    return flow_chart(name, f"{cohort.rows_read} rows in the table", cohort.excluded, analysed)
+
+
+def _cohort_blocks(study: Study) -> Iterator[Block]:
+    cohort, analysis = study.cohort, study.analyses[0]
+    yield _flow("flow", cohort)
+    if cohort.excluded:
+        yield Grid(
+            "excluded", "Rows that were left out.", ["Reason", "Rows"], list(cohort.excluded.items()), folded=True
+        )
+    stated = cohort.stated
+    yield comparisons.characteristics_table(
+        "characteristics",
+        "Baseline characteristics.",
+        study.characteristics,
+        stated.names,
+        stated.codes,
+        cohort.patients,
+    )
+    if len(splits := analysis.validated.problem.own_splits) == 1 and study.characteristics:
+        part = np.full(len(cohort.y), -1)
+        for code, rows in enumerate(splits[0]):
+            part[analysis.subset.rows[rows]] = code
+        caption = "The two parts of the paper's split."
+        table = comparisons.characteristics_table(
+            "characteristics-by-split",
+            caption,
+            described(cohort, study.request, part, 2),
+            ("Training", "Test"),
+            part,
+            cohort.patients,
+        )
+        yield Grid(table.name, table.caption, table.header, table.rows, folded=True)
+
+
+def _between_analyses(study: Study) -> Iterator[Block]:
+    """Sun et al.'s table 3."""
+    rows: list[list[Cell]] = []
+    for first, second in combinations(study.analyses if study.recipe.looks_back else (), 2):
+        for model in performance.models_of(first):
+            other = second.validated.outcomes[model.name]
+            both = (performance.sample(model.held_out, first.subset), performance.sample(other.held_out, second.subset))
+            rows.append([model.name, model.auc, other.auc, P(delong_between_samples(*both).p)])
+    if rows:
+        caption = "Each model with either kind of control. DeLong's test allows for the shared patients."
+        yield Grid("between-analyses", caption, ["Model", *(each.title for each in study.analyses), "p"], rows)
+
+
+def _icc_blocks(study: Study) -> Iterator[Block]:
+    cohort, least = study.cohort, study.recipe.min_icc
+    names, pairs = reader_pairs(cohort.x)
+    if not len(names):
+        return
+    values, rows = iccs_of_pairs(pairs), list[list[Cell]]()
+    for channel, columns in cohort.columns.channels.items():
+        measured = names.isin(columns) & np.isfinite(values)
+        if measured.any():
+            stable = int(np.sum(values[measured] > least)) if least else None
+            mean = _mean_icc(pairs[:, :, measured], cohort.patients)
+            rows.append([channel.label, len(columns), int(measured.sum()), stable, mean])
+    caption = "ICC(2,1) of the features, on all rows that both readers outlined. The filter saw only training rows."
+    yield Grid("icc", caption, ["Features", "Count", "Read twice", f"Above {least}" if least else "", "Mean ICC"], rows)
+    each_feature: list[list[Cell]] = []
+    for name in strongest(study.analyses[0].validated.main.final).index.intersection(names):
+        ratings = pairs[:, :, names.get_loc(name)]
+        known = np.isfinite(ratings).all(axis=1)
+        each_feature.append([name, icc_interval(ratings[known], cohort.patients[known]) if known.sum() > 3 else None])
+    if each_feature:
+        yield Grid(
+            "icc-features", "ICC of the main model's strongest features.", ["Feature", "ICC"], each_feature, folded=True
+        )
+
+
+def _mean_icc(pairs: np.ndarray, patients: np.ndarray) -> Estimate:
+    rows = np.isfinite(pairs).all(axis=1).mean(axis=1) > 0.5
+    complete = pairs[rows][:, :, np.isfinite(pairs[rows]).all(axis=(0, 1))]
+    if rows.sum() < 4 or not complete.size:
+        return Estimate()
+    return bootstrap(lambda drawn: np.ma.masked_invalid(icc(complete[drawn])).mean(), patients[rows])
+
+
+def _unused(cohort: Cohort) -> list[Block]:
+    rows = list(cohort.columns.unused.items())
+    return [
+        Grid("unused-columns", f"{len(rows)} columns are not features.", ["Column", "Why"], rows, len(rows) > 12)
+    ] * bool(rows)

@@ -1,0 +1,139 @@
+"""ROC and precision-recall analysis. A higher score always means more likely positive."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, stats
+
+from RadiomicsHCCLib.statistics.estimates import Estimate, Z, over_folds, patient_sums, weighted_bootstrap
+
+
+def auc(truth: np.ndarray, scores: np.ndarray) -> float:
+    positives, negatives = truth.sum(), (~truth).sum()
+    if not positives or not negatives:
+        return math.nan
+    return float((stats.rankdata(scores)[truth].mean() - (positives + 1) / 2) / negatives)
+
+
+def auc_interval(truth: np.ndarray, scores: np.ndarray, patients: np.ndarray) -> Estimate:
+    """DeLong's interval; Newcombe's where that has no width, as when the classes do not overlap."""
+    value = auc(truth, scores)
+    if math.isnan(value):
+        return Estimate()
+    error = _error(_placements(truth, scores), truth, patients)
+    if not error > 1e-12:
+        return _score_interval(value, truth, patients)
+    return Estimate(value, max(value - Z * error, 0), min(value + Z * error, 1))
+
+
+def cross_validated_auc(values: np.ndarray, folds: int, truth: np.ndarray, patients: np.ndarray) -> Estimate:
+    """The mean of the folds' AUCs. Its interval is never narrower than that of a fixed score on as many patients."""
+    resampled, _ = over_folds(values, folds)
+    fixed = _score_interval(resampled.value, truth, patients)
+    return Estimate(resampled.value, max(min(resampled.low, fixed.low), 0), min(max(resampled.high, fixed.high), 1))
+
+
+@dataclass(frozen=True)
+class Delong:
+    difference: Estimate
+    z: float
+    p: float
+
+
+def delong_test(truth: np.ndarray, first: np.ndarray, second: np.ndarray, patients: np.ndarray) -> Delong:
+    """Two scores on the same rows."""
+    difference = auc(truth, first) - auc(truth, second)
+    if math.isnan(difference):
+        return Delong(Estimate(), math.nan, math.nan)
+    return _test(difference, _error(_placements(truth, first) - _placements(truth, second), truth, patients))
+
+
+Sample = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""Truth, scores and patients."""
+
+
+def delong_between_samples(first: Sample, second: Sample) -> Delong:
+    """Two sets of rows. They may share patients, whose rows are then not taken as independent."""
+    difference = auc(*first[:2]) - auc(*second[:2])
+    if math.isnan(difference):
+        return Delong(Estimate(), math.nan, math.nan)
+    influences = [_influences(_placements(truth, scores), truth) for truth, scores, _ in (first, second)]
+    sums = patient_sums(np.concatenate([influences[0], -influences[1]]), np.concatenate([first[2], second[2]]))
+    return _test(difference, math.sqrt(np.sum(sums**2) * len(sums) / (len(sums) - 1)))
+
+
+def _test(difference: float, error: float) -> Delong:
+    if not error > 1e-12:
+        same = abs(difference) < 1e-12
+        return Delong(Estimate(difference), 0.0 if same else math.nan, 1.0 if same else math.nan)
+    z = difference / error
+    return Delong(Estimate(difference, difference - Z * error, difference + Z * error), z, 2 * stats.norm.sf(abs(z)))
+
+
+def _placements(truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """For each row, the share of the other class that it is rightly ordered against."""
+    below = stats.rankdata(scores)
+    for rows in (truth, ~truth):
+        below[rows] -= stats.rankdata(scores[rows])
+    return np.where(truth, below / (~truth).sum(), 1 - below / truth.sum())
+
+
+def _influences(placements: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    return (placements - placements[truth].mean()) / np.where(truth, truth.sum(), (~truth).sum())
+
+
+def _error(placements: np.ndarray, truth: np.ndarray, patients: np.ndarray) -> float:
+    """Obuchowski's standard error (Biometrics 1997;53:567), which is DeLong's where each patient has one row."""
+    influences = _influences(placements, truth)
+    positive, negative = (patient_sums(influences * rows, patients) for rows in (truth, ~truth))
+    counts = np.array([len(np.unique(each)) for each in (patients[truth], patients[~truth], patients)])
+    if counts.min() < 2:
+        return math.nan
+    terms = (positive @ positive, negative @ negative, 2 * positive @ negative)
+    return math.sqrt(max(counts / (counts - 1) @ terms, 0))
+
+
+def _score_interval(value: float, truth: np.ndarray, patients: np.ndarray) -> Estimate:
+    """Newcombe's method 5 (Stat Med 2006;25:559), counting patients."""
+    m, n = (len(np.unique(patients[rows])) for rows in (truth, ~truth))
+    others = (m + n) / 2 - 1
+
+    def excess(area: float) -> float:
+        variance = area * (1 - area) * (1 + others * ((1 - area) / (2 - area) + area / (1 + area))) / (m * n)
+        return (area - value) ** 2 - Z**2 * variance
+
+    inside = float(np.clip(value, 1e-9, 1 - 1e-9))
+    low, high = (end if excess(end) <= 0 else optimize.brentq(excess, end, inside) for end in (0.0, 1.0))
+    return Estimate(value, low, high)
+
+
+def counts_above(truth: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each distinct score from the highest down, with the positives and negatives that reach it."""
+    values, places = np.unique(-scores, return_inverse=True)
+    return -values, np.bincount(places, truth).cumsum(), np.bincount(places, ~truth).cumsum()
+
+
+def youden_cutoff(truth: np.ndarray, scores: np.ndarray) -> float:
+    """Halfway between two scores, where sensitivity plus specificity is greatest. Above it is positive."""
+    values, hits, false_alarms = counts_above(truth, scores)
+    if len(values) < 2:
+        return float(values[0])
+    best = int(np.argmax((hits / hits[-1] - false_alarms / false_alarms[-1])[:-1]))
+    return float(values[best] + values[best + 1]) / 2
+
+
+def average_precision(truth: np.ndarray, scores: np.ndarray) -> float:
+    return float(_average_precisions(truth, scores, np.ones((1, len(truth))))[0])
+
+
+def average_precision_interval(truth: np.ndarray, scores: np.ndarray, patients: np.ndarray) -> Estimate:
+    return weighted_bootstrap(lambda samples: _average_precisions(truth, scores, samples), patients)
+
+
+def _average_precisions(truth: np.ndarray, scores: np.ndarray, samples: np.ndarray) -> np.ndarray:
+    order = np.argsort(-scores)
+    ends = np.flatnonzero(np.diff(scores[order], append=-np.inf))  # tied scores are passed together
+    hits, passed = ((samples * rows)[:, order].cumsum(axis=1)[:, ends] for rows in (truth, 1))
+    with np.errstate(invalid="ignore"):
+        return np.sum(np.diff(hits, prepend=0) * hits / np.maximum(passed, 1), axis=1) / hits[:, -1]

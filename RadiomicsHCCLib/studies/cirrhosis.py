@@ -1,0 +1,48 @@
+"""The cause of cirrhosis. Elkilany et al., Sci Rep 2021;11:10778."""
+
+from RadiomicsHCCLib.models.channels import Channel, Region
+from RadiomicsHCCLib.models.learning.classifier import Classifier
+from RadiomicsHCCLib.models.learning.ensembles import NearestNeighbours
+from RadiomicsHCCLib.models.learning.linear_models import LassoLogistic, SubspaceLda
+from RadiomicsHCCLib.models.learning.scorers import Calibrated, Scorer
+from RadiomicsHCCLib.models.learning.selectors import LassoSelector
+from RadiomicsHCCLib.models.learning.svm import LinearSvm
+from RadiomicsHCCLib.studies.recipe import Design, Protocol, Question, Recipe
+from RadiomicsHCCLib.terms import Phase
+
+
+def questions(design: Design) -> list[Question]:
+    """LASSO, an elastic net, then a classifier, in 2D and 3D: all causes at once, then each against the rest."""
+
+    def models(name: str, classifier: Classifier | None = None) -> list[Scorer]:
+        rest = [LassoSelector(5, l1_ratio=0.5), classifier] if classifier else [LassoLogistic(5, l1_ratio=0.5)]
+        return [
+            Calibrated(design.named(name, channel), columns, [LassoSelector(folds=5), *rest])
+            for channel, columns in design.channels.items()
+        ]
+
+    logistic, neighbours = models("Logistic"), models("Nearest neighbours", NearestNeighbours())
+    all_three = [*models("Subspace discriminant", SubspaceLda()), *neighbours, *logistic]
+    if len(design.classes) == 2:
+        return [Question(all_three)]
+    return [
+        Question([*models("Linear SVM", LinearSvm()), *neighbours], "All causes"),
+        *(
+            Question(all_three if "cholesta" in name.casefold() else logistic, f"{name} against the rest", positive)
+            for positive, name in enumerate(design.classes)
+        ),
+    ]
+
+
+RECIPE = Recipe(
+    "cirrhosis",
+    "Elkilany et al., Sci Rep 2021, doi:10.1038/s41598-021-90257-9",
+    "lifex-45",
+    (
+        Channel("hepatobiliary_2d", Phase.HEPATOBILIARY, Region.PARENCHYMA_2D),
+        Channel("hepatobiliary_3d", Phase.HEPATOBILIARY, Region.PARENCHYMA_3D),
+    ),
+    questions,
+    Protocol(parts=5, tested=1),
+    clinical=("age", "age_years", "sex", "apri"),
+)

@@ -1,0 +1,186 @@
+"""Tests against the truth and against each other: readers, guidelines and models alike (Jiang et al.'s table 3)."""
+
+import math
+import operator
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.statistics.accuracy import Accuracy, accuracy, mcnemar_test, predictive_value_p
+from RadiomicsHCCLib.statistics.estimates import Estimate, bonferroni
+from RadiomicsHCCLib.statistics.logistic import OddsRatio, odds_ratios
+from RadiomicsHCCLib.statistics.roc import Delong, auc_interval, average_precision_interval, delong_test
+from RadiomicsHCCLib.tables import Table, key
+from RadiomicsHCCLib.tables.columns import Classes, cells, classes, is_numeric, is_yes_no, numbers, spelling
+
+ALL = "All"
+MEASURES = ("sensitivity", "specificity", "accuracy", "ppv", "npv")
+_RULE = re.compile(r"(.+?)\s*(>=|<=|>|<|=)\s*(.+)")
+_SIDES = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+_VERDICTS = {"hcc": 1.0, "not_met": 0.0, "not_applicable": math.nan}
+_MOST_SUBGROUPS = 12
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """A test's result for each row; NaN where it has none."""
+
+    name: str
+    scores: np.ndarray
+    calls: np.ndarray | None  # None for a score without a cut-off
+
+    def of(self, rows: np.ndarray) -> "Diagnostic":
+        return Diagnostic(self.name, self.scores[rows], None if self.calls is None else self.calls[rows])
+
+
+@dataclass(frozen=True)
+class Performance:
+    rows: int
+    missing: int
+    auc: Estimate
+    average_precision: Estimate
+    accuracy: Accuracy | None
+    odds_ratio: OddsRatio | None
+
+
+@dataclass(frozen=True)
+class Pair:
+    a: str
+    b: str
+    rows: int
+    delong: Delong
+    p: dict[str, float]  # by measure, the AUC too
+    adjusted: dict[str, float]  # by Bonferroni, over the pairs
+
+
+@dataclass(frozen=True)
+class Comparison:
+    rows: int
+    positives: int
+    tests: dict[str, Performance]
+    pairs: list[Pair]
+
+
+def column_of(table: Table, text: str) -> str:
+    """The column that a test or subgroup such as `score>=0.5` or `size_mm:20,50` is about."""
+    exact = next((name.strip() for name in table.header if name.strip().casefold() == text.casefold()), None)
+    return exact or table.require(named_column(text))
+
+
+def named_column(text: str) -> str:
+    return re.split(r"\s*[<>=:]", text)[0] or text
+
+
+def read_test(table: Table, text: str, truth: Classes, positive: int, limits_as_values: bool = False) -> Diagnostic:
+    """A column of scores or calls; or a rule, as `score>=0.5` or `category=LR-4,LR-5`."""
+    column = column_of(table, text)
+    texts = cells(table, column)
+    present = np.array([bool(each) and key(each) != "not_applicable" for each in texts])
+    if not present.any():
+        raise InputError(f"{table.path}: {column} has no result in any row.")
+    rule = _RULE.fullmatch(text) if column.casefold() != text.casefold() else None
+    found = classes(texts)
+    if rule and rule[2] == "=":
+        calls = np.isin(found.codes, _listed(found, rule[3], table, column))
+    elif rule:
+        calls = _SIDES[rule[2]](numbers(table, column, limits_as_values), _number(rule[3], text))
+    elif all(truth.index(name) is not None for name in found.names):
+        calls = found.codes == found.index(truth.names[positive])
+    elif is_yes_no(texts):
+        calls = numbers(table, column) == 1
+    elif all(key(name) in _VERDICTS for name in found.names):
+        calls = np.array([key(each) == "hcc" for each in texts])
+    elif is_numeric(table, column):
+        return Diagnostic(text, numbers(table, column, limits_as_values), None)
+    else:
+        example = f"{column}={found.names[-1]}"
+        raise InputError(f"{table.path}: {column} is text. Say which values are a positive call, as '{example}'.")
+    results = np.where(present, calls, np.nan)
+    return Diagnostic(text, results, results)
+
+
+def _listed(found: Classes, text: str, table: Table, column: str) -> list[int]:
+    indices = {name: found.index(name) for name in text.split(",")}
+    # A cohort may well lack one of LI-RADS's rarer categories.
+    unknown = [
+        name
+        for name, index in indices.items()
+        if index is None and not re.fullmatch(r"lr-([1-5m]v?|tiv)", spelling(name))
+    ]
+    if unknown or all(index is None for index in indices.values()):
+        raise InputError(
+            f"{table.path}: no row's {column} is '{(unknown or [text])[0]}'. It has {', '.join(found.names[:12])}."
+        )
+    return [index for index in indices.values() if index is not None]
+
+
+def _number(text: str, within: str) -> float:
+    try:
+        return float(text)
+    except ValueError as error:
+        raise InputError(f"'{text}' in '{within}' is not a number. Write decimals with a point.") from error
+
+
+def subgroups(table: Table, texts: Sequence[str], limits_as_values: bool = False) -> dict[str, np.ndarray]:
+    """All rows, then each value of each column; for `size_mm:20,50`, up to 20, over 20 up to 50, and over 50."""
+    groups = {ALL: np.ones(len(table.rows), bool)}
+    for text in texts:
+        column = column_of(table, text)
+        if ":" in text and column.casefold() != text.casefold():
+            values = numbers(table, column, limits_as_values)
+            cuts = sorted(_number(each, text) for each in text.partition(":")[2].split(","))
+            for low, high in pairwise((-math.inf, *cuts, math.inf)):
+                ends = [f"over {low:g}"] * math.isfinite(low) + [f"up to {high:g}"] * math.isfinite(high)
+                groups[f"{column} {', '.join(ends)}"] = (values > low) & (values <= high)
+            continue
+        found = classes(cells(table, column))
+        if len(found.names) > _MOST_SUBGROUPS:
+            raise InputError(
+                f"{table.path}: {column} has {len(found.names)} values. Give its cuts, as '{column}:20,50'."
+            )
+        groups |= {f"{column} {name}": found.codes == code for code, name in enumerate(found.names)}
+    return {name: rows for name, rows in groups.items() if rows.any()}
+
+
+def compare(truth: np.ndarray, tests: Sequence[Diagnostic], patients: np.ndarray) -> Comparison:
+    """Each test on the rows that it has a result for, and each pair on the rows that both have."""
+    pairs = [_pair(truth, a, b, patients) for a, b in combinations(tests, 2)]
+    adjusted = {name: bonferroni([pair.p.get(name, math.nan) for pair in pairs]) for name in ("auc", *MEASURES)}
+    return Comparison(
+        len(truth),
+        int(truth.sum()),
+        {test.name: _performance(truth, test, patients) for test in tests},
+        [replace(pair, adjusted={name: adjusted[name][at] for name in pair.p}) for at, pair in enumerate(pairs)],
+    )
+
+
+def _performance(truth: np.ndarray, test: Diagnostic, patients: np.ndarray) -> Performance:
+    known = np.isfinite(test.scores)
+    truth, test, patients = truth[known], test.of(known), patients[known]
+    both = truth.any() and not truth.all()
+    return Performance(
+        int(known.sum()),
+        int((~known).sum()),
+        auc_interval(truth, test.scores, patients),
+        average_precision_interval(truth, test.scores, patients) if both else Estimate(),
+        None if test.calls is None else accuracy(truth, test.calls == 1, patients),
+        odds_ratios((test.scores if test.calls is None else test.calls)[:, None], truth, patients)[0] if both else None,
+    )
+
+
+def _pair(truth: np.ndarray, a: Diagnostic, b: Diagnostic, patients: np.ndarray) -> Pair:
+    known = np.isfinite(a.scores) & np.isfinite(b.scores)
+    truth, a, b, patients = truth[known], a.of(known), b.of(known), patients[known]
+    delong = delong_test(truth, a.scores, b.scores, patients)
+    p = {"auc": delong.p}
+    if a.calls is not None and b.calls is not None:
+        first, second = a.calls == 1, b.calls == 1
+        for name, rows in (("sensitivity", truth), ("specificity", ~truth), ("accuracy", np.ones_like(truth))):
+            p[name] = mcnemar_test((first == truth)[rows], (second == truth)[rows], patients[rows]).p
+        p["ppv"] = predictive_value_p(truth, first, second, patients)
+        p["npv"] = predictive_value_p(~truth, ~first, ~second, patients)
+    return Pair(a.name, b.name, int(known.sum()), delong, p, {})

@@ -1,0 +1,45 @@
+"""HCC before it can be seen. Sun et al., Eur J Nucl Med Mol Imaging 2022;49:2917."""
+
+from functools import partial
+
+import numpy as np
+
+from RadiomicsHCCLib.models.channels import CONTROL, OTHER_PATIENT, SAME_PATIENT, on_phases
+from RadiomicsHCCLib.models.learning.scorers import Calibrated
+from RadiomicsHCCLib.models.learning.selectors import LassoSelector
+from RadiomicsHCCLib.models.learning.svm import RbfSvm
+from RadiomicsHCCLib.studies.recipe import Design, Protocol, Question, Recipe
+from RadiomicsHCCLib.tables import Table, key
+from RadiomicsHCCLib.terms import Phase
+
+
+def questions(design: Design) -> list[Question]:
+    """LASSO, then an RBF SVM: on all phases and on each, and against each kind of control that the table has."""
+    steps = [LassoSelector(folds=10), RbfSvm(folds=10)]
+    models = [Calibrated(design.named("SVM", channel), columns, steps) for channel, columns in design.channels.items()]
+    if len(models) > 1:
+        models.insert(0, Calibrated("SVM, all phases", design.features(), steps))
+    present = set(map(key, design.table.texts(CONTROL)))
+    kinds = [kind for kind in (SAME_PATIENT, OTHER_PATIENT) if key(kind) in present]
+    return [Question(models, f"Controls from the {kind}s", rows=partial(_rows, kind)) for kind in kinds] or [
+        Question(models)
+    ]
+
+
+def _rows(kind: str, table: Table) -> np.ndarray:
+    others = {key(SAME_PATIENT), key(OTHER_PATIENT)} - {key(kind)}
+    return np.array([key(text) not in others for text in table.texts(CONTROL)])
+
+
+RECIPE = Recipe(
+    "early-hcc",
+    "Sun et al., EJNMMI 2022, doi:10.1007/s00259-022-05742-8",
+    "pyradiomics-1132",
+    on_phases(Phase.PRECONTRAST, Phase.ARTERIAL, Phase.PORTAL, Phase.DELAYED),
+    questions,
+    Protocol(parts=4, tested=1),
+    min_icc=0.9,
+    clinical=("age", "age_years", "sex"),
+    looks_back=True,
+    limits=("The number of controls was chosen, so its output ranks regions and is no patient's risk.",),
+)

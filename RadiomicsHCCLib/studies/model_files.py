@@ -1,0 +1,91 @@
+"""A study's fitted models as model files."""
+
+import hashlib
+from dataclasses import replace
+
+import numpy as np
+
+from RadiomicsHCCLib import __version__
+from RadiomicsHCCLib.models.learning.scorers import Role
+from RadiomicsHCCLib.models.learning.validation import Outcome
+from RadiomicsHCCLib.models.model import Auc, Model, Tolerance, Validation, level_name, probabilities
+from RadiomicsHCCLib.models.steps import number_nodes
+from RadiomicsHCCLib.statistics.estimates import Estimate
+from RadiomicsHCCLib.statistics.roc import auc_interval
+from RadiomicsHCCLib.studies.cohort import OTHER
+from RadiomicsHCCLib.studies.methods import describe, validation_sentence
+from RadiomicsHCCLib.studies.study import Analysis, Study
+from RadiomicsHCCLib.tables.columns import NO, YES
+
+TOLERANCE = Tolerance(sd=3.0, share=0.1)
+"""Wide enough for a new patient's skewed features; another unit or scanner gain moves many inputs further."""
+
+
+def class_names(study: Study, analysis: Analysis) -> tuple[str, ...]:
+    """So that "probability of ..." reads well."""
+    label = study.cohort.table.require(study.request.label)
+    if analysis.classes == (NO, YES):
+        return f"no {label}", label
+    if analysis.classes[0] == OTHER and len(analysis.classes) == 2:
+        return f"any other {label}", analysis.classes[1]
+    return analysis.classes
+
+
+def model_file(study: Study, analysis: Analysis, outcome: Outcome) -> Model:
+    scorer, cohort, validated = outcome.final, study.cohort, analysis.validated
+    columns, steps, outputs = number_nodes(scorer.nodes())
+    needed, origin = set(columns), cohort.origin
+    stated = {**dict.fromkeys(filter(None, [cohort.columns.size]), ()), **cohort.columns.clinical}
+    clinical = {
+        column: levels
+        for column, levels in stated.items()
+        if needed & {column, *(level_name(column, level) for level in levels)} and column not in cohort.columns.features
+    }
+    baselines = {name: _auc(each.auc) for name, each in validated.outcomes.items() if each.final.role is Role.BASELINE}
+    if (scores := analysis.external_scores.get(outcome.name)) and analysis.external and len(analysis.classes) == 2:
+        external = auc_interval(analysis.external.y == 1, scores.probabilities[:, 1], analysis.external.patients)
+        baselines |= (
+            {f"External cohort of {len(scores.rows)} rows": _auc(external)} if np.isfinite(external.value) else {}
+        )
+    question = study.request.title or analysis.title or cohort.table.require(study.request.label)
+    model = Model(
+        name="",
+        title=f"{question}: {outcome.name} ({study.recipe.name})",
+        classes=class_names(study, analysis),
+        modality=origin.modality,
+        agents=origin.agents,
+        extraction=origin.extraction,
+        channels=tuple(channel for channel, names in cohort.columns.channels.items() if needed.intersection(names)),
+        inputs=tuple(map(validated.fitted.preparation[-1].model_input, columns)),
+        steps=tuple(steps),
+        outputs=tuple(outputs),
+        threshold=None if scorer.cutoff_ is None else float(probabilities(np.array([[scorer.cutoff_]]))[0, 1]),
+        tolerance=TOLERANCE,
+        validation=Validation(
+            _auc(outcome.auc),
+            {name: auc for name, auc in baselines.items() if name != outcome.name},
+            tuple(np.bincount(analysis.subset.y).tolist()),
+            f"rows of {len(set(analysis.subset.patients))} patients",
+            validation_sentence(study.request.repeats),
+        ),
+        limits=(
+            *(["It did no better than chance in validation."] if outcome.auc.low <= 0.5 else []),
+            *study.recipe.limits,
+            "Its probabilities assume the training cohort's mix of classes.",
+            *([] if analysis.external_scores else ["It has not been validated on another cohort."]),
+        ),
+        provenance={
+            "Method": f"{describe(scorer)}.",
+            **({"Recipe after": f"{study.recipe.paper}."} if study.recipe.paper else {}),
+            "Table SHA-256": hashlib.sha256(study.request.table.read_bytes()).hexdigest(),
+            "Software": f"RadiomicsHCC {__version__}, seed {study.request.seed}.",
+        },
+        clinical=clinical,
+        cancers_only=study.recipe.cancers_only,
+        synthetic=origin.synthetic,
+    )
+    return replace(model, name=f"{study.recipe.name}-{model.digest[:8]}")
+
+
+def _auc(estimate: Estimate) -> Auc:
+    return Auc(*(round(float(value), 4) for value in (estimate.value, estimate.low, estimate.high)))

@@ -1,0 +1,106 @@
+"""Agreement between the readers of a table, a column each."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.statistics.agreement import ICC_FORMS, cross_table, icc_interval, kappa, kappa_of_many
+from RadiomicsHCCLib.statistics.estimates import Estimate
+from RadiomicsHCCLib.tables import Table
+from RadiomicsHCCLib.tables.columns import cells, classes, numbers, spelling
+from RadiomicsHCCLib.tables.rows import NUMBER
+
+MOST_CATEGORIES = 15
+_LIRADS = ("1", "2", "3", "4", "5", "m", "tiv")
+_LIRADS_BY_VEIN = ("1", "2", "3", "4", "4v", "5", "5v", "m", "mv")  # Jiang et al.'s order
+
+
+@dataclass(frozen=True)
+class ReaderPair:
+    a: str
+    b: str
+    counts: np.ndarray  # a row for each of a's categories
+    kappa: Estimate
+    weighted: dict[str, Estimate]  # linear and quadratic, where the categories have an order
+
+
+@dataclass(frozen=True)
+class Agreement:
+    readers: tuple[str, ...]
+    rows: int  # that every reader rated
+    incomplete: int
+    categories: tuple[str, ...]  # none for measurements
+    kappa: Estimate | None  # Cohen's of two readers, Fleiss's of more
+    pairs: list[ReaderPair]
+    icc: dict[str, Estimate]  # by form, for numbers
+
+
+def agreement(
+    table: Table,
+    readers: Sequence[str],
+    patients: np.ndarray,
+    order: Sequence[str] = (),
+    limits_as_values: bool = False,
+) -> Agreement:
+    """`patients` are those of `rated(table, readers)`."""
+    complete = rated(table, readers)
+    texts = [text for reader in readers for text in cells(complete, reader)]
+    numeric = not order and sum(bool(NUMBER.fullmatch(text.lstrip("<>=≤≥ "))) for text in texts) > 0.9 * len(texts)
+    if numeric and not any(re.fullmatch(r"[45]v|mv?|tiv|nc", spelling(text)) for text in texts):
+        values = np.column_stack([numbers(complete, reader, limits_as_values) for reader in readers])
+        icc = {form: icc_interval(values, patients, form) for form in ICC_FORMS}
+        if (values % 1).any() or np.ptp(values) >= MOST_CATEGORIES:
+            return Agreement(tuple(readers), len(values), len(table.rows) - len(values), (), None, [], icc)
+        names = tuple(f"{value:g}" for value in np.arange(values.min(), values.max() + 1))
+        ratings, ordered = (values - values.min()).astype(int), True
+    else:
+        names, codes, ordered = _categories(texts, order, table)
+        ratings, icc = codes.reshape(len(readers), -1).T, {}
+    pairs = [
+        _pair(readers[a], readers[b], ratings[:, a], ratings[:, b], len(names), ordered, patients)
+        for a, b in combinations(range(len(readers)), 2)
+    ]
+    overall = pairs[0].kappa if len(readers) == 2 else kappa_of_many(ratings, len(names), patients)
+    return Agreement(tuple(readers), len(ratings), len(table.rows) - len(ratings), names, overall, pairs, icc)
+
+
+def rated(table: Table, readers: Sequence[str]) -> Table:
+    if len({table.require(reader) for reader in readers}) < max(len(readers), 2):
+        raise InputError("Agreement needs two or more different columns.")
+    complete = table.where([all(each) for each in zip(*(cells(table, reader) for reader in readers), strict=True)])
+    if len(complete.rows) < 3:
+        raise InputError(
+            f"{table.path} has {len(complete.rows)} rows that all of {', '.join(readers)} rated; 3 are needed."
+        )
+    return complete
+
+
+def _categories(texts: list[str], order: Sequence[str], table: Table) -> tuple[tuple[str, ...], np.ndarray, bool]:
+    """The names, each text's place among them, and whether that is an order."""
+    bare = [re.sub(r"^lr|[\s_-]", "", spelling(text)) for text in texts]
+    if order:
+        places = {spelling(name): place for place, name in enumerate(order)}
+        if unknown := [text for text in texts if spelling(text) not in places]:
+            raise InputError(f"{table.path} has the category '{unknown[0]}', which --order does not list.")
+        return tuple(order), np.array([places[spelling(text)] for text in texts]), True
+    for scale in (_LIRADS, _LIRADS_BY_VEIN):
+        if set(bare) <= set(scale):
+            return tuple(f"LR-{name.upper()}" for name in scale), np.array([scale.index(each) for each in bare]), True
+    found = classes(texts)
+    if len(found.names) > 2 * MOST_CATEGORIES:
+        raise InputError(
+            f"{table.path}: the readers have {len(found.names)} different answers, and not all are numbers."
+        )
+    return found.names, found.codes, False
+
+
+def _pair(
+    a: str, b: str, first: np.ndarray, second: np.ndarray, count: int, ordered: bool, patients: np.ndarray
+) -> ReaderPair:
+    weights = ("linear", "quadratic") if ordered and count > 2 else ()
+    weighted = {name: kappa(first, second, count, patients, name) for name in weights}
+    return ReaderPair(a, b, cross_table(first, second, count), kappa(first, second, count, patients), weighted)

@@ -1,0 +1,33 @@
+"""What the user says about their table."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from RadiomicsHCCLib.terms import Phase
+
+REPEATS = 5
+
+
+@dataclass(frozen=True)
+class Request:
+    table: Path
+    recipe: str
+    label: str
+    positive: str | None = None
+    patient: str | None = None
+    one_row_per_patient: bool = False
+    clinical: tuple[str, ...] | None = None  # None leaves the choice to the recipe
+    ignore: tuple[str, ...] = ()
+    size: str | None = None
+    phases: tuple[Phase, ...] = ()
+    exclude: str | None = None  # a column of reasons for leaving rows out
+    second_reader: Path | None = None
+    lesion: str | None = None  # the column that tells a patient's rows apart, to join the second reader's
+    tests: tuple[str, ...] = ()
+    subgroups: tuple[str, ...] = ()
+    describe: tuple[str, ...] = ()
+    external: Path | None = None
+    limits_as_values: bool = False
+    repeats: int = REPEATS
+    seed: int = 0
+    title: str = ""

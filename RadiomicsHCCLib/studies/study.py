@@ -1,0 +1,189 @@
+"""A recipe run on a cohort."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import make_pipeline
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.models.learning.folds import patients_by_class
+from RadiomicsHCCLib.models.learning.linear_models import RidgeLogistic
+from RadiomicsHCCLib.models.learning.preparation import StableFeatures, Standardize
+from RadiomicsHCCLib.models.learning.scorers import Calibrated, OneAgainstRest, OneVariable, Role, Scorer
+from RadiomicsHCCLib.models.learning.validation import Problem, Scores, Validated, validate
+from RadiomicsHCCLib.progress import Progress, silent
+from RadiomicsHCCLib.statistics.groups import Characteristic
+from RadiomicsHCCLib.studies import load_recipe, roles
+from RadiomicsHCCLib.studies.characteristics import characteristics
+from RadiomicsHCCLib.studies.cohort import OTHER, Cohort, load_cohort, load_external
+from RadiomicsHCCLib.studies.comparison import Diagnostic, column_of, named_column, read_test, subgroups
+from RadiomicsHCCLib.studies.recipe import Question, Recipe
+from RadiomicsHCCLib.studies.request import Request
+from RadiomicsHCCLib.tables.columns import cells
+
+FEWEST_PATIENTS = 6
+"""In each class: one for each fold, and some left for the folds inside it."""
+FEW_PATIENTS = 20
+SIZE_ONLY, CLINICAL_ONLY = "Size only", "Clinical only"
+_DESCRIBED = ("age", "age_years", "sex", "cirrhosis", "apri")
+
+
+@dataclass(frozen=True)
+class Subset:
+    """The rows of a cohort that one question is about, and their labels for it."""
+
+    rows: np.ndarray
+    y: np.ndarray
+    patients: np.ndarray
+
+
+@dataclass(frozen=True)
+class Analysis:
+    title: str
+    classes: tuple[str, ...]
+    subset: Subset
+    validated: Validated
+    external: Subset | None
+    external_scores: dict[str, Scores]
+
+
+@dataclass(frozen=True)
+class Study:
+    request: Request
+    recipe: Recipe
+    cohort: Cohort
+    external: Cohort | None
+    analyses: list[Analysis]  # the main one first
+    characteristics: list[Characteristic]
+    tests: list[Diagnostic]  # readers and guidelines, for each row of the cohort
+    subgroups: dict[str, np.ndarray]
+    notes: list[str]
+
+
+def run_study(request: Request, jobs: int = 1, progress: Progress = silent) -> Study:
+    """All that can be refused is, before the long part begins."""
+    progress(0, "Reading the table")
+    recipe = load_recipe(request.recipe)
+    cohort = load_cohort(request, recipe)
+    external = load_external(request, cohort) if request.external else None
+    notes = [*cohort.notes, *_missing_values(cohort)]
+    asked = _answerable(recipe.questions(cohort.design), cohort, request, notes)
+    by_class = described(cohort, request, cohort.stated.codes, len(cohort.stated.names))
+    tests, groups = _tests(cohort, request, recipe)
+    problems = [problem_for(question, cohort, recipe, request.seed) for question in asked]
+    analyses = []
+    for question, validated in zip(
+        asked, validate(problems, request.repeats, request.seed, jobs, progress), strict=True
+    ):
+        outside = _subset(question, external) if external else None
+        scores = (
+            validated.fitted.scores(external.x.iloc[outside.rows], np.arange(len(outside.rows)))
+            if external and outside and len(outside.rows)
+            else {}
+        )
+        analyses.append(
+            Analysis(question.title, _classes(question, cohort), _subset(question, cohort), validated, outside, scores)
+        )
+    if cohort.columns.size is None:
+        notes.append("There is no size-only baseline: no column is known to be a size. Name one with --size.")
+    if not cohort.columns.clinical:
+        notes.append(
+            "There is no clinical-only baseline: no column is known to be clinical. Name them with --clinical."
+        )
+    return Study(request, recipe, cohort, external, analyses, by_class, tests, groups, notes)
+
+
+def _subset(question: Question, cohort: Cohort) -> Subset:
+    rows = np.flatnonzero(question.rows(cohort.table)) if question.rows else np.arange(len(cohort.y))
+    y = cohort.y if question.positive is None else (cohort.y == question.positive).astype(int)
+    return Subset(rows, y[rows], cohort.patients[rows])
+
+
+def _classes(question: Question, cohort: Cohort) -> tuple[str, ...]:
+    return cohort.classes if question.positive is None else (OTHER, cohort.classes[question.positive])
+
+
+def _answerable(questions: list[Question], cohort: Cohort, request: Request, notes: list[str]) -> list[Question]:
+    kept = []
+    for question in questions:
+        subset, names = _subset(question, cohort), _classes(question, cohort)
+        counts = [*patients_by_class(subset.y, subset.patients), *[0] * len(names)][: len(names)]
+        fewest = f"only {min(counts)} patient(s) have {request.label} {names[int(np.argmin(counts))]}"
+        if min(counts) >= FEWEST_PATIENTS:
+            kept.append(question)
+            if min(counts) < FEW_PATIENTS and question.positive is None:
+                notes.append(
+                    f"Few events{f' ({question.title.lower()})' * bool(question.title)}: {fewest}. Read the intervals, not the estimates."
+                )
+        elif question is questions[0]:
+            cure = " Merge it with another, leave it out with --exclude, or ask about one with --positive." * (
+                len(names) > 2
+            )
+            raise InputError(f"{request.table}: {fewest}, and validation needs {FEWEST_PATIENTS} in each class.{cure}")
+        else:
+            notes.append(f"Not analysed: {question.title.lower()}, where {fewest}.")
+    return kept
+
+
+def problem_for(question: Question, cohort: Cohort, recipe: Recipe, seed: int) -> Problem:
+    subset, columns = _subset(question, cohort), cohort.columns
+    models: list[Scorer] = list(question.models)
+    if columns.size:
+        models.append(OneVariable(SIZE_ONLY, columns.size, Role.BASELINE))
+    if columns.clinical:
+        models.append(Calibrated(CLINICAL_ONLY, pd.Index(columns.clinical_inputs), [RidgeLogistic()], Role.BASELINE))
+    if subset.y.max() > 1:
+        models = [_for_several_classes(model) for model in models if model.role is not Role.VARIABLE]
+    unscaled = (*columns.clinical_inputs, *filter(None, [columns.size]))
+    preparation = make_pipeline(StableFeatures(recipe.min_icc), Standardize(unscaled, recipe.trim))
+    own = recipe.protocol.splits(subset.y, subset.patients, seed) if recipe.protocol else ()
+    return Problem(cohort.x.iloc[subset.rows], subset.y, preparation, models, own)
+
+
+def _for_several_classes(model: Scorer) -> Scorer:
+    is_able = isinstance(model, Calibrated) and model.steps[-1].takes_several_classes
+    return model if is_able else OneAgainstRest(model.name, model, model.role)
+
+
+def _missing_values(cohort: Cohort) -> list[str]:
+    names = [*cohort.columns.features, *cohort.columns.clinical_inputs]
+    gaps = cohort.x[names].isna().sum()
+    if not gaps.any():
+        return []
+    worst = ", ".join(
+        f"{name} ({count})" for name, count in gaps[gaps > 0].sort_values(ascending=False, kind="stable")[:5].items()
+    )
+    return [
+        f"{gaps.sum()} values are missing, in {np.count_nonzero(gaps)} column(s); most in {worst}. Each gets its "
+        "training fold's median. A feature that is over 20% empty there is dropped, and a clinical value over 50%."
+    ]
+
+
+def described(cohort: Cohort, request: Request, groups: np.ndarray, count: int) -> list[Characteristic]:
+    table, columns = cohort.table, cohort.columns
+    usual = roles.columns_named(table, _DESCRIBED, {table.require(name) for name in (request.label, *request.ignore)})
+    names = (*usual, *filter(None, [columns.size]), *columns.clinical, *request.describe)
+    return characteristics(table, names, groups, count, cohort.patients, request.limits_as_values)
+
+
+def _tests(cohort: Cohort, request: Request, recipe: Recipe) -> tuple[list[Diagnostic], dict[str, np.ndarray]]:
+    table = cohort.table
+
+    def offered(texts: tuple[str, ...]) -> list[str]:
+        found = [
+            text for text in texts if table.column(named_column(text)) and named_column(text) not in request.ignore
+        ]
+        return [text for text in found if set(cells(table, column_of(table, text))) - {"", "not_applicable"}]
+
+    if len(cohort.classes) > 2:
+        if request.tests or request.subgroups:
+            raise InputError("Tests and subgroups are compared on two classes. Name one with --positive.")
+        return [], {}
+    positive = cohort.stated.index(cohort.classes[1])
+    assert positive is not None
+    tests = [
+        read_test(table, text, cohort.stated, positive, request.limits_as_values)
+        for text in request.tests or offered(recipe.tests)
+    ]
+    return tests, subgroups(table, request.subgroups or offered(recipe.subgroups), request.limits_as_values)

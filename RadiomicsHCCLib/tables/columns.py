@@ -1,0 +1,135 @@
+"""Whole columns as numbers, classes or identifiers, for statistics and models."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.tables.rows import NUMBER, YES_NO, Row, Table
+
+NO, YES = "no", "yes"
+
+_NO_VALUE = {"", ".", "?", "null", "#ref!", "#div/0!", "#value!", "#num!", "#name?", "#null!"}
+_FINDINGS = YES_NO | dict.fromkeys(("present", "positive", "pos", "+"), True)
+_FINDINGS |= dict.fromkeys(("absent", "negative", "neg", "-"), False)
+_LIMIT = re.compile(r"(?:[<>]=?|[≤≥])\s*(.+)")
+
+
+def cells(table: Table, column: str) -> list[str]:
+    """Empty where a value is missing. A dash is a missing value, unless it is the opposite of a plus."""
+    texts = table.texts(column)
+    dashes = set() if "+" in texts else {"-", "–", "—"}
+    return ["" if text.casefold() in _NO_VALUE or text in dashes else text for text in texts]
+
+
+def spelling(text: str) -> str:
+    """Letter case, spaces and "1.0" for 1 make no new class."""
+    text = " ".join(text.casefold().split())
+    return re.sub(r"^([+-]?\d+)[.,]0{1,2}$", r"\1", text)
+
+
+def is_numeric(table: Table, column: str) -> bool:
+    """Whether most of it is, so that a stray word is reported rather than turning the column into text."""
+    texts = [text for text in cells(table, column) if text]
+    numbers = sum(bool(re.match(r"[<>≤≥=+−\-. ]*\d", text)) and not re.search(r"[:/]|\d-\d", text) for text in texts)
+    return 2 * numbers > len(texts) or is_yes_no(texts)
+
+
+def is_yes_no(texts: Sequence[str]) -> bool:
+    return any(texts) and all(spelling(text) in _FINDINGS for text in texts if text)
+
+
+def numbers(table: Table, column: str, limits_as_values: bool = False) -> np.ndarray:
+    """NaN where a value is missing. Yes is 1 and no is 0."""
+    texts = cells(table, column)
+    if is_yes_no(texts):
+        return np.array([float(_FINDINGS[spelling(text)]) if text else math.nan for text in texts])
+    return np.array(
+        [
+            _number(row, column, text, limits_as_values) if text else math.nan
+            for row, text in zip(table.rows, texts, strict=True)
+        ]
+    )
+
+
+def _number(row: Row, column: str, text: str, limits_as_values: bool) -> float:
+    if limit := _LIMIT.fullmatch(text):
+        if not limits_as_values:
+            raise row.error(
+                column, "that is a limit, not a value; write a number, or take all such limits with --limits-as-values"
+            )
+        text = limit[1]
+    try:
+        return row.layout.number(text)
+    except ValueError as cause:
+        raise row.error(column, str(cause)) from cause
+
+
+@dataclass(frozen=True)
+class Classes:
+    names: tuple[str, ...]  # in natural order, as first spelt; no and yes, however those were spelt
+    codes: np.ndarray  # of each row, an index into `names`; -1 where it is missing
+
+    def index(self, name: str) -> int | None:
+        wanted = spelling(name)
+        if set(self.names) <= {NO, YES} and wanted in YES_NO:
+            wanted = YES if YES_NO[wanted] else NO
+        return next((index for index, each in enumerate(self.names) if spelling(each) == wanted), None)
+
+
+def classes(texts: Sequence[str]) -> Classes:
+    spelt = [spelling(text) for text in texts]
+    if all(each in YES_NO for each in spelt if each):
+        texts = spelt = [each and (YES if YES_NO[each] else NO) for each in spelt]
+    first = {each: text for each, text in reversed(list(zip(spelt, texts, strict=True))) if each}
+    order = {each: index for index, each in enumerate(sorted(first, key=_natural))}
+    return Classes(tuple(first[each] for each in order), np.array([order.get(each, -1) for each in spelt], int))
+
+
+def _natural(text: str) -> tuple[float, list[str]]:
+    value = float(text.replace(",", ".")) if NUMBER.fullmatch(text) else math.inf
+    return value, [part.zfill(12) if part.isdecimal() else part for part in re.split(r"(\d+)", text)]
+
+
+def positive_class(found: Classes, positive: str | None, table: Table, column: str) -> int | None:
+    """The class that is asked about. None if there are more than two and none is named."""
+    listed = ", ".join(found.names[:8]) + (", …" if len(found.names) > 8 else "")
+    if len(found.names) < 2:
+        raise InputError(f"{table.path}: {column} needs two classes or more, and has {listed or 'none'}.")
+    if positive is not None:
+        if (index := found.index(positive)) is None:
+            raise InputError(f"{table.path}: no row's {column} is '{positive}'. Its classes are {listed}.")
+        return index
+    if len(found.names) == 2 and found.names != (NO, YES):
+        raise InputError(f"{table.path}: {column} has the classes {listed}. Say which is meant, with --positive.")
+    return 1 if len(found.names) == 2 else None
+
+
+def identifiers(table: Table, column: str) -> list[str]:
+    """Each row's identifier, spelt so that equal ones are equal. Leading zeros count."""
+    spelt = [spelling(text) for text in table.texts(column)]
+    seen: dict[str, str] = {}
+    for row, each in zip(table.rows, spelt, strict=True):
+        if not each:
+            raise row.error(column, "every row needs one; are cells merged?")
+        if re.fullmatch(r"\d([.,]\d+)?e\+\d+", each):
+            raise row.error(column, "a spreadsheet has rounded it; format that column as text and fill it again")
+        if (other := seen.setdefault(without_zeros(each), each)) != each:
+            raise row.error(column, f"another row has '{other}'. If they are one, spell them alike; if not, rename one")
+    return spelt
+
+
+def without_zeros(identifier: str) -> str:
+    """What is left of it once a spreadsheet has taken it for a number."""
+    return identifier.lstrip("0") if identifier.isdecimal() else identifier
+
+
+def patient_codes(table: Table, column: str | None) -> np.ndarray:
+    """0, 1, … in order of first appearance. Without a column, each row is a patient."""
+    if column is None:
+        return np.arange(len(table.rows))
+    codes: dict[str, int] = {}
+    return np.array([codes.setdefault(each, len(codes)) for each in identifiers(table, table.require(column))])

@@ -1,0 +1,111 @@
+"""A table from a CSV file or a workbook."""
+
+import csv
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
+from pathlib import Path
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.tables.rows import Layout, Row, Table, key
+from RadiomicsHCCLib.tables.workbooks import read_sheets
+
+LARGEST_TABLE_BYTES = 200_000_000
+_TITLE_ROWS = 20
+_INERT = re.compile(r"^'(?=\s*[=+\-@])")
+
+Lines = list[tuple[int, list[str]]]
+
+
+def read_table(path: Path, required: Collection[str]) -> Table:
+    """The header is the first row that has the required columns, so a title may stand above it."""
+    try:
+        if path.stat().st_size > LARGEST_TABLE_BYTES:
+            raise _too_large(path)
+        if path.suffix.lower() in (".xls", ".ods", ".numbers"):
+            raise InputError(f'{path} is in a format that is not read. Save it as .xlsx or as "CSV UTF-8".')
+        lines = (_workbook_lines if path.suffix.lower() in (".xlsx", ".xlsm") else _csv_lines)(path, required)
+    except OSError as error:
+        raise InputError(f"{path} could not be read: {error.strerror or error}.") from error
+    (_, header), *body = [(line, cells) for line, cells in lines if any(cell.strip() for cell in cells)]
+    while not header[-1].strip():
+        header.pop()
+    for line, cells in body:
+        if any(cell.strip() for cell in cells[len(header) :]):
+            raise InputError(f"{path}, line {line} has more cells than the header. Is a separator not in quotes?")
+        cells[:] = (cells + [""] * len(header))[: len(header)]
+        if any(cell.startswith("'") for cell in cells):  # as our own tables guard text from spreadsheets
+            cells[:] = [_INERT.sub("", cell) for cell in cells]
+    if not body:
+        raise InputError(f"{path} has a header but no rows.")
+    layout = Layout(path, header, [cells for _, cells in body])
+    return Table(layout, header, [Row(layout, line, cells) for line, cells in body])
+
+
+def _csv_lines(path: Path, required: Collection[str]) -> Lines:
+    text = _read_text(path)
+    csv.field_size_limit(LARGEST_TABLE_BYTES)  # under the wrong delimiter, a wide table's line is one field
+    top = list(islice(io.StringIO(text, newline=""), _TITLE_ROWS))
+    try:
+        found = {
+            mark: _header(
+                [next(csv.reader([line], delimiter=mark, skipinitialspace=True), []) for line in top], required
+            )
+            for mark in ",;\t"
+        }
+        delimiter = min(found, key=lambda mark: len(found[mark][1]))
+        first, missing = found[delimiter]
+        _require_none(missing, path)
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
+        return [(reader.line_num, cells) for cells in reader if reader.line_num > first]
+    except csv.Error as error:
+        raise InputError(f"{path} is not a readable CSV table: {error}.") from error
+
+
+def _workbook_lines(path: Path, required: Collection[str]) -> Lines:
+    sheets = read_sheets(path, LARGEST_TABLE_BYTES)
+    found = {name: _header(rows[:_TITLE_ROWS], required) for name, rows in sheets.items()}
+    _require_none(min((missing for _, missing in found.values()), key=len, default=list(required)), path)
+    name, *others = (name for name, (_, missing) in found.items() if not missing)
+    if others:
+        raise InputError(f"{path} has such a table on the sheets {name} and {others[0]}. Hide one, or save one alone.")
+    return list(enumerate(sheets[name], start=1))[found[name][0] :]
+
+
+def _read_text(path: Path) -> str:
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            content = file.read(LARGEST_TABLE_BYTES + 1)
+        if len(content) > LARGEST_TABLE_BYTES:
+            raise _too_large(path)
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f'{path} is not UTF-8 text. Save it from your spreadsheet as "CSV UTF-8".') from error
+    except (EOFError, zlib.error) as error:
+        raise InputError(f"{path} is damaged: {error}.") from error
+
+
+def _too_large(path: Path) -> InputError:
+    return InputError(f"{path} is larger than the limit of {LARGEST_TABLE_BYTES // 10**6} MB for a table.")
+
+
+def _header(rows: Iterable[Sequence[str]], required: Collection[str]) -> tuple[int, list[str]]:
+    """The index of the row with the most required columns, and those that it lacks."""
+    wanted = {name: key(name) for name in required}
+    best, best_names = (0, list(required)), set[str]()
+    for index, cells in enumerate(rows):
+        names = set(map(key, cells)) - {""}
+        missing = [name for name, spelt in wanted.items() if spelt not in names]
+        # A title may be a single word that also names a column.
+        if len(missing) < len(best[1]) or (len(missing) == len(best[1]) and len(best_names) == 1 < len(names)):
+            best, best_names = (index, missing), names
+    return best
+
+
+def _require_none(missing: Sequence[str], path: Path) -> None:
+    if missing:
+        more = f" and {len(missing) - 5} more" if len(missing) > 5 else ""
+        raise InputError(f"{path} lacks the column{'s' * (len(missing) > 1)} {', '.join(missing[:5])}{more}.")

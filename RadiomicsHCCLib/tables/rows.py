@@ -1,0 +1,162 @@
+"""A table's cells, and the numbers and dates that they stand for."""
+
+import datetime
+import math
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from RadiomicsHCCLib.errors import InputError
+
+YES_NO = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(("no", "n", "false", "0"), False)
+NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+
+_MISSING = ("na", "n/a", "#n/a", "nan")  # as R, pandas and spreadsheets write an empty cell
+_DATE_FORMATS = (
+    *(order.replace("/", mark) for order in ("%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y") for mark in "-/."),
+    *("%Y%m%d", "%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
+)
+_MAY_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[., '\u00a0\u202f])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?")
+
+
+def key(text: str) -> str:
+    """The spelling under which "Size (mm)", "size mm" and "size_mm" are the same."""
+    return re.sub(r"[\W_]+", "_", text.casefold()).strip("_")
+
+
+class Layout:
+    """What all the rows of a table share."""
+
+    def __init__(self, path: Path, header: Sequence[str], cells: Sequence[Sequence[str]]) -> None:
+        self.path, self._cells = path, cells
+        self._exact: dict[str, int] = {}
+        self._by_key: dict[str, list[int]] = {}
+        for position, name in enumerate(each.strip() for each in header):
+            if name and self._exact.setdefault(name, position) != position:
+                raise InputError(f"{path} has two columns named {name}.")
+            self._by_key.setdefault(key(name), []).append(position)
+        # Names that differ in marks alone, as MaZda's S(1,1) and S(1,-1) do, are found by their exact spelling.
+        spelt = [re.sub(r"[ _]+", "_", name.casefold()) for name in self._exact]
+        if len(set(spelt)) < len(spelt):
+            raise InputError(f"{path} has two columns named {next(name for name in spelt if spelt.count(name) > 1)}.")
+
+    def position(self, column: str) -> int | None:
+        if column in self._exact:
+            return self._exact[column]
+        found = self._by_key.get(key(column), []) if key(column) else []
+        if len(found) > 1:
+            raise InputError(f"{self.path} has two columns named {column}.")
+        return found[0] if found else None
+
+    @cached_property
+    def decimal_marks(self) -> set[str]:
+        """Those of the cells that can be read in one way only."""
+        return {
+            mark
+            for mark in ",."
+            if any(
+                mark in cell and NUMBER.fullmatch(cell.strip()) and not _MAY_BE_THOUSANDS.fullmatch(cell.strip())
+                for row in self._cells
+                for cell in row
+            )
+        }
+
+    def number(self, text: str) -> float:
+        """Raises ValueError with the cause."""
+        text = text.replace("−", "-")
+        if doubtful := _MAY_BE_THOUSANDS.fullmatch(text):
+            if doubtful[1] == "," and self.decimal_marks != {","}:
+                raise ValueError("the comma may mark decimals or thousands; write it with a point")
+            if doubtful[1] == "." and self.decimal_marks == {","}:
+                raise ValueError("the table has decimal commas, so the point may mark thousands; write it without")
+        elif not NUMBER.fullmatch(text) and (grouped := _GROUPED.fullmatch(text)):
+            text = text.replace(grouped["mark"], "")
+        if not NUMBER.fullmatch(text) or not math.isfinite(number := float(text.replace(",", "."))):
+            raise ValueError("a plain number is needed")
+        return number
+
+
+@dataclass(frozen=True)
+class Row:
+    layout: Layout
+    line: int
+    cells: list[str]
+
+    def text(self, column: str) -> str:
+        position = self.layout.position(column)
+        text = "" if position is None else self.cells[position].strip()
+        return "" if text.casefold() in _MISSING else text
+
+    def number(self, column: str, unit: str = "") -> float | None:
+        text = self.text(column).casefold().removesuffix(unit).strip()
+        try:
+            return self.layout.number(text) if text else None
+        except ValueError as cause:
+            raise self.error(column, str(cause)) from cause
+
+    def error(self, column: str, cause: str) -> InputError:
+        place = f"{self.layout.path}, line {self.line}: " if self.line else ""
+        return InputError(f"{place}{column} is {self.text(column)!r:.80}, but {cause}.")
+
+
+@dataclass(frozen=True)
+class Table:
+    layout: Layout
+    header: list[str]
+    rows: list[Row]
+
+    @classmethod
+    def of(cls, cells: Mapping[str, str]) -> "Table":
+        """One row that comes from no file."""
+        layout = Layout(Path(), list(cells), [list(cells.values())])
+        return cls(layout, list(cells), [Row(layout, 0, list(cells.values()))])
+
+    @property
+    def path(self) -> Path:
+        return self.layout.path
+
+    def column(self, name: str) -> str | None:
+        """The header's own spelling of it, if the table has it."""
+        position = self.layout.position(name)
+        return None if position is None else self.header[position].strip()
+
+    def require(self, name: str) -> str:
+        if (column := self.column(name)) is None:
+            raise InputError(f"{self.path} lacks the column {name}.")
+        return column
+
+    def texts(self, column: str) -> list[str]:
+        return [row.text(column) for row in self.rows]
+
+    def where(self, kept: Sequence[bool]) -> "Table":
+        return replace(self, rows=[row for row, keep in zip(self.rows, kept, strict=True) if keep])
+
+    def dates(self, *columns: str) -> dict[str, datetime.date]:
+        """The date that each text in these columns means. One that fits only one order settles it for all."""
+        cells = {row.text(column): (row, column) for row in self.rows for column in columns if row.text(column)}
+        readings = {text: _date_readings(text) for text in cells}
+        settled = {next(iter(found)) for found in readings.values() if len(found) == 1}
+        dates = {}
+        for text, found in readings.items():
+            meant = {date for form, date in found.items() if form in settled} or set(found.values())
+            if len(meant) != 1:
+                row, column = cells[text]
+                cause = "nothing in the table shows whether day or month comes first" if meant else "it is no date"
+                raise row.error(column, f"{cause}; write it year first, as 2024-03-15")
+            dates[text] = meant.pop()
+        return dates
+
+
+def _date_readings(text: str) -> dict[str, datetime.date]:
+    day = re.sub(r"[ T]\d?\d:\d\d(:\d\d)?( [AP]M)?$", "", text)
+    readings = {}
+    for form in _DATE_FORMATS:
+        with suppress(ValueError):
+            readings[form] = datetime.datetime.strptime(day, form).date()
+    if day.isdecimal() and len(day) != len("YYYYMMDD"):  # a spreadsheet's day number
+        return {}
+    return readings

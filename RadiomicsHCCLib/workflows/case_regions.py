@@ -1,0 +1,130 @@
+"""The regions of a case that a recipe or model measures: a lesion on each phase, the liver, and its parenchyma."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.cases import history
+from RadiomicsHCCLib.cases.case import CaseImage, Exam
+from RadiomicsHCCLib.cases.read import Caliper
+from RadiomicsHCCLib.cases.reading import Reading
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.masks import Segment, write_segments
+from RadiomicsHCCLib.models.channels import Channel, Region
+from RadiomicsHCCLib.models.prediction import Scan
+from RadiomicsHCCLib.progress import Progress, silent
+from RadiomicsHCCLib.registration.match import carry_outline
+from RadiomicsHCCLib.segmentation import liver_weights, regions
+from RadiomicsHCCLib.segmentation.liver import outline_liver
+from RadiomicsHCCLib.workflows import aligning
+from RadiomicsHCCLib.workflows.image_files import read_liver
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """A mask, and the image that it lies on."""
+
+    image_id: str
+    mask: sitk.Image
+
+
+@dataclass(frozen=True)
+class CaseRegions:
+    reading: Reading
+    aligned: bool = False  # the user's word that the phases of an exam need no registration
+    progress: Progress = silent
+
+    def on(self, drawn: Drawn, image_id: str, keep_shape: bool = True) -> sitk.Image:
+        """The mask on another image of the same exam."""
+        if image_id == drawn.image_id:
+            return drawn.mask
+        if self.aligned:
+            share = sitk.Resample(
+                drawn.mask != 0, self.reading.blank(image_id), sitk.Transform(), sitk.sitkLinear, 0.0, sitk.sitkFloat32
+            )
+            return share >= 0.5
+        registration = aligning.register_images(self.reading, drawn.image_id, image_id, self.progress)
+        return carry_outline(registration, drawn.mask, self.reading.blank(image_id), keep_shape)
+
+    def scan(self, exam: Exam, channel: Channel, lesion: Drawn | None) -> Scan:
+        image = image_for(exam, channel, lesion.image_id if lesion else None)
+        if image is None:
+            raise InputError(f"The {exam.label} has no {channel.label} image.")
+        voxels = self.reading.image(image.id)
+        if not channel.region.is_parenchyma:
+            assert lesion
+            return Scan(channel, voxels, self.on(lesion, image.id))
+        choose = regions.parenchyma_2d if channel.region is Region.PARENCHYMA_2D else regions.parenchyma_3d
+        return Scan(channel, voxels, choose(voxels, self.liver(image.id), self.lesions(exam, image.id)))
+
+    def lesions(self, exam: Exam, image_id: str) -> list[sitk.Image]:
+        """All that is to be kept clear of: each observation's outline, or else a ball on its caliper."""
+        masks = []
+        for observation in history.observations_on(self.reading, exam):
+            sighting = observation.on(exam.id)
+            if sighting.outline:
+                masks.append(self.on(Drawn(sighting.outline.image, self.reading.mask(sighting.outline)), image_id))
+            elif sighting.caliper:
+                masks.append(self.on(Drawn(sighting.caliper.image, self._ball(sighting.caliper)), image_id))
+            elif not sighting.absent:
+                raise InputError(f"Observation {observation.number} needs a caliper or outline, to be kept clear of.")
+        return masks
+
+    def _ball(self, caliper: Caliper) -> sitk.Image:
+        blank = self.reading.blank(caliper.image)
+        centre = blank.TransformPhysicalPointToContinuousIndex(caliper.centre)
+        z, y, x = (
+            ((np.arange(size) - at) * mm) ** 2
+            for size, at, mm in list(zip(blank.GetSize(), centre, blank.GetSpacing(), strict=True))[::-1]
+        )
+        radius_mm = max(caliper.length_mm / 2, *blank.GetSpacing())
+        ball = sitk.GetImageFromArray((z[:, None, None] + y[:, None] + x <= radius_mm**2).view(np.uint8))
+        ball.CopyInformation(blank)
+        return ball
+
+    def liver(self, image_id: str) -> sitk.Image:
+        """The reader's own outline, from any phase of that exam; else the automatic one, made if need be."""
+        reading, exam = self.reading, self.reading.case.exam_of(image_id)
+        for image in sorted(exam.images, key=lambda image: image.id != image_id):
+            if (path := reading.liver_path(image.id)).exists():
+                return self.on(Drawn(image.id, read_liver(path, reading.blank(image.id))), image_id, keep_shape=False)
+        path = reading.liver_path(image_id, automatic=True)
+        if not path.exists():
+            if exam.modality is None:
+                raise InputError(f"To outline its liver, first say whether the {exam.label} is CT or MRI.")
+            if not liver_weights.have_weights():
+                raise InputError(
+                    f"{liver_weights.WEIGHTS_CONSENT} Give --yes to allow it, or your own outline with `read --liver`."
+                )
+            liver = outline_liver(reading.image(image_id), exam.modality, liver_weights.weights_path(), self.progress)
+            write_segments([Segment("Liver", 1, liver)], path)
+        return read_liver(path, reading.blank(image_id))
+
+
+def image_for(exam: Exam, channel: Channel, outlined: str | None = None) -> CaseImage | None:
+    """Of several images of that phase, the one that was outlined, or else the first."""
+    images = exam.images_of(channel.phase) if channel.phase else []
+    return min(images, key=lambda image: image.id != outlined, default=None)
+
+
+def store_liver(reading: Reading, image_id: str, liver: sitk.Image) -> None:
+    """It takes the place of the reader's earlier one, on whichever phase that was."""
+    write_segments([Segment("Liver", 1, liver)], reading.liver_path(image_id))
+    for image in reading.case.exam_of(image_id).images:
+        with suppress(FileNotFoundError):
+            if image.id != image_id:
+                reading.liver_path(image.id).unlink()
+
+
+def liver_files(reading: Reading, exams: Sequence[Exam], automatic: bool = False) -> list[Path]:
+    paths = (reading.liver_path(image.id, automatic) for exam in exams for image in exam.images)
+    return [path for path in paths if path.exists()]
+
+
+def needs_liver_weights(reading: Reading, exam: Exam, image_id: str) -> bool:
+    at_hand = liver_files(reading, [exam]) or reading.liver_path(image_id, automatic=True).exists()
+    return not at_hand and not liver_weights.have_weights()

@@ -1,0 +1,1 @@
+"""`extract`: the features of a whole cohort, as one table."""

@@ -1,0 +1,177 @@
+"""One case's rows: its lesions, or its liver, on each of a recipe's channels."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.cases import history
+from RadiomicsHCCLib.cases.case import Exam
+from RadiomicsHCCLib.cases.read import Observation
+from RadiomicsHCCLib.cases.reading import READ_FILE, Reading, open_reading
+from RadiomicsHCCLib.criteria.answers import Status
+from RadiomicsHCCLib.criteria.assessment import assess
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.features import Engine, load_settings
+from RadiomicsHCCLib.features.extraction import versions
+from RadiomicsHCCLib.models.channels import SECOND_READER, Channel
+from RadiomicsHCCLib.models.origin import FLAGS, origin_columns
+from RadiomicsHCCLib.terms import CASE_FILE
+from RadiomicsHCCLib.workflows import case_regions
+from RadiomicsHCCLib.workflows.case_regions import CaseRegions, Drawn, image_for
+from RadiomicsHCCLib.workflows.case_values import clinical_values, guideline_calls
+from RadiomicsHCCLib.workflows.extracting.jobs import Measured, Record
+from RadiomicsHCCLib.workflows.image_files import volume_ml
+
+_LEAST_DICE = 0.2  # for two readers' outlines to be of one lesion
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What is measured in every case."""
+
+    channels: tuple[Channel, ...]
+    settings: str | Path  # a preset or a parameter file
+    reader: str
+    round: str
+    second_reader: str | None = None
+    aligned: bool = False
+    easl_without_cirrhosis: bool = False
+
+
+@dataclass(frozen=True)
+class CaseJob:
+    folder: Path
+    plan: Plan
+
+    def reading(self, reader: str | None = None) -> Reading:
+        return open_reading(self.folder, reader or self.plan.reader, self.plan.round)
+
+    def regions(self, reader: str | None = None) -> CaseRegions:
+        return CaseRegions(self.reading(reader), self.plan.aligned)
+
+    def files(self) -> Iterable[Path]:
+        yield from (self.folder / CASE_FILE, *([self.plan.settings] if isinstance(self.plan.settings, Path) else []))
+        for reading in map(self.reading, {self.plan.reader, self.plan.second_reader or self.plan.reader}):
+            yield from (
+                reading.read_folder / READ_FILE,
+                *(reading.read_folder / file for file in reading.read.outline_files),
+            )
+            yield from case_regions.liver_files(reading, reading.case.exams)
+        yield from case_regions.liver_files(reading, reading.case.exams, automatic=True)
+        yield from (reading.image_path(image.id) for exam in reading.case.exams for image in exam.images)
+
+    def measure(self) -> Measured:
+        regions, measured = self.regions(), Measured()
+        if self.plan.channels[0].region.is_parenchyma:
+            for exam in regions.reading.case.by_date:
+                self._liver_row(regions, exam, measured)
+            return measured
+        exam = regions.reading.case.exam()
+        for observation in history.observations_on(regions.reading, exam):
+            if not observation.on(exam.id).absent:
+                self._lesion_row(regions, exam, observation, measured)
+        if not measured.rows:
+            measured.refuse({"exam": exam.id}, f"{self.plan.reader} recorded no observation.", is_failure=False)
+        return measured
+
+    def _liver_row(self, regions: CaseRegions, exam: Exam, measured: Measured) -> None:
+        row: Record = {"exam": exam.id, **clinical_values(regions.reading, exam)}
+        if image := image_for(exam, self.plan.channels[0]):
+            row["volume_ml"] = volume_ml(regions.liver(image.id))
+        other = self.regions(self.plan.second_reader) if self.plan.second_reader else None
+        has_own = other and case_regions.liver_files(other.reading, [exam])
+        self.add_row(measured, row, exam, (regions, None), (other, None) if other and has_own else None, exam.id)
+
+    def _lesion_row(self, regions: CaseRegions, exam: Exam, observation: Observation, measured: Measured) -> None:
+        reading, about = regions.reading, f"observation {observation.number}"
+        findings = history.findings(reading, observation, exam)
+        if self.plan.easl_without_cirrhosis:
+            findings = replace(findings, patient=replace(findings.patient, easl_without_cirrhosis=True))
+        row: Record = {
+            **{"exam": exam.id, "observation": observation.number},
+            "pathology_is_hcc": {True: "yes", False: "no", None: ""}[findings.answers.pathology_is_hcc],
+            **clinical_values(reading, exam, observation.number),
+            **guideline_calls(assess(findings)),
+        }
+        if lesion := self.lesion(reading, exam, observation, row, measured):
+            self.add_row(measured, row, exam, (regions, lesion), self.second_outline(regions, exam, lesion), about)
+
+    def lesion(
+        self, reading: Reading, exam: Exam, observation: Observation, row: Record, measured: Measured
+    ) -> Drawn | None:
+        """Its outline; or else its row is refused."""
+        findings, outline = history.findings(reading, observation, exam), observation.on(exam.id).outline
+        if findings.answers.status is Status.TREATED or findings.treated_on:
+            measured.refuse(row, "It has been treated.", is_failure=False)
+        elif outline is None:
+            measured.refuse(row, "It has no outline.", is_failure=False)
+        elif not reading.is_accepted(outline):
+            measured.refuse(row, "Its outline has not been accepted.", f"observation {observation.number}")
+        else:
+            return Drawn(outline.image, reading.mask(outline))
+        return None
+
+    def second_outline(self, regions: CaseRegions, exam: Exam, lesion: Drawn) -> tuple[CaseRegions, Drawn] | None:
+        """The second reader's accepted outline that overlaps this one most. Their numbers need not agree."""
+        if not self.plan.second_reader:
+            return None
+        other = self.regions(self.plan.second_reader)
+        outlines = (each.on(exam.id).outline for each in other.reading.read.observations)
+        theirs = [
+            Drawn(each.image, other.reading.mask(each)) for each in outlines if each and other.reading.is_accepted(each)
+        ]
+        overlaps = [dice(lesion.mask, regions.on(each, lesion.image_id)) for each in theirs]
+        return (other, theirs[int(np.argmax(overlaps))]) if max(overlaps, default=0) >= _LEAST_DICE else None
+
+    def add_row(
+        self,
+        measured: Measured,
+        row: Record,
+        exam: Exam,
+        first: tuple[CaseRegions, Drawn | None],
+        second: tuple[CaseRegions, Drawn | None] | None,
+        about: str,
+    ) -> None:
+        """A channel that cannot be measured stays empty, and the row says why."""
+        settings = load_settings(self.plan.settings, exam.modality)
+        values: Record = {}
+        flags, failures = [], []
+        for channel in self.plan.channels:
+            if not image_for(exam, channel):
+                flags.append(f"It has no {channel.label} image.")
+                continue
+            try:
+                for prefix, (regions, lesion) in _readers(first, second):
+                    result = regions.scan(exam, channel, lesion).measure(replace(settings, label=None))
+                    values |= {prefix + name: value for name, value in result.values.items()}
+                    flags += () if prefix else result.flags
+            except InputError as error:
+                failures.append(f"{channel.label}{', second reader' * bool(prefix)}: {error}")
+        if not values:
+            measured.refuse(row, " ".join((*failures, *flags)), about)
+            return
+        origin = origin_columns(settings, exam.modality, exam.agent, self.plan.channels, exam.synthetic)
+        measured.rows.append(
+            {
+                **row,
+                FLAGS: " ".join((*failures, *flags)),
+                **values,
+                **origin,
+                "diagnostics_versions": versions(Engine.BUILTIN),
+            }
+        )
+        measured.failures += [f"{about}, {each}" for each in failures]
+
+
+def _readers(
+    first: tuple[CaseRegions, Drawn | None], second: tuple[CaseRegions, Drawn | None] | None
+) -> Sequence[tuple[str, tuple[CaseRegions, Drawn | None]]]:
+    return [("", first), *([(SECOND_READER, second)] if second else [])]
+
+
+def dice(first: sitk.Image, second: sitk.Image) -> float:
+    a, b = (sitk.GetArrayViewFromImage(mask) != 0 for mask in (first, second))
+    return float(2 * np.sum(a & b) / max(a.sum() + b.sum(), 1))

@@ -1,0 +1,55 @@
+"""A user's table of pathology or laboratory values, joined to a cohort's rows by identifier."""
+
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.tables import read_table
+from RadiomicsHCCLib.tables.columns import spelling, without_zeros
+from RadiomicsHCCLib.tables.joining import row_keys
+
+_IDENTIFIERS = ("case", "patient", "patient_id", "id", "mrn")
+_WITHIN_A_CASE = ("observation", "exam")
+
+
+def matchable(identifier: object) -> str:
+    return without_zeros(spelling(str(identifier)))
+
+
+class Labels:
+    """A row is about a whole patient, or about one of their observations or exams if the table has that column."""
+
+    def __init__(self, path: Path, identifier: str | None = None) -> None:
+        errors = []
+        for name in [identifier] if identifier else _IDENTIFIERS:
+            try:
+                self.table = read_table(path, [name])
+                break
+            except InputError as error:
+                errors.append(error)
+        else:
+            raise InputError(
+                f"{errors[0]} Name its identifier column with --id." if "lacks" in str(errors[0]) else str(errors[0])
+            )
+        self._keys = [self.table.require(name), *filter(None, map(self.table.column, _WITHIN_A_CASE))]
+        self._within = [each for each in _WITHIN_A_CASE if self.table.column(each)]
+        cure = "a patient with several rows needs an `observation` or `exam` column"
+        self._rows = dict(zip(row_keys(self.table, self._keys, cure), self.table.rows, strict=True))
+        self._used: set[int] = set()
+        self.columns = [each for each in map(str.strip, self.table.header) if each and each not in self._keys]
+
+    def values(self, names: Iterable[str], row: dict[str, object]) -> dict[str, str] | None:
+        """For a row of the case that goes by any of these names."""
+        within = [matchable(row.get(each, "")) for each in self._within]
+        found = {match.line: match for name in names if (match := self._rows.get((matchable(name), *within)))}
+        if len(found) > 1:
+            raise InputError(f"{self.table.path}: lines {' and '.join(map(str, found))} are both about {row['case']}.")
+        self._used |= found.keys()
+        return next(({column: match.text(column) for column in self.columns} for match in found.values()), None)
+
+    def unmatched(self) -> Collection[str]:
+        return [
+            f"{self.table.path}, line {row.line} matches no row of the cohort."
+            for row in self.table.rows
+            if row.line not in self._used
+        ]

@@ -1,0 +1,184 @@
+"""Sun et al. 2022: the spot where a lesion later grew, on the exam before it could be seen, and controls of its size.
+
+The later outline is carried back, and the earlier exam is measured as it was acquired: a warp that the lesion drove
+would give the label away.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.cases import history
+from RadiomicsHCCLib.cases.case import Exam
+from RadiomicsHCCLib.cases.read import Observation, Outline
+from RadiomicsHCCLib.cases.reading import Reading, open_reading
+from RadiomicsHCCLib.criteria.answers import Cirrhosis
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.models.channels import CONTROL, OTHER_PATIENT, SAME_PATIENT
+from RadiomicsHCCLib.registration.grid import to_points
+from RadiomicsHCCLib.registration.match import carry_outline, match_point
+from RadiomicsHCCLib.segmentation.regions_controls import normal_controls
+from RadiomicsHCCLib.terms import Phase
+from RadiomicsHCCLib.workflows import aligning
+from RadiomicsHCCLib.workflows.case_regions import CaseRegions, Drawn
+from RadiomicsHCCLib.workflows.case_values import clinical_values
+from RadiomicsHCCLib.workflows.extracting.case_jobs import CaseJob
+from RadiomicsHCCLib.workflows.extracting.jobs import Measured, Record
+from RadiomicsHCCLib.workflows.image_files import volume_ml
+
+LABEL = "became_hcc"
+LONGEST_INTERVAL_DAYS = 366
+
+
+def new_lesions(reading: Reading) -> list[tuple[Observation, Outline]]:
+    """The accepted outlines on the latest of two exams or more."""
+    exam = reading.case.exam()
+    sightings = (
+        (each, each.on(exam.id).outline) for each in reading.read.observations if reading.case.exams_before(exam)
+    )
+    return [
+        (each, outline)
+        for each, outline in sightings
+        if outline and reading.is_accepted(outline) and not _is_benign(reading, each)
+    ]
+
+
+def _is_benign(reading: Reading, observation: Observation) -> bool:
+    answers = observation.on(reading.case.exam().id).answers
+    return answers.judged_benign or answers.pathology_is_hcc is False
+
+
+def is_healthy(reading: Reading) -> bool:
+    """Without cirrhosis, by the reader's word, and with nothing worse than a cyst or haemangioma."""
+    exam = reading.case.exam()
+    patient, seen = history.patient_answers(reading, exam), history.observations_on(reading, exam)
+    at_risk = (
+        patient.cirrhosis is not Cirrhosis.NO or patient.chronic_hbv or patient.chronic_hcv or patient.hcc_now_or_before
+    )
+    return not at_risk and all(each.on(exam.id).answers.judged_benign for each in seen)
+
+
+def anchor(exam: Exam) -> str:
+    """The image on which regions are placed. Each then reaches the other phases in the same way."""
+    return next(iter(exam.images_of(Phase.ARTERIAL)), exam.reference_image).id
+
+
+def carry_back(regions: CaseRegions, lesion: Drawn, earlier: Exam) -> Drawn:
+    """By way of the later arterial phase, and only where the anatomy around it lines up."""
+    reading, target = regions.reading, anchor(earlier)
+    template = anchor(reading.case.exam_of(lesion.image_id))
+    mask = regions.on(lesion, template)
+    registration = aligning.register_images(reading, template, target)
+    points = to_points(mask, np.argwhere(sitk.GetArrayViewFromImage(mask))[:, ::-1])
+    centre = points.mean(axis=0)
+    radius_mm = float(np.linalg.norm(points - centre, axis=1).max())
+    match = match_point(
+        registration, reading.image(template), reading.image(target), aligning.as_point(centre), radius_mm
+    )
+    if match.point is None:
+        raise InputError(match.reason)
+    return Drawn(target, carry_outline(registration, mask, reading.blank(target), keep_shape=True))
+
+
+@dataclass(frozen=True)
+class Site:
+    number: int
+    later: Drawn
+    earlier: Drawn
+
+
+@dataclass(frozen=True)
+class PairJob(CaseJob):
+    def measure(self) -> Measured:
+        regions, measured = self.regions(), Measured()
+        if found := self.sites(regions, measured):
+            self.measure_sites(regions, *found, measured)
+        return measured
+
+    def sites(self, regions: CaseRegions, measured: Measured) -> tuple[Exam, list[Site], list[sitk.Image]] | None:
+        """The earlier exam, each later HCC's place on it, and all that a control must keep clear of."""
+        reading, later = regions.reading, regions.reading.case.exam()
+        earlier = next(reversed(reading.case.exams_before(later)), None)
+        if earlier is None or not new_lesions(reading):
+            measured.refuse(
+                {},
+                "It has neither two exams with an outlined lesion, nor a liver stated to be free of cirrhosis.",
+                is_failure=False,
+            )
+            return None
+        assert later.date and earlier.date
+        sites, avoided = [], []
+        for observation in history.observations_on(reading, later):
+            row: Record = {"exam": earlier.id, "observation": observation.number, LABEL: "yes"}
+            before = observation.on(earlier.id)
+            if before.size_mm or before.outline or _is_benign(reading, observation):
+                measured.refuse(row, "It is not a new HCC.", is_failure=False)
+            elif (later.date - earlier.date).days > LONGEST_INTERVAL_DAYS:
+                measured.refuse(row, "The earlier exam is over a year older.", is_failure=False)
+            elif lesion := self.lesion(reading, later, observation, row, measured):
+                try:
+                    sites.append(Site(observation.number, lesion, carry_back(regions, lesion, earlier)))
+                except InputError as error:
+                    measured.refuse(row, str(error), f"observation {observation.number}")
+        if not sites:
+            return None
+        template, target = anchor(later), anchor(earlier)
+        registration = aligning.register_images(reading, template, target)
+        avoided = [
+            carry_outline(registration, mask, reading.blank(target)) for mask in regions.lesions(later, template)
+        ]
+        return earlier, sites, [*avoided, *regions.lesions(earlier, target)]
+
+    def measure_sites(
+        self, regions: CaseRegions, earlier: Exam, sites: list[Site], avoided: list[sitk.Image], measured: Measured
+    ) -> None:
+        reading, target = regions.reading, anchor(earlier)
+        liver, known = regions.liver(target), {"exam": earlier.id, **clinical_values(reading, earlier)}
+        for site in sites:
+            row: Record = {**known, "observation": site.number, "volume_ml": volume_ml(site.earlier.mask)}
+            about = f"observation {site.number}"
+            second = self.second_outline(regions, reading.case.exam(), site.later)
+            second = second and (second[0], carry_back(*second, earlier))
+            self.add_row(measured, row | {LABEL: "yes", CONTROL: ""}, earlier, (regions, site.earlier), second, about)
+            row |= {LABEL: "no", CONTROL: SAME_PATIENT}
+            try:
+                (control,) = normal_controls(reading.image(target), liver, avoided, site.earlier.mask, seed=site.number)
+            except InputError as error:
+                measured.refuse(row, str(error), f"{about}'s control")
+                continue
+            avoided.append(control)
+            self.add_row(measured, row, earlier, (regions, Drawn(target, control)), None, f"{about}'s control")
+
+
+@dataclass(frozen=True)
+class HealthyJob(CaseJob):
+    """A control in a liver without cirrhosis, shaped like another patient's lesion."""
+
+    like_folder: Path
+    like: Outline
+
+    def _other(self) -> Reading:
+        return open_reading(self.like_folder, self.plan.reader, self.plan.round)
+
+    def files(self) -> Iterable[Path]:
+        return (*super().files(), self._other().outline_path(self.like))
+
+    def measure(self) -> Measured:
+        regions, measured = self.regions(), Measured()
+        reading, exam = regions.reading, regions.reading.case.exam()
+        target = anchor(exam)
+        (control,) = normal_controls(
+            reading.image(target), regions.liver(target), regions.lesions(exam, target), self._other().mask(self.like)
+        )
+        row: Record = {
+            "exam": exam.id,
+            **clinical_values(reading, exam),
+            "volume_ml": volume_ml(control),
+            LABEL: "no",
+            CONTROL: OTHER_PATIENT,
+        }
+        self.add_row(measured, row, exam, (regions, Drawn(target, control)), None, "control")
+        return measured

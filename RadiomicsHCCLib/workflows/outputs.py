@@ -1,0 +1,62 @@
+"""A folder of results. Written again, it keeps nothing of the earlier run, and nothing else in it is touched."""
+
+import json
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from RadiomicsHCCLib.cases.reading import refuse_case_file
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.storage import read_json, replacing, write_text
+
+METRICS = "metrics.json"
+_OWN_FILES = (METRICS, "model.json", "report.html", "predictions.csv", "external_predictions.csv")
+_OWN_FOLDERS = ("tables", "figures", "models", "predictions")
+
+
+def require_usable(folder: Path, inputs: Iterable[Path | None]) -> None:
+    """Asked before the long work, so that none of it is lost."""
+    refuse_case_file(folder / METRICS)
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, and the results need a folder.")
+    for path in filter(None, inputs):
+        resolved, root = path.resolve(), folder.resolve()
+        if resolved in [root / name for name in _OWN_FILES] or resolved.parent in [
+            root / name for name in _OWN_FOLDERS
+        ]:
+            raise InputError(f"{path} lies where the results go, and could be overwritten. Choose another folder.")
+    earlier = set(_earlier_files(folder))
+    if foreign := [
+        name
+        for name in _OWN_FILES
+        if (folder / name).exists() and name not in earlier and not (folder / ".unfinished").exists()
+    ]:
+        raise InputError(
+            f"{folder / foreign[0]} is not from an earlier run, and would be overwritten. Choose another folder."
+        )
+    with replacing(folder / ".unfinished"):
+        pass
+
+
+def clear(folder: Path) -> None:
+    for name in _earlier_files(folder):
+        (folder / name).unlink(missing_ok=True)
+
+
+def finish(folder: Path, record: Mapping[str, object], files: Iterable[str]) -> None:
+    """The metrics come last, so a folder that has them is whole."""
+    write_text(
+        folder / METRICS, json.dumps({**record, "files": [METRICS, *files]}, indent=1, ensure_ascii=False) + "\n"
+    )
+    (folder / ".unfinished").unlink(missing_ok=True)
+
+
+def _earlier_files(folder: Path) -> list[str]:
+    with suppress(InputError, KeyError, TypeError, AttributeError):
+        listed = read_json(folder / METRICS)["files"]
+        return [
+            name
+            for name in listed
+            if name in _OWN_FILES or (len(parts := Path(name).parts) == 2 and parts[0] in _OWN_FOLDERS)
+        ]
+    return []

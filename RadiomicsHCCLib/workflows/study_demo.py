@@ -1,0 +1,77 @@
+"""A recipe from a synthetic cohort's images to its report."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.phantom.cohorts import make_cohort_patient
+from RadiomicsHCCLib.progress import Progress, part, silent
+from RadiomicsHCCLib.studies import RECIPES
+from RadiomicsHCCLib.studies.request import REPEATS, Request
+from RadiomicsHCCLib.tables import write_records
+from RadiomicsHCCLib.workflows import outputs, phantom_cases, training
+from RadiomicsHCCLib.workflows.demo import unused_folder
+from RadiomicsHCCLib.workflows.extracting import cohorts, looking_back
+from RadiomicsHCCLib.workflows.extracting.workers import in_parallel
+
+_READ_TWICE = 16
+
+
+@dataclass(frozen=True)
+class Demo:
+    label: str
+    positive: str | None = None
+    patients: int = 48
+
+
+DEMOS = {
+    "general": Demo("diagnosis", "HCC"),
+    "diagnosis": Demo("diagnosis", "HCC"),
+    "early-hcc": Demo(looking_back.LABEL, patients=30),
+    "mvi": Demo("mvi"),
+    "cirrhosis": Demo("cause"),
+}
+
+
+def run_study_demo(
+    output: Path,
+    study: str,
+    patients: int | None = None,
+    jobs: int = 1,
+    repeats: int = REPEATS,
+    progress: Progress = silent,
+) -> training.Trained:
+    demo = DEMOS[study]
+    outputs.require_usable(output, [])
+    folder, count = unused_folder(output / "cohort"), patients or demo.patients
+    labels = {}
+    for index, values in in_parallel(_write_patient, [(study, index, folder) for index in range(count)], jobs):
+        if isinstance(values, str):
+            raise InputError(values)
+        labels[index] = values
+        progress(0.2 * len(labels) / count, "Making the synthetic cohort")
+    write_records(folder / "labels.csv", [labels[index] for index in range(count)])
+    order = cohorts.Extraction(
+        folder,
+        folder / "features.csv",
+        study,
+        labels=(folder / "labels.csv",),
+        second_reader=phantom_cases.SECOND_READER if study != "mvi" else None,
+        aligned=True,
+        easl_without_cirrhosis=True,
+        workers=jobs,
+    )
+    cohorts.extract(order, part(progress, 0.2, 0.7))
+    title = f"{RECIPES[study]}, on phantoms"
+    request = Request(order.output, study, demo.label, demo.positive, repeats=repeats, title=title)
+    return training.train(request, output, jobs, part(progress, 0.7, 1))
+
+
+def _write_patient(study: str, index: int, folder: Path) -> dict[str, object]:
+    patient, name = make_cohort_patient(study, index), f"P{index + 1:03d}"
+    phantom_cases.write_case(
+        patient, folder / name, np.random.default_rng(index), index < _READ_TWICE and study != "mvi"
+    )
+    return {"case": name, **patient.values}

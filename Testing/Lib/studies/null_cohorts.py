@@ -1,0 +1,27 @@
+"""The headline estimate on cohorts whose labels are random."""
+
+from RadiomicsHCCLib.models.learning.validation import headline_auc
+from RadiomicsHCCLib.studies import load_recipe
+from RadiomicsHCCLib.studies.cohort import load_cohort
+from RadiomicsHCCLib.studies.request import Request
+from RadiomicsHCCLib.studies.study import problem_for
+from Testing.Lib.studies.cohort_tables import cohort
+
+NULL_COHORTS = {
+    "1050 noise features": {"features": 1050},
+    "three near-copies": {"features": 30, "copies": 3},
+}
+
+
+def null_auc(recipe_name, kind, seed, folder, repeats, patients=42):
+    """With a clinical input, so that the recipes that stack do."""
+    table, path, recipe = (
+        cohort(patients, seed=seed, **NULL_COHORTS[kind]),
+        folder / f"{recipe_name}-{seed}.csv",
+        load_recipe(recipe_name),
+    )
+    table = table.rename(columns={table.columns[-1]: "marker"})
+    table.to_csv(path, index=False)
+    loaded = load_cohort(Request(path, recipe_name, "outcome", patient="patient", clinical=("marker",)), recipe)
+    path.unlink()
+    return headline_auc(problem_for(recipe.questions(loaded.design)[0], loaded, recipe, seed), repeats, seed)

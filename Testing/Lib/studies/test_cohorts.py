@@ -1,0 +1,166 @@
+"""What is taken from a table, what is left out, and what is refused."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.studies import load_recipe
+from RadiomicsHCCLib.studies.cohort import load_cohort, load_external
+from RadiomicsHCCLib.studies.request import Request
+from RadiomicsHCCLib.terms import Phase
+from Testing.Lib.studies.cohort_tables import cohort, study
+
+RNG = np.random.default_rng(0)
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(table, recipe="general", other=None, **request):
+        table.to_csv(tmp_path / "table.csv", index=False)
+        request = {"patient": "patient", **request}
+        if other is not None:
+            other.to_csv(tmp_path / "other.csv", index=False)
+            request = {name: tmp_path / "other.csv" if value is ... else value for name, value in request.items()}
+        asked = Request(tmp_path / "table.csv", recipe, "outcome", **request)
+        loaded = load_cohort(asked, load_recipe(recipe))
+        return load_external(asked, loaded) if asked.external else loaded
+
+    return load
+
+
+def test_identifiers_diagnostics_and_copies_of_the_label_are_never_features(load):
+    table = cohort().sort_values("outcome", kind="stable")
+    numbers = RNG.permutation(10**6)[:40]
+    extras = {
+        **dict.fromkeys(
+            ["ID", "PatientID", "Case No.", "lesion_id", "MRN", "Unnamed: 0", "StudyDate", "accession"], numbers
+        ),
+        **dict.fromkeys(["diagnostics_Mask-original_VoxelNum", "T2_general_info_VoxelNum"], RNG.normal(size=40)),
+        "counter": np.arange(40) * 3 + 7,
+        "shuffled": RNG.permutation(40),
+        "code": [f"{number:07d}" for number in numbers],
+        "group": (table["outcome"] == "yes") * 2 + 5,
+        "comment": "looks odd",
+    }
+    real = {"original_glcm_Id": RNG.random(40), "tumor_number": RNG.integers(1, 4, 40), "voxels": numbers}
+    loaded = load(table.assign(**extras, **real))
+    assert loaded.columns.features == [*table.columns[2:], *real]
+    assert loaded.columns.unused.keys() == extras.keys()
+
+
+def test_the_user_must_say_whose_each_row_is_and_is_held_to_it(load):
+    with pytest.raises(InputError, match="--patient COLUMN, or give --one-row-per-patient"):
+        load(cohort(), patient=None)
+    with pytest.raises(InputError, match="line 3: patient is 'P0', but so is line 2"):
+        load(cohort(copies=2), patient=None, one_row_per_patient=True)
+    with pytest.raises(InputError, match="every row needs one"):
+        load(cohort().replace({"P3": ""}))
+    with pytest.raises(InputError, match="another row has '007'"):
+        load(cohort().replace({"P3": "007", "P5": "7"}))
+    with pytest.raises(InputError, match="rounded it"):
+        load(cohort().replace({"P3": "1.23457E+11"}))
+
+
+def test_one_patient_under_two_spellings_or_one_lesion_under_two_names_is_one_patient(load):
+    table = cohort(copies=2)
+    table.loc[1, "patient"] = " p0"
+    loaded = load(pd.concat([table, table[4:5].assign(patient="someone else")]))
+    assert (loaded.patients[0], loaded.patients[4]) == (loaded.patients[1], loaded.patients[-1])
+    assert "exactly another's features" in loaded.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("spelt", "positive"),
+    [
+        (("0", "1"), None),
+        (("No", "YES"), None),
+        (("FALSE", "TRUE"), "1"),
+        (("0.0", "1.0"), "yes"),
+        (("ICC", "HCC"), "hcc"),
+    ],
+)
+def test_the_label_however_it_is_spelt(load, spelt, positive):
+    assert (load(cohort(classes=spelt), positive=positive).y == load(cohort()).y).all()
+
+
+@pytest.mark.parametrize(
+    ("classes", "arguments", "message"),
+    [
+        (("1", "2"), {}, "Say which is meant, with --positive"),
+        (("a", "b"), {"positive": "c"}, "Its classes are a, b"),
+        (("a",), {}, "needs two classes"),
+        (tuple("abcdefghijklmnopqrst"), {}, "Is it a measurement"),
+        (("no", "yes"), {"clinical": ("patient",)}, "cannot be a clinical input"),
+        (("no", "yes"), {"clinical": ("weight",)}, "lacks the column weight"),
+    ],
+)
+def test_refusals_name_their_cause(load, classes, arguments, message):
+    with pytest.raises(InputError, match=message):
+        load(cohort(classes=classes), **arguments)
+
+
+def test_too_few_events_are_refused_and_few_are_said(tmp_path):
+    table = cohort(signal=1)
+    positives = table.index[table["outcome"] == "yes"]
+    with pytest.raises(InputError, match=r"only 5 patient\(s\) have outcome yes"):
+        study(table.drop(positives[5:]), tmp_path)
+    notes = " ".join(study(table.drop(positives[6:]), tmp_path).notes)
+    for expected in ("Few events", "a second reader outlined no patient", "no size-only baseline", "no clinical-only"):
+        assert expected in notes
+
+
+def test_missing_labels_phases_and_stated_exclusions_are_counted(load):
+    table = cohort(channels=("arterial", "portal", "t2")).assign(why="", arterial_rim=RNG.integers(0, 2, 40))
+    table.loc[:1, "outcome"], table.loc[2:4, "why"] = "", "motion"
+    table.loc[5:6, table.columns.str.startswith("portal_")] = np.nan
+    table.loc[10:30, table.columns.str.startswith("t2_")] = np.nan
+    loaded = load(table, "diagnosis", exclude="why")
+    assert loaded.excluded == {"no value for outcome": 2, "motion": 3, "no features for portal venous": 2}
+    assert [channel.name for channel in loaded.columns.channels] == ["arterial", "portal"]
+    assert "Not used: T2, which 21 of 35 rows lack." in loaded.notes
+    assert "arterial_rim" in loaded.columns.unused and not loaded.x.isna().any().any()
+    assert len(load(table, "diagnosis", exclude="why", phases=(Phase.T2,)).y) == 14
+
+
+def test_a_limit_is_refused_unless_the_user_says_what_it_stands_for(load):
+    table = cohort().assign(**{"AFP (ng/ml)": ["<0.5", *RNG.random(38).round(2) * 90, ">1210"], "Sex": ["m", "F"] * 20})
+    with pytest.raises(InputError, match=r"line 2: AFP \(ng/ml\) is '<0.5', but that is a limit"):
+        load(table, "diagnosis")
+    loaded = load(table, "diagnosis", limits_as_values=True)
+    assert list(loaded.x["AFP (ng/ml)"].iloc[[0, -1]]) == [0.5, 1210]
+    assert loaded.columns.clinical_inputs == ("AFP (ng/ml)", "Sex = m")
+
+
+def test_a_stray_word_among_numbers_is_an_error_and_not_a_column_less(load):
+    table = cohort().astype(object)
+    table.iloc[3, 4] = "see note"
+    with pytest.raises(InputError, match="line 5: original_glcm_F2 is 'see note'"):
+        load(table)
+
+
+def test_a_second_readers_table_is_joined_by_patient_whatever_its_order(load):
+    table = cohort().assign(patient=[f"{number:03d}" for number in range(1, 41)])
+    theirs = table[:15][::-1].assign(patient=lambda rows: rows["patient"].astype(int))
+    loaded = load(table, "diagnosis", theirs, second_reader=...)
+    second = loaded.x["second_reader_original_glcm_F0"]
+    assert (second[:15] == loaded.x["original_glcm_F0"][:15]).all() and second[15:].isna().all()
+    assert "only 4 patients" in load(table, "diagnosis", theirs[:4], second_reader=...).notes[0]
+
+
+def test_an_external_cohort_must_be_other_patients_measured_alike(load):
+    table, other = cohort(), cohort(seed=1)
+    with pytest.raises(InputError, match="has that patient too"):
+        load(table, other=other, external=...)
+    other["patient"] = "X" + other["patient"]
+    with pytest.raises(InputError, match="line 42 has exactly the features"):
+        load(table, other=pd.concat([other, table[:1].assign(patient="new")]), external=...)
+    with pytest.raises(InputError, match="settings and modality"):
+        load(table.assign(diagnostics_modality="mr"), other=other.assign(diagnostics_modality="ct"), external=...)
+    shuffled = load(table, other=other[other.columns[::-1]].replace({"yes": 1, "no": 0}), external=...)
+    assert list(shuffled.x.columns) == list(table.columns[2:]) and (shuffled.y == (other["outcome"] == "yes")).all()
+
+
+def test_rows_that_were_measured_in_different_ways_are_refused(load):
+    with pytest.raises(InputError, match="measured in one way"):
+        load(cohort().assign(diagnostics_modality=["mr", "ct"] * 20))

@@ -1,0 +1,117 @@
+import csv
+import datetime
+import gzip
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pytest
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.tables import read_table, write_table
+from RadiomicsHCCLib.tables.columns import numbers
+
+
+def column(tmp_path, *cells, delimiter=";"):
+    (tmp_path / "t.csv").write_text(
+        "\n".join(f"{row}{delimiter}{cell}" for row, cell in enumerate(("x", *cells))), encoding="utf-8"
+    )
+    return numbers(read_table(tmp_path / "t.csv", ["x"]), "x").tolist()
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (("1,234", "0,5", "-2,5e-3"), [1.234, 0.5, -0.0025]),
+        (("1.234", "0.5", "−3"), [1.234, 0.5, -3]),
+        (("1.234,5", "1 234,5", "1,234,567", "1'234.5"), [1234.5, 1234.5, 1234567, 1234.5]),
+        (("Yes", "n", "1", "ABSENT"), [1, 0, 1, 0]),
+        (("+", "-"), [1, 0]),
+        (("2", "-", "#DIV/0!", "NA", "."), [2, np.nan, np.nan, np.nan, np.nan]),
+    ],
+)
+def test_numbers(tmp_path, cells, expected):
+    assert column(tmp_path, *cells) == pytest.approx(expected, nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (("1,234", "17"), "decimals or thousands"),
+        (("1,234", "0.5"), "decimals or thousands"),
+        (("1.234", "0,5"), "may mark thousands"),
+        (("12%", "3"), "plain number"),
+        (("inf", "3"), "plain number"),
+        (("≤ 5", "3"), "a limit"),
+    ],
+)
+def test_an_ambiguous_number_is_refused_with_its_line(tmp_path, cells, cause):
+    with pytest.raises(InputError, match=f"line 2.*{cause}"):
+        column(tmp_path, *cells)
+
+
+def workbook(path, *sheets):
+    book = openpyxl.Workbook()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+        sheet["A5"].number_format = "0000"
+    book.save(path)
+    return path
+
+
+ROWS = [
+    ["ID"],
+    [],
+    ["ID", "Size", "Date", "MVI"],
+    [],
+    [7, 1.234, datetime.datetime(2024, 3, 1), True],
+    ["012", 20.0, None, False],
+]
+
+
+def test_a_workbook_with_a_title_notes_and_padded_identifiers(tmp_path):
+    table = read_table(workbook(tmp_path / "t.xlsx", [["Notes"]], ROWS), ["id"])
+    assert [(row.line, row.cells) for row in table.rows] == [
+        (5, ["0007", "1.234", "2024-03-01", "True"]),
+        (6, ["012", "20", "", "False"]),
+    ]
+
+
+def test_workbooks_that_cannot_be_read_say_why(tmp_path):
+    with pytest.raises(InputError, match="on the sheets Sheet1 and Sheet2"):
+        read_table(workbook(tmp_path / "t.xlsx", ROWS, ROWS), ["id"])
+    with pytest.raises(InputError, match="row 7 has a formula without a result"):
+        read_table(workbook(tmp_path / "t.xlsx", [*ROWS, [3, "=B5*2"]]), ["id"])
+    (tmp_path / "cut.xlsx").write_bytes((tmp_path / "t.xlsx").read_bytes()[:900])
+    with pytest.raises(InputError, match="not a readable workbook"):
+        read_table(tmp_path / "cut.xlsx", ["id"])
+
+
+def test_a_small_file_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("RadiomicsHCCLib.tables.reading.LARGEST_TABLE_BYTES", 10**6)
+    with zipfile.ZipFile(tmp_path / "t.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/worksheets/sheet1.xml", bytes(2 * 10**6))
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"id\n" * 10**6))
+    for name in ("t.xlsx", "t.csv.gz"):
+        with pytest.raises(InputError, match="limit of 1 MB"):
+            read_table(tmp_path / name, ["id"])
+
+
+def test_a_very_wide_table_names_that_differ_in_a_sign_and_guarded_text_come_back(tmp_path):
+    header = ["S(1,1)Contrast", "S(1,-1)Contrast", *(f"wavelet-LLH_glrlm_Feature{number}" for number in range(6000))]
+    write_table(tmp_path / "t.csv", header, [["=a", "-b", *range(6000)]])
+    (row,) = read_table(tmp_path / "t.csv", header[:1]).rows
+    assert (row.text(header[0]), row.text(header[1]), row.number(header[-1].upper())) == ("=a", "-b", 5999)
+
+
+def test_score_gives_the_same_for_a_workbook(tmp_path, command):
+    source = Path(__file__).parents[1] / "criteria" / "lirads_cases.csv"
+    rows = list(csv.reader(source.read_text(encoding="utf-8").splitlines()))
+    typed = [[float(cell) if cell.replace(".", "").isdecimal() else cell for cell in row] for row in rows]
+    for name, path in (("a", source), ("b", workbook(tmp_path / "t.xlsx", [["Reads"], [], [], [], [], *typed]))):
+        command("score", path, "-o", tmp_path / f"{name}.csv")
+    first, second = (read_table(tmp_path / f"{name}.csv", ["lirads_reason"]) for name in "ab")
+    assert first.texts("lirads_reason") == second.texts("lirads_reason")

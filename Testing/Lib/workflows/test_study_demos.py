@@ -1,0 +1,112 @@
+"""Each MRI recipe from a small phantom cohort's images to its report, and its model back on a case."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.cases.reading import open_reading
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.models.model import load_model
+from RadiomicsHCCLib.phantom.cohorts import CAUSES, make_cohort_patient
+from RadiomicsHCCLib.registration.grid import to_points
+from RadiomicsHCCLib.terms import Agent, Modality, Phase
+from RadiomicsHCCLib.workflows import editing, predicting, reporting
+from RadiomicsHCCLib.workflows.case_regions import CaseRegions
+from RadiomicsHCCLib.workflows.extracting import looking_back
+from RadiomicsHCCLib.workflows.extracting.case_jobs import Plan
+from RadiomicsHCCLib.workflows.extracting.jobs import Measured
+from RadiomicsHCCLib.workflows.scoring_tables import predict_table
+from RadiomicsHCCLib.workflows.study_demo import run_study_demo
+
+
+def demo(folder, study, patients):
+    metrics = run_study_demo(folder, study, patients, repeats=1).metrics
+    assert "Synthetic data" in (folder / "report.html").read_text()
+    assert json.loads((folder / "model.json").read_bytes())["synthetic"]
+    return [{name: each["auc"] for name, each in analysis["models"].items()} for analysis in metrics["analyses"]]
+
+
+def table_score(model, folder, case):
+    header, rows = predict_table([model], folder / "cohort" / "features.csv")
+    return pd.DataFrame(rows, columns=header).query("case == @case")["score"].iloc[0]
+
+
+def test_diagnosis_finds_the_planted_phases_and_its_model_runs_on_a_case(tmp_path):
+    (aucs,) = demo(tmp_path, "diagnosis", 24)
+    unplanted = [
+        aucs[f"Rad-score, {phase}"] for phase in ("T2", "in-phase", "opposed-phase", "precontrast", "hepatobiliary")
+    ]
+    assert min(aucs["Signature"], aucs["Rad-score, arterial"]) > 0.75 and np.mean(unplanted) < 0.65
+    tests = pd.read_csv(tmp_path / "tables" / "tests.csv")
+    assert {"easl_2018", "lr5_or_5v", "lr4_to_5v", "Signature"} <= set(tests["Test"])
+    assert tests["Group"].str.contains("cirrhosis yes").any() and (tmp_path / "tables" / "icc.csv").exists()
+
+    model, reading = (
+        load_model(tmp_path / "models" / "rad-score-arterial.json"),
+        open_reading(tmp_path / "cohort" / "P001"),
+    )
+    result = predicting.run_model(reading, 1, reading.case.exam(), [model])
+    assert result.score.probability == pytest.approx(table_score(model, tmp_path, "P001"), abs=1e-9)
+    assert result.headline in reporting.report_text(reading, reading.case.exam())
+    arterial = reading.case.exam().images_of(Phase.ARTERIAL)[0].id
+    for changed, message in (
+        (editing.correct_exam(reading, "exam1", agent=Agent.EXTRACELLULAR), "needs gadoxetate"),
+        (editing.correct_exam(reading, "exam1", modality=Modality.CT), "this exam is CT"),
+        (editing.correct_exam(reading, "exam1", synthetic=False), "does not run on real patients"),
+        (editing.assign_phase(reading, arterial, Phase.PORTAL), "needs an arterial"),
+    ):
+        with pytest.raises(InputError, match=message):
+            predicting.run_model(changed, 1, changed.case.exam(), [model])
+
+    clinical = load_model(tmp_path / "models" / "clinical-only.json")
+    with pytest.raises(InputError, match="needs a value for afp"):
+        predicting.run_model(reading, 1, reading.case.exam(), [clinical])
+    afp = pd.read_csv(tmp_path / "cohort" / "labels.csv")["afp"][0]
+    result = predicting.run_model(reading, 1, reading.case.exam(), [clinical], {"AFP": str(afp)})
+    assert result.score.probability == pytest.approx(table_score(clinical, tmp_path, "P001"), abs=1e-9)
+    older = editing.answer_patient(reading, "exam1", age_years=99)
+    assert [each.model for each in predicting.current_predictions(older, 1, older.case.exam())] == [model.name]
+
+
+def test_mvi_finds_the_planted_texture_and_sign(tmp_path):
+    (aucs,) = demo(tmp_path, "mvi", 24)
+    assert max(aucs["MDF, arterial"], aucs["MDF, portal venous"]) > 0.75 and aucs["Nomogram"] > 0.7
+    assert np.mean([aucs[f"MDF, {phase}"] for phase in ("T2", "precontrast", "delayed", "hepatobiliary")]) < 0.65
+    for name in ("figures/nomogram-nomogram.svg", "tables/odds-ratios-nomogram.csv", "tables/single-variables.csv"):
+        assert (tmp_path / name).exists()
+
+
+def test_cirrhosis_tells_the_causes_apart_and_scores_a_liver(tmp_path):
+    overall, *each_cause = demo(tmp_path, "cirrhosis", 24)
+    assert min(overall["Linear SVM, 2D"], overall["Linear SVM, 3D"]) > 0.8 and len(each_cause) == len(CAUSES)
+    assert each_cause[1]["Subspace discriminant, 2D"] > 0.8
+    model, reading = load_model(tmp_path / "model.json"), open_reading(tmp_path / "cohort" / "P002")
+    (row,) = predicting.predict_exam(reading, reading.case.exam(), [model])
+    assert (row["call"], row["score"]) == ("cholestatic", pytest.approx(table_score(model, tmp_path, "P002"), abs=1e-9))
+    assert "Liver. " in reporting.report_text(reading, reading.case.exam())
+    shutil.copy(open_reading(reading.folder, "reader2").liver_path("image1"), reading.liver_path("image1"))
+    assert predicting.model_state(reading, None, reading.case.exam(), [model]).out_of_date
+
+
+def test_early_hcc_carries_each_lesion_back_to_its_spot_and_matches_its_controls_in_size(tmp_path):
+    (aucs,) = demo(tmp_path, "early-hcc", 12)
+    assert aucs["SVM, all phases"] > 0.8 and aucs["Size only"] == 0.5
+    table = pd.read_csv(tmp_path / "cohort" / "features.csv")
+    assert list(table["control"].fillna("lesion").value_counts()) == [8, 8, 4]
+    assert (table.groupby("case")["arterial_original_shape_VoxelVolume"].nunique() == 1).all()
+    regions = CaseRegions(open_reading(tmp_path / "cohort" / "P001"), aligned=True)
+    job = looking_back.PairJob(regions.reading.folder, Plan((), "mazda", "reader1", "1"))
+    _, (site,), _ = job.sites(regions, Measured())
+    centre = to_points(site.earlier.mask, np.argwhere(sitk.GetArrayViewFromImage(site.earlier.mask))[:, ::-1]).mean(
+        axis=0
+    )
+    assert np.linalg.norm(centre - make_cohort_patient("early-hcc", 0).hidden_at) < 3
+
+    visible, measured = editing.state_size(regions.reading, 1, "exam1", 8), Measured()
+    assert job.sites(replace(regions, reading=visible), measured) is None
+    assert "not a new HCC" in measured.rows[0]["diagnostics_flags"]

@@ -1,0 +1,34 @@
+"""What the benchmarks share."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+
+@dataclass(frozen=True)
+class Used:
+    elapsed_s: float
+    megabytes: float  # the most that the process and its children held at once
+
+
+def data_folder() -> Path:
+    return Path(os.environ["RADIOMICS_HCC_TEST_DATA"])
+
+
+def run_measured(*arguments: object, module: str = "RadiomicsHCCLib") -> Used:
+    started, peak = time.perf_counter(), 0
+    process = psutil.Popen(
+        [sys.executable, "-m", module, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
+        time.sleep(0.05)
+    assert process.returncode == 0, arguments
+    return Used(time.perf_counter() - started, peak / 1e6)

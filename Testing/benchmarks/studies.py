@@ -1,0 +1,80 @@
+"""The recipes on random labels, on real tables against an L1 baseline, at full size, and on the phantom cohorts.
+
+Name parts to run only those: null, real, size, demos.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+
+from RadiomicsHCCLib.studies import RECIPES
+from RadiomicsHCCLib.studies.request import REPEATS, Request
+from RadiomicsHCCLib.studies.study import run_study
+from RadiomicsHCCLib.workflows.study_demo import DEMOS, run_study_demo
+from Testing.benchmarks.measuring import data_folder, run_measured
+from Testing.Lib.studies.cohort_tables import RADMLBENCH, cohort, l1_baseline
+from Testing.Lib.studies.null_cohorts import NULL_COHORTS, null_auc
+
+SEEDS = 20
+CHANNELS = {
+    "diagnosis": ("precontrast", "arterial", "portal", "hepatobiliary"),
+    "cirrhosis": ("hepatobiliary_2d", "hepatobiliary_3d"),
+    "mvi-ultrasound": ("dea", "ond", "sdsd", "greyscale"),
+}
+
+
+def null(folder: Path) -> None:
+    print(f"Random labels, 42 patients, {SEEDS} seeds: mean AUC, and intervals that cover 0.5")
+    for recipe in RECIPES:
+        for index, kind in enumerate(NULL_COHORTS):
+            seeds = range(100 + index * SEEDS, 100 + (index + 1) * SEEDS)
+            results = Parallel(2)(delayed(null_auc)(recipe, kind, seed, folder, REPEATS) for seed in seeds)
+            covered = sum(each.low <= 0.5 <= each.high for each in results)
+            print(
+                f"  {recipe:15} {kind:20} {np.mean([each.value for each in results]):.3f}  {covered} of {SEEDS}",
+                flush=True,
+            )
+
+
+def real(folder: Path) -> None:
+    print("radMLBench: general, and scikit-learn's L1 logistic model under the same folds")
+    results = []
+    for name in RADMLBENCH:
+        path = data_folder() / "tables" / "radmlbench" / f"{name}.csv.gz"
+        validated = (
+            run_study(Request(path, "general", "Target", one_row_per_patient=True), jobs=2).analyses[0].validated
+        )
+        results.append((validated.main.auc.value, l1_baseline(pd.read_csv(path), validated.folds)))
+        print(f"  {name:12} {results[-1][0]:.3f} {results[-1][1]:.3f}", flush=True)
+    print("  mean         {:.3f} {:.3f}".format(*np.mean(results, axis=0)))
+
+
+def size(folder: Path) -> None:
+    print("`train` on 200 patients and 4528 features, with two processes: elapsed time, and all processes' peak memory")
+    for recipe in RECIPES:
+        channels = CHANNELS.get(recipe, ("precontrast", "arterial", "portal", "delayed"))
+        table = cohort(200, 4528 // len(channels), signal=0.8, channels=channels)
+        table.assign(age=np.random.default_rng(0).normal(60, 9, 200)).to_csv(folder / "table.csv", index=False)
+        options = ["--recipe", recipe, "--label", "outcome", "--patient", "patient", "--clinical", "age", "--jobs", "2"]
+        used = run_measured("train", folder / "table.csv", *options, "-o", folder / recipe)
+        print(f"  {recipe:15} {used.elapsed_s:4.0f} s  {used.megabytes:5.0f} MB", flush=True)
+
+
+def demos(folder: Path) -> None:
+    print("`demo --study` on synthetic cohorts")
+    for study in DEMOS:
+        print(
+            f"  {study}: {run_study_demo(folder / f'demo-{study}', study, jobs=2).headline.partition(' Mean over')[0]}",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in (null, real, size, demos):
+            if part.__name__ in sys.argv or len(sys.argv) == 1:
+                part(Path(scratch))
