@@ -2,6 +2,7 @@
 
 import dataclasses
 import datetime
+import hashlib
 import json
 import os
 import types
@@ -71,6 +72,10 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path} could not be read: {error.strerror}.") from error
     except ValueError as error:
         raise InputError(f"{path} is not valid JSON: {error}.") from error
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(to_json(value)).encode()).hexdigest()
 
 
 def to_json(value: Any) -> Any:

@@ -82,6 +82,9 @@ class Hanging:
         """As they are now: the reader may have put another image into a view."""
         return [self._slice(view).GetID() for view in self._shown if self._imageIn(view) == imageId]
 
+    def examComposites(self) -> list[Any]:
+        return [self._composite(view) for view in self._shown if view.startswith(_ROWS[0][0])]
+
     def goTo(self, point: Point, widthMm: float | None) -> None:
         """Bring every view to the point's slice; with a width, also centre and zoom them."""
         for view in self._shown:

@@ -32,7 +32,7 @@ def resultText(prediction: Prediction) -> str:
 class ModelPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Model")
-        self._chooser = ModelChooser(self.ui.modelCombo, Model.why_not_for_images)
+        self._chooser = ModelChooser(self.ui.modelCombo, Model.why_not_for_regions)
         self._fields: list[tuple[Any, Any]] = []  # a label and a box for each clinical input
         self._subject: object = None  # that the boxes were filled for
         self.on(self.ui.modelCombo, "activated(int)", self._onChosen)
@@ -104,6 +104,4 @@ class ModelPanel(Panel):
         needs = [Need.FEATURES, *([Need.REGISTRATION] if predicting.needs_registration(*arguments) else [])]
         work = partial(predicting.run_model, *arguments, self._entered())
         run = partial(session.run, work, lambda result: session.notify(), needs)
-        session.withLiverWeights(run) if predicting.needs_liver_weights(
-            session.reading, session.exam, models
-        ) else run()
+        session.withLiver(run) if models[0].scores_the_liver else run()

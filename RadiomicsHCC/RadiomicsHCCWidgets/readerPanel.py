@@ -7,6 +7,7 @@ from RadiomicsHCCLib.terms import RESEARCH_USE
 from RadiomicsHCCWidgets import caseScene, controls
 from RadiomicsHCCWidgets.comparePanel import ComparePanel
 from RadiomicsHCCWidgets.imagesPanel import ImagesPanel
+from RadiomicsHCCWidgets.mapPanel import MapPanel
 from RadiomicsHCCWidgets.measurePanel import MeasurePanel
 from RadiomicsHCCWidgets.modelPanel import ModelPanel
 from RadiomicsHCCWidgets.observationList import ObservationList
@@ -27,6 +28,7 @@ class ReaderPanel:
         self.viewer = Viewer(session)
         self.observations = ObservationList(session, self.viewer, self.showTab)
         self._measure = MeasurePanel(session, self.viewer)
+        self._map = MapPanel(session, self.viewer)
         self.tabs: dict[str, Panel] = {
             "Open": OpenPanel(session, lambda: self.showTab("Images")),
             "Images": ImagesPanel(session),
@@ -34,6 +36,7 @@ class ReaderPanel:
             "Compare": ComparePanel(session, self.viewer),
             "Score": ScorePanel(session),
             "Model": ModelPanel(session),
+            "Map": self._map,
             "Report": ReportPanel(session),
         }
         self.ui.statusHolder.layout().addWidget(self.status.widget)
@@ -63,6 +66,7 @@ class ReaderPanel:
 
     def _onTabChanged(self, index: int) -> None:
         self._measure.editor.stop()
+        self._map.hide()
         self.session.flush()
         self._refresh()
 

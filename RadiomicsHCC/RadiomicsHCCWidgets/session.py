@@ -13,7 +13,7 @@ from RadiomicsHCCLib.cases.reading import ChangedElsewhereError, Reading, open_r
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.reports.exam import ExamReport
 from RadiomicsHCCLib.segmentation.liver_weights import WEIGHTS_CONSENT, fetch_weights
-from RadiomicsHCCLib.workflows import following, packages, reporting
+from RadiomicsHCCLib.workflows import case_regions, following, packages, reporting
 from RadiomicsHCCLib.workflows.following import Alignment
 from RadiomicsHCCLib.workflows.packages import Need
 from RadiomicsHCCWidgets import desktop
@@ -153,7 +153,11 @@ class Session:
             lambda: self.run(partial(packages.install, lacking, private), onInstalled),
         )
 
-    def withLiverWeights(self, then: Callable[[], object]) -> None:
+    def withLiver(self, then: Callable[[], object]) -> None:
+        """For work that may have to outline the liver, whose weights are fetched only with consent."""
+        if not case_regions.needs_liver_weights(self.reading, self.exam):
+            then()
+            return
         self.status.ask(WEIGHTS_CONSENT, "Download", lambda: self.run(partial(fetch_weights), lambda path: then()))
 
     def register(self, work: Callable[..., Any], onDone: Callable[[Any], object] = lambda result: None) -> None:

@@ -48,6 +48,7 @@ class Sighting:
     comparable: bool | None = None  # whether growth may be judged against this exam, if the reader has said
     outline: Outline | None = None
     answers: ObservationAnswers = field(default_factory=ObservationAnswers)
+    marked_at: Point | None = None  # on the exam's reference image, for one that a map found and no caliper yet has
 
     @property
     def is_comparable(self) -> bool:

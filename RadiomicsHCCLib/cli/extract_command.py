@@ -2,6 +2,8 @@
 
 import argparse
 import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from RadiomicsHCCLib.cases.reading import DEFAULT_READER, DEFAULT_ROUND
@@ -17,23 +19,38 @@ def add_commands(commands: console.Commands) -> None:
     parser = console.add_command(commands, "extract", extract)
     parser.add_argument("cohort", metavar="COHORT", type=Path, help="a folder of cases, or a table with Image and Mask")
     parser.add_argument("--recipe", choices=list(RECIPES), help="measure its regions and phases with its preset")
+    parser.add_argument("-o", "--output", metavar="OUT.csv", required=True, type=Path)
+    console.add_modality_option(parser)
+    add = add_measuring_options(parser)
+    add("--labels", metavar="TABLE", type=Path, nargs="+", default=(), help="pathology or laboratory tables to join")
+    add("--id", metavar="COLUMN", help="their column of folder names or patient IDs (default: case, patient or id)")
+    add("--second-reader", metavar="NAME", help="also measure their outlines, for the stability filter")
+    add("--easl-without-cirrhosis", action="store_true", help="as Jiang et al. applied it")
+
+
+def add_measuring_options(parser: argparse.ArgumentParser) -> Callable[..., object]:
+    """Returns what adds another option about cases."""
     how = parser.add_mutually_exclusive_group()
     how.add_argument("--preset", choices=list(PRESETS))
     how.add_argument("--params", metavar="FILE", type=Path, help="a PyRadiomics parameter file")
-    console.add_modality_option(parser)
     console.add_jobs_option(parser)
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
-    parser.add_argument("-o", "--output", metavar="OUT.csv", required=True, type=Path)
+    console.add_weights_option(parser)
     add = parser.add_argument_group("a folder of cases").add_argument
-    add("--labels", metavar="TABLE", type=Path, nargs="+", default=(), help="pathology or laboratory tables to join")
-    add("--id", metavar="COLUMN", help="their column of folder names or patient IDs (default: case, patient or id)")
     add("--phases", metavar="PHASE", nargs="+", type=Phase, default=(), help="in place of the recipe's")
     add("--reader", default=DEFAULT_READER, help="whose outlines (default: %(default)s)")
     add("--round", default=DEFAULT_ROUND)
-    add("--second-reader", metavar="NAME", help="also measure their outlines, for the stability filter")
     add("--aligned", action="store_true", help="the phases of an exam need no registration")
-    add("--easl-without-cirrhosis", action="store_true", help="as Jiang et al. applied it")
-    console.add_weights_option(parser)
+    return add
+
+
+def measuring(arguments: argparse.Namespace) -> cohorts.Extraction:
+    return cohorts.Extraction(
+        **{name: getattr(arguments, name) for name in ("cohort", "output", "reader", "round", "aligned")},
+        settings=arguments.params or arguments.preset,
+        phases=tuple(arguments.phases),
+        workers=arguments.scheduler or arguments.jobs,
+    )
 
 
 def extract(arguments: argparse.Namespace) -> None:
@@ -41,29 +58,20 @@ def extract(arguments: argparse.Namespace) -> None:
     if any(path.resolve() == arguments.output.resolve() for path in arguments.labels):
         raise InputError(f"{arguments.output} is also an input, and would be overwritten. Choose another name.")
     console.fetch_weights_if_allowed(arguments)
-    same = (
-        "cohort",
-        "output",
-        "recipe",
-        "modality",
-        "reader",
-        "round",
-        "second_reader",
-        "aligned",
-        "easl_without_cirrhosis",
-    )
-    order = cohorts.Extraction(
-        **{name: getattr(arguments, name) for name in same},
-        settings=arguments.params or arguments.preset,
-        phases=tuple(arguments.phases),
-        labels=tuple(arguments.labels),
-        identifier=arguments.id,
-        workers=arguments.scheduler or arguments.jobs,
-    )
+    same = {
+        name: getattr(arguments, name) for name in ("recipe", "modality", "second_reader", "easl_without_cirrhosis")
+    }
+    order = replace(measuring(arguments), labels=tuple(arguments.labels), identifier=arguments.id, **same)
     result = cohorts.extract(order, console.stderr_progress())
-    for line in (*result.notes, *(f"Failed: {failure}" for failure in result.failures)):
-        print(line, file=sys.stderr)
+    for note in result.notes:
+        print(note, file=sys.stderr)
     counts = {"job(s) from the cache": result.cached, "failure(s)": len(result.failures)}
     print(f"{arguments.output}: {result.rows} rows" + "".join(f", {n} {what}" for what, n in counts.items() if n) + ".")
-    if result.failures:
+    end_with(result.failures)
+
+
+def end_with(failures: Sequence[str]) -> None:
+    for failure in failures:
+        print(f"Failed: {failure}", file=sys.stderr)
+    if failures:
         raise SystemExit(console.SOME_FAILED)

@@ -10,6 +10,7 @@ from RadiomicsHCCLib.cli import (
     extract_command,
     features_command,
     image_commands,
+    map_commands,
     read_command,
     study_commands,
     table_commands,
@@ -38,6 +39,7 @@ def build_parser() -> argparse.ArgumentParser:
         extract_command,
         table_commands,
         study_commands,
+        map_commands,
     ):
         module.add_commands(commands)
     return parser

@@ -11,7 +11,7 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib import __version__
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.features import binning, doubts
+from RadiomicsHCCLib.features import doubts
 from RadiomicsHCCLib.features.filters import filtered_images
 from RadiomicsHCCLib.features.outline import Outline, place_outline
 from RadiomicsHCCLib.features.preparation import Prepared, prepare
@@ -97,10 +97,12 @@ def _with_pyradiomics(outline: Outline, settings: FeatureSettings) -> tuple[dict
 
 def _flags_before_pyradiomics(prepared: Prepared, settings: FeatureSettings) -> list[str]:
     """The same flags as from the built-in engine, and its refusal of more bins than PyRadiomics has memory for."""
+    from RadiomicsHCCLib.features.binning import grey_levels
+
     levels_spanned = {}
     if any(selection.is_binned for selection in settings.selections):
         for kind in settings.images:
             for name, voxels in filtered_images(prepared, kind):
-                levels = binning.grey_levels(voxels[prepared.inside], kind, settings)
+                levels = grey_levels(voxels[prepared.inside], kind, settings)
                 levels_spanned[name] = int(np.ptp(levels)) + 1
     return doubts.region_flags(prepared) + doubts.level_flags(levels_spanned)

@@ -1,6 +1,7 @@
 """The images that features are taken from, under PyRadiomics's names. Each is cut to the region's box."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import product
 
 import numpy as np
 import SimpleITK as sitk
@@ -13,14 +14,29 @@ from RadiomicsHCCLib.features.settings import Filter, ImageType
 _FEWEST_LOG_VOXELS = 4  # along each axis, as ITK and so PyRadiomics ask
 
 
-def filtered_images(prepared: Prepared, kind: ImageType) -> Iterator[tuple[str, np.ndarray]]:
-    if kind.filter is Filter.ORIGINAL:
-        yield "original", sitk.GetArrayViewFromImage(prepared.image)[prepared.box]
-    elif kind.filter is Filter.WAVELET:
-        yield from _wavelet_bands(prepared, kind)
-    else:
-        for sigma_mm in kind.sigmas_mm:
-            yield f"log-sigma-{sigma_mm.replace('.', '-')}-mm-3D", _laplacian(prepared, float(sigma_mm))
+def image_names(kind: ImageType, prepared: Prepared) -> list[str]:
+    if kind.filter is Filter.WAVELET:
+        bands = ["".join(letters) for letters in product("LH", repeat=len(_wavelet_axes(prepared)))]
+        levels = ["wavelet" if level == 1 else f"wavelet{level}" for level in range(1, kind.levels + 1)]
+        return [*(f"{level}-{band}" for level in levels for band in bands[1:]), f"{levels[-1]}-{bands[0]}"]
+    return (
+        [f"log-sigma-{sigma.replace('.', '-')}-mm-3D" for sigma in kind.sigmas_mm]
+        if kind.filter is Filter.LOG
+        else ["original"]
+    )
+
+
+def filtered_images(
+    prepared: Prepared, kind: ImageType, only: Collection[str] | None = None
+) -> Iterator[tuple[str, np.ndarray]]:
+    names = image_names(kind, prepared)
+    wanted = [name for name in names if only is None or name in only]
+    if kind.filter is Filter.LOG:
+        yield from ((name, _laplacian(prepared, float(kind.sigmas_mm[names.index(name)]))) for name in wanted)
+    elif kind.filter is Filter.WAVELET and wanted:
+        yield from (each for each in zip(names, _wavelet_bands(prepared, kind), strict=True) if each[0] in wanted)
+    elif wanted:
+        yield names[0], sitk.GetArrayViewFromImage(prepared.image)[prepared.box]
 
 
 def _laplacian(prepared: Prepared, sigma_mm: float) -> np.ndarray:
@@ -36,24 +52,25 @@ def _laplacian(prepared: Prepared, sigma_mm: float) -> np.ndarray:
     )
 
 
-def _wavelet_bands(prepared: Prepared, kind: ImageType) -> Iterator[tuple[str, np.ndarray]]:
+def _wavelet_axes(prepared: Prepared) -> list[int]:
+    return [axis for axis in ((2, 1) if prepared.is_picture else (2, 1, 0)) if axis != prepared.texture.across_axis]
+
+
+def _wavelet_bands(prepared: Prepared, kind: ImageType) -> Iterator[np.ndarray]:
     """The undecimated transform. A band's letters are for x, y and z; each level filters the last one's LLL again."""
     import pywt
 
     if kind.wavelet not in pywt.wavelist(kind="discrete"):
         raise InputError(f"PyWavelets has no discrete wavelet named {kind.wavelet}.")
-    axes = [axis for axis in ((2, 1) if prepared.is_picture else (2, 1, 0)) if axis != prepared.texture.across_axis]
+    axes = _wavelet_axes(prepared)
     reach = pywt.Wavelet(kind.wavelet).dec_len // 2 * (kind.skipped_levels + kind.levels)
     smooth, box = _periodic_surroundings(prepared, axes, reach)
-    prefix = ""
     for level in range(1 - kind.skipped_levels, kind.levels + 1):
         (bands,) = pywt.swtn(smooth, kind.wavelet, level=1, axes=axes)
         smooth = bands.pop("a" * len(axes))
-        prefix = "wavelet" if level == 1 else f"wavelet{level}"
         if level > 0:
-            for band in sorted(bands):
-                yield f"{prefix}-{band.replace('a', 'L').replace('d', 'H')}", bands.pop(band)[box]
-    yield f"{prefix}-{'L' * len(axes)}", smooth[box]
+            yield from (bands.pop(band)[box] for band in sorted(bands))
+    yield smooth[box]
 
 
 def _periodic_surroundings(prepared: Prepared, axes: list[int], reach: int) -> tuple[np.ndarray, tuple[slice, ...]]:

@@ -91,6 +91,7 @@ def from_parameters(name: str, content: dict[str, Any]) -> FeatureSettings:
     texture = _texture(setting)
     defaults = [family for family in _FAMILIES if family != Family.SHAPE_2D or texture.across_axis is not None]
     families = _Section("featureClass", file.take("featureClass", Any) or dict.fromkeys(defaults))
+    _voxel_setting(_Section("voxelSetting", file.take("voxelSetting", Any)))
     file.refuse_the_rest()
     # These cannot change a value: a mask is always put on the image's grid, and tables always record their settings.
     for key, kind in (("correctMask", bool), ("geometryTolerance", float), ("additionalInfo", bool)):
@@ -115,6 +116,15 @@ def from_parameters(name: str, content: dict[str, Any]) -> FeatureSettings:
     )
     setting.refuse_the_rest()
     return settings
+
+
+def _voxel_setting(section: _Section) -> None:
+    """It bears only on maps, whose radius the command gives."""
+    for key in ("kernelRadius", "voxelBatch"):
+        section.take(key, int)
+    if not section.take("maskedKernel", bool, True) or section.entries.pop("initValue", 0) != 0:
+        raise _unsupported("maskedKernel: false, or an initValue other than 0")
+    section.refuse_the_rest()
 
 
 def _selection(name: str, features: Any) -> Selection:

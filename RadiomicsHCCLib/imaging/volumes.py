@@ -73,23 +73,23 @@ def read_blank(path: Path) -> sitk.Image:
     return blank
 
 
-def write_volume(image: sitk.Image, path: Path) -> None:
+def write_volume(image: sitk.Image, path: Path, compressed: bool = True) -> None:
     # A format with a second file for the voxels could not be replaced atomically.
     if volume_suffix(path.name) in (None, ".nhdr", ".mhd"):
         raise InputError(f"{path} could not be written: its name must end in .nrrd, .nii, .nii.gz or .mha.")
     with replacing(path) as scratch:
-        if not _writes_whole(image, scratch):
+        if not _writes_whole(image, scratch, compressed):
             raise InputError(f"{path} could not be written. Is the disk full?")
 
 
-def _writes_whole(image: sitk.Image, path: Path) -> bool:
+def _writes_whole(image: sitk.Image, path: Path, compressed: bool) -> bool:
     """ITK's writers can report success for a file that a full disk cut short, so it is read back."""
     try:
-        sitk.WriteImage(image, str(path), useCompression=True, compressionLevel=1)
+        sitk.WriteImage(image, str(path), useCompression=compressed, compressionLevel=1)
         written = sitk.ReadImage(str(path))
     except RuntimeError:
         return False
-    return np.array_equal(sitk.GetArrayViewFromImage(written), sitk.GetArrayViewFromImage(image))
+    return np.array_equal(sitk.GetArrayViewFromImage(written), sitk.GetArrayViewFromImage(image), equal_nan=True)
 
 
 def require_inside(image: sitk.Image, point: Point, name: str) -> None:

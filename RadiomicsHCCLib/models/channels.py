@@ -17,6 +17,7 @@ class Region(StrEnum):
     LARGEST_SLICES = "largest-slices"
     PARENCHYMA_2D = "parenchyma-2d"
     PARENCHYMA_3D = "parenchyma-3d"
+    WINDOW = "window"
 
     @property
     def is_parenchyma(self) -> bool:
@@ -29,6 +30,7 @@ class Region(StrEnum):
             Region.LARGEST_SLICES: "an accepted outline's largest slice with its neighbours",
             Region.PARENCHYMA_2D: "one slice of liver parenchyma",
             Region.PARENCHYMA_3D: "40 cm³ of right posterior liver parenchyma",
+            Region.WINDOW: "each 10 mm window of the liver",
         }[self]
 
 

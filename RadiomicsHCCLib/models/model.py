@@ -1,7 +1,5 @@
 """A model is one JSON file that says what it needs, what it learnt from and how well it did."""
 
-import hashlib
-import json
 import math
 from collections.abc import Mapping
 from contextlib import suppress
@@ -16,9 +14,9 @@ from RadiomicsHCCLib.criteria.questions import listed
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features import FeatureSettings
 from RadiomicsHCCLib.features.gain import depends_on_gain
-from RadiomicsHCCLib.models.channels import Channel
+from RadiomicsHCCLib.models.channels import Channel, Region
 from RadiomicsHCCLib.models.steps import Neighbours, RbfKernel, Step, run
-from RadiomicsHCCLib.storage import read_record, to_json, write_record
+from RadiomicsHCCLib.storage import digest, read_record, write_record
 from RadiomicsHCCLib.terms import Agent, Modality
 
 FORMAT_VERSION = 1
@@ -86,6 +84,14 @@ class Validation:
 
 
 @dataclass(frozen=True)
+class Searching:
+    """What makes a model one for maps."""
+
+    threshold: float  # of a hot spot's score
+    validation: str
+
+
+@dataclass(frozen=True)
 class Model:
     name: str
     title: str
@@ -103,6 +109,7 @@ class Model:
     limits: tuple[str, ...]
     provenance: dict[str, str]
     clinical: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by column, the levels of one that is text
+    search: Searching | None = None
     cancers_only: bool = False
     synthetic: bool = False
     holds_patient_rows: bool = False
@@ -119,7 +126,7 @@ class Model:
 
     @cached_property
     def digest(self) -> str:
-        return hashlib.sha256(json.dumps(to_json(self)).encode()).hexdigest()
+        return digest(self)
 
     @cached_property
     def features(self) -> list[str]:
@@ -148,6 +155,11 @@ class Model:
             return "The model does not name a phase of CT or MRI. For a table of one phase, train with --phases PHASE."
         return None
 
+    def why_not_for_regions(self) -> str | None:
+        if any(channel.region is Region.WINDOW for channel in self.channels):
+            return "This model was trained on a map's windows, and would be wrong on an outline. Use it for a map."
+        return self.why_not_for_images()
+
     def log_odds(self, values: np.ndarray) -> np.ndarray:
         """From a row for each lesion, with a column for each input's formula and NaN where that is missing."""
         fill, low, high, mean, scale = self._scaling
@@ -169,6 +181,7 @@ class Model:
         return [
             *(["Trained on synthetic data. It does not run on real patients."] if self.synthetic else []),
             f"Input: {self._input_text()}.",
+            *([self.search.validation] if self.search else []),
             f"AUC {validation.auc}. {validation.method}",
             *(f"{name}: AUC {auc}." for name, auc in validation.baselines.items()),
             f"Trained on {total} {validation.unit}, {listed(shares[len(shares) == 2 :])}.",

@@ -57,6 +57,10 @@ def to_points(image: sitk.Image, indices: np.ndarray) -> np.ndarray:
     return indices @ _axes(image).T + image.GetOrigin()
 
 
+def mask_points(mask: sitk.Image) -> np.ndarray:
+    return to_points(mask, np.argwhere(sitk.GetArrayViewFromImage(mask))[:, ::-1])
+
+
 def to_indices(image: sitk.Image, points: np.ndarray) -> np.ndarray:
     return (points - image.GetOrigin()) @ np.linalg.inv(_axes(image)).T
 

@@ -8,7 +8,7 @@ import SimpleITK as sitk
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.registration.deformation import Deformation
 from RadiomicsHCCLib.registration.edges import agreement, best_shift, edge_directions
-from RadiomicsHCCLib.registration.grid import Grid, contains, crop, to_points
+from RadiomicsHCCLib.registration.grid import Grid, contains, crop, mask_points
 from RadiomicsHCCLib.registration.result import Registration
 from RadiomicsHCCLib.registration.working import SPACING_MM, coarsen
 from RadiomicsHCCLib.terms import Point
@@ -76,7 +76,7 @@ def carry_outline(
     """
     if not registration.quality.ok:
         raise InputError(_failure(registration))
-    points = to_points(mask, np.argwhere(sitk.GetArrayViewFromImage(mask))[:, ::-1])
+    points = mask_points(mask)
     if not len(points):
         raise InputError("The outline is empty.")
     margin_mm = 2 * max(*mask.GetSpacing(), *moving.GetSpacing())

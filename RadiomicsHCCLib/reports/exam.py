@@ -13,6 +13,7 @@ from RadiomicsHCCLib.criteria.milan import MilanResult, milan
 from RadiomicsHCCLib.criteria.questions import listed
 from RadiomicsHCCLib.models.prediction import Prediction
 from RadiomicsHCCLib.reports.impression import impression
+from RadiomicsHCCLib.reports.maps import MapReport
 from RadiomicsHCCLib.reports.observation import ObservationReport
 from RadiomicsHCCLib.terms import Phase
 
@@ -35,6 +36,7 @@ class ExamReport:
     exam: Exam
     observations: list[ObservationReport]
     liver_predictions: tuple[Prediction, ...] = ()
+    maps: tuple[MapReport, ...] = ()
 
     @property
     def model_results(self) -> list[tuple[str, Prediction]]:

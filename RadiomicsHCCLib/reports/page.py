@@ -1,7 +1,7 @@
 """The report as one HTML page that needs no other file."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,12 +26,13 @@ class Figures:
     charts: list[Figure]
 
 
-def as_html(report: ExamReport, figures: Mapping[int, Figures]) -> str:
-    """`figures` are by observation number."""
+def as_html(report: ExamReport, figures: Mapping[int, Figures], maps: Sequence[Sequence[Figure]] = ()) -> str:
+    """`figures` are by observation number. Each map has its slices, and then its legend."""
     return render(
         "report.html.jinja",
         report=report,
         figures=figures,
+        maps=list(zip(report.maps, maps, strict=True)),
         synthetic_notice=SYNTHETIC_NOTICE,
         models_apart=MODELS_APART,
     )

@@ -36,6 +36,7 @@ def as_json(report: ExamReport) -> dict[str, Any]:
             for each in report.observations
         ],
         "liver_model_results": to_json(report.liver_predictions),
+        "maps": [to_json(each.record) for each in report.maps],
         "milan": to_json(report.milan),
         "impression": report.impression,
         "sources": {each.title: each.source for each in report.guidelines},

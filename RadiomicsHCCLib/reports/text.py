@@ -38,7 +38,7 @@ def _statement(statement: Statement) -> Iterator[str]:
 
 def _models(report: ExamReport) -> Iterator[str]:
     results = report.model_results
-    if results:
+    if results or report.maps:
         yield from ("RADIOMICS", MODELS_APART)
     for subject, prediction in results:
         yield f"{subject}. {prediction.title}."
@@ -48,3 +48,5 @@ def _models(report: ExamReport) -> Iterator[str]:
     for name, card in {prediction.model: prediction.card for _, prediction in results}.items():
         yield f"Model card: {name}"
         yield from (f"  {line}" for line in card)
+    for each in report.maps:
+        yield from each.lines()

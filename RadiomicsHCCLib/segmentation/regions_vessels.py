@@ -18,13 +18,15 @@ _MARGIN_MM = 1.0
 
 
 def vessels(space: Workspace, intensities: np.ndarray, liver: np.ndarray) -> np.ndarray:
-    """What is much brighter or darker than the liver around it, so the phase does not matter.
+    """What is much brighter or darker than the liver around it, so the phase does not matter."""
+    return space.grow(np.logical_or(*outliers(space, intensities, liver)), _MARGIN_MM) & liver
 
-    Spots smaller than a 5 mm ball stay: they are the texture that the studies measure.
-    """
+
+def outliers(space: Workspace, intensities: np.ndarray, liver: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The bright ones and the dark ones. Spots smaller than a 5 mm ball stay: they are the texture that is measured."""
     core = space.shrink(liver, _PARTIAL_VOLUME_MM)
     if not core.any():
-        return core
+        return core, core
     sigmas = _DENOISE_MM / space.spacing_mm
     weight = ndimage.gaussian_filter(core.astype(np.float32), sigmas)
     smooth = ndimage.gaussian_filter((intensities * core).astype(np.float32), sigmas) / np.maximum(weight, 1e-6)
@@ -37,7 +39,8 @@ def vessels(space: Workspace, intensities: np.ndarray, liver: np.ndarray) -> np.
         plain = core & (deviations < _SURE_DEVIATIONS)
     parts, _ = ndimage.label(core & (deviations > _EDGE_DEVIATIONS), np.ones((3, 3, 3)))
     sure_mm3 = np.bincount(parts[core & (deviations > _SURE_DEVIATIONS)], minlength=parts.max() + 1) * space.voxel_mm3
-    return space.grow((sure_mm3 >= _SMALLEST_MM3)[parts], _MARGIN_MM) & liver
+    found = (sure_mm3 >= _SMALLEST_MM3)[parts]
+    return found & (residual > 0), found & (residual < 0)
 
 
 def _blur(space: Workspace, values: np.ndarray) -> np.ndarray:

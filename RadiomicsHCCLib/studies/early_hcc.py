@@ -1,5 +1,6 @@
 """HCC before it can be seen. Sun et al., Eur J Nucl Med Mol Imaging 2022;49:2917."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -43,3 +44,8 @@ RECIPE = Recipe(
     looks_back=True,
     limits=("The number of controls was chosen, so its output ranks regions and is no patient's risk.",),
 )
+
+FOR_MAPS = replace(
+    RECIPE, questions=lambda design: [Question(questions(design)[0].models[:1])], protocol=None, min_icc=None
+)
+"""On windows, which no reader draws: only the model of all phases."""

@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.pipeline import make_pipeline
 
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.models.channels import Region
 from RadiomicsHCCLib.models.learning.folds import patients_by_class
 from RadiomicsHCCLib.models.learning.linear_models import RidgeLogistic
 from RadiomicsHCCLib.models.learning.preparation import StableFeatures, Standardize
@@ -61,10 +62,10 @@ class Study:
     notes: list[str]
 
 
-def run_study(request: Request, jobs: int = 1, progress: Progress = silent) -> Study:
+def run_study(request: Request, jobs: int = 1, progress: Progress = silent, recipe: Recipe | None = None) -> Study:
     """All that can be refused is, before the long part begins."""
     progress(0, "Reading the table")
-    recipe = load_recipe(request.recipe)
+    recipe = recipe or load_recipe(request.recipe)
     cohort = load_cohort(request, recipe)
     external = load_external(request, cohort) if request.external else None
     notes = [*cohort.notes, *_missing_values(cohort)]
@@ -85,9 +86,10 @@ def run_study(request: Request, jobs: int = 1, progress: Progress = silent) -> S
         analyses.append(
             Analysis(question.title, _classes(question, cohort), _subset(question, cohort), validated, outside, scores)
         )
-    if cohort.columns.size is None:
+    is_of_windows = any(channel.region is Region.WINDOW for channel in cohort.columns.channels)  # all of one size
+    if cohort.columns.size is None and not is_of_windows:
         notes.append("There is no size-only baseline: no column is known to be a size. Name one with --size.")
-    if not cohort.columns.clinical:
+    if not cohort.columns.clinical and not is_of_windows:
         notes.append(
             "There is no clinical-only baseline: no column is known to be clinical. Name them with --clinical."
         )
@@ -113,9 +115,8 @@ def _answerable(questions: list[Question], cohort: Cohort, request: Request, not
         if min(counts) >= FEWEST_PATIENTS:
             kept.append(question)
             if min(counts) < FEW_PATIENTS and question.positive is None:
-                notes.append(
-                    f"Few events{f' ({question.title.lower()})' * bool(question.title)}: {fewest}. Read the intervals, not the estimates."
-                )
+                where = f" ({question.title.lower()})" * bool(question.title)
+                notes.append(f"Few events{where}: {fewest}. Read the intervals, not the estimates.")
         elif question is questions[0]:
             cure = " Merge it with another, leave it out with --exclude, or ask about one with --positive." * (
                 len(names) > 2

@@ -1,5 +1,6 @@
 """The regions of a case that a recipe or model measures: a lesion on each phase, the liver, and its parenchyma."""
 
+import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -92,8 +93,10 @@ class CaseRegions:
         for image in sorted(exam.images, key=lambda image: image.id != image_id):
             if (path := reading.liver_path(image.id)).exists():
                 return self.on(Drawn(image.id, read_liver(path, reading.blank(image.id))), image_id, keep_shape=False)
-        path = reading.liver_path(image_id, automatic=True)
-        if not path.exists():
+        made = [each.id for each in exam.images if reading.liver_path(each.id, automatic=True).exists()]
+        outlined = image_id if image_id in made or not made else made[0]
+        path = reading.liver_path(outlined, automatic=True)
+        if not made:
             if exam.modality is None:
                 raise InputError(f"To outline its liver, first say whether the {exam.label} is CT or MRI.")
             if not liver_weights.have_weights():
@@ -102,7 +105,7 @@ class CaseRegions:
                 )
             liver = outline_liver(reading.image(image_id), exam.modality, liver_weights.weights_path(), self.progress)
             write_segments([Segment("Liver", 1, liver)], path)
-        return read_liver(path, reading.blank(image_id))
+        return self.on(Drawn(outlined, read_liver(path, reading.blank(outlined))), image_id, keep_shape=False)
 
 
 def image_for(exam: Exam, channel: Channel, outlined: str | None = None) -> CaseImage | None:
@@ -125,6 +128,15 @@ def liver_files(reading: Reading, exams: Sequence[Exam], automatic: bool = False
     return [path for path in paths if path.exists()]
 
 
-def needs_liver_weights(reading: Reading, exam: Exam, image_id: str) -> bool:
-    at_hand = liver_files(reading, [exam]) or reading.liver_path(image_id, automatic=True).exists()
-    return not at_hand and not liver_weights.have_weights()
+def exam_state(exam: Exam) -> object:
+    """With `liver_state`, what a stored result rests on."""
+    return [exam.modality, exam.agent, [[image.id, exam.phase_of(image)] for image in exam.images]]
+
+
+def liver_state(reading: Reading, exam: Exam) -> list[str]:
+    files = liver_files(reading, [exam]) or liver_files(reading, [exam], automatic=True)
+    return [hashlib.sha256(path.read_bytes()).hexdigest() for path in files]
+
+
+def needs_liver_weights(reading: Reading, exam: Exam) -> bool:
+    return not liver_state(reading, exam) and not liver_weights.have_weights()

@@ -102,6 +102,18 @@ def feature_rows(
     return rows
 
 
+def one_segment(mask_path: Path, image: sitk.Image, settings: FeatureSettings) -> sitk.Image:
+    listed, _ = _with_label(_listed_segments(mask_path, image), mask_path, settings)
+    segments, unusable = _segments(mask_path, image, settings, listed)
+    if not segments:
+        raise InputError(f"{mask_path}: {next(iter(unusable.values()))}")
+    if len(segments) > 1:
+        raise InputError(
+            f"{mask_path} has {len(segments)} segments, and a map takes one. Name its label in the parameter file."
+        )
+    return segments[0].mask
+
+
 def _settings_of(model: Model, modality: Modality | None, image_path: Path) -> FeatureSettings:
     if model.extraction is None or any(channel.name for channel in model.channels):
         raise InputError(

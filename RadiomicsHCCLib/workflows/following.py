@@ -85,9 +85,9 @@ def propose_match(
 
 def _place(reading: Reading, observation: Observation, exam: Exam) -> tuple[Point, float] | None:
     """Its centre on the exam's reference image, and its radius."""
-    caliper = observation.on(exam.id).caliper
-    if caliper is None:
-        return None
+    sighting = observation.on(exam.id)
+    if (caliper := sighting.caliper) is None:
+        return (sighting.marked_at, MATCH_TOLERANCE_MM) if sighting.marked_at else None
     return aligning.to_reference(reading, caliper.image, caliper.centre), caliper.length_mm / 2
 
 

@@ -29,9 +29,11 @@ def fitting(exam: Exam, models: Sequence[Model]) -> list[Model]:
 
 
 def why_not_this_exam(exam: Exam, models: Sequence[Model]) -> str | None:
+    return models[0].why_not_for_regions() or why_not_these_images(exam, models)
+
+
+def why_not_these_images(exam: Exam, models: Sequence[Model]) -> str | None:
     model = models[0]
-    if refusal := model.why_not_for_images():
-        return refusal
     if model.modality and exam.modality is not model.modality:
         found = f"is {exam.modality.label}" if exam.modality else "has no modality stated"
         return f"The model was trained on {model.modality.label}, and this exam {found}."

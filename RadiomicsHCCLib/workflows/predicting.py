@@ -1,7 +1,5 @@
 """Models on a case, within the limits of what they were made for. A model of the liver needs no observation."""
 
-import hashlib
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,7 +14,7 @@ from RadiomicsHCCLib.models.model import Model
 from RadiomicsHCCLib.models.prediction import Prediction, predict
 from RadiomicsHCCLib.models.table_inputs import input_columns
 from RadiomicsHCCLib.progress import Progress, part, silent
-from RadiomicsHCCLib.storage import read_record, to_json, write_record
+from RadiomicsHCCLib.storage import digest, read_record, write_record
 from RadiomicsHCCLib.tables import Table, key
 from RadiomicsHCCLib.tables.columns import cells
 from RadiomicsHCCLib.workflows import case_regions, model_limits
@@ -77,17 +75,10 @@ def _outline(reading: Reading, number: int | None, exam: Exam) -> Outline | None
 def needs_registration(reading: Reading, number: int | None, exam: Exam, models: Sequence[Model]) -> bool:
     model = fitting(exam, models)[0]
     if model.scores_the_liver:
-        return len(exam.images) > 1 and bool(
-            history.observations_on(reading, exam) or case_regions.liver_files(reading, [exam])
-        )
+        return len(exam.images) > 1
     outline = _outline(reading, number, exam)
     images = (image_for(exam, channel, outline.image if outline else None) for channel in model.channels)
     return any(image and outline and image.id != outline.image for image in images)
-
-
-def needs_liver_weights(reading: Reading, exam: Exam, models: Sequence[Model]) -> bool:
-    images = (image_for(exam, channel) for channel in fitting(exam, models)[0].channels if channel.region.is_parenchyma)
-    return any(image and case_regions.needs_liver_weights(reading, exam, image.id) for image in images)
 
 
 def known_values(reading: Reading, number: int | None, exam: Exam, model: Model) -> dict[str, str]:
@@ -189,23 +180,13 @@ def _row(number: int | None, model: Model, result: Prediction | None, refusal: s
 
 
 def _inputs_digest(reading: Reading, number: int | None, exam: Exam) -> str:
-    about_exam = [exam.modality, exam.agent, [[image.id, exam.phase_of(image)] for image in exam.images]]
     if outline := _outline(reading, number, exam):
-        return _digest([about_exam, outline.accepted_digest])
+        return digest([case_regions.exam_state(exam), outline.accepted_digest])
     sightings = [each.on(exam.id) for each in history.observations_on(reading, exam)]
-    lesions = [[to_json(each.caliper), each.outline and reading.outline_digest(each.outline)] for each in sightings]
-    livers = [
-        hashlib.sha256(path.read_bytes()).hexdigest()
-        for automatic in (False, True)
-        for path in case_regions.liver_files(reading, [exam], automatic)
-    ]
-    return _digest([about_exam, lesions, livers])
+    lesions = [[each.caliper, each.outline and reading.outline_digest(each.outline)] for each in sightings]
+    return digest([case_regions.exam_state(exam), lesions, case_regions.liver_state(reading, exam)])
 
 
 def _result_path(reading: Reading, number: int | None, exam: Exam, models: Sequence[Model]) -> Path:
     """A model's own name is its author's text, so it stays out of paths."""
-    return reading.result_path(number, exam.id, "model-" + _digest([model.name for model in models])[:8])
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()
+    return reading.result_path(number, exam.id, "model-" + digest([model.name for model in models])[:8])

@@ -14,6 +14,7 @@ from RadiomicsHCCLib.imaging.found import Patient
 from RadiomicsHCCLib.imaging.masks import Segment, SegSource, write_dicom_seg
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.reports.exam import ExamReport
+from RadiomicsHCCLib.reports.maps import MapReport
 from RadiomicsHCCLib.reports.observation import ObservationReport
 from RadiomicsHCCLib.reports.page import as_html
 from RadiomicsHCCLib.reports.records import as_json, as_rows
@@ -21,6 +22,8 @@ from RadiomicsHCCLib.reports.text import as_text
 from RadiomicsHCCLib.storage import write_text
 from RadiomicsHCCLib.tables import write_records
 from RadiomicsHCCLib.workflows import illustrating
+from RadiomicsHCCLib.workflows.mapping import stored
+from RadiomicsHCCLib.workflows.mapping.figures import map_figures
 from RadiomicsHCCLib.workflows.predicting import current_predictions
 
 
@@ -51,7 +54,12 @@ def full_report(reading: Reading, exam: Exam) -> ExamReport:
         predictions = current_predictions(reading, each.observation.number, exam)
         place = illustrating.measured_on(reading, caliper) if caliper else None
         observations.append(replace(each, measured_on=place, predictions=predictions))
-    return ExamReport(reading, exam, observations, current_predictions(reading, None, exam))
+    maps = tuple(map_report(reading, exam, each) for each in stored.current_maps(reading, exam))
+    return ExamReport(reading, exam, observations, current_predictions(reading, None, exam), maps)
+
+
+def map_report(reading: Reading, exam: Exam, found: stored.StoredMap) -> MapReport:
+    return MapReport(found.record, tuple(stored.observation_at(reading, exam, spot) for spot in found.record.spots))
 
 
 def report_text(reading: Reading, exam: Exam) -> str:
@@ -83,7 +91,8 @@ def export(reading: Reading, exam: Exam, path: Path, progress: Progress = silent
             for index, each in enumerate(report.observations):
                 progress(index / len(report.observations), "Drawing key images")
                 figures[each.observation.number] = illustrating.report_figures(reading, each)
-            write_text(path, as_html(report, figures))
+            maps = [map_figures(reading, each) for each in stored.current_maps(reading, exam)]
+            write_text(path, as_html(report, figures, maps))
     return [path]
 
 

@@ -45,14 +45,8 @@ def run_study_demo(
 ) -> training.Trained:
     demo = DEMOS[study]
     outputs.require_usable(output, [])
-    folder, count = unused_folder(output / "cohort"), patients or demo.patients
-    labels = {}
-    for index, values in in_parallel(_write_patient, [(study, index, folder) for index in range(count)], jobs):
-        if isinstance(values, str):
-            raise InputError(values)
-        labels[index] = values
-        progress(0.2 * len(labels) / count, "Making the synthetic cohort")
-    write_records(folder / "labels.csv", [labels[index] for index in range(count)])
+    folder = unused_folder(output / "cohort")
+    write_cohort(folder, study, patients or demo.patients, jobs, progress=part(progress, 0, 0.2))
     order = cohorts.Extraction(
         folder,
         folder / "features.csv",
@@ -69,8 +63,21 @@ def run_study_demo(
     return training.train(request, output, jobs, part(progress, 0.7, 1))
 
 
-def _write_patient(study: str, index: int, folder: Path) -> dict[str, object]:
-    patient, name = make_cohort_patient(study, index), f"P{index + 1:03d}"
+def write_cohort(
+    folder: Path, study: str, patients: int, jobs: int = 1, seed: int = 0, progress: Progress = silent
+) -> None:
+    """A case for each patient, and `labels.csv`."""
+    labels = {}
+    for index, values in in_parallel(_write_patient, [(study, index, seed, folder) for index in range(patients)], jobs):
+        if isinstance(values, str):
+            raise InputError(values)
+        labels[index] = values
+        progress(len(labels) / patients, "Making the synthetic cohort")
+    write_records(folder / "labels.csv", [labels[index] for index in range(patients)])
+
+
+def _write_patient(study: str, index: int, seed: int, folder: Path) -> dict[str, object]:
+    patient, name = make_cohort_patient(study, index, seed), f"P{index + 1:03d}"
     phantom_cases.write_case(
         patient, folder / name, np.random.default_rng(index), index < _READ_TWICE and study != "mvi"
     )

@@ -1,14 +1,19 @@
 """A recipe trained on a table, with its models, predictions and report."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from RadiomicsHCCLib.models.model import save_model
+from RadiomicsHCCLib.models.model import Model, save_model
 from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.studies.request import Request
 from RadiomicsHCCLib.tables import write_records
 from RadiomicsHCCLib.workflows import outputs
+
+if TYPE_CHECKING:
+    from RadiomicsHCCLib.reports.study.blocks import Section
+    from RadiomicsHCCLib.studies.study import Study
 
 MODEL = "model.json"
 
@@ -21,18 +26,36 @@ class Trained:
     metrics: dict[str, Any]
 
 
+@dataclass(frozen=True)
+class Addition:
+    """What a further validation adds to a study's report, metrics and model."""
+
+    section: "Section"
+    headline: str
+    metrics: dict[str, Any]
+    change: Callable[[Model], Model]
+
+
 def train(request: Request, folder: Path, jobs: int = 1, progress: Progress = silent) -> Trained:
-    from RadiomicsHCCLib.reports.study import records
-    from RadiomicsHCCLib.reports.study.folder import file_name, unused_name, write_report
-    from RadiomicsHCCLib.reports.study.performance import models_of
-    from RadiomicsHCCLib.reports.study.training import study_report
-    from RadiomicsHCCLib.studies.model_files import model_file
     from RadiomicsHCCLib.studies.study import run_study
 
     outputs.require_usable(folder, (request.table, request.second_reader, request.external))
     study = run_study(request, jobs, part(progress, 0, 0.9))
     progress(0.9, "Writing the report")
+    return write_study(study, folder)
+
+
+def write_study(study: "Study", folder: Path, addition: Addition | None = None) -> Trained:
+    from RadiomicsHCCLib.reports.study import records
+    from RadiomicsHCCLib.reports.study.folder import file_name, unused_name, write_report
+    from RadiomicsHCCLib.reports.study.performance import models_of
+    from RadiomicsHCCLib.reports.study.training import study_report
+    from RadiomicsHCCLib.studies.model_files import model_file
+
     report, metrics = study_report(study), records.metrics(study)
+    if addition:
+        report = replace(report, headline=addition.headline, sections=[addition.section, *report.sections])
+        metrics |= addition.metrics
     outputs.clear(folder)
     files = write_report(report, folder)
 
@@ -52,7 +75,8 @@ def train(request: Request, folder: Path, jobs: int = 1, progress: Progress = si
                 if outcome is study.analyses[0].validated.main
                 else f"models/{file_name(title, outcome.name)}.json"
             )
-            save_model(model_file(study, analysis, outcome), new(name))
+            model = model_file(study, analysis, outcome)
+            save_model(addition.change(model) if addition and name == MODEL else model, new(name))
         if is_main and study.external and analysis.external and analysis.external_scores:
             scores = {each.name: analysis.external_scores[each.name] for each in models_of(analysis)}
             write_records(

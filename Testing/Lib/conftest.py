@@ -5,13 +5,16 @@ from RadiomicsHCCLib.cli.main import main
 
 @pytest.fixture
 def command(capfd):
-    """Runs a command in this process and returns what it printed."""
+    """Runs a command in this process and returns what it printed; with another status, to stderr."""
 
-    def run(*arguments):
-        status = main([str(argument) for argument in arguments])
+    def run(*arguments, status=0):
+        try:
+            ended = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            ended = stop.code
         printed = capfd.readouterr()
-        assert status == 0, printed.err
-        return printed.out
+        assert ended == status, printed.err
+        return printed.err if status else printed.out
 
     return run
 

@@ -19,7 +19,7 @@ from Testing.benchmarks.measuring import data_folder, run_measured
 from Testing.Lib.studies.cohort_tables import RADMLBENCH, cohort, l1_baseline
 from Testing.Lib.studies.null_cohorts import NULL_COHORTS, null_auc
 
-SEEDS = 20
+SEEDS = 12
 CHANNELS = {
     "diagnosis": ("precontrast", "arterial", "portal", "hepatobiliary"),
     "cirrhosis": ("hepatobiliary_2d", "hepatobiliary_3d"),

@@ -27,9 +27,13 @@ def _cache_folder() -> str:
     return str(Path(root) / f"kernels-{digest.hexdigest()[:16]}")
 
 
-def kernel(function: Function) -> Function:
-    """Division by zero gives NaN or infinity, as in numpy; extraction refuses such values."""
-    compiled = numba.njit(function, nogil=True, error_model="numpy")
+def kernel(function: Function, allocates: bool = False) -> Function:
+    """Division by zero gives NaN or infinity, as in numpy; extraction refuses such values.
+
+    One that allocates nothing is spared numba's reference counts, which would take most of a small window's time.
+    """
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": allocates}
+    compiled = numba.njit(function, **options)
     config: Any = numba.config
     folder, usual = _cache_folder(), config.CACHE_DIR
     config.CACHE_DIR = folder

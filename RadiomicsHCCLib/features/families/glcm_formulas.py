@@ -5,72 +5,93 @@ import math
 import numpy as np
 
 from RadiomicsHCCLib.features.families.compilation import kernel
-from RadiomicsHCCLib.features.families.first_order import entropy_term
-from RadiomicsHCCLib.features.families.tally import Tally, fill
+from RadiomicsHCCLib.features.families.tally import EMPTY, Tally, entropy_of, place, times_log
 
 
 @kernel
-def _describe(distribution: np.ndarray) -> tuple[float, float, float, float, float]:
-    """The entropy, the mean index, and the second to fourth central moments."""
-    entropy = mean = second = third = fourth = 0.0
-    present = 0
-    for index in range(distribution.size):
-        entropy += entropy_term(distribution[index])
-        mean += index * distribution[index]
-        present += distribution[index] > 0
-    if present == 1:  # rounding must not pass for a spread
-        return 0.0, mean, 0.0, 0.0, 0.0
-    for index in range(distribution.size):
-        term = (index - mean) * (index - mean) * distribution[index]
+def _add(counts: np.ndarray, places: np.ndarray, used: int, index: np.uint32, count: float) -> int:
+    """To a margin, of which only the places in use are ever visited: narrow bins then cost little more than wide."""
+    places[used] = index
+    used += counts[index] == 0
+    counts[index] += count
+    return used
+
+
+@kernel
+def _describe(counts: np.ndarray, places: np.ndarray, total: float) -> tuple[float, float, float, float, float]:
+    """The entropy, the mean index, and the second to fourth central moments. It clears the margin."""
+    logs = mean = second = third = fourth = 0.0
+    for index in places:
+        logs += times_log(counts[index])
+        mean += index * counts[index]
+    mean /= total
+    for index in places:
+        term = (index - mean) * (index - mean) * counts[index]
         second += term
         third += term * (index - mean)
         fourth += term * (index - mean) * (index - mean)
-    return entropy, mean, second, third, fourth
+        counts[index] = 0.0
+    if places.size == 1:  # rounding must not pass for a spread
+        return 0.0, float(places[0]), 0.0, 0.0, 0.0
+    share = 1 / total
+    return entropy_of(total, logs), mean, second * share, third * share, fourth * share
 
 
 @kernel
-def _homogeneity(differences: np.ndarray, top: int) -> tuple[float, float, float, float, float]:
-    """Id, Idn, Idm, Idmn and the inverse variance."""
+def _homogeneity(
+    counts: np.ndarray, places: np.ndarray, total: float, top: int
+) -> tuple[float, float, float, float, float]:
+    """Id, Idn, Idm, Idmn and the inverse variance, from the margin of differences."""
     plain = normalized = moment = normalized_moment = inverse_variance = 0.0
-    for k in range(differences.size):
-        p = differences[k]
-        if p > 0:
-            plain += p / (1 + k)
-            normalized += p / (1 + k / top)
-            moment += p / (1 + k * k)
-            normalized_moment += p / (1 + k * k / (top * top))
-            inverse_variance += p / (k * k) if k else 0.0
+    share, levels = 1 / total, float(top)
+    for index in places:
+        k, p = float(index), counts[index] * share
+        plain += p / (1 + k)
+        normalized += p * levels / (levels + k)
+        moment += p / (1 + k * k)
+        normalized_moment += p * levels * levels / (levels * levels + k * k)
+        inverse_variance += p / (k * k) if index else 0.0
     return plain, normalized, moment, normalized_moment, inverse_variance
 
 
 @kernel
 def add_glcm_features(tally: Tally, used: int, top: int, symmetric: bool, out: np.ndarray) -> None:
-    rows, columns = tally.margins[0, : top + 1], tally.margins[1, : top + 1]
-    sums, differences = tally.margins[2, : 2 * top + 1], tally.margins[3, :top]
-    total = largest = energy = entropy = autocorrelation = 0.0
+    rows, columns, sums, differences = tally.margins[0], tally.margins[1], tally.margins[2], tally.margins[3]
+    in_rows, in_columns = tally.in_margins[0], tally.in_margins[1]
+    in_sums, in_differences = tally.in_margins[2], tally.in_margins[3]
+    row_count = column_count = sum_count = difference_count = EMPTY
+    total = largest = energy = logs = autocorrelation = 0.0
     for cell in tally.filled[:used]:
-        total += tally.counts[cell]
-    for cell in tally.filled[:used]:
-        i, j, p = cell // tally.width, cell % tally.width, tally.counts[cell] / total
-        sums[i + j] += p
-        differences[abs(i - j)] += p
-        autocorrelation += p * i * j
-        copies = 2 if symmetric and i != j else 1  # the cell and its mirror image share the count
-        p /= copies
-        largest = max(largest, p)
-        energy += copies * p * p
-        entropy += copies * entropy_term(p)
-        rows[i] += p
-        columns[j] += p
-        if copies == 2:
-            rows[j] += p
-            columns[i] += p
+        (i, j), count = place(tally, cell), tally.counts[cell]
+        total += count
+        sum_count = _add(sums, in_sums, sum_count, np.uint32(i + j), count)
+        difference_count = _add(differences, in_differences, difference_count, np.uint32(max(i, j) - min(i, j)), count)
+        autocorrelation += count * i * j
+        if symmetric:  # the cell and its mirror image share the count, and columns are as rows
+            row_count = _add(rows, in_rows, row_count, i, count / 2)
+            row_count = _add(rows, in_rows, row_count, j, count / 2)
+        else:
+            row_count = _add(rows, in_rows, row_count, i, count)
+            column_count = _add(columns, in_columns, column_count, j, count)
+        is_shared = symmetric & (i != j)
+        each = count * (1 - 0.5 * is_shared)
+        largest = max(largest, each)
+        energy += count * each
+        logs += (1 + is_shared) * times_log(each)
+    largest, energy, autocorrelation = largest / total, energy / (total * total), autocorrelation / total
+    entropy = entropy_of(total, logs)
 
-    row_entropy, row_mean, row_variance, _, _ = _describe(rows)
-    column_entropy, _, column_variance, _, _ = _describe(columns)
-    sum_entropy, sum_mean, tendency, shade, prominence = _describe(sums)
-    difference_entropy, difference_mean, difference_variance, _, _ = _describe(differences)
-    plain, normalized, moment, normalized_moment, inverse_variance = _homogeneity(differences, top)
+    plain, normalized, moment, normalized_moment, inverse_variance = _homogeneity(
+        differences, in_differences[:difference_count], total, top
+    )
+    row_entropy, row_mean, row_variance, _, _ = _describe(rows, in_rows[:row_count], total)
+    column_entropy, column_variance = row_entropy, row_variance
+    if not symmetric:
+        column_entropy, _, column_variance, _, _ = _describe(columns, in_columns[:column_count], total)
+    sum_entropy, sum_mean, tendency, shade, prominence = _describe(sums, in_sums[:sum_count], total)
+    difference_entropy, difference_mean, difference_variance, _, _ = _describe(
+        differences, in_differences[:difference_count], total
+    )
     covariance = (tendency - row_variance - column_variance) / 2
     deviations, larger_entropy = math.sqrt(row_variance * column_variance), max(row_entropy, column_entropy)
     # Haralick's HXY1 and HXY2 both equal HX + HY.
@@ -103,5 +124,3 @@ def add_glcm_features(tally: Tally, used: int, top: int, symmetric: bool, out: n
     )
     for index in range(len(values)):
         out[index] += values[index]
-    for margin in (rows, columns, sums, differences):
-        fill(margin, 0.0)

@@ -26,6 +26,9 @@ def _count_runs(lattice: Lattice, step: int, weight: float, tally: Tally, used: 
 def _has_extent(lattice: Lattice, offset: np.ndarray) -> bool:
     """Whether some line in this direction meets the region twice. A single slice has four such directions."""
     depth, rows, columns = lattice.shape
+    middle = lattice.voxels[lattice.voxels.size // 2]
+    if lattice.levels[middle + (offset[0] * rows + offset[1]) * columns + offset[2]]:  # nearly always, and at once
+        return True
     for voxel in lattice.voxels:
         z, y, x = voxel // (rows * columns), voxel // columns % rows, voxel % columns
         while 0 < z < depth - 1 and 0 < y < rows - 1 and 0 < x < columns - 1:

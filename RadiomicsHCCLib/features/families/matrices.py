@@ -52,11 +52,11 @@ class Matrices:
         out, merged = np.empty(len(NAMES[family])), texture.merging is not None
         both_ways = np.concatenate([-forward[::-1], forward])
         if family is Family.GLCM:
-            arguments = (lattice, forward, self._weights(family, offsets), merged, texture.symmetric, tally)
+            arguments = (lattice, forward, self.weights(family, offsets), merged, texture.symmetric, tally)
             glcm_features(*arguments, out)
             out[-1] = maximal_correlation(*arguments) if "MCC" in selection.features else np.nan
         elif family is Family.GLRLM:
-            glrlm_features(lattice, offsets, self._weights(family, offsets), merged, tally, out)
+            glrlm_features(lattice, offsets, self.weights(family, offsets), merged, tally, out)
         elif family is Family.GLSZM:
             glszm_features(lattice, both_ways, tally, out)
         elif family is Family.GLDM:
@@ -65,7 +65,7 @@ class Matrices:
             ngtdm_features(lattice, both_ways, tally, out)
         return out
 
-    def _weights(self, family: Family, offsets: np.ndarray) -> np.ndarray:
+    def weights(self, family: Family, offsets: np.ndarray) -> np.ndarray:
         if self.texture.merging is None or self.texture.merging is Weighting.EQUAL:
             return np.ones(len(offsets))
         lengths_mm = np.linalg.norm(offsets * self.spacing_mm, _NORMS[self.texture.merging], axis=1)

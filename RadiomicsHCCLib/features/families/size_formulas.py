@@ -3,8 +3,7 @@
 import numpy as np
 
 from RadiomicsHCCLib.features.families.compilation import kernel
-from RadiomicsHCCLib.features.families.first_order import entropy_term
-from RadiomicsHCCLib.features.families.tally import Tally
+from RadiomicsHCCLib.features.families.tally import Tally, entropy_of, place, times_log
 
 
 @kernel
@@ -13,34 +12,34 @@ def add_size_features(tally: Tally, used: int, sizes: np.ndarray, out: np.ndarra
     cells, of_level, of_size = tally.filled[:used], tally.margins[0], tally.margins[1]
     total = mean_level = mean_size = 0.0
     for cell in cells:
-        row, column, count = cell // tally.width, cell % tally.width, tally.counts[cell]
+        (row, column), count = place(tally, cell), tally.counts[cell]
         total += count
         mean_level += count * row
         mean_size += count * sizes[column]
         of_level[row] += count
         of_size[column] += count
-    mean_level, mean_size = mean_level / total, mean_size / total
+    mean_level, mean_size, share = mean_level / total, mean_size / total, 1 / total
 
     small = large = low = high = small_low = small_high = large_low = large_high = 0.0
-    level_uniformity = size_uniformity = level_variance = size_variance = entropy = 0.0
+    level_uniformity = size_uniformity = level_variance = size_variance = logs = 0.0
     for cell in cells:
-        row, column, p = cell // tally.width, cell % tally.width, tally.counts[cell] / total
-        level_squared, size = float(row * row), sizes[column]
-        towards_small, towards_large = p / (size * size), p * size * size
+        (row, column), p = place(tally, cell), tally.counts[cell] * share
+        level_squared, size = float(row) * row, sizes[column]
+        towards_small, towards_large, towards_low = p / (size * size), p * size * size, 1 / level_squared
         small += towards_small
         large += towards_large
-        low += p / level_squared
+        low += p * towards_low
         high += p * level_squared
-        small_low += towards_small / level_squared
+        small_low += towards_small * towards_low
         small_high += towards_small * level_squared
-        large_low += towards_large / level_squared
+        large_low += towards_large * towards_low
         large_high += towards_large * level_squared
         level_variance += p * (row - mean_level) * (row - mean_level)
         size_variance += p * (size - mean_size) * (size - mean_size)
-        entropy += entropy_term(p)
+        logs += times_log(tally.counts[cell])
         # The first cell of a row or column takes its sum, and clears it.
-        level_uniformity += of_level[row] * of_level[row] / total
-        size_uniformity += of_size[column] * of_size[column] / total
+        level_uniformity += of_level[row] * of_level[row] * share
+        size_uniformity += of_size[column] * of_size[column] * share
         of_level[row] = of_size[column] = 0.0
     values = (
         small,
@@ -58,7 +57,7 @@ def add_size_features(tally: Tally, used: int, sizes: np.ndarray, out: np.ndarra
         1 / mean_size,  # the percentage: runs or zones for each voxel
         level_variance,
         size_variance,
-        entropy,
+        entropy_of(total, logs),
     )
     for index in range(len(values)):
         out[index] += values[index]

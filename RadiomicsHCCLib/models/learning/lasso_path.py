@@ -6,6 +6,7 @@ This is coordinate descent with warm starts and strong rules (Friedman et al., J
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import expit, logit
@@ -73,7 +74,7 @@ def lasso_path(
     return LassoPath(*map(np.array, zip(*path, strict=True)))
 
 
-@kernel
+@partial(kernel, allocates=True)
 def _descend(
     columns: np.ndarray,
     y: np.ndarray,

@@ -183,17 +183,22 @@ def _aucs(problem: Problem, trials: Sequence[Trial]) -> tuple[Estimate, list[Est
     )
 
 
+def fit_quietly(problem: Problem, rows: np.ndarray) -> Fitted:
+    """On one thread, since the order of a sum changes its last digits, and without repeating the cohort's checks."""
+    with threadpool_limits(1), sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+        return fit(problem, rows)
+
+
 def _final(problem: Problem) -> tuple[Fitted, dict[str, Scores]]:
     rows = np.arange(len(problem.y))
-    with threadpool_limits(1), sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-        fitted = fit(problem, rows)
+    fitted = fit_quietly(problem, rows)
+    with threadpool_limits(1):
         return fitted, fitted.scores(problem.x, rows)
 
 
 def _trials(problem: Problem, split: Split, score_training: bool) -> dict[str, Trial]:
-    # One thread, since the order of a sum changes its last digits.
-    with threadpool_limits(1), sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-        fitted = fit(problem, split[0])
+    fitted = fit_quietly(problem, split[0])
+    with threadpool_limits(1):
         tested, trained = (
             fitted.scores(problem.x, split[1]),
             fitted.scores(problem.x, split[0]) if score_training else {},

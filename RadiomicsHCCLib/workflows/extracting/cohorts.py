@@ -59,10 +59,15 @@ class Item:
 
 def extract(order: Extraction, progress: Progress = silent) -> Extracted:
     progress(0, "Reading the cohort")
+    return extract_items(case_items(order) if order.cohort.is_dir() else _listed(order), order, progress)
+
+
+def extract_items(items: Sequence[Item], order: Extraction, progress: Progress = silent) -> Extracted:
     if order.settings:
         load_settings(order.settings, Modality.MR)  # a bad file is one error, not one for each case
+    if not items:
+        raise InputError(f"{order.cohort} has no case to measure.")
     labels = [Labels(path, order.identifier) for path in order.labels]
-    items = _cases(order) if order.cohort.is_dir() else _listed(order)
     cache = order.output.resolve().with_name(f"{order.output.name}.cache")
     done = run_jobs([item.job for item in items], cache, order.workers, progress)
     notes: list[str] = []
@@ -118,7 +123,7 @@ def _header(rows: Iterable[Record]) -> tuple[list[str], int]:
     return sorted(names, key=_rank), count
 
 
-def _cases(order: Extraction) -> list[Item]:
+def case_items(order: Extraction) -> list[Item]:
     folders = [order.cohort] if is_case(order.cohort) else sorted(filter(is_case, order.cohort.iterdir()))
     if not folders:
         raise InputError(f"{order.cohort} holds no case. Import each patient into a folder of their own in it.")

@@ -18,7 +18,7 @@ from RadiomicsHCCLib.cases.reading import Reading, open_reading
 from RadiomicsHCCLib.criteria.answers import Cirrhosis
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.channels import CONTROL, OTHER_PATIENT, SAME_PATIENT
-from RadiomicsHCCLib.registration.grid import to_points
+from RadiomicsHCCLib.registration.grid import mask_points
 from RadiomicsHCCLib.registration.match import carry_outline, match_point
 from RadiomicsHCCLib.segmentation.regions_controls import normal_controls
 from RadiomicsHCCLib.terms import Phase
@@ -72,7 +72,7 @@ def carry_back(regions: CaseRegions, lesion: Drawn, earlier: Exam) -> Drawn:
     template = anchor(reading.case.exam_of(lesion.image_id))
     mask = regions.on(lesion, template)
     registration = aligning.register_images(reading, template, target)
-    points = to_points(mask, np.argwhere(sitk.GetArrayViewFromImage(mask))[:, ::-1])
+    points = mask_points(mask)
     centre = points.mean(axis=0)
     radius_mm = float(np.linalg.norm(points - centre, axis=1).max())
     match = match_point(

@@ -38,7 +38,7 @@ def with_clinical(table, seed=0):
 def test_each_model_file_predicts_as_its_fitted_pipeline_does(recipe, classes, tmp_path, monkeypatch):
     module = __import__(f"RadiomicsHCCLib.studies.{recipe.replace('-', '_')}", fromlist=["RECIPE"])
     monkeypatch.setattr(module, "RECIPE", replace(module.RECIPE, protocol=None))
-    channels = [each.name for each in load_recipe(recipe).channels][-2 if len(classes) == 2 else -1 :]
+    channels = [each.name for each in load_recipe(recipe).channels][: 2 if len(classes) == 2 else 1]
     table, new = (
         with_clinical(cohort(36, 5, seed, 1.5, classes=tuple(classes), channels=channels), seed) for seed in (0, 1)
     )
@@ -57,7 +57,7 @@ def test_each_model_file_predicts_as_its_fitted_pipeline_does(recipe, classes, t
             assert list(scored["score"][given]) == pytest.approx(expected[given], abs=1e-10), name
             assert list(scored["call"][given]) == [model.classes[call] for call in fitted.calls[given]], name
             assert model.holds_patient_rows == any(
-                word in name for word in ("SVM, ", "neighbours", "GM") if "Linear" not in name
+                word in name for word in ("SVM, ", "neighbours", "DM", "DOM") if "Linear" not in name
             )
     assert study_report(result).text()
     assert len(load_external(result.request, result.cohort).y) == 36
@@ -96,7 +96,7 @@ def test_the_nomogram_adds_up_to_the_models_probability(tmp_path):
 
 @pytest.fixture(scope="module")
 def table_path(tmp_path_factory):
-    table = cohort(40, 4, signal=1.2, copies=2, classes=("=other()", "<b>HCC</b> $x$"))
+    table = cohort(40, 4, signal=1.2, copies=2, classes=("@other()", "<b>HCC</b> $x$"))
     table = table.assign(
         patient=[f"{row // 2:04d}" for row in range(80)], reader=np.where(table.iloc[:, 2] > 0.5, "yes", "no")
     )
@@ -124,7 +124,7 @@ def test_train_writes_what_was_agreed_and_keeps_users_text_as_text(table_path, t
     assert metrics["auc_ci"][0] < metrics["auc"] == printed["auc"] <= metrics["auc_ci"][1]
     assert list(predictions["patient"][:3]) == ["0000", "0000", "0001"]
     assert (predictions.groupby("patient")[["fold_1", "fold_2"]].nunique() == 1).all().all()
-    assert roc_auc_score(predictions["outcome"] != "'=other()", predictions["score"]) == pytest.approx(
+    assert roc_auc_score(predictions["outcome"] != "'@other()", predictions["score"]) == pytest.approx(
         metrics["auc"], abs=0.06
     )
     assert sorted(path.relative_to(out).as_posix() for path in out.rglob("*") if path.is_file()) == sorted(

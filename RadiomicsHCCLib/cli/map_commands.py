@@ -1,0 +1,100 @@
+"""`feature-map`, `map` and `train-map`."""
+
+import argparse
+import shutil
+import sys
+from pathlib import Path
+
+from RadiomicsHCCLib.cli import console, extract_command
+from RadiomicsHCCLib.cli.study_commands import show_trained
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.features import PRESETS
+from RadiomicsHCCLib.models.catalogue import find_models
+from RadiomicsHCCLib.storage import replacing, to_json
+from RadiomicsHCCLib.workflows import reporting
+from RadiomicsHCCLib.workflows.feature_maps import write_feature_maps
+from RadiomicsHCCLib.workflows.mapping import stored
+
+
+def add_commands(commands: console.Commands) -> None:
+    parser = console.add_command(commands, "feature-map", feature_map)
+    parser.add_argument("image", metavar="IMAGE", type=Path)
+    parser.add_argument("mask", metavar="MASK", type=Path)
+    how = parser.add_mutually_exclusive_group(required=True)
+    how.add_argument("--params", metavar="FILE", type=Path, help="a PyRadiomics parameter file")
+    how.add_argument("--preset", choices=list(PRESETS))
+    parser.add_argument("--features", metavar="NAME", nargs="+", help="only these, as wavelet-LLH_glcm_Contrast")
+    parser.add_argument("--radius", metavar="N", type=int, required=True, help="a window is 2N+1 voxels wide")
+    parser.add_argument("-o", "--output", metavar="DIR", required=True, type=Path)
+    console.add_modality_option(parser)
+    console.add_jobs_option(parser)
+
+    parser = console.add_command(commands, "map", heat_map)
+    parser.add_argument("case", metavar="CASE", type=Path)
+    parser.add_argument("--model", help="from train-map; without one, the map shows unvalidated atypia")
+    parser.add_argument("--aligned", action="store_true", help="the phases need no registration")
+    parser.add_argument("-o", "--output", metavar="OUT.nrrd", type=Path, help="also copy the score volume there")
+    for add in (
+        console.add_reader_options,
+        console.add_weights_option,
+        console.add_jobs_option,
+        console.add_json_option,
+    ):
+        add(parser)
+
+    parser = console.add_command(commands, "train-map", train_map)
+    parser.add_argument("cohort", metavar="COHORT", type=Path, help="a folder of cases with two exams each")
+    parser.add_argument("-o", "--output", metavar="DIR", required=True, type=Path)
+    parser.add_argument(
+        "--false-spots", metavar="N", type=float, default=1.0, help="a liver, at the threshold (default: 1)"
+    )
+    parser.add_argument("--seed", type=console.whole_number(0, 2**32 - 1), default=0)
+    extract_command.add_measuring_options(parser)
+    console.add_json_option(parser)
+
+
+def feature_map(arguments: argparse.Namespace) -> None:
+    """Write a map of each feature, over cubic windows clipped to the mask."""
+    result = write_feature_maps(
+        *(arguments.image, arguments.mask, arguments.params or arguments.preset, arguments.radius, arguments.output),
+        *(arguments.features, arguments.modality, arguments.jobs, console.stderr_progress()),
+    )
+    for note in result.notes:
+        print(note, file=sys.stderr)
+    print(f"{arguments.output}: {len(result.files)} maps of {result.windows:,} windows.")
+
+
+def heat_map(arguments: argparse.Namespace) -> None:
+    """Score every window of the liver, and list the hot spots."""
+    from RadiomicsHCCLib.workflows.mapping.maps import make_map
+
+    if arguments.output and arguments.output.suffix.lower() != ".nrrd":
+        raise InputError(f"{arguments.output} must end in .nrrd.")
+    reading = console.existing_reading(arguments.case, arguments)
+    exam, model = reading.case.exam(arguments.exam), find_models(arguments.model)[0] if arguments.model else None
+    console.fetch_weights_if_allowed(arguments)
+    make_map(reading, exam, model, arguments.aligned, arguments.jobs, console.stderr_progress())
+    found = stored.current_map(reading, exam, model)
+    assert found
+    if arguments.output:
+        with replacing(arguments.output) as scratch:
+            shutil.copyfile(found.volume, scratch)
+    if arguments.json:
+        console.print_json(to_json(found.record) | {"volume": found.volume})
+    else:
+        print(*reporting.map_report(reading, exam, found).lines(), found.volume, sep="\n")
+
+
+def train_map(arguments: argparse.Namespace) -> None:
+    """Train early-hcc on a map's own windows, and validate it by searching whole livers."""
+    from RadiomicsHCCLib.workflows.mapping import training
+
+    if not 0 <= arguments.false_spots <= 10:
+        raise InputError("--false-spots must be from 0 to 10.")
+    console.fetch_weights_if_allowed(arguments)
+    order = extract_command.measuring(arguments)
+    result = training.train_map(
+        order, arguments.output, arguments.false_spots, arguments.seed, console.stderr_progress()
+    )
+    show_trained(result.trained, arguments.json)
+    extract_command.end_with(result.failures)

@@ -1,0 +1,139 @@
+"""The families' own kernels, run on one small window after another."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from RadiomicsHCCLib.features.families.compilation import kernel
+from RadiomicsHCCLib.features.families.first_order import first_order_features
+from RadiomicsHCCLib.features.families.glcm import glcm_features
+from RadiomicsHCCLib.features.families.gldm import gldm_features
+from RadiomicsHCCLib.features.families.glrlm import glrlm_features
+from RadiomicsHCCLib.features.families.glszm import glszm_features
+from RadiomicsHCCLib.features.families.lattice import Lattice
+from RadiomicsHCCLib.features.families.levels import assign_levels
+from RadiomicsHCCLib.features.families.ngtdm import ngtdm_features
+from RadiomicsHCCLib.features.families.tally import Tally
+
+FIRST_ORDER, HISTOGRAM, GLCM, GLRLM, GLSZM, GLDM, NGTDM = range(7)
+
+
+class Request(NamedTuple):
+    """What is the same for every window of one image."""
+
+    image_steps: np.ndarray  # from a window's centre to each of its voxels, in the flattened image
+    families: np.ndarray  # for each column of the result, in order of family
+    positions: np.ndarray  # of each column's feature within its family
+    is_binned: bool
+    rule: int
+    bin_size: float
+    shift: float
+    voxel_mm3: float
+    touching: np.ndarray
+    touching_both_ways: np.ndarray
+    distant_forward: np.ndarray
+    distant_both_ways: np.ndarray
+    glcm_weights: np.ndarray
+    glrlm_weights: np.ndarray
+    merged: bool
+    symmetric: bool
+    tolerance: int
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory. The first five have room for a window."""
+
+    values: np.ndarray
+    ordered: np.ndarray
+    levels: np.ndarray
+    voxels: np.ndarray
+    keys: np.ndarray
+    histogram: np.ndarray
+    features: np.ndarray
+
+
+@kernel
+def _sort_into(values: np.ndarray, ordered: np.ndarray, ranks: np.ndarray) -> None:
+    """By counting smaller values. That has no branches, and for a window it beats a sort that must guess them."""
+    for index in range(values.size):
+        value, rank = values[index], 0
+        for other in range(values.size):
+            rank += values[other] < value
+        ranks[index], ordered[index] = rank, -np.inf
+    for index in range(values.size):
+        ordered[ranks[index]] = values[index]
+    for index in range(1, values.size):  # equal values shared a rank, and left the next ones empty
+        ordered[index] = max(ordered[index], ordered[index - 1])
+
+
+@kernel
+def slide(
+    image: np.ndarray,
+    centres: np.ndarray,
+    request: Request,
+    cube: Lattice,
+    tally: Tally,
+    scratch: Scratch,
+    out: np.ndarray,
+) -> None:
+    """`image` is flattened, and NaN outside the mask. `out` has a row for each centre."""
+    features = scratch.features
+    for row in range(centres.size):
+        count = 0
+        for at in range(cube.voxels.size):
+            value = image[np.uint64(centres[row] + request.image_steps[at])]
+            scratch.values[count], scratch.voxels[count] = value, cube.voxels[at]
+            cube.levels[np.uint64(cube.voxels[at])] = 0
+            count += value == value
+        if count == 0:
+            continue
+        values, levels, voxels, top = scratch.values[:count], scratch.levels[:count], scratch.voxels[:count], 0
+        if request.is_binned:
+            top = assign_levels(values, request.rule, request.bin_size, levels)
+            for at in range(count):
+                cube.levels[np.uint64(voxels[at])] = levels[at]
+                scratch.histogram[np.uint64(levels[at])] += 1
+        window = Lattice(cube.levels, voxels, cube.shape, top)
+        for column in range(request.families.size):
+            family = request.families[column]
+            if column == 0 or family != request.families[column - 1]:
+                _family(family, window, values, levels, request, tally, scratch)
+            out[row, column] = features[request.positions[column]]
+        for at in range(count * request.is_binned):
+            scratch.histogram[np.uint64(levels[at])] = 0
+
+
+@kernel
+def _family(
+    family: int,
+    window: Lattice,
+    values: np.ndarray,
+    levels: np.ndarray,
+    request: Request,
+    tally: Tally,
+    scratch: Scratch,
+) -> None:
+    out, ordered = scratch.features, scratch.ordered[: values.size]
+    if family <= HISTOGRAM:
+        histogram = scratch.histogram[: window.top + 1]
+        if family == FIRST_ORDER:
+            _sort_into(values, ordered, scratch.keys)
+        else:
+            filled = 0
+            for level in range(histogram.size):
+                for _ in range(histogram[level]):
+                    ordered[filled] = level
+                    filled += 1
+        first_order_features(ordered, histogram, request.shift * (family == FIRST_ORDER), request.voxel_mm3, out)
+    elif family == GLCM:
+        glcm_features(
+            window, request.distant_forward, request.glcm_weights, request.merged, request.symmetric, tally, out
+        )
+    elif family == GLRLM:
+        glrlm_features(window, request.touching, request.glrlm_weights, request.merged, tally, out)
+    elif family == GLSZM:
+        glszm_features(window, request.touching_both_ways, tally, out)
+    elif family == GLDM:
+        gldm_features(window, request.distant_both_ways, request.tolerance, tally, out)
+    else:
+        ngtdm_features(window, request.distant_both_ways, tally, out)

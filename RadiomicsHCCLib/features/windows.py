@@ -1,0 +1,174 @@
+"""Features of cubic windows clipped to the mask. Each window is binned by itself, as a region would be."""
+
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+import SimpleITK as sitk
+from scipy import ndimage
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.features.binning import checked_bins
+from RadiomicsHCCLib.features.boxes import corners, placed
+from RadiomicsHCCLib.features.families import sliding
+from RadiomicsHCCLib.features.families.compilation import announcing_compilation
+from RadiomicsHCCLib.features.families.lattice import Lattice, empty_lattice, steps
+from RadiomicsHCCLib.features.families.matrices import Matrices
+from RadiomicsHCCLib.features.families.tally import new_tally
+from RadiomicsHCCLib.features.filters import filtered_images, image_names
+from RadiomicsHCCLib.features.names import NAMES, Family, split_column
+from RadiomicsHCCLib.features.outline import place_outline
+from RadiomicsHCCLib.features.preparation import Prepared, prepare
+from RadiomicsHCCLib.features.settings import FeatureSettings, ImageType, Selection
+from RadiomicsHCCLib.progress import Progress, part, silent
+
+LARGEST_RADIUS = 10
+_FAMILIES = (Family.FIRST_ORDER, Family.HISTOGRAM, Family.GLCM, Family.GLRLM, Family.GLSZM, Family.GLDM, Family.NGTDM)
+_WINDOWS_A_TASK = 4096
+
+
+def for_windows(settings: FeatureSettings) -> tuple[FeatureSettings, list[str]]:
+    """Without what a window cannot give, and the names of that."""
+    if settings.texture.each_direction or settings.pyradiomics_file is not None:
+        raise InputError(f"The settings {settings.name} cannot be used for maps.")
+    kept, left_out = [], []
+    for selection in settings.selections:
+        if selection.family not in _FAMILIES:
+            left_out.append(selection.family.value)
+            continue
+        left_out += ["glcm_MCC"] * ("MCC" in selection.features)
+        kept.append(Selection(selection.family, tuple(name for name in selection.features if name != "MCC")))
+    if not any(each.features for each in kept):
+        raise InputError(f"The settings {settings.name} ask for nothing that a window can give: {', '.join(left_out)}.")
+    return replace(settings, selections=tuple(each for each in kept if each.features)), left_out
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Indices are z, y, x within the prepared region's box."""
+
+    prepared: Prepared
+    settings: FeatureSettings
+    radius: int
+    threads: int = 1
+
+    @classmethod
+    def of(
+        cls, image: sitk.Image, mask: sitk.Image, settings: FeatureSettings, radius: int, threads: int = 1
+    ) -> "Windows":
+        if not 1 <= radius <= LARGEST_RADIUS:
+            raise InputError(f"A window's radius must be from 1 to {LARGEST_RADIUS} voxels, not {radius}.")
+        settings, _ = for_windows(settings)
+        return cls(prepare(place_outline(image, mask, settings), settings), settings, radius, threads)
+
+    @property
+    def centres(self) -> np.ndarray:
+        return np.argwhere(self.prepared.inside)
+
+    @property
+    def names(self) -> list[str]:
+        images = (image for kind in self.settings.images for image in image_names(kind, self.prepared))
+        return [
+            f"{image}_{each.family}_{name}"
+            for image in images
+            for each in self.settings.selections
+            for name in each.features
+        ]
+
+    @cached_property
+    def fullness(self) -> np.ndarray:
+        """At each voxel of the box, the share of its window that lies in the mask."""
+        return ndimage.uniform_filter(self.prepared.inside.astype(np.float32), 2 * self.radius + 1, mode="constant")
+
+    def image(self, voxels: np.ndarray) -> sitk.Image:
+        """An array of the box's shape, in its place in the patient."""
+        return placed(voxels, self.prepared.image, corners(self.prepared.box)[0])
+
+    def features(
+        self, centres: np.ndarray, only: Collection[str] | None = None, progress: Progress = silent
+    ) -> Iterator[tuple[list[str], np.ndarray]]:
+        """For each filtered image, its columns' names, and their values with a row for each centre."""
+        by_image: dict[str, list[str]] = {}
+        for name in self.names:
+            if only is None or name in only:
+                by_image.setdefault(name.partition("_")[0], []).append(name)
+        wanted = list(by_image)
+        with ThreadPoolExecutor(self.threads) as pool:
+            for kind in self.settings.images:
+                for image, voxels in filtered_images(self.prepared, kind, wanted):
+                    step = part(progress, wanted.index(image) / len(wanted), (wanted.index(image) + 1) / len(wanted))
+                    yield by_image[image], self._slide(voxels, kind, by_image[image], centres, pool, step)
+
+    def _slide(
+        self,
+        voxels: np.ndarray,
+        kind: ImageType,
+        names: Sequence[str],
+        centres: np.ndarray,
+        pool: ThreadPoolExecutor,
+        progress: Progress,
+    ) -> np.ndarray:
+        inside, settings = self.prepared.inside, self.settings.only(names)
+        is_binned = any(each.is_binned for each in settings.selections)
+        rule, size, top = checked_bins(voxels[inside], kind, settings) if is_binned else (0, 1.0, 1)
+        padded = np.pad(np.where(inside, voxels, np.nan).astype(np.float64), self.radius, constant_values=np.nan)
+        order = np.argsort([_FAMILIES.index(split_column(name)[0]) for name in names], kind="stable")
+        request = self._request([names[at] for at in order], padded.shape)._replace(
+            is_binned=is_binned, rule=rule, bin_size=size
+        )
+        flat = np.ravel_multi_index((centres + self.radius).T, padded.shape)
+        out = np.full((len(centres), len(names)), np.nan)
+        run = partial(self._run, padded.ravel(), request, top)
+        with announcing_compilation(progress):
+            run(flat[:0], out[:0])
+        tasks = [slice(start, start + _WINDOWS_A_TASK) for start in range(0, len(flat), _WINDOWS_A_TASK)]
+        for count, _ in enumerate(pool.map(lambda rows: run(flat[rows], out[rows]), tasks), start=1):
+            progress(count / len(tasks), "Sliding the window")
+        return out[:, np.argsort(order)]
+
+    def _cube(self) -> Lattice:
+        return empty_lattice(np.ones((2 * self.radius + 1,) * 3, bool), max(self.prepared.texture.distances))
+
+    def _request(self, names: Sequence[str], shape: tuple[int, ...]) -> sliding.Request:
+        texture, cube = self.prepared.texture, self._cube()
+        matrices = Matrices(self.prepared.inside, self.prepared.spacing_mm, texture)
+        touching, distant = steps(matrices.touching, cube), steps(matrices.distant, cube)
+        offsets = np.argwhere(np.ones((2 * self.radius + 1,) * 3)) - self.radius
+        features = [split_column(name) for name in names]
+        return sliding.Request(
+            image_steps=offsets @ np.array([shape[1] * shape[2], shape[2], 1]),
+            families=np.array([_FAMILIES.index(family) for family, _ in features], np.int64),
+            positions=np.array([NAMES[family].index(name) for family, name in features], np.int64),
+            is_binned=False,
+            rule=0,
+            bin_size=1.0,
+            shift=float(self.settings.energy_shift),
+            voxel_mm3=float(self.prepared.spacing_mm.prod()),
+            touching=matrices.touching,
+            touching_both_ways=np.concatenate([-touching[::-1], touching]),
+            distant_forward=distant,
+            distant_both_ways=np.concatenate([-distant[::-1], distant]),
+            glcm_weights=matrices.weights(Family.GLCM, matrices.distant),
+            glrlm_weights=matrices.weights(Family.GLRLM, matrices.touching),
+            merged=texture.merging is not None,
+            symmetric=texture.symmetric,
+            tolerance=texture.dependence_tolerance,
+        )
+
+    def _run(self, image: np.ndarray, request: sliding.Request, top: int, centres: np.ndarray, out: np.ndarray) -> None:
+        cube = self._cube()
+        room = cube.voxels.size + 1
+        scratch = sliding.Scratch(
+            np.empty(room),
+            np.empty(room),
+            np.empty(room, np.int32),
+            np.empty(room, np.int64),
+            np.empty(room, np.int64),
+            np.zeros(top + 1, np.int64),
+            np.empty(max(map(len, NAMES.values()))),
+        )
+        has_matrix = request.families.max() > sliding.HISTOGRAM
+        tally = new_tally(cube, top if has_matrix else 1, request.distant_both_ways.size)
+        sliding.slide(image, centres, request, cube, tally, scratch, out)

@@ -1,0 +1,120 @@
+"""A heat map's record, its hot spots, and the score that needs no model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from RadiomicsHCCLib.terms import Point
+
+FORMAT_VERSION = 1
+MOST_SPOTS = 20
+SPOTS_APART_MM = 20.0
+_SMOOTHING_MM = 2.5
+_TYPICAL_SHARE = 0.85
+
+
+@dataclass(frozen=True)
+class HotSpot:
+    centre: Point
+    score: float
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    """Its volume lies beside it, and is 0 where nothing was scored."""
+
+    title: str
+    scale: str  # what the score is
+    card: tuple[str, ...]
+    image: str  # that it lies on
+    threshold: float
+    highest: float  # the top of its colours
+    spots: tuple[HotSpot, ...]  # the highest first; also some below the threshold
+    windows: int
+    covered: float  # the share of the liver that lies in some window
+    notes: tuple[str, ...] = ()
+    made_from: str = ""
+
+    @property
+    def summary(self) -> str:
+        count = sum(spot.score >= self.threshold for spot in self.spots)
+        return (
+            f"{count or 'No'} spot{'s' * (count != 1)} at or above {self.threshold:.3g}, in {self.windows:,} windows "
+            f"that reach {self.covered:.0%} of the liver. The rest, at the capsule and vessels, was not searched."
+        )
+
+
+def smoothed(scores: np.ndarray, scored: np.ndarray, spacing_mm: np.ndarray) -> np.ndarray:
+    """Over the scored voxels, and drawn towards their median where those are few: one odd window makes no spot."""
+    sigmas, typical = _SMOOTHING_MM / spacing_mm, np.median(scores[scored])
+    weights = ndimage.gaussian_filter(scored.astype(float), sigmas, mode="constant")
+    excess = ndimage.gaussian_filter(np.where(scored, scores - typical, 0), sigmas, mode="constant")
+    return typical + excess / np.maximum(weights, 0.75)
+
+
+def peaks(scores: np.ndarray, scored: np.ndarray, spacing_mm: np.ndarray) -> list[tuple[int, ...]]:
+    """The highest local maxima that lie well apart."""
+    scores = np.where(scored, scores, -np.inf)
+    candidates = np.argwhere(scored & (scores == ndimage.maximum_filter(scores, 5)))
+    candidates = candidates[np.argsort(-scores[tuple(candidates.T)], kind="stable")]
+    kept: list[tuple[int, ...]] = []
+    while len(candidates) and len(kept) < MOST_SPOTS:
+        kept.append(tuple(candidates[0].tolist()))
+        candidates = candidates[np.linalg.norm((candidates - candidates[0]) * spacing_mm, axis=1) > SPOTS_APART_MM]
+    return kept
+
+
+def atypia(values: np.ndarray) -> np.ndarray:
+    """Each row's Mahalanobis distance from the typical rows, over the median distance."""
+    spread = np.subtract(*np.quantile(values, (0.9, 0.1), axis=0))
+    scaled = (values - np.median(values, axis=0))[:, spread > 0] / spread[spread > 0]
+    if not scaled.shape[1]:
+        return np.zeros(len(values))
+    distances = np.linalg.norm(scaled, axis=1)
+    for _ in range(3):
+        typical = scaled[distances <= np.quantile(distances, _TYPICAL_SHARE)]
+        covariance = np.atleast_2d(np.cov(typical.T))
+        variances, axes = np.linalg.eigh(covariance + 0.05 * np.diag(covariance.diagonal() + 1e-9))
+        distances = np.linalg.norm((scaled - typical.mean(axis=0)) @ axes / np.sqrt(variances), axis=1)
+    return distances / np.median(distances)
+
+
+@dataclass(frozen=True)
+class Search:
+    """One liver's spots against its known lesions."""
+
+    lesion_scores: tuple[float, ...]  # of the best spot on each; -inf if none lies on it
+    lesion_ranks: tuple[float, ...]  # from 1; inf likewise
+    false_scores: tuple[float, ...]
+
+
+def judge(
+    spots: Sequence[HotSpot], lesions: Sequence[np.ndarray], ignored: Sequence[np.ndarray], reach_mm: float
+) -> Search:
+    """A lesion is its points. A spot within reach finds it; one on an `ignored` region counts for nothing."""
+
+    def lies_on(spot: HotSpot, points: np.ndarray) -> bool:
+        return bool(np.linalg.norm(points - spot.centre, axis=1).min(initial=np.inf) <= reach_mm)
+
+    counted = [
+        each
+        for each in spots
+        if any(lies_on(each, one) for one in lesions) or not any(lies_on(each, one) for one in ignored)
+    ]
+    ranks = [
+        next((rank for rank, spot in enumerate(counted, start=1) if lies_on(spot, points)), 0) for points in lesions
+    ]
+    return Search(
+        tuple(counted[rank - 1].score if rank else -np.inf for rank in ranks),
+        tuple(rank or np.inf for rank in ranks),
+        tuple(spot.score for spot in counted if not any(lies_on(spot, points) for points in lesions)),
+    )
+
+
+def threshold_for(searches: Sequence[Search], false_spots_a_liver: float) -> float:
+    """The lowest score that lets through no more false spots than that."""
+    false = sorted((score for each in searches for score in each.false_scores), reverse=True)
+    allowed = int(false_spots_a_liver * len(searches))
+    return float(np.nextafter(false[allowed], np.inf)) if allowed < len(false) else min(false, default=0.0)

@@ -1,0 +1,114 @@
+"""How a map's model searched livers that it was not trained on: lesions found against false spots."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from RadiomicsHCCLib.models.heat import MOST_SPOTS, Search
+from RadiomicsHCCLib.reports.study.blocks import Block, Cell, Grid, Percent, Plot, Section, shown
+from RadiomicsHCCLib.reports.study.records import plain
+from RadiomicsHCCLib.statistics.estimates import Estimate, bootstrap, proportion
+
+
+@dataclass(frozen=True)
+class Searched:
+    index: int
+    case: str
+    patient: str
+    search: Search
+
+
+def _of_lesions(searched: Sequence[Searched], hits: Any) -> Estimate:
+    found = [(hit, each.patient) for each in searched for hit in hits(each.search)]
+    return proportion(np.array([hit for hit, _ in found]), np.array([patient for _, patient in found]))
+
+
+def _false_spots(searched: Sequence[Searched], threshold: float, with_lesion: bool) -> Estimate:
+    livers = [each for each in searched if bool(each.search.lesion_scores) == with_lesion]
+    counts = np.array([sum(score >= threshold for score in each.search.false_scores) for each in livers])
+    return (
+        bootstrap(lambda rows: counts[rows].mean(), np.array([each.patient for each in livers]))
+        if livers
+        else Estimate()
+    )
+
+
+def _measures(searched: Sequence[Searched], threshold: float) -> dict[str, Estimate]:
+    return {
+        "found": _of_lesions(searched, lambda search: [score >= threshold for score in search.lesion_scores]),
+        "in_top_three": _of_lesions(searched, lambda search: [rank <= 3 for rank in search.lesion_ranks]),
+        "false_spots_with_lesion": _false_spots(searched, threshold, True),
+        "false_spots_without_lesion": _false_spots(searched, threshold, False),
+    }
+
+
+def record(searched: Sequence[Searched], threshold: float) -> dict[str, Any]:
+    lesions = sum(len(each.search.lesion_scores) for each in searched)
+    return plain(
+        {"threshold": threshold, "livers": len(searched), "lesions": lesions, **_measures(searched, threshold)}
+    )
+
+
+def summary(searched: Sequence[Searched], threshold: float) -> str:
+    found, top, false, healthy = _measures(searched, threshold).values()
+    count = sum(len(each.search.lesion_scores) for each in searched)
+    without = f", and {shown(healthy)} in a liver without" if np.isfinite(healthy.value) else ""
+    return (
+        f"In patients it was not trained on, {shown(Percent(top))} of {count} later lesions were among the top three "
+        f"spots. At a score of {threshold:.3g}, {shown(Percent(found))} were found, with {shown(false)} false spots "
+        f"in a liver with a lesion{without}."
+    )
+
+
+def section(searched: Sequence[Searched], threshold: float, wanted: float, failures: Sequence[str]) -> Section:
+    with_lesion = [each.search for each in searched if each.search.lesion_scores]
+    lesions = np.concatenate([each.lesion_scores for each in with_lesion])
+    false = np.concatenate([each.false_scores for each in with_lesion])
+    levels = np.unique(np.concatenate([lesions[np.isfinite(lesions)], false]))[::-1]
+    curve = np.array(
+        [(level, np.sum(false >= level) / len(with_lesion), np.mean(lesions >= level)) for level in levels]
+    )
+
+    def draw(figure: Any) -> None:
+        axes = figure.subplots()
+        axes.step([0, *curve[:, 1]], [0, *curve[:, 2]], where="post", linewidth=2.2)
+        axes.plot(
+            np.sum(false >= threshold) / len(with_lesion),
+            np.mean(lesions >= threshold),
+            "o",
+            label="The model's threshold",
+        )
+        axes.set(xlabel="False spots in a liver", ylabel="Share of lesions found", xlim=(-0.1, 8), ylim=(-0.01, 1.01))
+        axes.legend(loc="lower right")
+
+    rows: list[list[Cell]] = [
+        [
+            each.case,
+            len(each.search.lesion_scores),
+            ", ".join(f"{rank:g}" if np.isfinite(rank) else "missed" for rank in each.search.lesion_ranks),
+            sum(score >= threshold for score in each.search.false_scores),
+        ]
+        for each in searched
+    ]
+    blocks: list[Block] = [
+        f"Each earlier exam was mapped by a model from the other folds, and its {MOST_SPOTS} highest spots were "
+        f"judged. The threshold is the lowest that gave at most {wanted:g} false spot(s) a liver in these searches, "
+        "so that figure is by construction. A lesion on the capsule or a vessel counts as missed. The AUCs below are "
+        "of sampled windows, half of whose controls were chosen for being hard.",
+        Plot("froc", "Lesions found against false spots, in livers with a lesion.", draw),
+        Grid(
+            "froc",
+            "The curve's points.",
+            ["Score", "False spots in a liver", "Lesions found"],
+            curve.tolist(),
+            folded=True,
+        ),
+        Grid("searches", "Each liver.", ["Case", "Lesions", "Their ranks", "False spots"], rows, folded=True),
+    ]
+    if failures:
+        blocks.append(
+            Grid("failures", "Left out, because they failed.", ["Cause"], [[each] for each in dict.fromkeys(failures)])
+        )
+    return Section("Searching whole livers", blocks)

@@ -1,0 +1,57 @@
+"""A map of each feature, on image files."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.features import load_settings
+from RadiomicsHCCLib.imaging.volumes import write_volume
+from RadiomicsHCCLib.progress import Progress, silent
+from RadiomicsHCCLib.terms import Modality
+from RadiomicsHCCLib.workflows.feature_tables import one_segment
+from RadiomicsHCCLib.workflows.image_files import read_with_modality
+
+
+@dataclass(frozen=True)
+class Mapped:
+    files: list[Path]
+    windows: int
+    notes: list[str]
+
+
+def write_feature_maps(
+    image_path: Path,
+    mask_path: Path,
+    source: str | Path,
+    radius: int,
+    folder: Path,
+    only: list[str] | None = None,
+    modality: Modality | None = None,
+    threads: int = 1,
+    progress: Progress = silent,
+) -> Mapped:
+    """Each map covers the mask's box, and is 0 outside the mask."""
+    from RadiomicsHCCLib.features.windows import Windows, for_windows
+
+    image, modality = read_with_modality(image_path, modality)
+    settings, left_out = for_windows(load_settings(source, modality))
+    windows = Windows.of(image, one_segment(mask_path, image, settings), replace(settings, label=None), radius, threads)
+    if unknown := [name for name in only or () if name not in windows.names]:
+        raise InputError(f"{settings.name} has no feature {unknown[0]}. One of its names is {windows.names[0]}.")
+    inside, centres = windows.prepared.inside, windows.centres
+    files, undefined = [], np.zeros(len(centres), bool)
+    for names, values in windows.features(centres, only, progress):
+        for name, column in zip(names, values.T, strict=True):
+            voxels = np.zeros(inside.shape, np.float32)
+            voxels[inside], undefined = column, undefined | np.isnan(column)
+            files.append(folder / f"{name}.nrrd")
+            if any(files[-1].exists() and files[-1].samefile(each) for each in (image_path, mask_path)):
+                raise InputError(f"{files[-1]} is also an input, and would be overwritten. Choose another folder.")
+            write_volume(windows.image(voxels), files[-1], compressed=False)
+    notes = [f"Left out, as a window has none: {', '.join(left_out)}."] * bool(left_out)
+    notes += [f"{undefined.sum()} windows hold too few voxels for some features, which are NaN there."] * bool(
+        undefined.any()
+    )
+    return Mapped(files, len(centres), [*notes, *windows.prepared.flags])

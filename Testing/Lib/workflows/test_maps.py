@@ -1,0 +1,69 @@
+import json
+
+import numpy as np
+import pytest
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.cases.reading import open_reading
+from RadiomicsHCCLib.models import heat
+from RadiomicsHCCLib.models.heat import HotSpot
+from RadiomicsHCCLib.registration.grid import mask_points
+from RadiomicsHCCLib.segmentation.clear_liver import clear_liver
+from RadiomicsHCCLib.terms import Phase
+from RadiomicsHCCLib.workflows import editing, reporting
+from RadiomicsHCCLib.workflows.mapping import stored
+
+
+def test_the_searched_liver_is_off_the_capsule_and_vessels_and_keeps_its_lesions(phantom):
+    exam = phantom.current
+    image, clear = (
+        exam.images[Phase.PORTAL],
+        sitk.GetArrayFromImage(clear_liver(exam.images[Phase.PORTAL], exam.liver)) != 0,
+    )
+    depth_mm = -sitk.GetArrayFromImage(
+        sitk.SignedMaurerDistanceMap(exam.liver, squaredDistance=False, useImageSpacing=True)
+    )
+    lesions = [sitk.GetArrayFromImage(each.mask) != 0 for each in exam.lesions]
+    veins = (sitk.GetArrayFromImage(image) > 530) & (depth_mm > 6) & ~np.any(lesions, axis=0)
+    assert depth_mm[clear].min() > 2 and clear[veins].mean() < 0.1
+    assert min(clear[each & (depth_mm > 6)].mean() for each in lesions) > 0.8
+
+
+def test_the_atypia_map_of_the_real_mr_puts_its_lesion_first_and_reaches_the_report(
+    shared_data, tmp_path, command, refusal
+):
+    source, case = shared_data / "liver_mr_hcc", tmp_path / "case"
+    command("import", source / "dicom", "--case", case)
+    command("read", case, "--liver", source / "liver_model_labelled.nii.gz")
+    result = json.loads(command("map", case, "--json", "-o", tmp_path / "map.nrrd"))
+    first, second = result["spots"][:2]
+    assert (
+        np.linalg.norm(np.subtract(first["centre"], (-81.6, 26.0, -32.3))) < 39 / 2
+        and first["score"] > 1.5 * second["score"]
+    )
+    assert "unvalidated" in result["title"] and "probability" not in json.dumps(result)
+    volume = sitk.ReadImage(tmp_path / "map.nrrd")
+    assert volume[volume.TransformPhysicalPointToIndex(first["centre"])] == pytest.approx(first["score"])
+    assert np.median(sitk.GetArrayViewFromImage(volume)[sitk.GetArrayViewFromImage(volume) > 0]) == pytest.approx(
+        1, abs=0.15
+    )
+    assert "train-map" in refusal("map", case, "--model", "hcc-vs-other")
+
+    reading = open_reading(case)
+    found = stored.current_map(reading, reading.case.exam(), None)
+    reading = stored.add_observation(reading, reading.case.exam(), found, found.record.spots[0])
+    sighting = reading.read.observation(1).on("exam1")
+    assert sighting.size_mm is None and not reading.is_accepted(sighting.outline)
+    assert np.linalg.norm(mask_points(reading.mask(sighting.outline)).mean(axis=0) - first["centre"]) < 8
+    page = reporting.export(reading, reading.case.exam(), tmp_path / "report.html")[0].read_text()
+    assert "Heat map: Texture atypia (unvalidated)" in page and "<td>observation 1</td>" in page
+    corrected = editing.assign_phase(reading, "image1", Phase.PORTAL)
+    assert "Heat map" not in reporting.report_text(corrected, corrected.case.exam())
+
+
+def test_spots_are_judged_against_lesions_by_hand():
+    spots = [HotSpot((x, 0.0, 0.0), score) for x, score in ((50, 9.0), (100, 8.0), (3, 7.0), (-4, 6.0), (200, 5.0))]
+    here, missed, known = (np.array([[x, 0.0, 0.0]]) for x in (0, 300, 100))
+    search = heat.judge(spots, [here, missed], [here, known], reach_mm=5)
+    assert search == heat.Search((7.0, -np.inf), (2, np.inf), (9.0, 5.0))
+    assert 5 < heat.threshold_for([search], 1) < 5.001 and heat.threshold_for([search], 0) > 9
