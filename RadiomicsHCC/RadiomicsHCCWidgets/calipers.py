@@ -3,27 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import qt
-import slicer
-
 from RadiomicsHCCLib.cases.read import Caliper
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.reports.pictures import CALIPER_COLOUR
 from RadiomicsHCCWidgets import caseScene
 from RadiomicsHCCWidgets.caseScene import CaseScene, flipLpsRas
+from RadiomicsHCCWidgets.placement import Placement, newMarkup
 from RadiomicsHCCWidgets.session import Session
 
 _PROMPT = "Click one edge of the observation, then the opposite edge. Right-click to stop."
-
-
-def _newLine() -> Any:
-    line = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLMarkupsLineNode", "Caliper")
-    line.CreateDefaultDisplayNodes()
-    display = line.GetDisplayNode()
-    display.SetSelectedColor(*(value / 255 for value in CALIPER_COLOUR))
-    display.SetGlyphScale(1.5)
-    display.SetTextScale(3.0)
-    return caseScene.adopt(line)
 
 
 def showOnlyIn(display: Any, views: Sequence[str]) -> None:
@@ -34,49 +21,28 @@ def showOnlyIn(display: Any, views: Sequence[str]) -> None:
 
 
 class CaliperTool:
-    """Slicer's own line placement. The image measured is the one that the clicked view shows."""
+    """The image measured is the one that the clicked view shows."""
 
     def __init__(self, session: Session, scene: CaseScene) -> None:
         self._session, self._scene = session, scene
-        self._line: Any = None
+        self._placement = Placement(session, self._finish)
         self._onPlaced: Callable[[Caliper], object] = lambda caliper: None
-        self._observer = 0
-        # The line must outlive the mouse event that completes it.
-        self._afterEvent = qt.QTimer()
-        self._afterEvent.setSingleShot(True)
-        self._afterEvent.connect("timeout()", session.status.guarded(self._finish))
 
     @property
     def placing(self) -> bool:
-        return self._line is not None
+        return self._placement.node is not None
 
     def start(self, onPlaced: Callable[[Caliper], object]) -> None:
         self.cancel()
-        self._line, self._onPlaced = _newLine(), onPlaced
-        logic = slicer.app.applicationLogic()
-        logic.GetSelectionNode().SetReferenceActivePlaceNodeClassName(self._line.GetClassName())
-        logic.GetSelectionNode().SetActivePlaceNodeID(self._line.GetID())
-        interaction = logic.GetInteractionNode()
-        interaction.SetPlaceModePersistence(0)
-        interaction.SetCurrentInteractionMode(interaction.Place)
-        event = interaction.InteractionModeChangedEvent
-        self._observer = caseScene.observe(interaction, event, self._session, lambda: self._afterEvent.start(0))
-        self._session.status.warn(_PROMPT)
+        self._onPlaced = onPlaced
+        self._placement.start(newMarkup("vtkMRMLMarkupsLineNode", "Caliper"), _PROMPT)
 
     def cancel(self) -> None:
-        if not self.placing:
-            return
-        line, self._line = self._line, None
-        self._afterEvent.stop()
-        self._session.status.withdraw(_PROMPT)
-        interaction = slicer.app.applicationLogic().GetInteractionNode()
-        interaction.RemoveObserver(self._observer)
-        if interaction.GetCurrentInteractionMode() == interaction.Place:
-            interaction.SetCurrentInteractionMode(interaction.ViewTransform)
-        caseScene.remove(line)
+        if self.placing:
+            caseScene.remove(self._placement.stop())
 
     def _finish(self) -> None:
-        line = self._line
+        line = self._placement.node
         count = line.GetNumberOfDefinedControlPoints()
         images = {self._scene.imageOf(line.GetNthControlPointAssociatedNodeID(index)) for index in range(count)}
         ends = [tuple(line.GetNthControlPointPositionWorld(index)) for index in range(count)]
@@ -127,8 +93,7 @@ class StoredCalipers:
         self._lines, self._dragging = {}, False
 
     def _create(self, number: int, imageId: str) -> Any:
-        line = _newLine()
-        line.SetName(f"Observation {number} caliper")
+        line = newMarkup("vtkMRMLMarkupsLineNode", f"Observation {number} caliper")
         line.GetDisplayNode().SetPropertiesLabelVisibility(False)
         line.GetDisplayNode().SetPointLabelsVisibility(True)
         for _ in range(2):

@@ -11,6 +11,7 @@ from RadiomicsHCCLib.reports.pictures import CT_LIVER_WINDOW_HU, shared_mr_windo
 from RadiomicsHCCLib.terms import Modality, Point
 from RadiomicsHCCLib.workflows.aligning import DYNAMIC_PHASES
 from RadiomicsHCCWidgets.session import Session
+from RadiomicsHCCWidgets.workbench import Workbench
 
 _MARK = "RadiomicsHCC.View"
 
@@ -49,7 +50,7 @@ def _displayNodes(node: Any) -> list[Any]:
     return [display for index in range(node.GetNumberOfDisplayNodes()) if (display := node.GetNthDisplayNode(index))]
 
 
-def observe(node: Any, event: int, session: Session, handler: Callable[[], object]) -> int:
+def observe(node: Any, event: int, session: Workbench, handler: Callable[[], object]) -> int:
     return node.AddObserver(event, session.status.guarded(lambda *_: handler()))
 
 

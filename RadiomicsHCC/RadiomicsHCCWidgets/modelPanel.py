@@ -2,10 +2,6 @@
 
 from functools import partial
 from html import escape
-from itertools import zip_longest
-from typing import Any
-
-import qt
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.model import Model
@@ -13,6 +9,7 @@ from RadiomicsHCCLib.models.prediction import Prediction
 from RadiomicsHCCLib.workflows import predicting
 from RadiomicsHCCLib.workflows.packages import Need
 from RadiomicsHCCWidgets import controls
+from RadiomicsHCCWidgets.clinicalFields import ClinicalFields
 from RadiomicsHCCWidgets.controls import paragraph
 from RadiomicsHCCWidgets.modelChooser import ModelChooser
 from RadiomicsHCCWidgets.panel import Panel
@@ -33,8 +30,7 @@ class ModelPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Model")
         self._chooser = ModelChooser(self.ui.modelCombo, Model.why_not_for_regions)
-        self._fields: list[tuple[Any, Any]] = []  # a label and a box for each clinical input
-        self._subject: object = None  # that the boxes were filled for
+        self._fields = ClinicalFields(self, self.refresh)
         self.on(self.ui.modelCombo, "activated(int)", self._onChosen)
         self.onClick(self.ui.addModelButton, self._onAdd)
         self.onClick(self.ui.runButton, self._onRun, "Model")
@@ -45,7 +41,7 @@ class ModelPanel(Panel):
         models = self._chooser.chosen
         state = predicting.model_state(session.reading, session.number, session.exam, models)
         self._showFields(models[0], state.prediction)
-        prediction = state.prediction if state.prediction and state.prediction.entered == self._entered() else None
+        prediction = state.prediction if state.prediction and state.prediction.entered == self._fields.entered else None
         ui.runButton.enabled = state.refusal is None and prediction is None
         outOfDate = "The earlier result is out of date: what it came from has changed." * state.out_of_date
         controls.showText(
@@ -55,37 +51,14 @@ class ModelPanel(Panel):
         ui.cardLabel.text = "\n\n".join(prediction.card if prediction else models[0].card())
 
     def _showFields(self, model: Model, stored: Prediction | None) -> None:
-        session, grid = self.session, self.ui.valuesHolder.layout()
-        while len(self._fields) < len(model.clinical):
-            label, edit = qt.QLabel(), qt.QLineEdit()
-            label.textFormat, edit.objectName = qt.Qt.PlainText, f"modelValue{len(self._fields) + 1}"
-            edit.toolTip = "In the unit of the training table. It takes the place of the form's value."
-            grid.addWidget(label, len(self._fields), 0)
-            grid.addWidget(edit, len(self._fields), 1)
-            self.on(edit, "textEdited(QString)", lambda text: self.refresh())
-            self._fields.append((label, edit))
+        session = self.session
         known = predicting.known_values(session.reading, session.number, session.exam, model)
-        subject, self._subject = self._subject, (session.exam.id, session.number, model.digest)
-        for (label, edit), name in zip_longest(self._fields, model.clinical):
-            label.visible = edit.visible = name is not None
-            if name is not None:
-                label.text = name
-                edit.placeholderText = (
-                    f"{known[name]}, from the case" if name in known else " or ".join(model.clinical[name])
-                )
-            if subject != self._subject:
-                edit.text = stored.entered.get(name, "") if stored else ""
-
-    def _entered(self) -> dict[str, str]:
-        typed = zip(self._chooser.chosen[0].clinical, (edit.text.strip() for _, edit in self._fields), strict=False)
-        return {name: text for name, text in typed if text}
+        self._fields.show(model, (session.exam.id, session.number), known, stored.entered if stored else {})
 
     def forget(self) -> None:
-        self._subject = None
+        self._fields.clear()
         for label in (self.ui.stateLabel, self.ui.resultLabel):
             label.clear()
-        for _, edit in self._fields:
-            edit.text = edit.placeholderText = ""
 
     def _onChosen(self, index: int) -> None:
         self._chooser.choose(index)
@@ -102,6 +75,6 @@ class ModelPanel(Panel):
         if refusal := predicting.why_refused(*arguments):
             raise InputError(refusal)
         needs = [Need.FEATURES, *([Need.REGISTRATION] if predicting.needs_registration(*arguments) else [])]
-        work = partial(predicting.run_model, *arguments, self._entered())
+        work = partial(predicting.run_model, *arguments, self._fields.entered)
         run = partial(session.run, work, lambda result: session.notify(), needs)
         session.withLiver(run) if models[0].scores_the_liver else run()

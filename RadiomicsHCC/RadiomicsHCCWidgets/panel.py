@@ -6,20 +6,15 @@ from typing import Any
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCWidgets import controls
 from RadiomicsHCCWidgets.session import Session
+from RadiomicsHCCWidgets.workbench import Workbench
 
 
-class Panel:
-    def __init__(self, session: Session, uiName: str) -> None:
+class Form:
+    """The controls of one .ui file."""
+
+    def __init__(self, session: Workbench, uiName: str) -> None:
         self.session = session
         self.widget, self.ui = controls.loadUi(uiName)
-
-    def refresh(self) -> None:
-        """Show the open case. Only the visible tab is refreshed."""
-        raise NotImplementedError
-
-    def forget(self) -> None:
-        """Drop everything of the case that was open, shown or not."""
-        raise NotImplementedError
 
     def on(self, widget: Any, signal: str, handler: Callable[..., object]) -> None:
         """Use signals that only a user causes, so that a refresh never writes an answer."""
@@ -56,3 +51,17 @@ class Panel:
 
         edit.connect("editingFinished()", self.session.status.guarded(onFinished))
         self.session.beforeLeaving.append(commit)
+
+
+class Panel(Form):
+    """A part of the HCC Reader."""
+
+    session: Session
+
+    def refresh(self) -> None:
+        """Show the open case. Only the visible tab is refreshed."""
+        raise NotImplementedError
+
+    def forget(self) -> None:
+        """Drop everything of the case that was open, shown or not."""
+        raise NotImplementedError

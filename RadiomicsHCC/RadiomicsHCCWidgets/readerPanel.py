@@ -44,7 +44,6 @@ class ReaderPanel:
         for title, panel in self.tabs.items():
             self.ui.tabs.addTab(panel.widget, title)
         self.ui.tabs.connect("currentChanged(int)", self.status.guarded(self._onTabChanged))
-        self.status.ui.cancelButton.connect("clicked()", self.status.guarded(session.cancel))
         session.listeners += [self.status.guarded(self._refreshViews), self.status.guarded(self._refresh)]
         scene = slicer.mrmlScene
         self._sceneObserver = caseScene.observe(scene, scene.StartCloseEvent, session, session.close)
@@ -61,8 +60,7 @@ class ReaderPanel:
     def cleanup(self) -> None:
         slicer.mrmlScene.RemoveObserver(self._sceneObserver)
         self.status.guarded(self.session.close)()
-        self.session.jobs.cancelAll()  # the emptied panel has asked for its list of cases again
-        self.session.jobs.stopWorker()
+        self.session.shutDown()  # the emptied panel has asked for its list of cases again
 
     def _onTabChanged(self, index: int) -> None:
         self._measure.editor.stop()

@@ -1,7 +1,6 @@
 """The open case and what is selected in it. Panels change it only through here, and redraw when told."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,34 +12,23 @@ from RadiomicsHCCLib.cases.reading import ChangedElsewhereError, Reading, open_r
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.reports.exam import ExamReport
 from RadiomicsHCCLib.segmentation.liver_weights import WEIGHTS_CONSENT, fetch_weights
-from RadiomicsHCCLib.workflows import case_regions, following, packages, reporting
+from RadiomicsHCCLib.workflows import case_regions, following, reporting
 from RadiomicsHCCLib.workflows.following import Alignment
 from RadiomicsHCCLib.workflows.packages import Need
-from RadiomicsHCCWidgets import desktop
-from RadiomicsHCCWidgets.jobs import Job, Jobs
 from RadiomicsHCCWidgets.statusBar import StatusBar
+from RadiomicsHCCWidgets.workbench import Workbench
 
 
-@dataclass
-class _Derived:
-    inputs: object
-    job: Job
-    value: Any = None
-
-
-class Session:
+class Session(Workbench):
     def __init__(self, status: StatusBar) -> None:
-        self.status = status
-        self.jobs = Jobs(status)
-        self.listeners: list[Callable[[], object]] = []
-        self.beforeLeaving: list[Callable[[], object]] = []  # each saves what it still holds
+        super().__init__(status)
         self._reading: Reading | None = None
         self._forget()
 
     def _forget(self) -> None:
         self._examId: str | None = None
         self._priorId: str | None = None
-        self._derived: dict[str, _Derived] = {}
+        self._derived.clear()
         self._scored: ExamReport | None = None
         self.number: int | None = None
         self.extraImage: str | None = None  # one that the reader asked to see
@@ -112,10 +100,6 @@ class Session:
         self.number, self.wantsCentring = number, centre
         self.notify()
 
-    def flush(self) -> None:
-        for saveHeldWork in self.beforeLeaving:
-            saveHeldWork()
-
     def change(self, edit: Callable[..., Reading], *arguments: Any, **named: Any) -> None:
         """Save `edit(reading, ...)` at once. If that fails, the panels go back to what is stored."""
         try:
@@ -129,29 +113,6 @@ class Session:
             if self.isOpen and all(each.number != self.number for each in observations_on(self.reading, self.exam)):
                 self.number = None
             self.notify()
-
-    def notify(self) -> None:
-        for listener in self.listeners:
-            listener()
-
-    def run(self, work: Callable[..., Any], onDone: Callable[[Any], object], needs: Sequence[Need] = ()) -> None:
-        """Run `work` in the worker, after asking to install what it needs."""
-        private = desktop.privatePackagesFolder()
-        lacking = packages.missing(needs, private)
-        if not lacking:
-            self.jobs.add(Job(work, onDone, self.status.showError))
-            return
-
-        def onInstalled(_: None) -> None:
-            self.jobs.stopWorker()  # the next one finds the new packages
-            self.jobs.add(Job(work, onDone, self.status.showError))
-
-        self.status.ask(
-            f"{' '.join(need.explanation for need in lacking)} Download it into {private}? "
-            "Slicer's own packages are not changed, and no patient data is sent.",
-            "Download",
-            lambda: self.run(partial(packages.install, lacking, private), onInstalled),
-        )
 
     def withLiver(self, then: Callable[[], object]) -> None:
         """For work that may have to outline the liver, whose weights are fetched only with consent."""
@@ -169,26 +130,8 @@ class Session:
         self.run(work, onRegistered, [Need.REGISTRATION])
 
     def cancel(self) -> None:
-        self.jobs.cancelAll()
-        self._derived.clear()
         self.registrations += 1
-        self.notify()
-
-    def derived(self, name: str, inputs: object, work: Callable[..., Any]) -> Any:
-        """The result of `work` for these inputs, or None while the worker makes it. Never one for other inputs."""
-        entry = self._derived.get(name)
-        if entry and entry.inputs == inputs:
-            return entry.value
-        if entry:
-            self.jobs.withdraw(entry.job)
-
-        def onDone(value: Any) -> None:
-            made.value = value
-            self.notify()
-
-        made = self._derived[name] = _Derived(inputs, Job(work, onDone, self.status.showError, background=True))
-        self.jobs.add(made.job)
-        return None
+        super().cancel()
 
     @property
     def geometry(self) -> object:

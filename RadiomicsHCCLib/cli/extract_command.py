@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from RadiomicsHCCLib.cases.reading import DEFAULT_READER, DEFAULT_ROUND
-from RadiomicsHCCLib.cli import console
+from RadiomicsHCCLib.cli import console, rf_command
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features import PRESETS
 from RadiomicsHCCLib.studies import RECIPES
@@ -26,6 +26,7 @@ def add_commands(commands: console.Commands) -> None:
     add("--id", metavar="COLUMN", help="their column of folder names or patient IDs (default: case, patient or id)")
     add("--second-reader", metavar="NAME", help="also measure their outlines, for the stability filter")
     add("--easl-without-cirrhosis", action="store_true", help="as Jiang et al. applied it")
+    rf_command.add_rf_options(parser)
 
 
 def add_measuring_options(parser: argparse.ArgumentParser) -> Callable[..., object]:
@@ -61,7 +62,13 @@ def extract(arguments: argparse.Namespace) -> None:
     same = {
         name: getattr(arguments, name) for name in ("recipe", "modality", "second_reader", "easl_without_cirrhosis")
     }
-    order = replace(measuring(arguments), labels=tuple(arguments.labels), identifier=arguments.id, **same)
+    order = replace(
+        measuring(arguments),
+        labels=tuple(arguments.labels),
+        identifier=arguments.id,
+        rf=rf_command.stated_job(arguments, Path()),
+        **same,
+    )
     result = cohorts.extract(order, console.stderr_progress())
     for note in result.notes:
         print(note, file=sys.stderr)

@@ -65,7 +65,7 @@ def prepare(outline: Outline, settings: FeatureSettings) -> Prepared:
             shape = inside[kept_box]
             flags.append("As in PyRadiomics, the shape is cut to the box of the voxels that resegmentation kept.")
         inside, box = kept, kept_box
-    if outline.is_picture and as_pyradiomics and texture.across_axis is not None:
+    if outline.is_picture and settings.frame is Frame.AS_STORED and texture.across_axis is not None:
         texture = replace(texture, across_axis=texture.across_axis + 1)
         flags.append("As in PyRadiomics, force2D leaves a 2D image one direction for textures and wavelets. Remove it.")
     return Prepared(image, mask, box, inside[box], shape, outline.is_picture, texture, tuple(flags))

@@ -1,4 +1,4 @@
-"""The studies' settings. All use the region's own frame, so how an image was stored cannot move a value."""
+"""The studies' settings. Those for CT and MR use the region's own frame, so how an image was stored moves no value."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -100,11 +100,31 @@ def _lifex_45(name: str, modality: Modality | None) -> FeatureSettings:
     )
 
 
+def _ultrasound_350(name: str, modality: Modality | None) -> FeatureSettings:
+    """The counts of Dong et al. 2019: 70 features in 2D, on an image and its four wavelet bands. The choice is ours."""
+    common = "GrayLevelNonUniformityNormalized"
+    return FeatureSettings(
+        name,
+        (
+            _defaults(Family.FIRST_ORDER, without="TotalEnergy RobustMeanAbsoluteDeviation"),
+            _defaults(Family.GLCM, without="MCC"),
+            _defaults(Family.GLRLM, without=f"{common} RunLengthNonUniformityNormalized RunEntropy"),
+            _defaults(Family.GLSZM, without=f"{common} SizeZoneNonUniformityNormalized ZoneEntropy"),
+            _defaults(Family.NGTDM),
+        ),
+        Frame.LPS,
+        images=(ImageType(), ImageType(Filter.WAVELET)),
+        binning=Binning(BinRule.COUNT, 32.0),
+        texture=Texture(across_axis=0),
+    )
+
+
 PRESETS: dict[str, Callable[[str, Modality | None], FeatureSettings]] = {
     "pyradiomics-1132": _pyradiomics_1132,
     "analysis-kit": _analysis_kit,
     "mazda": _mazda,
     "lifex-45": _lifex_45,
+    "ultrasound-350": _ultrasound_350,
 }
 
 

@@ -32,12 +32,15 @@ def volume_suffix(name: str) -> str | None:
     return next((suffix for suffix in _READERS if name.lower().endswith(suffix)), None)
 
 
-def read_volume(path: Path, name: str | None = None) -> sitk.Image:
-    """Read a whole, finite, scalar 3D image from a NIfTI, NRRD or MetaImage file. `name` stands for it in errors."""
+def read_volume(path: Path, name: str | None = None, flat: bool = False) -> sitk.Image:
+    """Read a whole, finite, scalar 3D image from a NIfTI, NRRD or MetaImage file.
+
+    `name` stands for it in errors. With `flat`, a 2D image is taken too, as one slice.
+    """
     name = name or str(path)
     reader = _read_header(path, name)
     size = reader.GetSize()
-    if len(size) < 3 or math.prod(size[3:]) > 1:
+    if len(size) < 3 - flat or math.prod(size[3:]) > 1:
         raise InputError(f"{name} is a {len(size)}D image ({_times(size)}). Save each 3D volume as a file of its own.")
     if reader.GetNumberOfComponents() > 1 or reader.GetPixelID() in _COMPLEX:
         raise InputError(
@@ -59,7 +62,11 @@ def read_volume(path: Path, name: str | None = None) -> sitk.Image:
     if len(size) > 3:
         image = image[(slice(None),) * 3 + (0,) * (len(size) - 3)]
     require_finite(sitk.GetArrayViewFromImage(image), name)
-    return image
+    return sitk.JoinSeries([image]) if len(size) == 2 else image
+
+
+def stated_size(path: Path) -> tuple[int, ...]:
+    return _read_header(path, str(path)).GetSize()
 
 
 def read_blank(path: Path) -> sitk.Image:

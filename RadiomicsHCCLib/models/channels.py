@@ -18,6 +18,8 @@ class Region(StrEnum):
     PARENCHYMA_2D = "parenchyma-2d"
     PARENCHYMA_3D = "parenchyma-3d"
     WINDOW = "window"
+    RF = "rf"
+    PICTURE = "picture"
 
     @property
     def is_parenchyma(self) -> bool:
@@ -31,6 +33,8 @@ class Region(StrEnum):
             Region.PARENCHYMA_2D: "one slice of liver parenchyma",
             Region.PARENCHYMA_3D: "40 cm³ of right posterior liver parenchyma",
             Region.WINDOW: "each 10 mm window of the liver",
+            Region.RF: "a region of raw ultrasound",
+            Region.PICTURE: "a region of the scanner's own picture",
         }[self]
 
 
@@ -39,6 +43,7 @@ class Channel:
     name: str  # empty where the columns have the features' bare names
     phase: Phase | None = None
     region: Region = Region.LESION
+    method: str = ""  # for ultrasound, how its maps were made, as JSON
 
     @property
     def prefix(self) -> str:

@@ -146,6 +146,8 @@ class Model:
         return any(channel.region.is_parenchyma for channel in self.channels)
 
     def why_not_for_images(self) -> str | None:
+        if any(channel.method for channel in self.channels):
+            return "This model is for raw ultrasound."
         if self.features and (self.extraction is None or self.modality is None):
             return (
                 "The model's training table did not say how its features were measured, so it can score only tables. "
@@ -198,6 +200,11 @@ class Model:
             agents = f" with {' or '.join(sorted(agent.label for agent in self.agents))}" if self.agents else ""
             parts.append(
                 f"{regions} on {listed(phases)} phase {self.modality.label if self.modality else 'images'}{agents}"
+            )
+        elif any(channel.method for channel in self.channels):
+            parts.append(
+                f"{listed(dict.fromkeys(channel.region.label for channel in self.channels))} "
+                f"({listed(channel.label for channel in self.channels)})"
             )
         elif self.features:
             parts.append(

@@ -115,7 +115,7 @@ def predict(
         model_digest=model.digest,
         cancers_only=model.cancers_only,
     )
-    if result.probability is None or not scans or model.scores_the_liver:
+    if result.probability is None or not scans or model.scores_the_liver or any(scan.channel.method for scan in scans):
         return prediction
     progress(0.2, "Trying small changes of the outline")
     varied = [

@@ -18,7 +18,18 @@ from RadiomicsHCCLib.tables import Table, key
 from RadiomicsHCCLib.tables.columns import cells, classes, is_numeric, patient_codes
 
 MOST_LEVELS = 8
-_SIZES = ("size_mm", "size_cm", "size", "tumor_size", "tumour_size", "diameter", "diameter_mm", "mtd", "volume_ml")
+_SIZES = (
+    "size_mm",
+    "size_cm",
+    "size",
+    "tumor_size",
+    "tumour_size",
+    "diameter",
+    "diameter_mm",
+    "mtd",
+    "volume_ml",
+    "area_mm2",
+)
 _SIZE_FEATURES = ("MeshVolume", "VoxelVolume", "Maximum3DDiameter", "MeshSurface")
 
 

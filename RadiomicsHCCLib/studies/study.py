@@ -87,6 +87,8 @@ def run_study(request: Request, jobs: int = 1, progress: Progress = silent, reci
             Analysis(question.title, _classes(question, cohort), _subset(question, cohort), validated, outside, scores)
         )
     is_of_windows = any(channel.region is Region.WINDOW for channel in cohort.columns.channels)  # all of one size
+    if any(channel.name == "greyscale" and channel.region is Region.RF for channel in cohort.columns.channels):
+        notes.append("GM departs from the paper: no scanner's picture was given, so B-mode made from the RF stands in.")
     if cohort.columns.size is None and not is_of_windows:
         notes.append("There is no size-only baseline: no column is known to be a size. Name one with --size.")
     if not cohort.columns.clinical and not is_of_windows:

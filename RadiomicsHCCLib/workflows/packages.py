@@ -28,6 +28,7 @@ class Need(Enum):
         "Radiomics needs numba, PyWavelets and ruamel.yaml (about 70 MB).",
         ("PyWavelets", "ruamel.yaml"),
     )
+    RF_FILES = "h5py", ">=3.11", "MATLAB and Clarius files need h5py and lzallright (about 5 MB).", ("lzallright",)
     REGISTRATION = "itk-elastix", ">=0.21", "Registration needs ITK and elastix (about 250 MB; 1.5 GB on disk)."
 
     def __init__(self, distribution: str, versions: str, explanation: str, companions: tuple[str, ...] = ()) -> None:

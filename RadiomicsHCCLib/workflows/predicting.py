@@ -103,7 +103,7 @@ def run_model(
     lesion = Drawn(outline.image, reading.mask(outline)) if outline else None
     notes = ["This patient is synthetic, so the figure means nothing."] if exam.synthetic else []
     for model in fitting(exam, models):
-        from_case, typed, clinical = _clinical(model, known_values(reading, number, exam, model), entered or {})
+        from_case, typed, clinical = clinical_inputs(model, known_values(reading, number, exam, model), entered or {})
         try:
             scans = [regions.scan(exam, channel, lesion) for channel in model.channels]
         except InputError as error:
@@ -122,7 +122,7 @@ def run_model(
     raise InputError(f"{notes[-1]} Outline the observation on that phase instead.")
 
 
-def _clinical(
+def clinical_inputs(
     model: Model, known: Mapping[str, str], entered: Mapping[str, str]
 ) -> tuple[dict[str, str], dict[str, str], dict[str, float]]:
     """The values taken from the case, those entered in their place, and all as the model's inputs."""

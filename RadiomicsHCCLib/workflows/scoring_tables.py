@@ -104,9 +104,9 @@ def _require_same_origin(model: Model, row: Row) -> None:
     settings = model.extraction
     if settings is None:
         return
-    regions = {channel.name: channel.region for channel in model.channels}
-    if any(regions.get(channel.name, channel.region) is not channel.region for channel in channels_of(row)):
-        raise InputError(f"{row.layout.path} was measured in other regions than {model.name} was trained on.")
+    own = {channel.name: channel for channel in model.channels if channel.name}
+    if any(own.get(channel.name, channel) != channel for channel in channels_of(row)):
+        raise InputError(f"{row.layout.path} was measured in other regions, or maps, than {model.name} was trained on.")
     cure = f"{model.name} needs its own settings; extract with: features --model {model.name}"
     if any(channel.name for channel in model.channels):
         cure = f"{model.name} needs its own settings, those of {settings.name}"

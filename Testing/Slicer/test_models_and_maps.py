@@ -49,6 +49,7 @@ def test_the_map_shows_its_spots_jumps_to_one_and_makes_it_an_observation(user, 
             for y in range(30, image.height(), 6)
         )
 
+    user.app.screenshot("/tmp/map.png")
     few, rows = coloured(), table.rowCount()
     QTest.keyClick(user.reach("thresholdSlider"), QtCore.Qt.Key_Home)
     assert coloured() > 3 * few > 0 and table.rowCount() > rows
@@ -85,7 +86,7 @@ def test_an_added_model_asks_for_what_the_case_lacks_and_refuses_another_agent(u
         cancers_only=False,
     )
     user.click("newButton")
-    user.drawCaliper("portal", lesion - (10, 0, 0), lesion + (10, 0, 0))
+    user.drawCaliper("portal", np.subtract(lesion, (10, 0, 0)), np.add(lesion, (10, 0, 0)))
     user.tab("Measure")
     user.click("acceptButton")
     user.tab("Model")
@@ -99,6 +100,7 @@ def test_an_added_model_asks_for_what_the_case_lacks_and_refuses_another_agent(u
     user.type("modelValue1", "20")
     user.click("runButton")
     assert "73%" in user.reads("resultLabel") and "My <b>model</b>" in user.reads("resultLabel")  # 1 / (1 + 1/e)
+    user.app.screenshot("/tmp/mod.png")
     user.type("modelValue1", "30")
     assert not user.sees("resultLabel") and user.named("runButton").isEnabled()
     user.choose("modelCombo", "Other")

@@ -75,9 +75,7 @@ def speed(folder: Path) -> None:
     print(
         f"{inside.sum():,} windows, 20 features: our whole process {ours.elapsed_s:.1f} s and {ours.megabytes:.0f} MB"
     )
-    print(
-        f"PyRadiomics, scaled up from {slab.sum():,} windows: {theirs_s:.0f} s, or {theirs_s / ours.elapsed_s:.0f} times as long"
-    )
+    print(f"PyRadiomics, scaled up from {slab.sum():,} windows: {theirs_s:.0f} s ({theirs_s / ours.elapsed_s:.0f}×)")
 
     def sliding_s(bin_width: float, every: int) -> float:
         each = Windows.of(image, liver, from_parameters("", parameters(bin_width)), 2)
@@ -88,7 +86,8 @@ def speed(folder: Path) -> None:
     sliding_s(25, 1000)
     whole_s = sliding_s(25, 1)
     print(
-        f"Sliding alone: {1e6 * whole_s / inside.sum():.0f} µs a window; a quarter of them takes {sliding_s(25, 4) / whole_s:.2f} of the time"
+        f"Sliding alone: {1e6 * whole_s / inside.sum():.0f} µs a window; "
+        f"a quarter of them takes {sliding_s(25, 4) / whole_s:.2f} of the time"
     )
     print(
         "Against a bin width of 25:",
@@ -121,7 +120,8 @@ def search(folder: Path) -> None:
         f"Synthetic, held out: {sum(0 < rank <= 3 for rank in ranks)} of {len(ranks)} lesions among the top three spots"
     )
     print(
-        f"False spots a liver at the training threshold: {false[0]:.2f} with a lesion, {false[1]:.2f} in {len(results) - len(ranks)} without"
+        f"False spots a liver at the training threshold: {false[0]:.2f} with a lesion, "
+        f"{false[1]:.2f} in {len(results) - len(ranks)} without"
     )
 
 

@@ -1,4 +1,4 @@
-"""A user of the HCC Reader: real mouse and key events, on controls that are visible and enabled."""
+"""A user of the modules: real mouse and key events, on controls that are visible and enabled."""
 
 import sys
 import time
@@ -13,6 +13,7 @@ from PySide6.QtTest import QTest
 from Testing.host import widgets
 
 MODULE = Path(__file__).parents[2] / "RadiomicsHCC" / "RadiomicsHCC.py"
+ULTRASOUND, STUDY = (MODULE.with_stem(f"RadiomicsHCC{name}") for name in ("Ultrasound", "Study"))
 _GIVE_UP_S = 600  # only so that a hang ends
 LEFT = QtCore.Qt.LeftButton
 
@@ -47,8 +48,7 @@ class User:
 
     def wait(self, until=None):
         """Until the module is idle. It fails on any error that the module did not expect."""
-        viewer, started = self.module.panel.viewer, time.monotonic()
-        until = until or (lambda: not (self.session.jobs.busy or viewer.hanging.loading or viewer.outlines.unsaved))
+        until, started = until or self._idle, time.monotonic()
         while True:
             loop = QtCore.QEventLoop()
             QtCore.QTimer.singleShot(10, loop.quit)
@@ -59,10 +59,18 @@ class User:
             if until():
                 return
 
+    def _idle(self):
+        viewer = getattr(self.module.panel, "viewer", None)
+        return not (self.session.jobs.busy or (viewer and (viewer.hanging.loading or viewer.outlines.unsaved)))
+
+    @property
+    def _tab(self):
+        tabs = self.holder.findChild(QtWidgets.QTabWidget)
+        return tabs.currentWidget() if tabs else self.holder
+
     def named(self, name):
         """The control of this name, on the open tab if there is one there."""
-        tab = self.holder.findChild(QtWidgets.QTabWidget).currentWidget()
-        found = tab.findChild(QtWidgets.QWidget, name) or self.holder.findChild(QtWidgets.QWidget, name)
+        found = self._tab.findChild(QtWidgets.QWidget, name) or self.holder.findChild(QtWidgets.QWidget, name)
         assert found is not None, f"no control is named {name}"
         return found
 
@@ -94,7 +102,7 @@ class User:
         widget = self.named(name)
         assert widget.isVisible(), f"{name} is hidden"
         assert widget.isEnabled(), f"{name} is disabled"
-        area = self.holder.findChild(QtWidgets.QTabWidget).currentWidget().findChild(QtWidgets.QScrollArea)
+        area = self._tab.findChild(QtWidgets.QScrollArea)
         if area and area.isAncestorOf(widget):
             area.ensureWidgetVisible(widget)
         self.app.window.activateWindow()

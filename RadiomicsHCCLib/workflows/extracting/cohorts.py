@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import cycle
 from pathlib import Path, PureWindowsPath
 
@@ -14,13 +15,16 @@ from RadiomicsHCCLib.models.channels import SECOND_READER, on_phases
 from RadiomicsHCCLib.models.origin import FLAGS, REFUSED
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.studies import load_recipe
-from RadiomicsHCCLib.tables import key, read_table, write_table
+from RadiomicsHCCLib.tables import Row, Table, key, read_table, write_table
 from RadiomicsHCCLib.terms import Modality, Phase
-from RadiomicsHCCLib.workflows import feature_tables
+from RadiomicsHCCLib.ultrasound.readers import RfSource
+from RadiomicsHCCLib.workflows import feature_tables, ultrasound
 from RadiomicsHCCLib.workflows.extracting import looking_back
 from RadiomicsHCCLib.workflows.extracting.case_jobs import CaseJob, Plan
 from RadiomicsHCCLib.workflows.extracting.jobs import Done, Job, Measured, Record, run_jobs
 from RadiomicsHCCLib.workflows.extracting.labels import Labels
+from RadiomicsHCCLib.workflows.extracting.rf_list import rf_job
+from RadiomicsHCCLib.workflows.ultrasound import RfJob
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class Extraction:
     aligned: bool = False
     easl_without_cirrhosis: bool = False
     workers: int | str = 1
+    rf: RfJob = field(default_factory=lambda: RfJob(RfSource(Path())))  # what is stated of every RF file
 
 
 @dataclass(frozen=True)
@@ -208,32 +213,40 @@ def _listed(order: Extraction) -> list[Item]:
         raise InputError(
             "A list of images carries its own columns; --labels, --second-reader, --phases and --aligned are for cases."
         )
-    table = read_table(order.cohort, ("Image", "Mask"))
+    is_rf = order.recipe == "mvi-ultrasound" or order.settings == ultrasound.PRESET
+    if is_rf and order.settings not in (None, ultrasound.PRESET):
+        raise InputError(f"RF is measured with the preset {ultrasound.PRESET}.")
+    table = read_table(order.cohort, ("Image",) if is_rf else ("Image", "Mask"))
     settings = order.settings or (load_recipe(order.recipe).preset if order.recipe else next(iter(PRESETS)))
-    items = []
+    located, items = partial(listed_path, order.cohort), []
     for row in table.rows:
-        image, mask = (listed_path(order.cohort, row.text(column)) for column in ("Image", "Mask"))
-        if empty := [column for column in ("Image", "Mask") if not row.text(column)]:
+        if empty := [column for column in ("Image", "Mask")[: 2 - is_rf] if not row.text(column)]:
             raise row.error(empty[0], "a path is needed")
-        label, stated = (
-            row.number("Label") if row.text("Label").isdecimal() and table.column("Label") == "Label" else None,
-            row.text("modality"),
-        )
-        if stated.casefold().removesuffix("i") not in ("", *Modality):
-            raise row.error("modality", "it must be mr or ct")
-        modality = Modality(stated.casefold().removesuffix("i")) if stated else order.modality
-        job = FileJob(
-            image,
-            mask,
-            settings.resolve() if isinstance(settings, Path) else settings,
-            modality,
-            int(label) if label else None,
-        )
+        job = rf_job(table, row, order.rf, located) if is_rf else _file_job(table, row, settings, order.modality)
         carried: Record = {
             name: cell for name, cell in zip(map(str.strip, table.header), row.cells, strict=True) if name
         }
         items.append(Item(f"line {row.line} ({row.text('Image')})", job, carried))
     return items
+
+
+def _file_job(table: Table, row: Row, settings: str | Path, modality: Modality | None) -> FileJob:
+    # As in PyRadiomics, a column spelt just so holds the mask's label. `label` is more often the outcome.
+    label = int(row.text("Label")) if table.column("Label") == "Label" and row.text("Label").isdecimal() else None
+    if label == 0:
+        raise row.error(
+            "Label", "that column names the mask's label, which cannot be 0. If it is the outcome, rename it"
+        )
+    if (stated := row.text("modality").casefold().removesuffix("i")) not in ("", *Modality):
+        raise row.error("modality", "it must be mr or ct")
+    image, mask = (listed_path(table.path, row.text(column)) for column in ("Image", "Mask"))
+    return FileJob(
+        image,
+        mask,
+        settings.resolve() if isinstance(settings, Path) else settings,
+        Modality(stated) if stated else modality,
+        label,
+    )
 
 
 def listed_path(table: Path, text: str) -> Path:

@@ -1,0 +1,144 @@
+"""The scan-converted picture in a view of its own, with its overlay and the reader's region."""
+
+from typing import Any
+
+import SimpleITK as sitk
+import slicer
+
+from RadiomicsHCCLib.workflows.ultrasound import OUTSIDE, View
+from RadiomicsHCCWidgets import caseScene, desktop
+from RadiomicsHCCWidgets.caseScene import flipLpsRas
+from RadiomicsHCCWidgets.heatOverlay import HeatOverlay
+from RadiomicsHCCWidgets.placement import Placement, newMarkup
+from RadiomicsHCCWidgets.workbench import Workbench
+
+_LAYOUT_ID, _VIEW_GROUP, _VIEW = 73200, 732, "HCCUltrasound"
+_LAYOUT = (
+    f'<layout type="vertical"><item><view class="vtkMRMLSliceNode" singletontag="{_VIEW}">'
+    '<property name="orientation" action="default">Axial</property>'
+    '<property name="viewlabel" action="default">B-mode</property>'
+    '<property name="viewcolor" action="default">#6EB04B</property></view></item></layout>'
+)
+_FOUR_POINTS, _CURVE = "vtkMRMLMarkupsFiducialNode", "vtkMRMLMarkupsClosedCurveNode"
+
+
+def _volume(picture: sitk.Image, name: str) -> Any:
+    node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", name)
+    node.SetIJKToRASDirections(-1, 0, 0, 0, -1, 0, 0, 0, 1)
+    node.SetSpacing(picture.GetSpacing())
+    node.SetOrigin(flipLpsRas(picture.GetOrigin()))
+    slicer.util.updateVolumeFromArray(node, sitk.GetArrayFromImage(picture))
+    node.CreateDefaultDisplayNodes()
+    return caseScene.adopt(node)
+
+
+class UltrasoundScene:
+    def __init__(self, session: Workbench) -> None:
+        self._session, self._overlay = session, HeatOverlay()
+        self._placement = Placement(session, self.stopPlacing)
+        self._picture: Any = None
+        self._region: Any = None
+        self._shown: object = None  # the overlay's picture
+        self._layoutBefore: int | None = None
+
+    def show(self, view: View) -> None:
+        self.hide()
+        self._picture = _volume(view.b_mode, "B-mode")
+        display = self._picture.GetDisplayNode()
+        display.SetAutoWindowLevel(False)
+        display.SetWindowLevelMinMax(*self._picture.GetImageData().GetScalarRange())
+        if not self.bringBack():
+            return
+        self._slice.SetViewGroup(_VIEW_GROUP)
+        self._composite.SetDoPropagateVolumeSelection(False)
+        self._composite.SetBackgroundVolumeID(self._picture.GetID())
+        self._slice.SetOrientationToAxial()
+        slicer.app.applicationLogic().GetSliceLogic(self._slice).FitSliceToAll()
+
+    def bringBack(self) -> bool:
+        before = desktop.showLayout(_LAYOUT_ID, _LAYOUT) if self._picture is not None else None
+        if before not in (None, _LAYOUT_ID):
+            self._layoutBefore = before
+        return before is not None
+
+    def showOverlay(self, view: View, name: str | None, opacity: float) -> None:
+        if name is None or self._composite is None:
+            self._overlay.clear()
+            return
+        overlay = view.overlays[name]
+        if overlay is not self._shown or not self._overlay.isLoaded:
+            self._overlay.take(_volume(overlay.picture, name.upper()))
+            self._overlay.volume.GetDisplayNode().SetInterpolate(False)  # or the edge would blend with OUTSIDE
+            self._shown = overlay
+        self._overlay.show([self._composite], (overlay.low, overlay.high), OUTSIDE / 2, opacity)
+
+    def placeFourPoints(self) -> None:
+        self._place(_FOUR_POINTS, "Click the lesion's top, bottom, left and right edge. Right-click to stop.")
+
+    def draw(self) -> None:
+        self._place(_CURVE, "Click along the lesion's edge. Right-click to close the outline.")
+
+    def stopPlacing(self) -> None:
+        if self._placement.stop() is not None:
+            self._session.notify()
+
+    @property
+    def points(self) -> tuple[tuple[float, float], ...]:
+        """In the picture; none until the region is whole."""
+        region = self._region
+        if self._placement.node is not None or not caseScene.isPresent(region):
+            return ()
+        count = region.GetNumberOfDefinedControlPoints()
+        if region.GetClassName() == _FOUR_POINTS:
+            places = [region.GetNthControlPointPositionWorld(index) for index in range(4)] if count == 4 else []
+        else:
+            places = slicer.util.arrayFromMarkupsCurvePoints(region, True).tolist() if count > 2 else []
+        return tuple((x, y) for x, y, _ in map(flipLpsRas, places))
+
+    def clearRegion(self) -> None:
+        self._placement.stop()
+        region, self._region = self._region, None
+        if region is not None:
+            caseScene.remove(region)
+
+    def clear(self) -> None:
+        self.clearRegion()
+        self.hide()
+
+    def close(self) -> None:
+        self.clear()
+        if self._layoutBefore is not None:
+            desktop.setLayout(self._layoutBefore)
+
+    def _place(self, className: str, prompt: str) -> None:
+        self.clearRegion()
+        if not self.bringBack():
+            return
+        region = self._region = newMarkup(className, "Region")
+        region.GetDisplayNode().SetPointLabelsVisibility(False)
+        region.GetDisplayNode().SetPropertiesLabelVisibility(False)
+        region.GetDisplayNode().SetViewNodeIDs([self._slice.GetID()])
+        for event in (region.PointPositionDefinedEvent, region.PointModifiedEvent, region.PointRemovedEvent):
+            caseScene.observe(region, event, self._session, self._onRegionChanged)
+        self._placement.start(region, prompt, persistent=True)
+
+    def _onRegionChanged(self) -> None:
+        placed = self._placement.node
+        if placed is None:
+            self._session.notify()
+        elif placed.GetClassName() == _FOUR_POINTS and placed.GetNumberOfDefinedControlPoints() == 4:
+            self._placement.end()
+
+    def hide(self) -> None:
+        self._overlay.clear()
+        if self._picture is not None:
+            caseScene.remove(self._picture)
+        self._picture = None
+
+    @property
+    def _slice(self) -> Any:
+        return slicer.mrmlScene.GetSingletonNode(_VIEW, "vtkMRMLSliceNode")
+
+    @property
+    def _composite(self) -> Any:
+        return slicer.mrmlScene.GetSingletonNode(_VIEW, "vtkMRMLSliceCompositeNode")
