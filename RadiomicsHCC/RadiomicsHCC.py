@@ -30,7 +30,7 @@ class RadiomicsHCCWidget(ScriptedLoadableModuleWidget):
         self.layout.addWidget(self.panel.widget)
 
     def enter(self) -> None:
-        self.panel.viewer.hanging.bringBack()
+        self.panel.enter()
 
     def exit(self) -> None:
         self.panel.leave()

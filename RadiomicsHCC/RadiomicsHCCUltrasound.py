@@ -21,7 +21,7 @@ class RadiomicsHCCUltrasound(ScriptedLoadableModule):
 
 class RadiomicsHCCUltrasoundWidget(ScriptedLoadableModuleWidget):
     def setup(self) -> None:
-        from RadiomicsHCCWidgets.ultrasoundPanel import UltrasoundPanel
+        from RadiomicsHCCWidgets.ultrasound.ultrasoundPanel import UltrasoundPanel
 
         ScriptedLoadableModuleWidget.setup(self)
         self.panel = UltrasoundPanel()

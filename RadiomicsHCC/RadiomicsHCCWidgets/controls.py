@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Iterable, Sequence
 from html import escape
+from pathlib import Path
 from typing import Any
 
 import qt
@@ -57,6 +58,18 @@ def showPicture(label: Any, png: bytes | None, pixelsPerPoint: float = 1.0) -> N
     picture = pixmap(png)
     picture.setDevicePixelRatio(pixelsPerPoint)
     label.setPixmap(picture)
+
+
+def showFigure(label: Any, svg: Path) -> None:
+    label.visible = svg.is_file()
+    if svg.is_file():
+        label.setPixmap(pixmap(svg.read_bytes()))
+
+
+def selectedRow(table: Any, what: str) -> int:
+    for item in table.selectedItems():
+        return item.row()
+    raise InputError(f"Select {what} first.")
 
 
 def setEditText(edit: Any, text: str) -> None:

@@ -47,6 +47,11 @@ def setLayout(layoutId: int) -> None:
         manager.setLayout(layoutId)
 
 
+def selectModule(name: str) -> None:
+    """Base/Python/slicer/util.py."""
+    slicer.util.selectModule(name)
+
+
 def createSegmentEditor() -> Any:
     """Modules/Loadable/Segmentations/Widgets/qMRMLSegmentEditorWidget.h, and Modules/Scripted/SegmentEditor."""
     import qSlicerSegmentationsModuleWidgetsPythonQt

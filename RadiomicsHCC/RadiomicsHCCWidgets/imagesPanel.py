@@ -69,6 +69,7 @@ class ImagesPanel(Panel):
         controls.fillCombo(ui.priorCombo, priors, self._priors.index(prior) if prior else 0)
         ui.priorCombo.enabled = prior is not None
         controls.setTypedText(ui.dateEdit, str(exam.date or ""))
+        ui.dateEdit.enabled = session.blindRound is None  # a study's dates are shifted
         ui.modalityCombo.currentIndex = controls.MODALITY_CHOICES.index(exam.modality)
         ui.modalityCombo.enabled = not exam.is_dicom
         ui.agentLabel.text = f"Contrast: {exam.agent.label}." if exam.agent else exam.agent_reason

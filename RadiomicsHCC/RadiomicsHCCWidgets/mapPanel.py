@@ -81,7 +81,8 @@ class MapPanel(Panel):
         ui.spotTable.rowCount = len(rows)
         for row, texts in enumerate(rows):
             controls.fillRow(ui.spotTable, row, texts)
-        ui.spotTable.resizeColumnsToContents()
+        for column in range(ui.spotTable.columnCount - 1):
+            ui.spotTable.resizeColumnToContents(column)
         self._enableObserving()
         self._showOverlay()
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import qt
 
 from RadiomicsHCCLib.cases.reading import DEFAULT_READER, DEFAULT_ROUND, is_case, require_reader_names
+from RadiomicsHCCLib.cases.study import is_study
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.workflows import case_folders, importing, scene_import
 from RadiomicsHCCLib.workflows.demo import make_sample_case
@@ -25,9 +26,9 @@ _FILES = "Zips and images (*.zip *.nii *.nii.gz *.nrrd *.nhdr *.mha *.mhd *.dcm)
 
 
 class OpenPanel(Panel):
-    def __init__(self, session: Session, onOpened: Callable[[], object]) -> None:
+    def __init__(self, session: Session, onOpened: Callable[[], object], onStudy: Callable[[Path], object]) -> None:
         super().__init__(session, "Open")
-        self._onOpened = onOpened
+        self._onOpened, self._onStudy = onOpened, onStudy
         self._recent: list[case_folders.ListedCase] = []
         ui = self.ui
         picker = self._picker = SourcePicker(ui)
@@ -68,7 +69,10 @@ class OpenPanel(Panel):
         self._picker.hide()
 
     def _onFolder(self) -> None:
-        if chosen := qt.QFileDialog.getExistingDirectory(self.widget, "Open a DICOM folder or a case"):
+        chosen = qt.QFileDialog.getExistingDirectory(self.widget, "Open a DICOM folder, a case or a study")
+        if chosen and is_study(Path(chosen)):
+            self._onStudy(Path(chosen))
+        elif chosen:
             self._open(Path(chosen)) if is_case(Path(chosen)) else self._import([Path(chosen)], Stated())
 
     def _onFiles(self) -> None:

@@ -6,6 +6,8 @@ import qt
 
 from RadiomicsHCCWidgets import desktop
 
+STUDY_TO_READ = "StudyToRead"  # how HCC Study hands its folder to the HCC Reader
+
 
 def setting(name: str, default: str) -> str:
     return str(qt.QSettings().value(f"RadiomicsHCC/{name}", default))

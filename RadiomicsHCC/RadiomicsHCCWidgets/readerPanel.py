@@ -1,10 +1,12 @@
 """The HCC Reader's panel: the case's name, its observations, and a tab for each step."""
 
+from pathlib import Path
+
 import slicer
 
 from RadiomicsHCCLib.reports.exam import SYNTHETIC_NOTICE
 from RadiomicsHCCLib.terms import RESEARCH_USE
-from RadiomicsHCCWidgets import caseScene, controls
+from RadiomicsHCCWidgets import caseScene, controls, preferences
 from RadiomicsHCCWidgets.comparePanel import ComparePanel
 from RadiomicsHCCWidgets.imagesPanel import ImagesPanel
 from RadiomicsHCCWidgets.mapPanel import MapPanel
@@ -18,6 +20,9 @@ from RadiomicsHCCWidgets.scorePanel import ScorePanel
 from RadiomicsHCCWidgets.session import Session
 from RadiomicsHCCWidgets.statusBar import StatusBar
 from RadiomicsHCCWidgets.viewer import Viewer
+from RadiomicsHCCWidgets.worklistPanel import WorklistPanel
+
+_NOT_WHEN_BLIND = ("Model", "Map", "Report")
 
 
 class ReaderPanel:
@@ -29,8 +34,9 @@ class ReaderPanel:
         self.observations = ObservationList(session, self.viewer, self.showTab)
         self._measure = MeasurePanel(session, self.viewer)
         self._map = MapPanel(session, self.viewer)
+        self.worklist = WorklistPanel(session, lambda: self.showTab("Measure"))
         self.tabs: dict[str, Panel] = {
-            "Open": OpenPanel(session, lambda: self.showTab("Images")),
+            "Open": OpenPanel(session, lambda: self.showTab("Images"), self.worklist.offer),
             "Images": ImagesPanel(session),
             "Measure": self._measure,
             "Compare": ComparePanel(session, self.viewer),
@@ -39,6 +45,7 @@ class ReaderPanel:
             "Map": self._map,
             "Report": ReportPanel(session),
         }
+        self.widget.layout().insertWidget(0, self.worklist.widget)
         self.ui.statusHolder.layout().addWidget(self.status.widget)
         self.ui.listHolder.layout().addWidget(self.observations.widget)
         for title, panel in self.tabs.items():
@@ -51,6 +58,12 @@ class ReaderPanel:
 
     def showTab(self, title: str) -> None:
         self.ui.tabs.currentIndex = list(self.tabs).index(title)
+
+    def enter(self) -> None:
+        if folder := preferences.setting(preferences.STUDY_TO_READ, ""):
+            preferences.remember(preferences.STUDY_TO_READ, "")
+            self.status.guarded(self.worklist.offer)(Path(folder))
+        self.viewer.hanging.bringBack()
 
     def leave(self) -> None:
         self.viewer.tool.cancel()
@@ -89,6 +102,13 @@ class ReaderPanel:
         else:
             self.ui.caseLabel.text = controls.paragraph(RESEARCH_USE)
             self.showTab("Open")
-        for index in range(1, len(self.tabs)):
-            self.ui.tabs.setTabEnabled(index, session.isOpen)
+        self.worklist.refresh()
+        self.ui.tabs.visible = session.isOpen or not self.worklist.isActive
+        usable = {
+            title: session.isOpen and not (session.blindRound and title in _NOT_WHEN_BLIND) for title in self.tabs
+        }
+        usable["Open"] = not (session.isOpen and self.worklist.isActive)
+        # Those that open go first, or Qt would pass through a tab that is closing.
+        for title in sorted(usable, key=lambda title: not usable[title]):
+            self.ui.tabs.setTabEnabled(list(self.tabs).index(title), usable[title])
         list(self.tabs.values())[self.ui.tabs.currentIndex].refresh()

@@ -5,7 +5,8 @@ from typing import Any
 import ctk
 import qt
 
-from RadiomicsHCCLib.criteria.assessment import Statement
+from RadiomicsHCCLib.cases.study import Round
+from RadiomicsHCCLib.criteria.assessment import Guideline, Statement
 from RadiomicsHCCLib.criteria.invasion import published_invasion_figure
 from RadiomicsHCCLib.criteria.questions import Question
 from RadiomicsHCCLib.criteria.what_if import single_changes
@@ -64,7 +65,7 @@ class ScorePanel(Panel):
 
     def refresh(self) -> None:
         session, ui = self.session, self.ui
-        situation = situation_of(session.reading, session.exam, session.number)
+        situation = situation_of(session.reading, session.exam, session.number, session.blindRound is Round.EASL)
         age = situation.findings.patient.age_years
         controls.setTypedText(ui.ageEdit, "" if age is None else str(age))
         waiting = Question.AGE in situation.assessment.open_questions
@@ -91,7 +92,11 @@ class ScorePanel(Panel):
         if not situation.has_observation:
             return paragraph("Add or select an observation to score it."), ""
         assessment = situation.assessment
+        if situation.only_easl:
+            easl = Statement(Guideline.EASL, assessment.easl.headline, assessment.easl.reason)
+            return paragraph("", "font-size: x-large", f"EASL: {easl.headline}") + paragraph(easl.reason), _inFull(easl)
         main, *others = assessment.statements()
+        others = [] if self.session.blindRound is Round.LIRADS else others
         headline = (
             paragraph("", "font-size: x-large", main.headline)
             + paragraph(main.reason)

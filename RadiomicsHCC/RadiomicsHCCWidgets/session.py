@@ -9,6 +9,7 @@ from RadiomicsHCCLib.cases.case import Exam
 from RadiomicsHCCLib.cases.history import observations_on
 from RadiomicsHCCLib.cases.read import Observation, Sighting
 from RadiomicsHCCLib.cases.reading import ChangedElsewhereError, Reading, open_reading, save
+from RadiomicsHCCLib.cases.study import Round, blind_round
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.reports.exam import ExamReport
 from RadiomicsHCCLib.segmentation.liver_weights import WEIGHTS_CONSENT, fetch_weights
@@ -30,6 +31,7 @@ class Session(Workbench):
         self._priorId: str | None = None
         self._derived.clear()
         self._scored: ExamReport | None = None
+        self.blindRound: Round | None = None
         self.number: int | None = None
         self.extraImage: str | None = None  # one that the reader asked to see
         self.wantsCentring = True
@@ -74,8 +76,9 @@ class Session(Workbench):
     def open(self, folder: Path, reader: str, roundName: str) -> None:
         self.flush()
         reading = open_reading(folder, reader, roundName)
+        blindRound = blind_round(reading)
         self.close()
-        self._reading = reading
+        self._reading, self.blindRound = reading, blindRound
         self.chooseExams(reading.case.exam().id, None)
 
     def close(self) -> None:

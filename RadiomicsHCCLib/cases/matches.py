@@ -20,7 +20,8 @@ class Member:
 @dataclass(frozen=True)
 class Lesion:
     number: int
-    members: tuple[Member, ...]
+    members: tuple[Member, ...]  # none once all are deleted, so that its number is not given to another
+    confirmed: bool = False  # by a person, and so kept however far apart they lie
 
 
 @dataclass(frozen=True)

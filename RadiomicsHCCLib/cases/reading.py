@@ -44,7 +44,7 @@ class Reading:
 
     @property
     def read_folder(self) -> Path:
-        return _read_folder(self.folder, self.read.reader, self.read.round)
+        return read_folder(self.folder, self.read.reader, self.read.round)
 
     def image_path(self, image_id: str) -> Path:
         return _inside(self.folder, self.case.image(image_id).file)
@@ -125,6 +125,11 @@ def open_reading(folder: Path, reader: str = DEFAULT_READER, round_name: str = D
     return Reading(folder, case, _load_read(folder, case, reader.strip(), round_name.strip()))
 
 
+def reading_by(other: Reading, reader: str, round_name: str) -> Reading:
+    """The same case, as another reader or round has it."""
+    return Reading(other.folder, other.case, _load_read(other.folder, other.case, reader, round_name))
+
+
 def save(before: Reading, after: Reading) -> Reading:
     """Store what changed, unless the folder has changed since `before` was read."""
     folder = before.folder
@@ -155,13 +160,13 @@ def _changed_elsewhere(path: Path) -> ChangedElsewhereError:
 
 
 def _load_read(folder: Path, case: Case, reader: str, round_name: str) -> Read:
-    path = _read_folder(folder, reader, round_name) / READ_FILE
+    path = read_folder(folder, reader, round_name) / READ_FILE
     if not path.exists():
         return Read(case.id, reader, round_name)
     read = read_record(path, Read, read_format.FORMAT_VERSION)
     if read.case_id != case.id:
         raise InputError(f"{path} belongs to another case. Was it copied here?")
-    if _read_folder(folder, read.reader, read.round) != path.parent:
+    if read_folder(folder, read.reader, read.round) != path.parent:
         raise InputError(f"{path} belongs to reader {read.reader}, round {read.round}. Was it copied here?")
     return read
 
@@ -172,7 +177,7 @@ def require_reader_names(reader: str, round_name: str) -> None:
             raise InputError(f"'{name}' cannot name a reader or round. Use up to 40 letters, digits and spaces.")
 
 
-def _read_folder(folder: Path, reader: str, round_name: str) -> Path:
+def read_folder(folder: Path, reader: str, round_name: str) -> Path:
     require_reader_names(reader, round_name)
     # Lower case, so that a case means the same on file systems that ignore case and on those that do not.
     return folder / "reads" / reader.lower() / round_name.lower()

@@ -12,6 +12,7 @@ from RadiomicsHCCLib.cli import (
     image_commands,
     map_commands,
     read_command,
+    reader_study_commands,
     rf_command,
     study_commands,
     table_commands,
@@ -40,6 +41,7 @@ def build_parser() -> argparse.ArgumentParser:
         extract_command,
         table_commands,
         study_commands,
+        reader_study_commands,
         map_commands,
         rf_command,
     ):

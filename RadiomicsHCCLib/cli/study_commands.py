@@ -40,7 +40,7 @@ def add_commands(commands: console.Commands) -> None:
     add = parser.add_argument_group("validation and report").add_argument
     add("--external", metavar="TABLE", type=Path, help="another cohort, to validate the final models on")
     add("--tests", help=f"to compare the model with: {_TESTS}", **_COLUMNS)
-    _add_groups(add)
+    add_groups(add)
     add("--title", default="")
     add("--repeats", type=console.whole_number(1, 100), default=REPEATS, help="of five folds (default: %(default)s)")
     add("--seed", type=console.whole_number(0, 2**32 - 1), default=0)
@@ -50,7 +50,7 @@ def add_commands(commands: console.Commands) -> None:
     parser.add_argument("--truth", required=True, metavar="COLUMN")
     parser.add_argument("--positive", metavar="VALUE", help="without it, calls among several classes are judged")
     parser.add_argument("--tests", help=_TESTS, **_COLUMNS)
-    _add_groups(parser.add_argument)
+    add_groups(parser.add_argument)
     _add_patient_and_output(parser)
 
     parser = _table_command(commands, "agreement", agreement)
@@ -67,7 +67,7 @@ def _table_command(commands: console.Commands, name: str, run: Any) -> argparse.
     return parser
 
 
-def _add_groups(add: Any) -> None:
+def add_groups(add: Any) -> None:
     add("--subgroups", help="columns to compare within; for numbers with their cuts, as size_mm:20,50", **_COLUMNS)
     add("--describe", help="columns for the table of baseline characteristics", **_COLUMNS)
 

@@ -1,6 +1,7 @@
 """The phantom as a scanner would export it."""
 
 import datetime
+from dataclasses import dataclass
 from pathlib import Path
 
 import SimpleITK as sitk
@@ -9,6 +10,7 @@ from pydicom.uid import UID, ExplicitVRLittleEndian, MRImageStorage, generate_ui
 from pydicom.valuerep import format_number_as_ds
 
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.phantom.cohorts import CohortExam
 from RadiomicsHCCLib.phantom.patient import PhantomExam, PhantomPatient
 from RadiomicsHCCLib.terms import SYNTHETIC_MANUFACTURER, Phase
 
@@ -18,26 +20,38 @@ _BOLUS_START = datetime.time(10, 24)
 _SECONDS_AFTER_BOLUS = {Phase.PRECONTRAST: -120, Phase.ARTERIAL: 25, Phase.PORTAL: 70, Phase.DELAYED: 180}
 
 
+@dataclass(frozen=True)
+class Identity:
+    id: str
+    name: str = "SYNTHETIC^Phantom"
+    birth_date: datetime.date = _BIRTH_DATE
+
+
 def write_dicom(patient: PhantomPatient, folder: Path) -> None:
-    """Write both exams as `folder/<date>/<series>/<slice>.dcm`. The same patient gives the same bytes."""
+    """The same patient gives the same bytes."""
     for exam in (patient.prior, patient.current):
-        for number, (phase, image) in enumerate(exam.images.items(), start=1):
-            dataset = Dataset()
-            _describe_study(dataset, patient, exam)
-            _describe_series(dataset, exam, phase, number)
-            _describe_sequence(dataset, image)
-            series_folder = folder / exam.date.isoformat() / f"{number}_{phase}"
-            try:
-                _write_slices(dataset, image, series_folder)
-            except OSError as error:
-                raise InputError(f"{series_folder} could not be written: {error.strerror or error}.") from error
+        write_exam(exam, Identity(f"SYNTHETIC-{patient.seed}"), folder)
 
 
-def _describe_study(dataset: Dataset, patient: PhantomPatient, exam: PhantomExam) -> None:
-    dataset.PatientName = "SYNTHETIC^Phantom"
-    dataset.PatientID = f"SYNTHETIC-{patient.seed}"
-    dataset.PatientBirthDate = f"{_BIRTH_DATE:%Y%m%d}"
-    dataset.PatientAge = f"{int((exam.date - _BIRTH_DATE).days / 365.25):03d}Y"
+def write_exam(exam: PhantomExam | CohortExam, identity: Identity, folder: Path) -> None:
+    """Its dynamic phases, as `folder/<date>/<series>/<slice>.dcm`."""
+    dynamic = {phase: image for phase, image in exam.images.items() if phase in _SECONDS_AFTER_BOLUS}
+    for number, (phase, image) in enumerate(dynamic.items(), start=1):
+        dataset = Dataset()
+        _describe_study(dataset, identity, exam)
+        _describe_series(dataset, exam, phase, number)
+        _describe_sequence(dataset, image)
+        series_folder = folder / exam.date.isoformat() / f"{number}_{phase}"
+        try:
+            _write_slices(dataset, image, series_folder)
+        except OSError as error:
+            raise InputError(f"{series_folder} could not be written: {error.strerror or error}.") from error
+
+
+def _describe_study(dataset: Dataset, identity: Identity, exam: PhantomExam | CohortExam) -> None:
+    dataset.PatientName, dataset.PatientID = identity.name, identity.id
+    dataset.PatientBirthDate = f"{identity.birth_date:%Y%m%d}"
+    dataset.PatientAge = f"{int((exam.date - identity.birth_date).days / 365.25):03d}Y"
     dataset.PatientSex = "M"
     dataset.PatientWeight = 75
     dataset.StudyInstanceUID = _uid(dataset.PatientID, exam.date)
@@ -51,7 +65,7 @@ def _describe_study(dataset: Dataset, patient: PhantomPatient, exam: PhantomExam
     dataset.Manufacturer = SYNTHETIC_MANUFACTURER
 
 
-def _describe_series(dataset: Dataset, exam: PhantomExam, phase: Phase, number: int) -> None:
+def _describe_series(dataset: Dataset, exam: PhantomExam | CohortExam, phase: Phase, number: int) -> None:
     bolus = datetime.datetime.combine(exam.date, _BOLUS_START)
     acquired = bolus + datetime.timedelta(seconds=_SECONDS_AFTER_BOLUS[phase])
     dataset.Modality = "MR"

@@ -75,13 +75,14 @@ class ObservationReport:
     def earlier_categories(self) -> list[tuple[Visit, Category]]:
         return [(visit, category) for visit in self.visits[:-1] if (category := visit.assessment.lirads.category)]
 
-    def list_row(self) -> tuple[str, ...]:
+    def list_row(self, easl: bool = False) -> tuple[str, ...]:
         """Number, segment, size, change and category, each in a word or two."""
         assessment = self.assessment
         growth = assessment.findings.growth
         change = (growth.latest.percent_words if growth.latest else "") + (" threshold" if growth.threshold else "")
         category = assessment.category or ("to score" if assessment.open_questions else "none")
-        return str(self.observation.number), self.observation.liver_segment, self.size, change.strip(), str(category)
+        result = assessment.easl.headline if easl else str(category)
+        return str(self.observation.number), self.observation.liver_segment, self.size, change.strip(), result
 
     def timeline(self) -> list[tuple[str, str, str]]:
         """Date, size and category on every exam so far, outside exams included."""

@@ -93,7 +93,8 @@ def categorical_characteristic(
     if chi_squared.expected_freq.min() >= _SMALL_EXPECTED_COUNT:
         return Characteristic(name, summaries, sample.missing, "chi-squared", float(chi_squared.pvalue))
     method = None if seen.shape == (2, 2) else stats.MonteCarloMethod(rng=np.random.default_rng(0))
-    return Characteristic(name, summaries, sample.missing, "Fisher's", stats.fisher_exact(seen, method=method).pvalue)
+    p = np.asarray(stats.fisher_exact(seen, method=method).pvalue).item()
+    return Characteristic(name, summaries, sample.missing, "Fisher's", p)
 
 
 def anova_with_tukey(

@@ -50,9 +50,11 @@ def weights_with_intervals(x: np.ndarray, truth: np.ndarray, patients: np.ndarra
     kept = independent_columns(x)
     design = np.column_stack([np.ones(len(x)), x[:, kept] / x[:, kept].std(axis=0)])
     scales = [1, *x[:, kept].std(axis=0)]
+    results = [OddsRatio(Estimate(), math.nan)] * (1 + x.shape[1])
+    if is_clustered(patients) and len(set(patients)) <= design.shape[1]:  # too few to tell their spread
+        return results
     robust = {"cov_type": "cluster", "cov_kwds": {"groups": numbered(patients)}} if is_clustered(patients) else {}
     fitted = _maximum_likelihood(design, truth, **robust)
-    results = [OddsRatio(Estimate(), math.nan)] * (1 + x.shape[1])
     for place, (index, scale) in enumerate(zip([0, *(kept + 1)], scales, strict=True)):
         if fitted:
             value, error, p = fitted.params[place], fitted.bse[place], fitted.pvalues[place]

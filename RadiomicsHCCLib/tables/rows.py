@@ -110,10 +110,12 @@ class Table:
     rows: list[Row]
 
     @classmethod
-    def of(cls, cells: Mapping[str, str]) -> "Table":
-        """One row that comes from no file."""
-        layout = Layout(Path(), list(cells), [list(cells.values())])
-        return cls(layout, list(cells), [Row(layout, 0, list(cells.values()))])
+    def of(cls, *records: Mapping[str, str], name: str = "") -> "Table":
+        """Rows that come from no file."""
+        header = list(dict.fromkeys(column for record in records for column in record))
+        cells = [[record.get(column, "") for column in header] for record in records]
+        layout = Layout(Path(name), header, cells)
+        return cls(layout, header, [Row(layout, 0, each) for each in cells])
 
     @property
     def path(self) -> Path:

@@ -7,6 +7,7 @@ from RadiomicsHCCLib.criteria.answers import Cirrhosis
 from RadiomicsHCCLib.criteria.assessment import Assessment
 from RadiomicsHCCLib.criteria.features import InvasionSign
 from RadiomicsHCCLib.criteria.laboratory import ASSAYS, Analyte, lab_scores
+from RadiomicsHCCLib.criteria.verdict import Outcome
 from RadiomicsHCCLib.tables import key
 
 _WORDS = {True: "yes", False: "no", None: ""}
@@ -39,11 +40,11 @@ def clinical_values(reading: Reading, exam: Exam, number: int | None = None) -> 
 
 
 def guideline_calls(assessment: Assessment) -> dict[str, str]:
-    """The tests that Jiang et al. 2019 compare."""
+    """The tests that Jiang et al. 2019 compare. What a reader dismissed as benign is a negative call, not a gap."""
     category = assessment.lirads.by_vein
     return {
         "lirads_by_vein": category or "",
         "lr5_or_5v": _WORDS[category in ("LR-5", "LR-5V") if category else None],
         "lr4_to_5v": _WORDS[category in ("LR-4", "LR-4V", "LR-5", "LR-5V") if category else None],
-        "easl_2018": assessment.easl.outcome or "",
+        "easl_2018": Outcome.NOT_MET if assessment.easl.skipped else assessment.easl.outcome or "",
     }

@@ -20,7 +20,7 @@ from RadiomicsHCCLib.imaging.masks.grid import Patch, apply
 from RadiomicsHCCLib.imaging.volumes import require_inside
 from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Agent, Modality, Phase
 
-_BREATH_MM = 15.0
+BREATH_MM = 15.0
 _CT_PHASES = (Phase.PRECONTRAST, *POSTCONTRAST_PHASES[:3], Phase.UNASSIGNED)
 
 
@@ -132,7 +132,7 @@ def lies_at(reading: Reading, outline: Outline, caliper: Caliper) -> bool:
         return False
     patch = Patch.of(reading.mask(outline))
     points = apply(patch.grid.to_patient, np.argwhere(patch.voxels) + patch.start)
-    reach_mm = caliper.length_mm / 2 + (0 if outline.image == caliper.image else _BREATH_MM)
+    reach_mm = caliper.length_mm / 2 + (0 if outline.image == caliper.image else BREATH_MM)
     return bool(np.linalg.norm(points - caliper.centre, axis=1).min() <= reach_mm)
 
 

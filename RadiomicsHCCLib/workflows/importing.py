@@ -10,6 +10,7 @@ from pathlib import Path
 from RadiomicsHCCLib.cases.case import Case, CaseImage, Exam
 from RadiomicsHCCLib.cases.lock import LOCK_FILE, locked
 from RadiomicsHCCLib.cases.reading import is_case, load_case, write_case
+from RadiomicsHCCLib.cases.study import is_study
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.found import FoundExam, FoundImage, Patient, Skipped
 from RadiomicsHCCLib.imaging.intake import read_sources
@@ -50,6 +51,8 @@ def import_images(
 ) -> Imported:
     """Make a case, or add to one. If anything fails, the folder is left as it was."""
     folder = folder.resolve()
+    if any(map(is_study, folder.parents)):
+        raise InputError("Images enter a study only under a pseudonym. Use `study import`, or the HCC Study module.")
     existed = folder.exists()
     if existed and not is_case(folder) and not _is_free(folder):
         raise InputError(f"{folder} is neither a case nor an empty folder. Choose a new folder for the case.")

@@ -29,6 +29,13 @@ class Need(Enum):
         ("PyWavelets", "ruamel.yaml"),
     )
     RF_FILES = "h5py", ">=3.11", "MATLAB and Clarius files need h5py and lzallright (about 5 MB).", ("lzallright",)
+    WORKBOOKS = "openpyxl", ">=3.1", "Excel files need openpyxl (under 1 MB)."
+    STUDIES = (
+        "scikit-learn",
+        ">=1.6",
+        "Training and statistics need scikit-learn, statsmodels, pandas and matplotlib (about 60 MB).",
+        ("statsmodels", "pandas", "matplotlib"),
+    )
     REGISTRATION = "itk-elastix", ">=0.21", "Registration needs ITK and elastix (about 250 MB; 1.5 GB on disk)."
 
     def __init__(self, distribution: str, versions: str, explanation: str, companions: tuple[str, ...] = ()) -> None:

@@ -49,7 +49,6 @@ def test_the_map_shows_its_spots_jumps_to_one_and_makes_it_an_observation(user, 
             for y in range(30, image.height(), 6)
         )
 
-    user.app.screenshot("/tmp/map.png")
     few, rows = coloured(), table.rowCount()
     QTest.keyClick(user.reach("thresholdSlider"), QtCore.Qt.Key_Home)
     assert coloured() > 3 * few > 0 and table.rowCount() > rows
@@ -90,7 +89,10 @@ def test_an_added_model_asks_for_what_the_case_lacks_and_refuses_another_agent(u
     user.tab("Measure")
     user.click("acceptButton")
     user.tab("Model")
-    for name, each in (("other", replace(model, title="Other", agents=frozenset({Agent.GADOXETATE}))), ("mine", model)):
+    for name, each in (
+        ("other", replace(model, title="Uptake", agents=frozenset({Agent.GADOXETATE}))),
+        ("mine", model),
+    ):
         save_model(each, tmp_path / f"{name}.json")
         user.answerDialog(tmp_path / f"{name}.json")
         user.click("addModelButton")
@@ -100,10 +102,9 @@ def test_an_added_model_asks_for_what_the_case_lacks_and_refuses_another_agent(u
     user.type("modelValue1", "20")
     user.click("runButton")
     assert "73%" in user.reads("resultLabel") and "My <b>model</b>" in user.reads("resultLabel")  # 1 / (1 + 1/e)
-    user.app.screenshot("/tmp/mod.png")
     user.type("modelValue1", "30")
     assert not user.sees("resultLabel") and user.named("runButton").isEnabled()
-    user.choose("modelCombo", "Other")
+    user.choose("modelCombo", "Uptake")
     assert "needs gadoxetate" in user.reads("stateLabel")
     user.tab("Report")
     assert "Clinical inputs: age_years" in user.reads("reportText") and "afp 20" in user.reads("reportText")

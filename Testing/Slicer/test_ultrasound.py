@@ -54,6 +54,7 @@ def test_it_asks_for_what_the_file_lacks_and_carries_a_region_to_the_lines(user,
     assert float(re.search(r"DEA (\S+)", user.reads("regionLabel"))[1]) == pytest.approx(0.6, rel=0.15)
     user.drag("B-mode", (0, 50, 0), (0, 60, 0))
     assert area_mm2(user) == pytest.approx(np.pi * 8 * 15, rel=0.03)
+    user.click("windowsFold")
     user.type("gateEdit", "3mm")
     assert area_mm2(user) == pytest.approx(np.pi * 8 * 15, rel=0.03)
     place(user, "drawButton", [(5 + 7 * np.cos(turn), 40 + 7 * np.sin(turn)) for turn in np.arange(8) * np.pi / 4])
@@ -72,7 +73,7 @@ def test_it_asks_for_what_the_file_lacks_and_carries_a_region_to_the_lines(user,
 def test_a_model_gives_the_command_lines_result_until_the_region_moves(user, tmp_path):
     write_cohort(tmp_path, "mvi-ultrasound", 16)
     run("extract", tmp_path / "labels.csv", "--recipe", "mvi-ultrasound", "--jobs", "1", "-o", tmp_path / "rf.csv")
-    options = ["--label", "mvi", "--patient", "patient", "--repeats", "1", "--jobs", "1"]
+    options = ["--recipe", "general", "--label", "mvi", "--patient", "patient", "--repeats", "1", "--jobs", "1"]
     run("train", tmp_path / "rf.csv", *options, "-o", tmp_path / "demo")
     user.click("sampleButton")
     assert "simulated" in user.reads("scanLabel")
@@ -89,6 +90,5 @@ def test_a_model_gives_the_command_lines_result_until_the_region_moves(user, tmp
     options = [f"--points={points}", "--model", tmp_path / "demo" / "model.json", "-o", tmp_path / "rf"]
     headline = run("rf", tmp_path / "cases" / "simulated-liver.npz", *options).stdout.splitlines()[0]
     assert headline.removesuffix(".") in user.reads("resultLabel")
-    user.choose("overlayCombo", "DEA"); user.app.screenshot("/tmp/us.png")
     user.drag("B-mode", (2, 58, 0), (2, 62, 0))
     assert not user.sees("resultLabel") and user.named("runButton").isEnabled()

@@ -113,6 +113,8 @@ class Application:
             extensionsInstallPath=str(self.home / "Extensions-0"),
             revision="0",
         )
+        self.selectedModules = []
+        slicer.util.selectModule = self.selectedModules.append
         bases = {kind.__name__: kind for kind in (ScriptedLoadableModule, ScriptedLoadableModuleWidget)}
         slicer.ScriptedLoadableModule = _module("slicer.ScriptedLoadableModule", **bases)
         self.window = QtWidgets.QWidget()
@@ -134,6 +136,7 @@ class Application:
         self.window.layout().insertWidget(0, holder)
         module = getattr(source, f"{path.stem}Widget")(Wrapper(holder))
         module.setup()
+        module.enter()
         self.qt.processEvents()
         return module, holder
 

@@ -36,6 +36,10 @@ class User:
         self.app.closeModule(self.module, self.holder)
         self.module, self.holder = self.app.openModule(self._path)
 
+    def switchTo(self, module):
+        self._path = module
+        self.reloadModule()
+
     def leave(self):
         self.app.closeModule(self.module, self.holder)
         slicer.mrmlScene.Clear(0)

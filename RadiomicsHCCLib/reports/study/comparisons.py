@@ -22,14 +22,14 @@ def accuracy_cells(accuracy: Accuracy | None) -> list[Cell]:
     return [Percent(getattr(accuracy, name)) if accuracy else None for name in MEASURES]
 
 
-def comparison_tables(by_group: Mapping[str, Comparison], caption: str = "") -> Iterator[Grid]:
+def comparison_tables(by_group: Mapping[str, Comparison], caption: str = "", prefix: str = "") -> Iterator[Grid]:
     grouped = len(by_group) > 1
 
     def group(name: str) -> list[Cell]:
         return [f"{name} ({by_group[name].positives} of {by_group[name].rows} positive)"] * grouped
 
     yield Grid(
-        "tests",
+        f"{prefix}tests",
         f"Each test against the truth. {caption}".strip(),
         [*["Group"] * grouped, "Test", "Rows", "AUC", *MEASURE_NAMES],
         [
@@ -43,7 +43,7 @@ def comparison_tables(by_group: Mapping[str, Comparison], caption: str = "") -> 
     for name, how in (("adjusted", "after Bonferroni's correction over a group's pairs"), ("p", "not corrected")):
         if pairs and (name == "adjusted" or len(by_group[ALL].pairs) > 1):
             yield Grid(
-                "pairs" if name == "adjusted" else "pairs-uncorrected",
+                prefix + ("pairs" if name == "adjusted" else "pairs-uncorrected"),
                 f"Paired p-values, {how}: DeLong for the AUC, McNemar for sensitivity, specificity and accuracy, and "
                 "Leisenring for the predictive values.",
                 [*["Group"] * grouped, "A", "B", "Rows", "AUC, A − B", "p: AUC", *MEASURE_NAMES],
@@ -160,7 +160,7 @@ def characteristics_table(
     return Grid(name, f"{caption} {note}", ["", "Shown as", *groups, "Missing", "p", "Test"], cells)
 
 
-def agreement_blocks(result: Agreement) -> Iterator[Block]:
+def agreement_blocks(result: Agreement, about: str = "") -> Iterator[Block]:
     left_out = f" {result.incomplete} rows that not all of them rated are left out." * bool(result.incomplete)
     yield f"{len(result.readers)} readers, {result.rows} rows.{left_out}"
     if result.kappa:
@@ -175,12 +175,17 @@ def agreement_blocks(result: Agreement) -> Iterator[Block]:
         if not weights and len(result.categories) > 2:
             order = " For weighted kappas, give the categories' order with --order."
         yield Grid(
-            "kappa", f"Kappa.{order}", ["Readers", "Unweighted", "Agreement", *map(str.capitalize, weights)], rows
+            f"kappa {about}",
+            f"Kappa{f' of {about}' * bool(about)}.{order}",
+            ["Readers", "Unweighted", "Agreement", *map(str.capitalize, weights)],
+            rows,
         )
     if result.icc:
         caption = "Intraclass correlation, in Shrout and Fleiss's forms. (2,1) is one reader's absolute agreement."
         yield Grid("icc", caption, ["Form", "ICC"], [[f"({form})", each] for form, each in result.icc.items()])
     for pair in result.pairs:
         counts = [[name, *row, sum(row)] for name, row in zip(result.categories, pair.counts.tolist(), strict=True)]
-        caption = f"{pair.a} down, {pair.b} across."
-        yield Grid(f"counts {pair.a} {pair.b}", caption, ["", *result.categories, "All"], counts, len(result.pairs) > 1)
+        caption = f"{f'{about}: ' * bool(about)}{pair.a} down, {pair.b} across."
+        yield Grid(
+            f"counts {about} {pair.a} {pair.b}", caption, ["", *result.categories, "All"], counts, len(result.pairs) > 1
+        )

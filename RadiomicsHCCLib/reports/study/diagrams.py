@@ -15,9 +15,9 @@ _BOX = {"boxstyle": "round,pad=0.6", "facecolor": "#f3f4f6", "edgecolor": "#4b55
 _PROBABILITIES = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
 
 
-def flow_chart(name: str, read: str, excluded: Mapping[str, int], analysed: Sequence[str]) -> Plot:
+def flow_chart(name: str, read: str, excluded: Mapping[str, int], analysed: Sequence[str], total: bool = True) -> Plot:
     left_out = [
-        f"{sum(excluded.values())} left out",
+        f"{sum(excluded.values())} left out" if total or not excluded else "Left out",
         *(f"{count}: {short(why, 56)}" for why, count in excluded.items()),
     ]
     lines = (1, len(left_out), len(analysed))

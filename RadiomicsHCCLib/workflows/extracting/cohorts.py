@@ -128,8 +128,8 @@ def _header(rows: Iterable[Record]) -> tuple[list[str], int]:
     return sorted(names, key=_rank), count
 
 
-def case_items(order: Extraction) -> list[Item]:
-    folders = [order.cohort] if is_case(order.cohort) else sorted(filter(is_case, order.cohort.iterdir()))
+def case_items(order: Extraction, only: Sequence[Path] = ()) -> list[Item]:
+    folders = only or ([order.cohort] if is_case(order.cohort) else sorted(filter(is_case, order.cohort.iterdir())))
     if not folders:
         raise InputError(f"{order.cohort} holds no case. Import each patient into a folder of their own in it.")
     folders = [folder.resolve() for folder in folders]

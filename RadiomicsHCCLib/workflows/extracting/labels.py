@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.tables import read_table
+from RadiomicsHCCLib.tables import Table, read_table
 from RadiomicsHCCLib.tables.columns import spelling, without_zeros
 from RadiomicsHCCLib.tables.joining import row_keys
 
@@ -16,22 +16,24 @@ def matchable(identifier: object) -> str:
     return without_zeros(spelling(str(identifier)))
 
 
+def read_identified(path: Path, identifier: str | None) -> tuple[Table, str]:
+    """The table, and its column of identifiers."""
+    errors = []
+    for name in [identifier] if identifier else _IDENTIFIERS:
+        try:
+            table = read_table(path, [name])
+            return table, table.require(name)
+        except InputError as error:
+            errors.append(str(error))
+    raise InputError(errors[0] + " Name its identifier column with --id." * ("lacks" in errors[0]))
+
+
 class Labels:
     """A row is about a whole patient, or about one of their observations or exams if the table has that column."""
 
     def __init__(self, path: Path, identifier: str | None = None) -> None:
-        errors = []
-        for name in [identifier] if identifier else _IDENTIFIERS:
-            try:
-                self.table = read_table(path, [name])
-                break
-            except InputError as error:
-                errors.append(error)
-        else:
-            raise InputError(
-                f"{errors[0]} Name its identifier column with --id." if "lacks" in str(errors[0]) else str(errors[0])
-            )
-        self._keys = [self.table.require(name), *filter(None, map(self.table.column, _WITHIN_A_CASE))]
+        self.table, name = read_identified(path, identifier)
+        self._keys = [name, *filter(None, map(self.table.column, _WITHIN_A_CASE))]
         self._within = [each for each in _WITHIN_A_CASE if self.table.column(each)]
         cure = "a patient with several rows needs an `observation` or `exam` column"
         self._rows = dict(zip(row_keys(self.table, self._keys, cure), self.table.rows, strict=True))

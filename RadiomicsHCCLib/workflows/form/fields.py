@@ -14,6 +14,8 @@ from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Agent, Phase
 from RadiomicsHCCLib.workflows import editing
 from RadiomicsHCCLib.workflows.form.situation import Rule, Situation, always
 
+_FOR_EASL = ("status", "aphe", "washout", "targetoid", "comment")
+
 
 class Owner(Enum):
     EXAM = auto()
@@ -77,6 +79,8 @@ class Field:
 
     def is_shown(self, situation: Situation) -> bool:
         if self.owner is Owner.OBSERVATION and not situation.has_observation:
+            return False
+        if situation.only_easl and self.owner is Owner.OBSERVATION and self.name not in _FOR_EASL:
             return False
         if (
             self.shown_once_answered

@@ -17,6 +17,7 @@ from RadiomicsHCCLib.criteria.verdict import Outcome
 class Situation:
     assessment: Assessment
     has_observation: bool
+    only_easl: bool = False  # a study's round that must not show LI-RADS
 
     @property
     def findings(self) -> Findings:
@@ -79,6 +80,6 @@ def always(situation: Situation) -> bool:
     return True
 
 
-def situation_of(reading: Reading, exam: Exam, number: int | None) -> Situation:
+def situation_of(reading: Reading, exam: Exam, number: int | None, only_easl: bool = False) -> Situation:
     observation = reading.read.observation(number) if number else Observation(0)
-    return Situation(assess(history.findings(reading, observation, exam)), bool(number))
+    return Situation(assess(history.findings(reading, observation, exam)), bool(number), only_easl)

@@ -1,5 +1,7 @@
 """Three copies of a lesion are no more evidence than one; and the cases in which the usual formulas break down."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from scipy import optimize, stats
@@ -8,6 +10,7 @@ from sklearn import metrics
 
 from RadiomicsHCCLib.statistics import accuracy, agreement, calibration, groups, logistic, multiclass, roc
 from RadiomicsHCCLib.statistics.estimates import bonferroni, over_folds, proportion
+from RadiomicsHCCLib.studies.comparison import Diagnostic, compare
 
 RNG = np.random.default_rng(0)
 TRUTH = np.arange(80) % 2 == 0
@@ -121,3 +124,13 @@ def test_baseline_table_chooses_its_tests_and_a_test_that_could_not_be_made_is_n
     )
     assert (tea.test, tea.p) == ("Fisher's", pytest.approx(34 / 70))
     assert bonferroni([0.01, np.nan, 0.6]) == pytest.approx([0.02, np.nan, 1], nan_ok=True)
+
+
+@pytest.mark.parametrize("patients", [[0], [0, 0], [0, 0, 1]])
+def test_a_subgroup_of_one_or_two_patients_shows_no_difference(patients):
+    patients = np.array(patients)
+    for truth, first, second in product(product((0.0, 1.0), repeat=len(patients)), repeat=3):
+        if truth[0] and first[0]:
+            tests = [Diagnostic(name, np.array(each), np.array(each)) for name, each in (("a", first), ("b", second))]
+            (pair,) = compare(np.array(truth, bool), tests, patients).pairs
+            assert not any(p < 0.05 for p in pair.p.values())

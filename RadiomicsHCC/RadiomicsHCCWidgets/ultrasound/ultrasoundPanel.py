@@ -19,14 +19,14 @@ from RadiomicsHCCLib.workflows import ultrasound
 from RadiomicsHCCLib.workflows.packages import Need
 from RadiomicsHCCLib.workflows.ultrasound import RfJob, View
 from RadiomicsHCCWidgets import caseScene, controls, preferences
-from RadiomicsHCCWidgets.acquisitionFields import AcquisitionFields
 from RadiomicsHCCWidgets.clinicalFields import ClinicalFields
 from RadiomicsHCCWidgets.controls import paragraph
 from RadiomicsHCCWidgets.modelChooser import ModelChooser
 from RadiomicsHCCWidgets.modelPanel import resultText
 from RadiomicsHCCWidgets.panel import Form
 from RadiomicsHCCWidgets.statusBar import StatusBar
-from RadiomicsHCCWidgets.ultrasoundScene import UltrasoundScene
+from RadiomicsHCCWidgets.ultrasound.acquisitionFields import AcquisitionFields
+from RadiomicsHCCWidgets.ultrasound.ultrasoundScene import UltrasoundScene
 from RadiomicsHCCWidgets.workbench import Workbench
 
 _RF_FILES = f"RF ({' '.join(f'*{suffix}' for suffix in SUFFIXES)})"
@@ -103,6 +103,7 @@ class UltrasoundPanel(Form):
         notes = "".join(paragraph(note, controls.ATTENTION) for note in view.notes)
         controls.showText(ui.scanLabel, paragraph(frame, lead=job.source.path.name) + notes)
         self._showOverlay(view)
+        self.scene.showOutline()
         described = job.points and self.session.derived("region", job, partial(ultrasound.describe_region, job))
         controls.showText(ui.regionLabel, described or "")
         self._showModel(job)

@@ -1,10 +1,13 @@
 """The scan-converted picture in a view of its own, with its overlay and the reader's region."""
 
+from contextlib import suppress
 from typing import Any
 
 import SimpleITK as sitk
 import slicer
 
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.ultrasound.scan_conversion import outline_through
 from RadiomicsHCCLib.workflows.ultrasound import OUTSIDE, View
 from RadiomicsHCCWidgets import caseScene, desktop
 from RadiomicsHCCWidgets.caseScene import flipLpsRas
@@ -38,6 +41,7 @@ class UltrasoundScene:
         self._placement = Placement(session, self.stopPlacing)
         self._picture: Any = None
         self._region: Any = None
+        self._outline: Any = None
         self._shown: object = None  # the overlay's picture
         self._layoutBefore: int | None = None
 
@@ -95,8 +99,27 @@ class UltrasoundScene:
             places = slicer.util.arrayFromMarkupsCurvePoints(region, True).tolist() if count > 2 else []
         return tuple((x, y) for x, y, _ in map(flipLpsRas, places))
 
+    def showOutline(self) -> None:
+        """The region that four points stand for."""
+        self._hideOutline()
+        if len(points := self.points) == 4:
+            with suppress(InputError):  # the panel says what is wrong with them
+                outline = outline_through(points)[::4]
+                self._outline = self._markup(_CURVE, "Region's outline")
+                self._outline.SetLocked(True)
+                self._outline.GetDisplayNode().SetGlyphScale(0.6)
+                self._outline.GetDisplayNode().SetLineThickness(0.6)
+                for x, y in outline.tolist():
+                    self._outline.AddControlPoint(*flipLpsRas((x, y, 0.0)))
+
+    def _hideOutline(self) -> None:
+        if self._outline is not None:
+            caseScene.remove(self._outline)
+        self._outline = None
+
     def clearRegion(self) -> None:
         self._placement.stop()
+        self._hideOutline()
         region, self._region = self._region, None
         if region is not None:
             caseScene.remove(region)
@@ -114,13 +137,20 @@ class UltrasoundScene:
         self.clearRegion()
         if not self.bringBack():
             return
-        region = self._region = newMarkup(className, "Region")
-        region.GetDisplayNode().SetPointLabelsVisibility(False)
-        region.GetDisplayNode().SetPropertiesLabelVisibility(False)
-        region.GetDisplayNode().SetViewNodeIDs([self._slice.GetID()])
+        region = self._region = self._markup(className, "Region")
         for event in (region.PointPositionDefinedEvent, region.PointModifiedEvent, region.PointRemovedEvent):
             caseScene.observe(region, event, self._session, self._onRegionChanged)
         self._placement.start(region, prompt, persistent=True)
+
+    def _markup(self, className: str, name: str) -> Any:
+        markup = newMarkup(className, name)
+        display = markup.GetDisplayNode()
+        display.SetSelectedColor(0.25, 0.88, 1.0)  # apart from the overlay's colours
+        display.SetGlyphScale(2.0)
+        display.SetPointLabelsVisibility(False)
+        display.SetPropertiesLabelVisibility(False)
+        display.SetViewNodeIDs([self._slice.GetID()])
+        return markup
 
     def _onRegionChanged(self) -> None:
         placed = self._placement.node

@@ -1,0 +1,36 @@
+"""The Compare tab: readers, guidelines and models against the truth."""
+
+from functools import partial
+from pathlib import Path
+
+from RadiomicsHCCLib.workflows.reader_study import comparing
+from RadiomicsHCCLib.workflows.reader_study.comparing import Compared, Question
+from RadiomicsHCCWidgets import controls, desktop
+from RadiomicsHCCWidgets.study.studySession import OutcomeChooser, StudySession, StudyTab
+
+
+class CompareTab(StudyTab):
+    def __init__(self, session: StudySession) -> None:
+        super().__init__(session, "StudyCompare")
+        self._outcome = OutcomeChooser(self, self.ui.truthCombo, self.ui.positiveCombo)
+        self._page = Path()
+        self.onClick(self.ui.compareButton, self._onCompare, "Compare")
+        self.onClick(self.ui.reportButton, lambda: desktop.openInBrowser(self._page), "Report")
+
+    def refresh(self) -> None:
+        self._outcome.refresh()
+        self.ui.resultGroup.visible = False  # the reads may have changed since
+
+    def _onCompare(self) -> None:
+        subgroups = tuple(filter(None, map(str.strip, self.ui.subgroupsEdit.text.split(";"))))
+        question = Question(*self._outcome.chosen, subgroups, limits_as_values=self.ui.limitsCheck.checked)
+        self.ui.resultGroup.visible = False
+        self.session.run(
+            partial(comparing.compare, self.session.study, question), self._onCompared, self.session.analysisNeeds
+        )
+
+    def _onCompared(self, compared: Compared) -> None:
+        self._page = compared.page
+        self.ui.resultLabel.text = "\n".join((compared.headline, *compared.notices))
+        controls.showFigure(self.ui.curvesPicture, compared.page.parent / "figures" / "roc.svg")
+        self.ui.resultGroup.visible = True

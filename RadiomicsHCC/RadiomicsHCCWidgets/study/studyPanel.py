@@ -1,0 +1,39 @@
+"""The HCC Study module's panel: a tab for each step."""
+
+from RadiomicsHCCLib.terms import RESEARCH_USE
+from RadiomicsHCCWidgets import controls
+from RadiomicsHCCWidgets.study.cohortTab import CohortTab
+from RadiomicsHCCWidgets.study.compareTab import CompareTab
+from RadiomicsHCCWidgets.study.phasesTab import PhasesTab
+from RadiomicsHCCWidgets.study.readsTab import ReadsTab
+from RadiomicsHCCWidgets.study.setupTab import SetupTab
+from RadiomicsHCCWidgets.study.studySession import StudySession, StudyTab
+from RadiomicsHCCWidgets.study.trainTab import TrainTab
+
+
+class StudyPanel:
+    def __init__(self) -> None:
+        self.widget, self.ui = controls.loadUi("Study")
+        session = self.session = StudySession()
+        self._tabs: dict[str, StudyTab] = {
+            "Study": SetupTab(session, lambda: setattr(self.ui.tabs, "currentIndex", 1)),
+            "Cohort": CohortTab(session),
+            "Phases": PhasesTab(session),
+            "Reads": ReadsTab(session),
+            "Train": TrainTab(session),
+            "Compare": CompareTab(session),
+        }
+        self.ui.statusHolder.layout().addWidget(session.status.widget)
+        for title, tab in self._tabs.items():
+            self.ui.tabs.addTab(tab.widget, title)
+        self.reload = session.status.guarded(session.reload)
+        self.ui.tabs.connect("currentChanged(int)", lambda index: self.reload())
+        session.listeners.append(session.status.guarded(self._refresh))
+        self._refresh()
+
+    def _refresh(self) -> None:
+        session = self.session
+        self.ui.studyLabel.text = str(session.study.folder) if session.isOpen else RESEARCH_USE
+        for index in range(1, len(self._tabs)):
+            self.ui.tabs.setTabEnabled(index, session.isOpen)
+        list(self._tabs.values())[self.ui.tabs.currentIndex].refresh()

@@ -1,0 +1,82 @@
+"""The Train tab: a recipe on the study's cases, and the models so far."""
+
+from functools import partial
+
+from RadiomicsHCCLib.models import catalogue
+from RadiomicsHCCLib.models.model import load_model
+from RadiomicsHCCLib.segmentation.liver_weights import WEIGHTS_CONSENT, fetch_weights, have_weights
+from RadiomicsHCCLib.studies import RECIPES
+from RadiomicsHCCLib.workflows.cores import usable_cores
+from RadiomicsHCCLib.workflows.packages import Need
+from RadiomicsHCCLib.workflows.reader_study import modelling
+from RadiomicsHCCLib.workflows.reader_study.modelling import RECIPES_FOR_CASES, StudyModel, Training
+from RadiomicsHCCLib.workflows.training import MODEL, Trained
+from RadiomicsHCCWidgets import controls, desktop, preferences
+from RadiomicsHCCWidgets.study.studySession import OutcomeChooser, StudySession, StudyTab
+
+_OWN_LABEL, _NEED_THE_LIVER = "early-hcc", ("early-hcc", "cirrhosis")
+
+
+class TrainTab(StudyTab):
+    def __init__(self, session: StudySession) -> None:
+        super().__init__(session, "StudyTrain")
+        ui = self.ui
+        self._outcome = OutcomeChooser(self, ui.labelCombo, ui.positiveCombo, "(all classes)")
+        self._models: list[StudyModel] = []
+        self._shown = ""  # a model's folder
+        controls.fillCombo(ui.recipeCombo, [RECIPES[name] for name in RECIPES_FOR_CASES], 0)
+        self.on(ui.recipeCombo, "activated(int)", lambda index: self.refresh())
+        self.on(ui.modelCombo, "activated(int)", lambda index: self._show(self._models[index].folder.name))
+        self.onClick(ui.trainButton, self._onTrain, "Model")
+        self.onClick(ui.modelReportButton, lambda: desktop.openInBrowser(self._model.folder / "report.html"), "Report")
+        self.onClick(ui.useButton, self._onUse, "RadiomicsHCC")
+
+    @property
+    def _recipe(self) -> str:
+        return RECIPES_FOR_CASES[self.ui.recipeCombo.currentIndex]
+
+    @property
+    def _model(self) -> StudyModel:
+        return next((each for each in self._models if each.folder.name == self._shown), self._models[0])
+
+    def refresh(self) -> None:
+        ui = self.ui
+        self._outcome.refresh()
+        ui.labelCombo.enabled = ui.positiveCombo.enabled = self._recipe != _OWN_LABEL
+        self._models = modelling.models_of(self.session.study)
+        ui.modelGroup.visible = bool(self._models)
+        if self._models:
+            labels = [f"{each.order.label}: {each.title}" for each in self._models]
+            controls.fillCombo(ui.modelCombo, labels, self._models.index(self._model))
+            ui.aucLabel.text = self._model.validation
+            controls.showFigure(ui.curvesPicture, self._model.curves)
+
+    def _show(self, name: str) -> None:
+        self._shown = name
+        self.refresh()
+
+    def _onTrain(self) -> None:
+        session, recipe = self.session, self._recipe
+        label, positive = ("", None) if recipe == _OWN_LABEL else self._outcome.chosen
+        order = Training(
+            recipe, label, positive, limits_as_values=self.ui.limitsCheck.checked, repeats=self.ui.repeatsSpin.value
+        )
+        needs = dict.fromkeys((*session.analysisNeeds, *[Need.REGISTRATION] * (recipe == _OWN_LABEL)))
+        start = partial(
+            session.change, partial(modelling.train, session.study, order, usable_cores()), self._onTrained, list(needs)
+        )
+        if recipe in _NEED_THE_LIVER and not have_weights():
+            session.status.ask(
+                WEIGHTS_CONSENT, "Download", lambda: session.run(partial(fetch_weights), lambda path: start())
+            )
+        else:
+            start()
+
+    def _onTrained(self, result: tuple[Trained, list[str]]) -> None:
+        trained, failures = result
+        self._show(trained.folder.name)
+        controls.showText(self.ui.noticeLabel, "\n".join((*(f"Failed: {each}" for each in failures), *trained.notices)))
+
+    def _onUse(self) -> None:
+        catalogue.add_to_library(load_model(self._model.folder / MODEL), preferences.modelsFolder())
+        self.session.status.inform("The model is now on the HCC Reader's Model tab, except during a blind read.")

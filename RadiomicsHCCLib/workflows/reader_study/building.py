@@ -1,0 +1,161 @@
+"""A folder of exports into a study's cases. What identifies a patient is only ever written beside the key."""
+
+import random
+import shutil
+import uuid
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from RadiomicsHCCLib.cases.case import Case
+from RadiomicsHCCLib.cases.lock import locked
+from RadiomicsHCCLib.cases.reading import is_case, load_case, stored_reads, write_case
+from RadiomicsHCCLib.cases.study import Exclusion, ReaderStudy, change_protocol
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.progress import Progress, silent
+from RadiomicsHCCLib.storage import digest, replacing
+from RadiomicsHCCLib.terms import Modality
+from RadiomicsHCCLib.workflows.importing import DifferentPatientsError, Stated, import_images
+from RadiomicsHCCLib.workflows.reader_study import phases, pseudonyms
+from RadiomicsHCCLib.workflows.reader_study.key import FAILURES, Entry, Key
+
+
+@dataclass(frozen=True)
+class Built:
+    """Its words name nobody, since they may be logged."""
+
+    summary: str
+    failed: bool
+
+
+def import_exports(
+    study: ReaderStudy, exports: Path, key_folder: Path, modality: Modality | None = None, progress: Progress = silent
+) -> Built:
+    """Each folder or zip in `exports` is one patient's. Run again, it takes only what is new."""
+    key, exports = Key(key_folder, study), exports.resolve()
+    if any(a.is_relative_to(b) or b.is_relative_to(a) for a, b in ((exports, study.folder), (exports, key.folder))):
+        raise InputError("The exports, the study and the key need three folders, none of them inside another.")
+    entries = [path for path in exports.glob("*") if path.name[0] != "." and path.name != "__MACOSX"]
+    sources = [path for path in entries if path.is_dir() or path.suffix.lower() == ".zip"]
+    if not sources:
+        raise InputError("The folder of exports needs a folder or a zip for each patient, and has none.")
+    random.SystemRandom().shuffle(sources)  # so that the pseudonyms do not follow the alphabet
+    key.make_private()
+    failures, before, staging = {}, len(study.cases), key.folder / ".staging"
+    with locked(key.folder):
+        try:
+            for index, source in enumerate(sources):
+                progress(index / len(sources), f"Importing export {index + 1} of {len(sources)}")
+                shutil.rmtree(staging, ignore_errors=True)
+                try:
+                    _import_one(study, source, key, staging, Stated(modality=modality))
+                except DifferentPatientsError:
+                    failures[source] = "It holds more than one patient. Give each a folder of their own."
+                except Exception as error:  # one export must not cost the others, nor put its path into a log
+                    failures[source] = str(error) if isinstance(error, InputError) else repr(error)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+            key.write_lists(
+                failures | {path: "It is neither a folder nor a zip." for path in entries if path not in sources}
+            )
+    words = [f"{len(study.cases) - before} new patient(s); the study has {len(study.cases)}."]
+    if left := len(failures) + len(entries) - len(sources):
+        words.append(f"{left} export(s) or loose file(s) were not imported; {FAILURES} in the key's folder says why.")
+    return Built(" ".join((*words, *_doubles(key))), bool(failures))
+
+
+def _import_one(study: ReaderStudy, source: Path, key: Key, staging: Path, stated: Stated) -> None:
+    held = digest(sorted((str(path), path.stat().st_size) for path in (source, *source.rglob("*")) if path.is_file()))
+    if any(
+        each.exports.get(str(source)) == held and is_case(study.case_folder(name)) for name, each in key.entries.items()
+    ):
+        return
+    found = import_images([source], staging, stated).case
+    entry = _entry_for(found, source, key, study)
+    folder = study.case_folder(entry.pseudonym)
+    known = load_case(folder) if is_case(folder) else None
+    if known and entry.case.exams:  # once more, so that its exams and images are numbered after the others
+        shutil.rmtree(staging)
+        write_case(staging, entry.case)
+        found = import_images([source], staging, stated).case
+    arrived = [image.file for exam in found.exams for image in exam.images if (staging / image.file).exists()]
+    if arrived:
+        if stored_reads(folder):
+            raise InputError(f"It has new images for {entry.pseudonym}, whom readers have begun to read.")
+        dates = {exam.date for exam in found.exams if exam.date}
+        key.store(entry := replace(entry, shift_days=pseudonyms.choose_shift(dates)))
+        for file in arrived:
+            with replacing(folder / file) as scratch:
+                shutil.copyfile(staging / file, scratch)
+        with locked(folder):
+            write_case(
+                folder,
+                _as_reviewed(pseudonyms.pseudonymised(found, entry.pseudonym, entry.shift_days, entry.secret), known),
+            )
+        phases.write_thumbnails(folder)
+    key.store(replace(entry, case=_without_slices(found), exports=entry.exports | {str(source): held}))
+
+
+def _entry_for(found: Case, source: Path, key: Key, study: ReaderStudy) -> Entry:
+    for entry in key.entries.values():
+        same_person = any(a.same_person(b) for a in entry.patients for b in found.patients)
+        if same_person or (str(source) in entry.exports and list(entry.patients) == found.patients):
+            return entry
+    number = 1 + max((int(name[1:]) for name in key.entries), default=0)
+    return Entry(
+        study.protocol.id,
+        f"P{number:03d}",
+        uuid.uuid4().hex,
+        tuple(found.patients),
+        Case(found.id),
+        0,
+        {str(source): ""},
+    )
+
+
+def _as_reviewed(case: Case, known: Case | None) -> Case:
+    """With the phases and agents that were settled in the study."""
+    for old in known.exams if known else ():
+        exam, images = case.exam(old.id), {image.id: image for image in old.images}
+        case = case.with_exam(
+            replace(
+                exam,
+                agent=old.agent,
+                modality=old.modality,
+                images=tuple(images.get(each.id, each) for each in exam.images),
+            )
+        )
+    return case
+
+
+def _without_slices(case: Case) -> Case:
+    exams = (replace(exam, images=tuple(replace(image, slices=()) for image in exam.images)) for exam in case.exams)
+    return replace(case, exams=tuple(exams))
+
+
+def _doubles(key: Key) -> list[str]:
+    """One person under two pseudonyms could end on both sides of a split."""
+    marks = {
+        name: {image.fingerprint for exam in entry.case.exams for image in exam.images}
+        | {each.id for each in entry.patients if each.same_person(each)}
+        for name, entry in sorted(key.entries.items())
+    }
+    counts = Counter(mark for each in marks.values() for mark in each)
+    groups = {tuple(name for name in marks if mark in marks[name]) for mark, count in counts.items() if count > 1}
+    return [
+        f"{' and '.join(names)} share an identifier or images; if they are one person, exclude one."
+        for names in sorted(groups)
+    ]
+
+
+def exclude(study: ReaderStudy, case: str, reason: str, lesion: int | None = None) -> ReaderStudy:
+    """Without a reason, it is included again."""
+    case, reason = study.require_case(case), " ".join(reason.split())
+    added = (Exclusion(case, reason, lesion),) * bool(reason)
+    return change_protocol(
+        study,
+        lambda protocol: replace(
+            protocol,
+            exclusions=(*(each for each in protocol.exclusions if (each.case, each.lesion) != (case, lesion)), *added),
+        ),
+    )

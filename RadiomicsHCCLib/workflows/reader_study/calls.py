@@ -1,0 +1,113 @@
+"""What one read says of each observation, and whether that read is finished."""
+
+import hashlib
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from RadiomicsHCCLib.cases import history
+from RadiomicsHCCLib.cases.read import Sighting
+from RadiomicsHCCLib.cases.reading import READ_FILE, Reading, read_folder
+from RadiomicsHCCLib.cases.study import Protocol, ReaderStudy, Round
+from RadiomicsHCCLib.criteria.answers import Answer
+from RadiomicsHCCLib.criteria.assessment import Assessment, assess
+from RadiomicsHCCLib.criteria.features import Benign, InvasionSign, Malignant, Nontargetoid, Targetoid
+from RadiomicsHCCLib.criteria.verdict import Outcome
+from RadiomicsHCCLib.storage import write_text
+from RadiomicsHCCLib.terms import CASE_FILE
+from RadiomicsHCCLib.workflows.case_values import guideline_calls
+
+LIRADS, EASL = "lirads_by_vein", "easl_2018"
+TESTS = {LIRADS: "LI-RADS category", EASL: "EASL 2018", "lr5_or_5v": "LR-5 or LR-5V", "lr4_to_5v": "LR-4 to LR-5V"}
+_FINISHED = "finished.txt"
+
+
+@dataclass(frozen=True)
+class Call:
+    """One observation on the latest exam, as one reader scored it in one round."""
+
+    reading: Reading
+    number: int
+    assessment: Assessment
+    round: Round
+
+    @property
+    def sighting(self) -> Sighting:
+        return self.reading.read.observation(self.number).on(self.reading.case.exam().id)
+
+    @property
+    def results(self) -> dict[str, str]:
+        """Those of this round's guidelines; empty while a question is open."""
+        results = guideline_calls(self.assessment)
+        if not self.assessment.lirads.applicable:
+            results |= {name: Outcome.NOT_APPLICABLE for name in results if name != EASL}
+        return {name: str(results[name]) for name in tests_of(self.round)}
+
+    @property
+    def words(self) -> str:
+        easl = f"EASL {self.results[EASL]}" if EASL in self.results else ""
+        return ", ".join(filter(None, (self.results.get(LIRADS), easl))).replace("_", " ").replace("hcc", "HCC")
+
+    @property
+    def features(self) -> dict[str, bool | None]:
+        """Those that this round asks about, by their names; None where one was not judged."""
+        findings, answers = self.assessment.findings, self.assessment.findings.answers
+        if self.round is Round.EASL:
+            return {"APHE, for EASL": findings.any_aphe, "washout, for EASL": findings.any_washout}
+        ticked = (
+            answers.targetoid_features | answers.nontargetoid | answers.ancillary_malignant | answers.ancillary_benign
+        )
+        return {
+            "nonrim APHE": None if answers.aphe is None else findings.nonrim_aphe,
+            "nonperipheral washout": findings.washout,
+            "enhancing capsule": findings.capsule,
+            "threshold growth": findings.growth.threshold,
+            "tumor in vein": None if answers.tumor_in_vein is None else answers.tumor_in_vein is Answer.YES,
+            **{each.label: each in ticked for kind in (Targetoid, Nontargetoid, Malignant, Benign) for each in kind},
+            **{each.label: answers.invasion_signs.get(each) for each in InvasionSign},
+        }
+
+
+def tests_of(round_: Round) -> list[str]:
+    return [name for name in TESTS if round_ is Round.BOTH or (name == EASL) == (round_ is Round.EASL)]
+
+
+def calls_of(reading: Reading, protocol: Protocol) -> list[Call]:
+    exam, calls = reading.case.exam(), []
+    for observation in history.observations_on(reading, exam):
+        if not observation.on(exam.id).absent:
+            findings = history.findings(reading, observation, exam)
+            patient = replace(findings.patient, easl_without_cirrhosis=protocol.easl_without_cirrhosis)
+            calls.append(
+                Call(
+                    reading,
+                    observation.number,
+                    assess(replace(findings, patient=patient)),
+                    Round(reading.read.round.lower()),
+                )
+            )
+    return calls
+
+
+def mark_finished(study: ReaderStudy, case: str, reader: str, round_: Round) -> None:
+    write_text(_marker(study, case, reader, round_), state_of(study, case, reader, round_))
+
+
+def is_finished(study: ReaderStudy, case: str, reader: str, round_: Round) -> bool:
+    """Any later change to the read or to the phases opens it again; for the adjudicator, so does one to any read."""
+    with suppress(FileNotFoundError):
+        return _marker(study, case, reader, round_).read_text() == state_of(study, case, reader, round_)
+    return False
+
+
+def state_of(study: ReaderStudy, case: str, reader: str, round_: Round) -> str:
+    folder, people = (
+        study.case_folder(case),
+        study.protocol.people if reader == study.protocol.adjudicator else [reader],
+    )
+    files = [folder / CASE_FILE, *(read_folder(folder, name, round_) / READ_FILE for name in people)]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files if path.exists())).hexdigest()
+
+
+def _marker(study: ReaderStudy, case: str, reader: str, round_: Round) -> Path:
+    return read_folder(study.case_folder(case), reader, round_) / _FINISHED

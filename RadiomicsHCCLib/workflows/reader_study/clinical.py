@@ -1,0 +1,46 @@
+"""`clinical.json`: pathology and laboratory values, by pseudonym."""
+
+from dataclasses import dataclass, field
+
+from RadiomicsHCCLib.cases.study import ReaderStudy
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.storage import read_record, write_record
+from RadiomicsHCCLib.tables import key
+
+FORMAT_VERSION = 1
+_FILE = "clinical.json"
+WHOLE_PATIENT = ""
+
+
+@dataclass(frozen=True)
+class Clinical:
+    columns: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)  # by column, case and lesion's number
+
+    def column(self, name: str) -> str | None:
+        return next((each for each in self.columns if key(each) == key(name)), None)
+
+    def require(self, name: str) -> str:
+        if (column := self.column(name)) is None:
+            raise InputError(
+                f"No table with the column {name} has been joined. There are: {', '.join(self.columns) or 'none'}."
+            )
+        return column
+
+    def values(self, case: str, lesion: int | None = None) -> dict[str, str]:
+        found = {name: by_case.get(case, {}) for name, by_case in self.columns.items()}
+        return {name: each.get(str(lesion), each.get(WHOLE_PATIENT, "")) for name, each in found.items()}
+
+    def is_for_whole_patient(self, column: str, case: str, lesion: int) -> bool:
+        return str(lesion) not in self.columns[column].get(case, {})
+
+    def classes(self, column: str) -> list[str]:
+        return sorted({text for by_lesion in self.columns[column].values() for text in by_lesion.values()} - {""})
+
+
+def load_clinical(study: ReaderStudy) -> Clinical:
+    path = study.folder / _FILE
+    return read_record(path, Clinical, FORMAT_VERSION) if path.exists() else Clinical()
+
+
+def save_clinical(study: ReaderStudy, clinical: Clinical) -> None:
+    write_record(study.folder / _FILE, clinical, FORMAT_VERSION)

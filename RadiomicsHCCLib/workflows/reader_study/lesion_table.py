@@ -1,0 +1,60 @@
+"""A row for each lesion: what is known of it, the consensus, and why it is left out if it is."""
+
+from collections.abc import Sequence
+
+from RadiomicsHCCLib.cases.study import Round
+from RadiomicsHCCLib.criteria.verdict import Outcome
+from RadiomicsHCCLib.tables import key
+from RadiomicsHCCLib.tables.columns import NO
+from RadiomicsHCCLib.workflows.case_values import clinical_values
+from RadiomicsHCCLib.workflows.reader_study.calls import EASL, LIRADS, Call, tests_of
+from RadiomicsHCCLib.workflows.reader_study.clinical import Clinical
+from RadiomicsHCCLib.workflows.reader_study.lesions import StudyLesion, StudyPatient
+
+EXCLUDED = "excluded"
+Record = dict[str, str]
+
+
+def results_of(call: Call | None, round_: Round) -> Record:
+    """A lesion that was not recorded is a negative call."""
+    missed = {LIRADS: "", EASL: Outcome.NOT_MET.value}
+    return call.results if call else {name: missed.get(name, NO) for name in tests_of(round_)}
+
+
+def patient_record(patient: StudyPatient, clinical: Clinical, reason: str) -> Record:
+    return {"patient": patient.case, "case": patient.case, EXCLUDED: reason, **clinical.values(patient.case)}
+
+
+def lesion_records(
+    patients: Sequence[StudyPatient], clinical: Clinical, truth: str
+) -> list[tuple[Record, StudyLesion | None]]:
+    """A patient who has no lesion to analyse has one row, for the flow chart."""
+    rows: list[tuple[Record, StudyLesion | None]] = []
+    for patient in patients:
+        if reason := patient.why_left_out or ("" if patient.lesions else "no observation"):
+            rows.append((patient_record(patient, clinical, reason), None))
+            continue
+        several = sum(each.is_pending or not each.why_left_out for each in patient.lesions) > 1
+        for lesion in patient.lesions:
+            values = clinical.values(patient.case, lesion.number)
+            reason = lesion.why_left_out or ("" if values[truth] else f"no value for {truth}")
+            if not reason and several and clinical.is_for_whole_patient(truth, patient.case, lesion.number):
+                reason = f"several lesions, and one {truth} for the patient"
+            record = {"patient": patient.case, "case": patient.case, "lesion": str(lesion.number), EXCLUDED: reason}
+            rows.append((with_values(record | _consensus(lesion), values), lesion))
+    return rows
+
+
+def with_values(record: Record, values: Record) -> Record:
+    """The user's column takes the place of ours of that name, since the two may be coded differently."""
+    theirs = set(map(key, values))
+    return {name: text for name, text in record.items() if key(name) not in theirs} | values
+
+
+def _consensus(lesion: StudyLesion) -> Record:
+    calls = {each: lesion.consensus(each) for each in lesion.protocol.rounds}
+    first = next(filter(None, calls.values()), None)
+    if first is None or lesion.is_pending:
+        return {}
+    results = {name: text for each, call in calls.items() for name, text in results_of(call, each).items()}
+    return clinical_values(first.reading, first.reading.case.exam(), first.number) | results

@@ -1,0 +1,110 @@
+"""A patient's lesions, with each reader's call and the consensus."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from RadiomicsHCCLib.cases.lock import locked
+from RadiomicsHCCLib.cases.matches import Matches, Member, load_matches, save_matches
+from RadiomicsHCCLib.cases.reading import Reading, open_reading, reading_by
+from RadiomicsHCCLib.cases.study import Protocol, ReaderStudy, Round
+from RadiomicsHCCLib.progress import Progress, silent
+from RadiomicsHCCLib.workflows.reader_study import matching
+from RadiomicsHCCLib.workflows.reader_study.calls import Call, calls_of, is_finished
+
+Turn = tuple[str, Round]
+
+
+@dataclass(frozen=True)
+class StudyLesion:
+    case: str
+    number: int
+    protocol: Protocol
+    calls: dict[Turn, Call]
+    finished: frozenset[Turn]
+
+    def readers_calls(self, round_: Round) -> list[Call | None]:
+        return [self.calls.get((reader, round_)) for reader in self.protocol.readers]
+
+    def is_disputed(self, round_: Round) -> bool:
+        """They differ on whether it is there, or on a guideline's result."""
+        first, *others = (call and call.results for call in self.readers_calls(round_))
+        return any(other != first for other in others)
+
+    def consensus(self, round_: Round) -> Call | None:
+        """None if it is no lesion in that round. It holds once nothing is pending."""
+        turn = self.protocol.adjudicator, round_
+        return self.calls.get(turn) if turn in self.finished else self.readers_calls(round_)[0]
+
+    @property
+    def is_pending(self) -> bool:
+        protocol = self.protocol
+        return any(
+            self.is_disputed(each) and (protocol.adjudicator, each) not in self.finished for each in protocol.rounds
+        )
+
+    @property
+    def why_left_out(self) -> str:
+        if reason := self.protocol.why_excluded(self.case, self.number):
+            return reason
+        if self.is_pending:
+            return "not yet adjudicated"
+        return "" if any(map(self.consensus, self.protocol.rounds)) else "no lesion, to the adjudicator"
+
+
+@dataclass(frozen=True)
+class StudyPatient:
+    case: str
+    reading: Reading  # the first reader's, in the first round
+    lesions: list[StudyLesion]
+    finished: frozenset[Turn]
+    protocol: Protocol
+
+    def is_read(self, *rounds: Round) -> bool:
+        return all(
+            (reader, each) in self.finished
+            for reader in self.protocol.readers
+            for each in rounds or self.protocol.rounds
+        )
+
+    @property
+    def why_left_out(self) -> str:
+        return self.protocol.why_excluded(self.case) or ("" if self.is_read() else "not yet read by all")
+
+
+def patient_of(
+    study: ReaderStudy, case: str, correct: Callable[[Matches], Matches] = lambda same: same
+) -> StudyPatient:
+    """Only finished reads count. It stores the matches, so that lesions keep their numbers."""
+    protocol, folder = study.protocol, study.case_folder(case)
+    reading = open_reading(folder, protocol.readers[0], protocol.rounds[0].value)
+    finished = [
+        (name, each) for name in protocol.people for each in protocol.rounds if is_finished(study, case, name, each)
+    ]
+    calls = {
+        Member(name, each.value, call.number): call
+        for name, each in finished
+        for call in calls_of(reading_by(reading, name, each.value), protocol)
+    }
+    places = {member: place for member, call in calls.items() if (place := matching.place_of(call))}
+    with locked(folder):
+        stored = load_matches(folder)
+        if (matches := correct(matching.matched(stored, places, set(finished)))) != stored:
+            save_matches(folder, matches)
+    lesions = [
+        StudyLesion(case, lesion.number, protocol, found, frozenset(finished))
+        for lesion in matches.lesions
+        if (found := {(each.reader, Round(each.round)): calls[each] for each in lesion.members if each in calls})
+    ]
+    return StudyPatient(case, reading, lesions, frozenset(finished), protocol)
+
+
+def patients_of(study: ReaderStudy, progress: Progress = silent) -> list[StudyPatient]:
+    cases, patients = study.cases, []
+    for index, case in enumerate(cases):
+        progress(index / len(cases), "Matching the readers' lesions")
+        patients.append(patient_of(study, case))
+    return patients
+
+
+def rematch(study: ReaderStudy, case: str, member: Member, lesion: int | None, progress: Progress = silent) -> None:
+    patient_of(study, case, lambda matches: matching.moved(matches, member, lesion))

@@ -1,0 +1,142 @@
+"""A recipe trained on a study's own cases, and the out-of-sample scores that it leaves."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from RadiomicsHCCLib.cases.study import CASES, ReaderStudy
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.progress import Progress, part, silent
+from RadiomicsHCCLib.storage import read_json, read_record, write_record
+from RadiomicsHCCLib.studies import RECIPES, load_recipe
+from RadiomicsHCCLib.studies.request import REPEATS, Request
+from RadiomicsHCCLib.tables import key, read_table, write_records
+from RadiomicsHCCLib.terms import Phase
+from RadiomicsHCCLib.workflows import outputs, training
+from RadiomicsHCCLib.workflows.extracting import cohorts, looking_back
+from RadiomicsHCCLib.workflows.reader_study import lesion_table
+from RadiomicsHCCLib.workflows.reader_study.clinical import Clinical, load_clinical
+from RadiomicsHCCLib.workflows.reader_study.lesion_table import EXCLUDED, Record, with_values
+from RadiomicsHCCLib.workflows.reader_study.lesions import StudyPatient, patients_of
+
+FORMAT_VERSION = 1
+TABLE, _ORDER = "cohort.csv", "training.json"
+RECIPES_FOR_CASES = [name for name in RECIPES if name != "mvi-ultrasound"]
+
+
+@dataclass(frozen=True)
+class Training:
+    recipe: str
+    label: str = ""  # `early-hcc` has its own
+    positive: str | None = None
+    phases: tuple[Phase, ...] = ()
+    limits_as_values: bool = False
+    repeats: int = REPEATS
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class StudyModel:
+    folder: Path
+    order: Training
+    title: str
+    classes: tuple[str, ...]
+    validation: str
+
+    @property
+    def curves(self) -> Path:
+        return self.folder / "figures" / "roc.svg"
+
+
+def models_of(study: ReaderStudy) -> list[StudyModel]:
+    found = []
+    for path in sorted(study.folder.glob(f"models/*/{_ORDER}")):
+        metrics, order = read_json(path.with_name(outputs.METRICS)), read_record(path, Training, FORMAT_VERSION)
+        title = f"{metrics['model']} ({', '.join((order.recipe, *order.phases))})"
+        auc = "{:.2f} (95% CI {:.2f} to {:.2f})".format(metrics["auc"], *metrics["auc_ci"])
+        validation = (
+            f"{'Synthetic data. ' * metrics['synthetic']}Cross-validated AUC {auc}, on {metrics['patients']} patients."
+        )
+        found.append(StudyModel(path.parent, order, title, tuple(metrics["classes"]), validation))
+    return found
+
+
+def train(
+    study: ReaderStudy, order: Training, workers: int | str = 1, progress: Progress = silent
+) -> tuple[training.Trained, list[str]]:
+    """Returns the extraction's failures too."""
+    recipe, clinical, protocol = load_recipe(order.recipe), load_clinical(study), study.protocol
+    order = replace(order, label=looking_back.LABEL if recipe.looks_back else clinical.require(order.label))
+    patients = patients_of(study, part(progress, 0, 0.05))
+    of_the_liver = recipe.channels[0].region.is_parenchyma and not recipe.looks_back
+    reasons = {each.case: protocol.why_excluded(each.case) if of_the_liver else each.why_left_out for each in patients}
+    if all(reasons.values()):
+        raise InputError("No patient has been read by all the readers yet.")
+    name = "-".join((order.recipe, *order.phases))
+    extraction = cohorts.Extraction(
+        study.folder / CASES,
+        study.folder / "features" / f"{name}.csv",
+        order.recipe,
+        phases=order.phases,
+        reader=protocol.readers[0],
+        round=protocol.rounds[0].value,
+        second_reader=None if of_the_liver else next(iter(protocol.readers[1:]), None),
+        aligned=protocol.aligned,
+        easl_without_cirrhosis=protocol.easl_without_cirrhosis,
+        workers=workers,
+    )
+    items = cohorts.case_items(extraction, [study.case_folder(case) for case, why in reasons.items() if not why])
+    failures = cohorts.extract_items(items, extraction, part(progress, 0.05, 0.6)).failures
+    table = read_table(extraction.output, ["case"])
+    measured = [dict(zip(table.header, row.cells, strict=True)) for row in table.rows]
+    if of_the_liver or recipe.looks_back:
+        records = [with_values(row, clinical.values(row["case"])) | {EXCLUDED: ""} for row in measured]
+        records += [
+            lesion_table.patient_record(each, clinical, reasons[each.case]) for each in patients if reasons[each.case]
+        ]
+    else:
+        records = _by_lesion(patients, clinical, order.label, measured)
+    folder = study.folder / "models" / "-".join(filter(None, (name, key(order.label), key(order.positive or ""))))
+    write_records(folder / TABLE, records)
+    request = Request(
+        folder / TABLE,
+        order.recipe,
+        order.label,
+        order.positive,
+        "patient",
+        exclude=EXCLUDED,
+        limits_as_values=order.limits_as_values,
+        repeats=order.repeats,
+        seed=order.seed,
+    )
+    (folder / _ORDER).unlink(missing_ok=True)  # so that a run that is cut short leaves no model on the list
+    trained = training.train(request, folder, workers if isinstance(workers, int) else 1, part(progress, 0.6, 1))
+    write_record(folder / _ORDER, order, FORMAT_VERSION)
+    return trained, failures
+
+
+def _by_lesion(patients: list[StudyPatient], clinical: Clinical, label: str, measured: list[Record]) -> list[Record]:
+    """The first reader's features, with the consensus and the joined values."""
+    by_observation = {(row["case"], row.get("observation")): row for row in measured}
+    records = []
+    for record, lesion in lesion_table.lesion_records(patients, clinical, label):
+        call = lesion and lesion.readers_calls(lesion.protocol.rounds[0])[0]
+        row = by_observation.get((record["case"], str(call.number))) if call else None
+        reason = record[EXCLUDED] or (
+            "" if row else "its features could not be measured" if call else "not outlined by the first reader"
+        )
+        records.append(with_values(row or {}, record) | {EXCLUDED: reason})
+    return records
+
+
+def held_out_scores(model: StudyModel) -> dict[tuple[str, int], tuple[float, bool, str]]:
+    """By case and the first reader's observation: the score, the call, and the truth that it was trained with."""
+    table = read_table(model.folder / "predictions.csv", ["case", "score", "call"])
+    return {
+        (row.text("case"), int(row.text("observation"))): (
+            float(row.text("score")),
+            row.text("call") == model.classes[1],
+            row.text(model.order.label),
+        )
+        for row in table.rows
+        if row.text("lesion")
+    }

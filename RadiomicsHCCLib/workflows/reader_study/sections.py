@@ -1,0 +1,107 @@
+"""The parts of a reader study's report."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from RadiomicsHCCLib.criteria.verdict import Outcome
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.reports.study import comparisons, records
+from RadiomicsHCCLib.reports.study.blocks import Block, Grid, Section
+from RadiomicsHCCLib.reports.study.curves import Curve, roc_plot
+from RadiomicsHCCLib.reports.study.diagrams import flow_chart
+from RadiomicsHCCLib.studies import characteristics as baseline
+from RadiomicsHCCLib.studies import comparison
+from RadiomicsHCCLib.studies.comparison import ALL, Diagnostic
+from RadiomicsHCCLib.tables import Table
+from RadiomicsHCCLib.tables.columns import YES, cells, classes, numbers
+from RadiomicsHCCLib.workflows.reader_study.lesion_table import EXCLUDED, Record
+
+
+def flow(rows: Sequence[Record], left_out: dict[str, int], truth: np.ndarray, outcome: str) -> Section:
+    patients, kept = {row["patient"] for row in rows}, {row["patient"] for row in rows if not row[EXCLUDED]}
+    whole = {row[EXCLUDED] for row in rows if "lesion" not in row}
+    counted = {f"{'patients' if why in whole else 'lesions'}, {why}": count for why, count in left_out.items()}
+    analysed = [f"{len(truth)} lesions in {len(kept)} patients", f"{truth.sum()} with {outcome}"]
+    read = f"{len(patients)} patients, {sum('lesion' in row for row in rows)} lesions"
+    return Section("Cohort", [flow_chart("flow", read, counted, analysed, total=False)])
+
+
+def characteristics(
+    table: Table,
+    truth: str,
+    patients: np.ndarray,
+    wanted: Sequence[str],
+    offered: Sequence[str],
+    limits_as_values: bool,
+) -> Section:
+    groups, rows, notes = classes(cells(table, truth)), [], []
+    for column in wanted or offered:
+        try:
+            rows += baseline.characteristics(
+                table, [column], groups.codes, len(groups.names), patients, limits_as_values
+            )
+        except InputError as error:
+            if wanted:
+                raise
+            notes.append(f"{column} is not described. {error}")
+    grid = comparisons.characteristics_table(
+        "characteristics", f"By {truth}.", rows, groups.names, groups.codes, patients
+    )
+    return Section("Characteristics", [grid, *notes])
+
+
+def accuracy(
+    table: Table,
+    truth: np.ndarray,
+    names: Sequence[str],
+    patients: np.ndarray,
+    subgroups: Sequence[str],
+    limits_as_values: bool,
+) -> tuple[Section, dict[str, Any]]:
+    """Single readers stand apart from the consensus, so that they do not add to its Bonferroni correction."""
+    tests = [_test(table, name) for name in names]
+    main = [each for each in tests if each.name.endswith(", consensus") or table.column(f"{each.name}, score")]
+    single = [each for each in tests if all(each is not other for other in main)]
+    if not any(each.name.endswith(", consensus") for each in main):
+        main, single = tests, []
+    by_group = {
+        name: comparison.compare(truth[rows], [test.of(rows) for test in main], patients[rows])
+        for name, rows in comparison.subgroups(table, subgroups, limits_as_values).items()
+    }
+    record = records.comparison_record(by_group[ALL])
+    record["subgroups"] = {name: records.comparison_record(each) for name, each in by_group.items() if name != ALL}
+    caption = (
+        "A model's scores and calls are out of sample: each comes from fits that had none of that patient's lesions."
+    )
+    blocks: list[Block] = [
+        *comparisons.comparison_tables(by_group, caption),
+        roc_plot("roc", "ROC curves.", [Curve(test.name, [(truth, test.scores)]) for test in main]),
+    ]
+    if single:
+        models = [each for each in main if not each.name.endswith(", consensus")]
+        alone = comparison.compare(truth, [*single, *models], patients)
+        record["readers"] = records.comparison_record(alone)
+        caption = "Each reader before adjudication. A lesion that they did not record is a negative call."
+        blocks += comparisons.comparison_tables({ALL: alone}, caption, "readers ")
+    return Section("Accuracy", blocks), record
+
+
+def _test(table: Table, name: str) -> Diagnostic:
+    calls = np.array([text in (YES, Outcome.HCC) for text in table.texts(name)], float)
+    return Diagnostic(name, numbers(table, f"{name}, score") if table.column(f"{name}, score") else calls, calls)
+
+
+def all_rows(rows: Sequence[Record]) -> Section:
+    header = [
+        name for name in dict.fromkeys(name for row in rows for name in row) if any(row.get(name) for row in rows)
+    ]
+    grid = Grid(
+        "lesions",
+        "Every lesion, and every patient without one.",
+        header,
+        [[row.get(name) for name in header] for row in rows],
+        folded=True,
+    )
+    return Section("Data", [grid])

@@ -1,0 +1,177 @@
+import datetime
+import gzip
+import shutil
+
+import numpy as np
+import pydicom
+import SimpleITK as sitk
+from hypothesis import given
+from hypothesis import strategies as st
+from pandas import DateOffset, Timestamp
+
+from RadiomicsHCCLib.cases.reading import load_case
+from RadiomicsHCCLib.cases.study import open_study
+from RadiomicsHCCLib.cli.main import main
+from RadiomicsHCCLib.criteria.answers import Answer
+from RadiomicsHCCLib.phantom.dicom import Identity
+from RadiomicsHCCLib.terms import Phase
+from RadiomicsHCCLib.workflows import editing
+from RadiomicsHCCLib.workflows.reader_study import phases
+from RadiomicsHCCLib.workflows.reader_study.clinical import load_clinical
+from RadiomicsHCCLib.workflows.reader_study.pseudonyms import choose_shift
+from Testing.small_study import BLAND, TYPICAL, caliper, export, export_cohort, on_grid, read
+
+PLANTED = "Zorblatt MRN99173055 20230831 31.08.2023"
+SECRETS = (
+    "zorblatt",
+    "xanthippe",
+    "99173055",
+    "quillfeather",
+    "00731",
+    "20230831",
+    "2023-08-31",
+    "31.08.2023",
+    "230831",
+)
+SECRETS += ("20240229", "2024-02-29", "19570412", "1957-04-12", "2024-06-12", "20240612")
+
+
+def plant(folder):
+    for path in list(folder.rglob("*.dcm")):
+        dataset = pydicom.dcmread(path)
+        for keyword in ("SeriesDescription", "ProtocolName", "StudyDescription", "ImageComments", "ContrastBolusAgent"):
+            if keyword in dataset:
+                dataset[keyword].value = f"{dataset[keyword].value[:22]} {PLANTED}"[:64]
+        for keyword in ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID", "FrameOfReferenceUID"):
+            dataset[keyword].value = f"1.2.20230831.99173055.1{dataset[keyword].value[-20:]}"
+        dataset.save_as(path.with_name(f"{PLANTED} {path.name}"))
+        path.unlink()
+    (folder / f"{PLANTED}.txt").write_text(PLANTED)
+
+
+def test_no_name_identifier_or_true_date_reaches_the_study_or_the_log(tmp_path, capfd):
+    exports, study, key = (tmp_path / name for name in ("exports", "study", "key"))
+    table = export_cohort(exports, 3)
+    person = Identity("MRN99173055", "Zorblatt^Xanthippe", datetime.date(1957, 4, 12))
+    for date in ("2023-08-31", "2024-02-29"):
+        export(exports / f"{PLANTED} {date}", person, date)
+        plant(exports / f"{PLANTED} {date}")
+    (plain := exports / f"plain {PLANTED}").mkdir()
+    image = on_grid(np.random.default_rng(0).integers(0, 500, (16, 32, 32), np.int16))
+    image.SetMetaData("ITK_FileNotes", PLANTED)
+    sitk.WriteImage(image, plain / f"{PLANTED} portal.nii.gz")
+    (exports / f"broken {PLANTED}.zip").write_bytes(b"no zip")
+    (tmp_path / "more.csv").write_text(
+        "id,who,operated,serial,remark,copy,stage\n"
+        "MRN99173055,Xanthippe Z.,31.08.2023,20230831,see MRN99173055,MRN99173055,2\nZorblatt,,,,,,1\n"
+    )
+
+    def run(step, *arguments, status=0):
+        try:
+            ended = main(["study", step, str(study), *map(str, arguments)])
+        except SystemExit as stop:
+            ended = stop.code
+        assert ended == status
+
+    run("new", "--readers", "A", "B", "--aligned")
+    run("import", exports, "--key", key, "--modality", "mr", status=3)
+    run("phases", "--confirm-agents")
+    for each in (table, tmp_path / "more.csv"):
+        run("join", each, "--key", key)
+    opened = open_study(study)
+    cases = [case for case in opened.cases if load_case(opened.case_folder(case)).exam().date]
+    for case in cases:
+        for reader in "AB":
+            read(opened, case, reader, None, (caliper(), TYPICAL | {"is_mass": Answer.YES}), outline_mm=12)
+        main(["report", str(opened.case_folder(case)), "--reader", "A"])
+    run("status")
+    run("compare", "--truth", "diagnosis", "--positive", "HCC")
+    main(
+        [
+            "extract",
+            str(study / "cases"),
+            "--reader",
+            "A",
+            "--aligned",
+            "--preset",
+            "lifex-45",
+            "--jobs",
+            "1",
+            "-o",
+            str(study / "f.csv"),
+        ]
+    )
+
+    log = "".join(capfd.readouterr())
+    assert (len(opened.cases), len(cases)) == (5, 4) and "Line 3 is not joined" in log
+    assert list(load_clinical(opened).columns) == ["Diagnosis", "AFP", "Cirrhosis", "stage"]
+    files = {path: path.read_bytes() for path in study.rglob("*") if path.is_file()}
+    assert {".html", ".csv", ".svg", ".nrrd", ".json"} <= {path.suffix for path in files}
+    for path, content in {**files, study: log.encode()}.items():
+        if path.suffix == ".nrrd":
+            header, _, voxels = content.partition(b"\n\n")
+            content = header + (gzip.decompress(voxels) if b"gzip" in header else voxels)
+        text = str(path.relative_to(study)).lower() + content.decode("latin-1").lower()
+        if path.suffix != ".png":  # digests and measurements hold runs of digits by chance
+            assert not [each for each in SECRETS if each in text and (len(each) > 6 or f'"{each}' in text)], path
+    assert "Zorblatt" in (key / "key.csv").read_text() and "broken" in (key / "not-imported.csv").read_text()
+    (both,) = [case for name in cases if len((case := load_case(opened.case_folder(name))).exams) == 2]
+    assert (both.by_date[1].date - both.by_date[0].date).days == 182
+
+
+@given(
+    st.dates(datetime.date(2005, 1, 1), datetime.date(2030, 1, 1)),
+    st.lists(st.integers(179, 186), min_size=1, max_size=3),
+)
+def test_a_shift_never_moves_two_exams_across_six_months(first, gaps):
+    dates = [first + datetime.timedelta(int(days)) for days in np.cumsum([0, *gaps])]
+    shift = datetime.timedelta(choose_shift(dates))
+
+    def within(days):
+        return [Timestamp(b) <= Timestamp(a) + DateOffset(months=6) for a in days for b in days]
+
+    assert shift.days < -365 and within([each + shift for each in dates]) == within(dates)
+
+
+def test_importing_again_adds_only_what_is_new_and_keeps_the_review(build, tmp_path, command):
+    study, (first, second) = build(2)
+    phases.change(study, first, editing.assign_phase, "image1", Phase.T2)
+    read(study, second, "A", None, (caliper(), BLAND))
+    before = (study.case_folder(second) / "case.json").read_bytes()
+    for index in range(3):
+        export(tmp_path / "later" / str(index), Identity(f"00731{index:02d}", "Quillfeather^Synthetic"), "2024-01-10")
+    for exports, status in (("exports", 0), ("later", 3)):
+        command("study", "import", study.folder, tmp_path / exports, "--key", tmp_path / "key", status=status)
+    case = load_case(study.case_folder(first))
+    assert len(study.cases) == 3 and (case.by_date[1].date - case.by_date[0].date).days == 154
+    assert case.image("image1").phase is Phase.T2 and case.exam().agent
+    assert all((study.case_folder(first) / image.file).exists() for exam in case.exams for image in exam.images)
+    assert (study.case_folder(second) / "case.json").read_bytes() == before
+    assert "begun to read" in (tmp_path / "key" / "not-imported.csv").read_text()
+
+
+def test_the_key_stays_outside_and_images_enter_no_other_way(build, tmp_path, refusal):
+    study, (case,) = build(1)
+    exports = tmp_path / "exports"
+    assert "kept apart" in refusal("study", "import", study.folder, exports, "--key", study.folder / "key")
+    assert "not the key" in refusal("study", "import", study.folder, exports, "--key", tmp_path / "other")
+    assert "pseudonym" in refusal("import", exports / "Quillfeather 0", "--case", study.case_folder(case))
+    assert "not empty" in refusal("study", "new", exports, "--readers", "A")
+    inside = shutil.copy(tmp_path / "pathology.csv", study.folder)
+    assert "Move it out" in refusal("study", "join", study.folder, inside, "--key", tmp_path / "key")
+
+
+def test_a_table_joins_whatever_its_zeros_and_commas_and_every_other_row_is_listed(build, tmp_path, command):
+    study, cases = build(3)
+    assert load_clinical(study).values(cases[1]) == {"Diagnosis": "CCA", "AFP": "2.5", "Cirrhosis": "yes"}
+    rows = ["0073100;1,250;+", "73101;<0,5;-", "999;3,5;+", ";4;+", "73102;5;+", "73102;6;-"]
+    (tmp_path / "lab.csv").write_text("\n".join(["Laboratory", "", "Fall;afp;HBV", *rows]).replace("0073100", "73100"))
+    said = command("study", "join", study.folder, tmp_path / "lab.csv", "--key", tmp_path / "key", "--id", "fall")
+    assert [line[:6] for line in said.splitlines() if "not joined" in line] == [f"Line {n}" for n in (6, 7, 8, 9)]
+    assert f"No row for: {cases[2]}" in said and "study_lesion" in said
+    clinical = load_clinical(study)
+    assert [(clinical.values(each)["AFP"], clinical.values(each)["HBV"]) for each in cases] == [
+        ("1.25", "yes"),
+        ("<0.5", "no"),
+        ("3.5", ""),
+    ]

@@ -1,0 +1,180 @@
+"""A small synthetic reader study, from exports to the comparison, by clicks in HCC Study and the HCC Reader."""
+
+import json
+
+import pandas as pd
+import pytest
+from PySide6 import QtCore, QtWidgets
+from PySide6.QtTest import QTest
+
+from RadiomicsHCCLib.cases.reading import load_case
+from RadiomicsHCCLib.cases.study import open_study
+from RadiomicsHCCLib.terms import Phase
+from Testing.host import widgets
+from Testing.host.user import MODULE, STUDY, User
+from Testing.small_study import BLAND, TYPICAL, caliper, export_cohort, pseudonyms, read
+
+PATIENTS = 15
+
+
+@pytest.fixture
+def user(tmp_path):
+    user = User(tmp_path / "cases", STUDY)
+    yield user
+    user.leave()
+
+
+def answer(user, button, choice):
+    user.answerDialog(choice)
+    user.click(button)
+
+
+def start(user, who, round_label):
+    user.choose("whoCombo", who)
+    user.choose("roundCombo", round_label)
+    user.click("startButton")
+    return user.session.reading.folder.name
+
+
+def open_tabs(user):
+    tabs = user.holder.findChild(QtWidgets.QTabWidget)
+    return [tabs.tabText(index) for index in range(tabs.count()) if tabs.isTabEnabled(index)]
+
+
+def build_cohort(user, folder, shoot):
+    table = export_cohort(folder / "exports", PATIENTS)
+    user.click("separateCheck", "alignedCheck")
+    answer(user, "newStudyButton", folder / "study")
+    user.click("importButton")
+    assert "key's folder" in user.message
+    answer(user, "keyButton", folder / "key")
+    answer(user, "importButton", folder / "exports")
+    answer(user, "joinButton", table)
+    assert f"{PATIENTS} row(s) joined" in user.reads("joinedLabel") and "Surname stays out" in user.reads("joinedLabel")
+    cases = pseudonyms(open_study(folder / "study"), folder / "key")
+    user.clickRow(user.named("patientTable"), 0)
+    user.type("reasonEdit", "motion")
+    user.click("excludeButton")
+    shoot("study-cohort")
+
+    user.tab("Phases")
+    grid, case = user.named("phaseGrid"), folder / "study" / "cases" / "P002"
+    assert grid.rowCount() == PATIENTS - 1 and grid.item(0, 0).text().endswith("?")
+    for label, phase in (("T2", Phase.T2), ("precontrast", Phase.PRECONTRAST)):
+        QTest.mouseClick(grid.viewport(), QtCore.Qt.LeftButton, pos=grid.visualItemRect(grid.item(0, 1)).center())
+        user.choose("choiceCombo", label)
+        assert load_case(case).image("image1").phase is phase
+    shoot("study-phases")
+    user.click("confirmAgentsButton")
+    assert user.reads("choiceLabel").startswith("0 in doubt")
+    return open_study(folder / "study"), {case: index % 2 == 0 for index, case in enumerate(cases) if case != "P001"}
+
+
+def read_blind(user, study, has_hcc, shoot):
+    """One read of each kind is by clicks. Reader B misses the washout of the first case that A reads."""
+    user.tab("Reads")
+    user.click("readButton")
+    assert user.app.selectedModules.pop() == "RadiomicsHCC"
+    user.switchTo(MODULE)
+    disputed = start(user, "reader A", "LI-RADS")
+    assert open_tabs(user) == ["Images", "Measure", "Compare", "Score"]
+    user.click("newButton")
+    user.drawCaliper("portal", *caliper())
+    user.tab("Score")
+    user.click("usualButton", "aphe_nonrim", "washout_portal", "capsule_absent")
+    assert "LR-5" in user.reads("headlineLabel") and "EASL" not in user.reads("headlineLabel") + user.reads(
+        "resultsLabel"
+    )
+    user.click("finishButton")
+    assert "accept it" in user.message
+    user.tab("Measure")
+    user.click("acceptButton", "finishButton")
+    assert f"1 of {PATIENTS - 1}" in user.reads("worklistLabel") and user.session.reading.folder.name != disputed
+    user.click("leaveButton")
+
+    user.open(study.folder)
+    clicked = start(user, "reader B", "EASL")
+    assert not user.observations
+    user.click("newButton")
+    user.drawCaliper("portal", *caliper())
+    user.tab("Score")
+    user.click("usualButton", *(("aphe_nonrim", "washout_portal") if has_hcc[clicked] else ("aphe_none",)))
+    assert not user.sees("capsule_absent") and "LR-" not in user.reads("headlineLabel") + str(user.observations)
+    user.click("finishButton", "leaveButton")
+
+    for case, is_hcc in has_hcc.items():
+        for turn in ((name, each) for name in study.protocol.readers for each in ("lirads", "easl")):
+            if (case, *turn) not in ((disputed, "reader A", "lirads"), (clicked, "reader B", "easl")):
+                answers = TYPICAL if is_hcc else BLAND
+                if (case, turn[1]) == (disputed, "lirads"):
+                    answers = TYPICAL | {"washout": BLAND["washout"]}
+                read(study, case, *turn, (caliper(), answers), outline_mm=12 if turn[0] == "reader A" else 11)
+
+    user.open(study.folder)
+    assert start(user, "adjudicator", "LI-RADS") == disputed
+    assert "A: LR-5" in user.reads("disputeLabel") and "washout absent" in user.reads("disputeLabel")
+    user.tab("Score")
+    shoot("adjudication")
+    user.click("washout_portal" if has_hcc[disputed] else "washout_absent", "finishButton")
+    assert "Nothing is left" in user.message
+
+
+def analyse(user, study, shoot):
+    user.switchTo(STUDY)
+    answer(user, "openStudyButton", study.folder)
+    user.tab("Reads")
+    table = user.named("lesionTable")
+    assert sorted(table.item(row, 1).text() for row in range(table.rowCount())) == ["adjudicated"] + ["agreed"] * (
+        PATIENTS - 2
+    )
+    user.clickRow(table, 0)
+    shoot("study-reads")
+    user.tab("Train")
+    user.choose("recipeCombo", "HCC or not")
+    user.choose("labelCombo", "Diagnosis")
+    user.choose("positiveCombo", "HCC")
+    user.type("repeatsSpin", "1")
+    user.click("trainButton")
+    assert "Cross-validated AUC" in user.reads("aucLabel") and user.named("curvesPicture").pixmap().width() > 200
+    shoot("study-train")
+    user.click("useButton", "modelReportButton")
+    user.tab("Compare")
+    user.choose("truthCombo", "Diagnosis")
+    user.choose("positiveCombo", "HCC")
+    user.click("compareButton")
+    assert f"{PATIENTS - 1} lesions in {PATIENTS - 1} patients" in user.reads("resultLabel")
+    shoot("study-compare")
+    user.click("reportButton")
+
+
+def run_study(user, folder, shoot=lambda name: None):
+    study, has_hcc = build_cohort(user, folder, shoot)
+    read_blind(user, study, has_hcc, shoot)
+    analyse(user, study, shoot)
+    return study
+
+
+def test_a_whole_study(user, tmp_path):
+    study = run_study(user, tmp_path)
+    results, (model,) = study.folder / "comparisons" / "diagnosis_hcc", (study.folder / "models").iterdir()
+    assert list(widgets.QDesktopServices.opened)[-2:] == [str(model / "report.html"), str(results / "report.html")]
+    found = json.loads((results / "metrics.json").read_bytes())
+    assert found["excluded"] == {"motion": 1} and len(found["pairs"]) == 6
+    assert (
+        found["tests"]["EASL 2018, consensus"]["accuracy"]
+        == found["tests"]["LR-5 or LR-5V, consensus"]["accuracy"]
+        == 1
+    )
+    assert found["agreement"]["EASL 2018"]["kappa"] == 1 > found["agreement"]["nonperipheral washout"]["kappa"]
+    compared = pd.read_csv(results / "tables" / "lesions.csv").dropna(subset="lesion").filter(like=", score")
+    assert list(compared.iloc[:, 0]) == pytest.approx(list(pd.read_csv(model / "predictions.csv")["score"]))
+    assert "have an ICC(2,1) above" in (results / "report.html").read_text()
+
+    user.switchTo(MODULE)
+    user.open(study.case_folder("P002"))
+    user.click("newButton")
+    user.drawCaliper("portal", *caliper())
+    user.click("acceptButton")
+    user.tab("Model")
+    user.choose("modelCombo", "Synthetic")
+    assert user.named("runButton").isEnabled()
