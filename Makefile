@@ -2,7 +2,7 @@
 PYTHON ?= $(shell for python in python3.12 $$HOME/.pyenv/versions/3.12*/bin/python python3; do \
 	$$python -c '' 2>/dev/null && { echo $$python; break; }; done)
 BIN := .venv/bin
-PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses 2 --dist loadfile
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses 2 --dist loadfile --durations 10
 
 .PHONY: demo test lint benchmark screenshots models system-libraries
 
@@ -11,6 +11,7 @@ demo: .venv/runtime-installed
 
 # Two runs, as in use: Slicer's libraries never share a process with pip's ITK.
 test: .venv/dev-installed system-libraries
+	$(BIN)/python -m compileall -q RadiomicsHCCLib
 	$(PYTEST) Testing/Lib
 	$(PYTEST) Testing/Slicer
 

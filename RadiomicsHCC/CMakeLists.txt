@@ -1,2 +1,5 @@
-file(GLOB_RECURSE module_scripts RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.py)
-slicerMacroBuildScriptedModule(NAME RadiomicsHCC SCRIPTS ${module_scripts} WITH_GENERIC_TESTS)
+file(GLOB_RECURSE widget_scripts RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS RadiomicsHCCWidgets/*.py)
+slicerMacroBuildScriptedModule(NAME RadiomicsHCC SCRIPTS RadiomicsHCC.py ${widget_scripts} WITH_GENERIC_TESTS)
+foreach(module RadiomicsHCCStudy RadiomicsHCCUltrasound)
+  slicerMacroBuildScriptedModule(NAME ${module} SCRIPTS ${module}.py WITH_GENERIC_TESTS)
+endforeach()

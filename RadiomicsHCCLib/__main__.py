@@ -1,5 +1,5 @@
 import sys
 
-from RadiomicsHCCLib.cli.main import main
+from RadiomicsHCCLib.cli.main import run
 
-sys.exit(main())
+sys.exit(run())

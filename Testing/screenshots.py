@@ -1,15 +1,24 @@
-"""Writes the manual's pictures into Resources/Screenshots, by reading the synthetic patient in the test host."""
+"""Writes the manual's pictures into Resources/Screenshots, from synthetic patients in the test host."""
 
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
+from RadiomicsHCCLib.phantom import speckle
+from RadiomicsHCCLib.phantom.cohorts import make_cohort_patient
 from RadiomicsHCCLib.phantom.patient import make_patient
-from Testing.host.user import User
+from RadiomicsHCCLib.terms import Phase
+from RadiomicsHCCLib.workflows.phantom_cases import write_case
+from Testing.host.user import STUDY, ULTRASOUND, User
+from Testing.Slicer.test_study import run_study
 
 FOLDER = Path(__file__).parents[1] / "Resources" / "Screenshots"
 
@@ -31,13 +40,47 @@ def photograph(page, scratch):
     shrink(FOLDER / "report.png")
 
 
-def main(scratch):
-    user, patient = User(scratch / "cases"), make_patient()
+def shoot_as(user, name, widget=None):
+    user.app.screenshot(FOLDER / f"{name}.png", widget)
+    shrink(FOLDER / f"{name}.png")
+
+
+def heat_map(scratch):
+    user, patient = User(scratch / "cases"), make_cohort_patient("mvi", 0)
+    exam = replace(patient.exams[0], lesion=None, images={Phase.PORTAL: patient.exams[0].images[Phase.PORTAL]})
+    user.open(write_case(replace(patient, exams=(exam,)), scratch / "mapped", np.random.default_rng(0)).folder)
+    user.tab("Map")
+    user.click("mapButton")
+    user.clickRow(user.named("spotTable"), 0)
+    shoot_as(user, "map")
+    user.leave()
+
+
+def ultrasound(scratch):
+    user = User(scratch / "cases", ULTRASOUND)
+    user.click("sampleButton", "pointsButton")
+    for x, y in speckle.liver_with_lesion(True, np.random.default_rng(0))[1]:
+        user.clickView("B-mode", (x, y, 0))
+    user.wait()
+    user.choose("overlayCombo", "DEA")
+    shoot_as(user, "ultrasound")
+    user.leave()
+
+
+def study(scratch):
+    user = User(scratch / "cases", STUDY)
 
     def shoot(name):
-        user.app.screenshot(FOLDER / f"{name}.png")
-        shrink(FOLDER / f"{name}.png")
+        if name in ("study-phases", "study-train", "adjudication"):
+            shoot_as(user, name, user.holder if name.startswith("study") else None)
 
+    run_study(user, scratch, shoot)
+    user.leave()
+
+
+def reader(scratch):
+    user, patient = User(scratch / "cases"), make_patient()
+    shoot = partial(shoot_as, user)
     user.click("sampleButton")
     shoot("images")
     user.click("confirmAgentButton", "alignButton")
@@ -76,5 +119,7 @@ def main(scratch):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        main(Path(folder))
+    for part in (reader, heat_map, ultrasound, study):
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            with tempfile.TemporaryDirectory() as folder:
+                part(Path(folder))

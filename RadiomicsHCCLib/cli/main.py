@@ -1,31 +1,36 @@
 """`radiomics-hcc`. Exit status 0 is done, and 2 is bad input, with one message and no traceback."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from RadiomicsHCCLib import __version__
-from RadiomicsHCCLib.cli import (
-    case_commands,
-    extract_command,
-    features_command,
-    image_commands,
-    map_commands,
-    read_command,
-    reader_study_commands,
-    rf_command,
-    study_commands,
-    table_commands,
-)
 from RadiomicsHCCLib.cli.console import refuse_overwriting_inputs
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.terms import RESEARCH_USE
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+COMMANDS = {
+    "case_commands": ("demo", "import", "report"),
+    "read_command": ("read",),
+    "image_commands": ("segment", "region", "register"),
+    "features_command": ("features",),
+    "extract_command": ("extract",),
+    "table_commands": ("score", "predict", "models"),
+    "study_commands": ("train", "compare", "agreement"),
+    "reader_study_commands": ("study",),
+    "feature_map_command": ("feature-map",),
+    "map_commands": ("map", "train-map"),
+    "rf_command": ("rf",),
+}
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(command: str = "") -> argparse.ArgumentParser:
+    """For a known command, only its own module is loaded, which halves the time to start."""
     parser = argparse.ArgumentParser(
         prog="radiomics-hcc",
         description="Liver cancer imaging: outlines, registration, LI-RADS, EASL and radiomics.",
@@ -33,24 +38,21 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (
-        case_commands,
-        read_command,
-        image_commands,
-        features_command,
-        extract_command,
-        table_commands,
-        study_commands,
-        reader_study_commands,
-        map_commands,
-        rf_command,
-    ):
-        module.add_commands(commands)
+    for module in [name for name, own in COMMANDS.items() if command in own] or COMMANDS:
+        import_module(f"{__package__}.{module}").add_commands(commands)
     return parser
 
 
+def run() -> int:
+    """As a process of its own. Looking for garbage among its libraries would add a second to every command."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    return main()
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = build_parser().parse_args(argv)
+    argv = sys.argv[1:] if argv is None else argv
+    arguments = build_parser(*argv[:1]).parse_args(argv)
     try:
         refuse_overwriting_inputs(arguments)
         arguments.run(arguments)

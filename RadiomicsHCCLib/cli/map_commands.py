@@ -1,34 +1,19 @@
-"""`feature-map`, `map` and `train-map`."""
+"""`map` and `train-map`."""
 
 import argparse
 import shutil
-import sys
 from pathlib import Path
 
 from RadiomicsHCCLib.cli import console, extract_command
 from RadiomicsHCCLib.cli.study_commands import show_trained
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.features import PRESETS
 from RadiomicsHCCLib.models.catalogue import find_models
 from RadiomicsHCCLib.storage import replacing, to_json
 from RadiomicsHCCLib.workflows import reporting
-from RadiomicsHCCLib.workflows.feature_maps import write_feature_maps
 from RadiomicsHCCLib.workflows.mapping import stored
 
 
 def add_commands(commands: console.Commands) -> None:
-    parser = console.add_command(commands, "feature-map", feature_map)
-    parser.add_argument("image", metavar="IMAGE", type=Path)
-    parser.add_argument("mask", metavar="MASK", type=Path)
-    how = parser.add_mutually_exclusive_group(required=True)
-    how.add_argument("--params", metavar="FILE", type=Path, help="a PyRadiomics parameter file")
-    how.add_argument("--preset", choices=list(PRESETS))
-    parser.add_argument("--features", metavar="NAME", nargs="+", help="only these, as wavelet-LLH_glcm_Contrast")
-    parser.add_argument("--radius", metavar="N", type=int, required=True, help="a window is 2N+1 voxels wide")
-    parser.add_argument("-o", "--output", metavar="DIR", required=True, type=Path)
-    console.add_modality_option(parser)
-    console.add_jobs_option(parser)
-
     parser = console.add_command(commands, "map", heat_map)
     parser.add_argument("case", metavar="CASE", type=Path)
     parser.add_argument("--model", help="from train-map; without one, the map shows unvalidated atypia")
@@ -51,17 +36,6 @@ def add_commands(commands: console.Commands) -> None:
     parser.add_argument("--seed", type=console.whole_number(0, 2**32 - 1), default=0)
     extract_command.add_measuring_options(parser)
     console.add_json_option(parser)
-
-
-def feature_map(arguments: argparse.Namespace) -> None:
-    """Write a map of each feature, over cubic windows clipped to the mask."""
-    result = write_feature_maps(
-        *(arguments.image, arguments.mask, arguments.params or arguments.preset, arguments.radius, arguments.output),
-        *(arguments.features, arguments.modality, arguments.jobs, console.stderr_progress()),
-    )
-    for note in result.notes:
-        print(note, file=sys.stderr)
-    print(f"{arguments.output}: {len(result.files)} maps of {result.windows:,} windows.")
 
 
 def heat_map(arguments: argparse.Namespace) -> None:

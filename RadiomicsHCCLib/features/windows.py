@@ -12,7 +12,7 @@ from scipy import ndimage
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features.binning import checked_bins
 from RadiomicsHCCLib.features.boxes import corners, placed
-from RadiomicsHCCLib.features.families import sliding
+from RadiomicsHCCLib.features.families import bitsets, sliding
 from RadiomicsHCCLib.features.families.compilation import announcing_compilation
 from RadiomicsHCCLib.features.families.lattice import Lattice, empty_lattice, steps
 from RadiomicsHCCLib.features.families.matrices import Matrices
@@ -155,6 +155,9 @@ class Windows:
             merged=texture.merging is not None,
             symmetric=texture.symmetric,
             tolerance=texture.dependence_tolerance,
+            by_bits=cube.voxels.size <= bitsets.MOST_VOXELS
+            and np.array_equal(touching, distant)
+            and any(family in (Family.GLCM, Family.GLRLM, Family.GLSZM, Family.GLDM) for family, _ in features),
         )
 
     def _run(self, image: np.ndarray, request: sliding.Request, top: int, centres: np.ndarray, out: np.ndarray) -> None:
@@ -168,6 +171,7 @@ class Windows:
             np.empty(room, np.int64),
             np.zeros(top + 1, np.int64),
             np.empty(max(map(len, NAMES.values()))),
+            bitsets.new_bitsets(2 * self.radius + 1, request.touching, top),
         )
         has_matrix = request.families.max() > sliding.HISTOGRAM
         tally = new_tally(cube, top if has_matrix else 1, request.distant_both_ways.size)

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 import numpy as np
-from scipy import fft, ndimage, signal
+import scipy  # which loads scipy.signal, in half a second, only once it is used
+from scipy import fft, ndimage
 
 from RadiomicsHCCLib.storage import replacing
 from RadiomicsHCCLib.ultrasound.acquisition import Acquisition, Rf
@@ -29,7 +30,7 @@ def simulate(
     frequencies = fft.rfftfreq(_PADDED, 1 / sampling_mhz)
     pulse = 0.5 ** ((2 * (frequencies - centre_mhz) / (bandwidth * centre_mhz)) ** 2)
     padded, echoes = np.pad(scatterers, ((0, 0), (hop, _BLOCK))), np.zeros((lines, samples + 2 * _PADDED))
-    margin, window = (_PADDED - _BLOCK) // 2, signal.windows.hann(_BLOCK, sym=False)
+    margin, window = (_PADDED - _BLOCK) // 2, scipy.signal.windows.hann(_BLOCK, sym=False)
     for start in range(0, samples + hop, hop):
         block = np.pad(padded[:, start : start + _BLOCK] * window, ((0, 0), (margin, margin)))
         loss_db = round_trip[:, min(start, samples - 1), None] * frequencies

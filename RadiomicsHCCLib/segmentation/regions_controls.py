@@ -6,8 +6,9 @@ Controls that differ from lesions in size let a model tell them apart without lo
 from collections.abc import Sequence
 
 import numpy as np
+import scipy  # which loads scipy.signal, in half a second, only once it is used
 import SimpleITK as sitk
-from scipy import ndimage, signal
+from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.masks.grid import bounding_box, corners
@@ -75,4 +76,4 @@ def _overlap(voxels: np.ndarray, shape: np.ndarray) -> np.ndarray:
     """For each place of the shape's first corner, how many of its voxels fall on `voxels`."""
     if np.greater(shape.shape, voxels.shape).any():
         return np.zeros((0, 0, 0))
-    return np.rint(signal.correlate(voxels.astype(float), shape.astype(float), mode="valid", method="fft"))
+    return np.rint(scipy.signal.correlate(voxels.astype(float), shape.astype(float), mode="valid", method="fft"))

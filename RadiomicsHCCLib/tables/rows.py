@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from RadiomicsHCCLib.errors import InputError
@@ -23,6 +23,7 @@ _MAY_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[., '\u00a0\u202f])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?")
 
 
+@lru_cache(maxsize=2**15)  # a wide table asks for each of its names in every row
 def key(text: str) -> str:
     """The spelling under which "Size (mm)", "size mm" and "size_mm" are the same."""
     return re.sub(r"[\W_]+", "_", text.casefold()).strip("_")

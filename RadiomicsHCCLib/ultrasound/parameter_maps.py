@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft, ndimage, signal
+import scipy  # which loads scipy.signal, in half a second, only once it is used
+from scipy import fft, ndimage
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.ultrasound.acquisition import Rf
@@ -56,7 +57,7 @@ class Maps:
 
 def envelope(lines: np.ndarray) -> np.ndarray:
     samples = lines.shape[-1]
-    return np.abs(signal.hilbert(lines, fft.next_fast_len(samples + samples // 8))[..., :samples])
+    return np.abs(scipy.signal.hilbert(lines, fft.next_fast_len(samples + samples // 8))[..., :samples])
 
 
 def b_mode(rf: Rf, frame: int) -> np.ndarray:
@@ -121,7 +122,7 @@ class _Gates:
     def spectra(self, lines: np.ndarray) -> np.ndarray:
         """By line, gate and frequency."""
         gates = np.lib.stride_tricks.sliding_window_view(lines, self.length, axis=1)[:, :: self._hop]
-        gates = (gates - gates.mean(axis=-1, keepdims=True)) * signal.windows.hann(self.length, sym=False)
+        gates = (gates - gates.mean(axis=-1, keepdims=True)) * scipy.signal.windows.hann(self.length, sym=False)
         return np.abs(fft.rfft(gates, fft.next_fast_len(self.length, real=True))) ** 2
 
     def averaged(self, spectra: np.ndarray) -> np.ndarray:
@@ -183,7 +184,7 @@ def _around_peak(spectrum: np.ndarray, *drops_db: float) -> list[slice]:
 
 
 def _centre_mhz(lines: np.ndarray, sampling_mhz: float) -> float:
-    frequencies, _, spectra = signal.spectrogram(lines, sampling_mhz, "hann", min(256, lines.shape[1] // 2))
+    frequencies, _, spectra = scipy.signal.spectrogram(lines, sampling_mhz, "hann", min(256, lines.shape[1] // 2))
     typical = _typical(spectra.transpose(0, 2, 1))
     (band,) = _around_peak(typical, USABLE_DB)
     return float(typical[band] @ frequencies[band] / typical[band].sum())

@@ -1,5 +1,6 @@
 """A map of each feature, on image files."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -41,15 +42,22 @@ def write_feature_maps(
     if unknown := [name for name in only or () if name not in windows.names]:
         raise InputError(f"{settings.name} has no feature {unknown[0]}. One of its names is {windows.names[0]}.")
     inside, centres = windows.prepared.inside, windows.centres
-    files, undefined = [], np.zeros(len(centres), bool)
+    files: list[Path] = []
+    undefined = np.zeros(len(centres), bool)
+
+    def write(path: Path, column: np.ndarray) -> None:
+        voxels = np.zeros(inside.shape, np.float32)
+        voxels[inside] = column
+        write_volume(windows.image(voxels), path, compressed=False)
+
     for names, values in windows.features(centres, only, progress):
-        for name, column in zip(names, values.T, strict=True):
-            voxels = np.zeros(inside.shape, np.float32)
-            voxels[inside], undefined = column, undefined | np.isnan(column)
-            files.append(folder / f"{name}.nrrd")
-            if any(files[-1].exists() and files[-1].samefile(each) for each in (image_path, mask_path)):
-                raise InputError(f"{files[-1]} is also an input, and would be overwritten. Choose another folder.")
-            write_volume(windows.image(voxels), files[-1], compressed=False)
+        paths = [folder / f"{name}.nrrd" for name in names]
+        for path in filter(Path.exists, paths):
+            if any(map(path.samefile, (image_path, mask_path))):
+                raise InputError(f"{path} is also an input, and would be overwritten. Choose another folder.")
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(write, paths, values.T))
+        files, undefined = files + paths, undefined | np.isnan(values).any(axis=1)
     notes = [f"Left out, as a window has none: {', '.join(left_out)}."] * bool(left_out)
     notes += [f"{undefined.sum()} windows hold too few voxels for some features, which are NaN there."] * bool(
         undefined.any()

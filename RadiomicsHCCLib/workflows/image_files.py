@@ -14,7 +14,6 @@ from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.registration.match import carry_outline
 from RadiomicsHCCLib.registration.register import register
 from RadiomicsHCCLib.registration.result import QUALITY_FILE, TRANSFORM_FILE, Quality, resample, save_registration
-from RadiomicsHCCLib.segmentation.lesion import outline_lesion
 from RadiomicsHCCLib.terms import Modality, Point
 
 _RESAMPLED, _CARRIED = "resampled.nrrd", "carried.seg.nrrd"
@@ -29,6 +28,8 @@ def read_with_modality(path: Path, stated: Modality | None) -> tuple[sitk.Image,
 
 
 def segment_lesion(path: Path, start: Point, end: Point, output: Path) -> dict[str, float]:
+    from RadiomicsHCCLib.segmentation.lesion import outline_lesion  # every command loads this file, and few need that
+
     image, _ = read_image(path)
     for point in (start, end):
         require_inside(image, point, str(path))

@@ -33,7 +33,6 @@ FEATURES = {
     "glszm": ["ZoneEntropy", "ZonePercentage", "SmallAreaEmphasis", "GrayLevelVariance"],
     "gldm": ["DependenceEntropy", "SmallDependenceEmphasis", "DependenceVariance", "LowGrayLevelEmphasis"],
 }
-SLAB_SLICES = 3
 TRAINING_PATIENTS, NEW_PATIENTS, HIT_MM = 30, 30, 12.0
 
 
@@ -60,22 +59,15 @@ def speed(folder: Path) -> None:
         -1
     ]  # the first may compile
 
-    windows = Windows.of(image, liver, from_parameters("", parameters()), 2)
-    inside, slab = windows.prepared.inside, np.zeros_like(windows.prepared.inside)
-    levels = slice(len(inside) // 2, len(inside) // 2 + SLAB_SLICES)
-    slab[levels] = inside[levels]
-    voxels = sitk.GetArrayFromImage(windows.prepared.image)[windows.prepared.box]
     setVerbosity(logging.CRITICAL)
-    extractor, started = (
-        featureextractor.RadiomicsFeatureExtractor(parameters() | {"setting": {"binWidth": 25}}),
-        time.perf_counter(),
+    started = time.perf_counter()
+    featureextractor.RadiomicsFeatureExtractor(parameters()).execute(image, liver, voxelBased=True)
+    theirs_s, count = (
+        time.perf_counter() - started,
+        len(Windows.of(image, liver, from_parameters("", parameters()), 2).centres),
     )
-    extractor.execute(windows.image(voxels), windows.image(slab.view(np.uint8)), voxelBased=True)
-    theirs_s = (time.perf_counter() - started) * inside.sum() / slab.sum()
-    print(
-        f"{inside.sum():,} windows, 20 features: our whole process {ours.elapsed_s:.1f} s and {ours.megabytes:.0f} MB"
-    )
-    print(f"PyRadiomics, scaled up from {slab.sum():,} windows: {theirs_s:.0f} s ({theirs_s / ours.elapsed_s:.0f}×)")
+    print(f"{count:,} windows, 20 features: our whole process {ours.elapsed_s:.1f} s and {ours.megabytes:.0f} MB")
+    print(f"PyRadiomics, without starting, reading or writing: {theirs_s:.0f} s ({theirs_s / ours.elapsed_s:.0f}×)")
 
     def sliding_s(bin_width: float, every: int) -> float:
         each = Windows.of(image, liver, from_parameters("", parameters(bin_width)), 2)
@@ -86,7 +78,7 @@ def speed(folder: Path) -> None:
     sliding_s(25, 1000)
     whole_s = sliding_s(25, 1)
     print(
-        f"Sliding alone: {1e6 * whole_s / inside.sum():.0f} µs a window; "
+        f"Sliding alone: {1e6 * whole_s / count:.0f} µs a window; "
         f"a quarter of them takes {sliding_s(25, 4) / whole_s:.2f} of the time"
     )
     print(

@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -9,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+
+import RadiomicsHCCLib
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ def data_folder() -> Path:
 
 
 def run_measured(*arguments: object, module: str = "RadiomicsHCCLib") -> Used:
+    compileall.compile_dir(Path(RadiomicsHCCLib.__file__).parent, quiet=1)  # as pip does when it installs
     started, peak = time.perf_counter(), 0
     process = psutil.Popen(
         [sys.executable, "-m", module, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL

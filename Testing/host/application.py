@@ -22,7 +22,7 @@ from Testing.host import widgets
 from Testing.host.pythonqt import WrappedClass, Wrapper
 from Testing.host.views import LayoutManager
 
-PANEL_WIDTH = 500
+PANEL_WIDTH = 540
 _LOGICS = {
     "Volumes": "vtkSlicerVolumesLogic",
     "Segmentations": "vtkSlicerSegmentationsModuleLogic",

@@ -33,7 +33,7 @@ class StudyPanel:
 
     def _refresh(self) -> None:
         session = self.session
-        self.ui.studyLabel.text = str(session.study.folder) if session.isOpen else RESEARCH_USE
+        self.ui.studyLabel.text = f"Study: {session.study.folder.name}" if session.isOpen else RESEARCH_USE
         for index in range(1, len(self._tabs)):
             self.ui.tabs.setTabEnabled(index, session.isOpen)
         list(self._tabs.values())[self.ui.tabs.currentIndex].refresh()

@@ -16,7 +16,7 @@ from RadiomicsHCCLib.progress import Progress, silent
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-COMPILING = "Compiling the feature engine, which is done once and takes up to half a minute"
+COMPILING = "Compiling the feature engine, which is done once and takes up to a minute"
 
 
 @cache

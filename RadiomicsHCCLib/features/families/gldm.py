@@ -23,7 +23,11 @@ def gldm_features(lattice: Lattice, neighbours: np.ndarray, tolerance: int, tall
             # Below `lowest`, the unsigned difference wraps to a huge number.
             dependence += int(np.uint64(levels[np.uint64(voxel + step)] - lowest) <= span)
         tally.entries[index] = level * tally.width + dependence
-    used = count_entries(tally, voxels.size, 1.0, EMPTY)
+    dependence_features(tally, count_entries(tally, voxels.size, 1.0, EMPTY), out)
+
+
+@kernel
+def dependence_features(tally: Tally, used: int, out: np.ndarray) -> None:
     fill(out, 0.0)
     add_size_features(tally, used, tally.sizes, out)
     clear(tally, used)

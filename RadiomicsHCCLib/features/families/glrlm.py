@@ -23,7 +23,7 @@ def _count_runs(lattice: Lattice, step: int, weight: float, tally: Tally, used: 
 
 
 @kernel
-def _has_extent(lattice: Lattice, offset: np.ndarray) -> bool:
+def has_extent(lattice: Lattice, offset: np.ndarray) -> bool:
     """Whether some line in this direction meets the region twice. A single slice has four such directions."""
     depth, rows, columns = lattice.shape
     middle = lattice.voxels[lattice.voxels.size // 2]
@@ -48,7 +48,7 @@ def glrlm_features(
     matrices, used = 0.0, EMPTY
     for index in range(len(offsets)):
         offset = offsets[index]
-        if _has_extent(lattice, offset):
+        if has_extent(lattice, offset):
             used = _count_runs(
                 lattice, (offset[0] * rows + offset[1]) * columns + offset[2], weights[index], tally, used
             )

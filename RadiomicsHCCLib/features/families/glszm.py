@@ -14,13 +14,13 @@ def glszm_features(lattice: Lattice, neighbours: np.ndarray, tally: Tally, out: 
     unvisited, queue = tally.marks, tally.stack
     for voxel in range(unvisited.size):
         unvisited[voxel] = lattice.levels[voxel]
-    zones, columns = EMPTY, 0
+    zones = columns = EMPTY
     for seed in lattice.voxels:
         level = unvisited[seed]
         if level == 0:
             continue
         queue[0], unvisited[seed] = seed, 0
-        visited, size = 0, 1
+        visited, size = 0, EMPTY + 1
         while visited < size:
             voxel = queue[visited]
             visited += 1
@@ -28,11 +28,23 @@ def glszm_features(lattice: Lattice, neighbours: np.ndarray, tally: Tally, out: 
                 if unvisited[np.uint64(voxel + step)] == level:
                     queue[size], unvisited[np.uint64(voxel + step)] = voxel + step, 0
                     size += 1
-        if tally.column_of_size[size] == 0:
-            columns += 1
-            tally.column_of_size[size], tally.zone_sizes[columns] = columns, size
-        tally.entries[zones] = level * tally.width + tally.column_of_size[size]
+        columns = enter_zone(tally, zones, level + EMPTY, size, columns)
         zones += 1
+    zone_features(tally, zones, columns, out)
+
+
+@kernel
+def enter_zone(tally: Tally, zone: int, level: int, size: int, columns: int) -> int:
+    """Returns how many different sizes there are so far."""
+    if tally.column_of_size[size] == 0:
+        columns += 1
+        tally.column_of_size[size], tally.zone_sizes[columns] = columns, size
+    tally.entries[zone] = level * tally.width + tally.column_of_size[size]
+    return columns
+
+
+@kernel
+def zone_features(tally: Tally, zones: int, columns: int, out: np.ndarray) -> None:
     used = count_entries(tally, zones, 1.0, EMPTY)
     fill(out, 0.0)
     add_size_features(tally, used, tally.zone_sizes, out)

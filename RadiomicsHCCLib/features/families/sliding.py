@@ -4,6 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from RadiomicsHCCLib.features.families.bitsets import (
+    MOST_LEVELS_FOR_PAIRS,
+    Bitsets,
+    gather,
+    glcm_of_bitsets,
+    gldm_of_bitsets,
+    glrlm_of_bitsets,
+    glszm_of_bitsets,
+)
 from RadiomicsHCCLib.features.families.compilation import kernel
 from RadiomicsHCCLib.features.families.first_order import first_order_features
 from RadiomicsHCCLib.features.families.glcm import glcm_features
@@ -38,6 +47,7 @@ class Request(NamedTuple):
     merged: bool
     symmetric: bool
     tolerance: int
+    by_bits: bool
 
 
 class Scratch(NamedTuple):
@@ -50,6 +60,7 @@ class Scratch(NamedTuple):
     keys: np.ndarray
     histogram: np.ndarray
     features: np.ndarray
+    sets: Bitsets
 
 
 @kernel
@@ -94,10 +105,11 @@ def slide(
                 cube.levels[np.uint64(voxels[at])] = levels[at]
                 scratch.histogram[np.uint64(levels[at])] += 1
         window = Lattice(cube.levels, voxels, cube.shape, top)
+        in_sets = gather(cube, scratch.sets) if request.by_bits else 0
         for column in range(request.families.size):
             family = request.families[column]
             if column == 0 or family != request.families[column - 1]:
-                _family(family, window, values, levels, request, tally, scratch)
+                _family(family, window, values, in_sets, request, tally, scratch)
             out[row, column] = features[request.positions[column]]
         for at in range(count * request.is_binned):
             scratch.histogram[np.uint64(levels[at])] = 0
@@ -108,7 +120,7 @@ def _family(
     family: int,
     window: Lattice,
     values: np.ndarray,
-    levels: np.ndarray,
+    in_sets: int,
     request: Request,
     tally: Tally,
     scratch: Scratch,
@@ -125,6 +137,18 @@ def _family(
                     ordered[filled] = level
                     filled += 1
         first_order_features(ordered, histogram, request.shift * (family == FIRST_ORDER), request.voxel_mm3, out)
+    elif family == GLCM and 0 < in_sets <= MOST_LEVELS_FOR_PAIRS:
+        glcm_of_bitsets(
+            scratch.sets, in_sets, window.top, request.glcm_weights, request.merged, request.symmetric, tally, out
+        )
+    elif family == GLRLM and in_sets:
+        glrlm_of_bitsets(
+            scratch.sets, in_sets, window, request.touching, request.glrlm_weights, request.merged, tally, out
+        )
+    elif family == GLSZM and in_sets:
+        glszm_of_bitsets(scratch.sets, in_sets, tally, out)
+    elif family == GLDM and in_sets and request.tolerance == 0:
+        gldm_of_bitsets(scratch.sets, in_sets, tally, out)
     elif family == GLCM:
         glcm_features(
             window, request.distant_forward, request.glcm_weights, request.merged, request.symmetric, tally, out

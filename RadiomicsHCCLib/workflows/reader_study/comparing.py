@@ -75,9 +75,8 @@ def compare(study: ReaderStudy, question: Question, progress: Progress = silent)
     accuracy, record = sections.accuracy(
         table, truth, tests, codes, question.subgroups or _SUBGROUPS, question.limits_as_values
     )
-    described = [
-        name for name in dict.fromkeys((*_DESCRIBED, *clinical.columns)) if name != column and table.column(name)
-    ]
+    offered = dict.fromkeys(map(table.column, (*_DESCRIBED, *clinical.columns)))
+    described = [name for name in offered if name and name != column]
     parts = [
         sections.flow([each for each, _ in rows], left_out, truth, outcome),
         sections.characteristics(table, column, codes, question.describe, described, question.limits_as_values),

@@ -22,7 +22,7 @@ from RadiomicsHCCLib.workflows.reader_study.lesion_table import EXCLUDED, Record
 def flow(rows: Sequence[Record], left_out: dict[str, int], truth: np.ndarray, outcome: str) -> Section:
     patients, kept = {row["patient"] for row in rows}, {row["patient"] for row in rows if not row[EXCLUDED]}
     whole = {row[EXCLUDED] for row in rows if "lesion" not in row}
-    counted = {f"{'patients' if why in whole else 'lesions'}, {why}": count for why, count in left_out.items()}
+    counted = {f"{why} ({'patients' if why in whole else 'lesions'})": count for why, count in left_out.items()}
     analysed = [f"{len(truth)} lesions in {len(kept)} patients", f"{truth.sum()} with {outcome}"]
     read = f"{len(patients)} patients, {sum('lesion' in row for row in rows)} lesions"
     return Section("Cohort", [flow_chart("flow", read, counted, analysed, total=False)])

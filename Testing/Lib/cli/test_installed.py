@@ -1,10 +1,13 @@
+import argparse
 import os
 import re
 import shutil
 import subprocess
 import sys
 import zipfile
+from importlib import import_module
 
+from RadiomicsHCCLib.cli.main import COMMANDS
 from Testing.commands import ROOT
 
 
@@ -29,3 +32,10 @@ def test_demo_runs_from_the_wheel_outside_the_checkout(tmp_path):
     for expected in ("Synthetic data", ": threshold growth", "Probability of HCC", "Not a medical device"):
         assert expected in page
     assert set(re.findall(r'(?:src|href)="(.{5})', page)) == {"data:"}
+
+
+def test_every_command_is_listed_under_the_module_that_has_it():
+    for module, listed in COMMANDS.items():
+        commands = argparse.ArgumentParser().add_subparsers()
+        import_module(f"RadiomicsHCCLib.cli.{module}").add_commands(commands)
+        assert tuple(commands.choices) == listed

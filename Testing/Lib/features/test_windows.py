@@ -39,6 +39,9 @@ def some_centres(windows, count):
     ("setting", "radius", "pixel_type"),
     [
         ({"binWidth": 25}, 2, np.int16),
+        ({"binWidth": 400}, 2, np.int16),
+        ({"binWidth": 3, "gldm_a": 2}, 2, np.int16),
+        ({"binCount": 6, "weightingNorm": "euclidean"}, 1, np.float32),
         ({"binWidth": 0.7, "distances": [1, 2], "gldm_a": 1}, 1, np.float64),
         ({"binCount": 16, "weightingNorm": "euclidean", "voxelArrayShift": 300}, 3, np.float32),
         ({"binWidth": 40, "symmetricalGLCM": False, "force2D": True}, 2, np.int16),

@@ -88,7 +88,6 @@ def test_the_mouse_liver_looks_like_its_b_mode_and_has_finite_features(shared_da
         )
         for each in (ours, given.transpose(0, 2, 1))
     ]
-    print("CORR", np.corrcoef(*map(np.ravel, coarse))[0, 1], ours.shape, given.shape)
     assert np.corrcoef(*map(np.ravel, coarse))[0, 1] > 0.7
     features = pd.read_csv(tmp_path / "features.csv").filter(regex="^(dea|sdsd|ond|greyscale)_")
     assert features.filter(regex="^dea_").shape[1] == 350 and features.shape[1] == 1400
@@ -103,7 +102,7 @@ def test_the_demo_finds_the_planted_attenuation_and_its_model_scores_a_scan(tmp_
     options = [f"--points={row['Points']}", "--model", tmp_path / "model.json", "-o", tmp_path / "rf"]
     command("predict", tmp_path / "model.json", tmp_path / "cohort" / "features.csv", "-o", tmp_path / "scores.csv")
     score = pd.read_csv(tmp_path / "scores.csv")["score"][0]
-    assert f"{score:.0%}" in command("rf", tmp_path / "cohort" / row["Image"], *options) or score > 0.99
+    assert f"{score:.0%}" in command("rf", tmp_path / "cohort" / row["Image"], *options)
     unmarked = write("a.npy", echoes()[None], tmp_path)
     stated = ["--sampling-mhz", "20", "--line-spacing-mm", "0.45", "--probe-radius-mm", "50"]
     assert "simulated RF" in refusal("rf", unmarked, *stated, *options)
