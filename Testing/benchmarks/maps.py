@@ -67,7 +67,7 @@ def speed(folder: Path) -> None:
         len(Windows.of(image, liver, from_parameters("", parameters()), 2).centres),
     )
     print(f"{count:,} windows, 20 features: our whole process {ours.elapsed_s:.1f} s and {ours.megabytes:.0f} MB")
-    print(f"PyRadiomics, without starting, reading or writing: {theirs_s:.0f} s ({theirs_s / ours.elapsed_s:.0f}×)")
+    print(f"PyRadiomics, without starting, reading or writing: {theirs_s:.0f} s ({theirs_s / ours.elapsed_s:.1f}×)")
 
     def sliding_s(bin_width: float, every: int) -> float:
         each = Windows.of(image, liver, from_parameters("", parameters(bin_width)), 2)

@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 import psutil
@@ -30,9 +31,13 @@ def run_measured(*arguments: object, module: str = "RadiomicsHCCLib") -> Used:
     process = psutil.Popen(
         [sys.executable, "-m", module, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
-    while process.poll() is None:
+    for tick in count():
         with suppress(psutil.NoSuchProcess):
-            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
-        time.sleep(0.05)
-    assert process.returncode == 0, arguments
+            if tick % 10 == 0:  # listing them is slow, and would take a core from what is being timed
+                family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(each.memory_info().rss for each in family))
+        with suppress(psutil.TimeoutExpired):
+            status = process.wait(0.1)
+            break
+    assert status == 0, arguments
     return Used(time.perf_counter() - started, peak / 1e6)
