@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.16.3...3.28.0 FATAL_ERROR)
 
 project(RadiomicsHCC)
 
+set(EXTENSION_CATEGORY "Informatics")
 set(EXTENSION_CONTRIBUTORS "The RadiomicsHCC contributors")
 set(EXTENSION_DESCRIPTION "Read liver CT and MRI for HCC: outlines, registration, LI-RADS, EASL and radiomics. For research use only.")
 set(EXTENSION_DEPENDS "NA")
@@ -17,6 +18,7 @@ file(GLOB_RECURSE library_resources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGU
   RadiomicsHCCLib/*.json
   RadiomicsHCCLib/*.jinja
   Resources/Icons/*
+  Resources/Scripts/*.py
   Resources/UI/*
   )
 slicerMacroBuildScriptedModule(NAME RadiomicsHCCLib SCRIPTS ${library_scripts} RESOURCES ${library_resources})

@@ -4,7 +4,7 @@ PYTHON ?= $(shell for python in python3.12 $$HOME/.pyenv/versions/3.12*/bin/pyth
 BIN := .venv/bin
 PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses 2 --dist loadfile --durations 10
 
-.PHONY: demo test lint benchmark screenshots models system-libraries
+.PHONY: demo test lint benchmark screenshots package models system-libraries
 
 demo: .venv/runtime-installed
 	$(BIN)/radiomics-hcc demo demo-output
@@ -28,6 +28,9 @@ benchmark: .venv/dev-installed system-libraries
 
 screenshots: .venv/dev-installed system-libraries
 	$(BIN)/python -m Testing.screenshots
+
+package:
+	$(PYTHON) scripts/package.py $(if $(MACOS_REVISION),--macos-revision $(MACOS_REVISION))
 
 models: .venv/dev-installed
 	$(BIN)/python scripts/train_embedded_models.py \

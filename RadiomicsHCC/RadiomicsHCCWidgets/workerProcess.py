@@ -1,4 +1,4 @@
-"""The worker process as the module holds it. No call here waits for the worker to do its job."""
+"""The worker process as the module holds it. No call of `WorkerProcess` waits for it to do its job."""
 
 import os
 import pickle
@@ -11,22 +11,33 @@ from contextlib import suppress
 
 from RadiomicsHCCLib.cli.protocol import Finished, Progressed, Started, payloads, send
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCWidgets import desktop
 from RadiomicsHCCWidgets.resources import EXTENSION_ROOT
 
 _ENDED = "The worker process ended unexpectedly, perhaps for lack of memory. Nothing was lost; try again."
 
 
+def _environment() -> dict[str, str]:
+    # With ITK_AUTOLOAD_PATH, pip's ITK would load Slicer's plug-ins and crash.
+    environment = {name: value for name, value in os.environ.items() if name != "ITK_AUTOLOAD_PATH"}
+    environment["PYTHONPATH"] = os.pathsep.join(filter(None, (str(EXTENSION_ROOT), os.environ.get("PYTHONPATH"))))
+    return environment
+
+
+def runCommand(arguments: list[str]) -> int:
+    """For the batch script: a command in a process like the worker, with Slicer's own stdout. Returns its status."""
+    start = [desktop.pythonExecutable(), "-P", "-m", "RadiomicsHCCLib.cli.under_slicer"]
+    return subprocess.call([*start, str(desktop.privatePackagesFolder()), *arguments], env=_environment())
+
+
 class WorkerProcess:
     def __init__(self, python: str, privateFolders: list[str]) -> None:
-        # With ITK_AUTOLOAD_PATH, pip's ITK would load Slicer's plug-ins and crash.
-        environment = {name: value for name, value in os.environ.items() if name != "ITK_AUTOLOAD_PATH"}
-        environment["PYTHONPATH"] = os.pathsep.join(filter(None, (str(EXTENSION_ROOT), os.environ.get("PYTHONPATH"))))
         self._process = subprocess.Popen(
             [python, "-P", "-m", "RadiomicsHCCLib.cli.worker", *privateFolders],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # libraries print file names, which may name the patient
-            env=environment,
+            env=_environment(),
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         self._pid: int | None = None

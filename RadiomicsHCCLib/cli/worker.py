@@ -11,14 +11,13 @@ import threading
 import traceback
 from typing import IO
 
+from RadiomicsHCCLib.cli.private_packages import put_first
 from RadiomicsHCCLib.cli.protocol import Finished, Progressed, Started, payloads, send
 from RadiomicsHCCLib.errors import InputError
 
 
 def serve(private_folders: list[str]) -> None:
-    # PythonSlicer puts Slicer's own paths before an inherited PYTHONPATH, so ours must be put first from within.
-    sys.path[:0] = private_folders
-    os.environ["PYTHONPATH"] = os.pathsep.join([*private_folders, os.environ.get("PYTHONPATH", "")]).strip(os.pathsep)
+    put_first(private_folders)
     # Keep the two pipes from libraries that print, and from child processes that read.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

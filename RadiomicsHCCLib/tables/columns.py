@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -26,8 +27,8 @@ def cells(table: Table, column: str) -> list[str]:
 
 
 def spelling(text: str) -> str:
-    """Letter case, spaces and "1.0" for 1 make no new class."""
-    text = " ".join(text.casefold().split())
+    """Letter case, spaces, Unicode's forms, a full stop and "1.0" for 1 make no new class."""
+    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
     return re.sub(r"^([+-]?\d+)[.,]0{1,2}$", r"\1", text)
 
 

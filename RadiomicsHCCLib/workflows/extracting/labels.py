@@ -25,7 +25,9 @@ def read_identified(path: Path, identifier: str | None) -> tuple[Table, str]:
             return table, table.require(name)
         except InputError as error:
             errors.append(str(error))
-    raise InputError(errors[0] + " Name its identifier column with --id." * ("lacks" in errors[0]))
+    if identifier or (errors := [each for each in errors if "lacks the column" not in each]):
+        raise InputError(errors[0])
+    raise InputError(f"{path} has no column {', '.join(_IDENTIFIERS)}. Name its identifier column with --id.")
 
 
 class Labels:

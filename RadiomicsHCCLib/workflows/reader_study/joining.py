@@ -28,6 +28,7 @@ _DATE = re.compile(
     r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|(19|20)\d\d[01]\d[0-3]\d|\d\d?[-/](19|20)\d\d\b|(19|20)\d\d[-/]\d\d?\b"
     r"|(?i:\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-., ]+\d{2})"
 )
+_DAY_NUMBER = re.compile(r"[1-4]\d{4}([.,]\d+)?")  # 1927 to 2036
 _LONG_CODE = re.compile(r"(?<![\d.,])\d{8,}|[A-Za-z]-?\d{2,}[-/]\d{3,}|[A-Za-z]-?\d{5,}")
 
 
@@ -129,13 +130,28 @@ def _why_dropped(table: Table, column: str, places: dict[int, tuple[Entry, str]]
     if _IDENTIFYING.fullmatch(key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", column))):
         return "its name says that it may identify a patient"
     own = [(row.text(column), places[row.line][0]) for row in table.rows if row.line in places and row.text(column)]
-    if any(_DATE.search(text) for text, _ in own):
+    # A measurement may look like a date or an identifier by chance, but not in most rows.
+    numeric = [(text, entry) for text, entry in own if NUMBER.fullmatch(text)]
+    words = [(text, entry) for text, entry in own if not NUMBER.fullmatch(text)]
+    if any(_DATE.search(text) for text, _ in words) or 2 * sum(
+        bool(_DATE.fullmatch(text)) for text, _ in numeric
+    ) > len(numeric):
         return "it holds dates"
-    # A small number may equal a short identifier by chance, but not in most rows.
-    copies = sum(matchable(text) in map(matchable, entry.identifiers) for text, entry in own)
-    if 2 * copies > len(own) or any(_LONG_CODE.search(text) or _names(text, entry) for text, entry in own):
+    if numeric and all(_DAY_NUMBER.fullmatch(text) for text, _ in numeric):
+        return "it may hold dates, as a spreadsheet's day numbers"
+    codes = sum(_is_own_code(text, entry) or bool(_LONG_CODE.fullmatch(text)) for text, entry in numeric)
+    in_words = any(_LONG_CODE.search(text) or _is_own_code(text, entry) or _names(text, entry) for text, entry in words)
+    if (
+        2 * codes > len(numeric)
+        or in_words
+        or any(len(text) > 5 and _is_own_code(text, entry) for text, entry in numeric)
+    ):
         return "it holds a name or an identifier"
     return "it holds free text" if any(len(text) > _LONGEST_TEXT for text, _ in own) else None
+
+
+def _is_own_code(text: str, entry: Entry) -> bool:
+    return matchable(text) in map(matchable, entry.identifiers)
 
 
 def _names(text: str, entry: Entry) -> bool:

@@ -41,10 +41,7 @@ class StudyModel:
     title: str
     classes: tuple[str, ...]
     validation: str
-
-    @property
-    def curves(self) -> Path:
-        return self.folder / "figures" / "roc.svg"
+    curves: Path  # the main analysis's ROC curves
 
 
 def models_of(study: ReaderStudy) -> list[StudyModel]:
@@ -56,7 +53,8 @@ def models_of(study: ReaderStudy) -> list[StudyModel]:
         validation = (
             f"{'Synthetic data. ' * metrics['synthetic']}Cross-validated AUC {auc}, on {metrics['patients']} patients."
         )
-        found.append(StudyModel(path.parent, order, title, tuple(metrics["classes"]), validation))
+        curves = path.parent / next(name for name in metrics["files"] if name.endswith("roc.svg"))
+        found.append(StudyModel(path.parent, order, title, tuple(metrics["classes"]), validation, curves))
     return found
 
 

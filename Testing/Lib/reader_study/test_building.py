@@ -175,3 +175,13 @@ def test_a_table_joins_whatever_its_zeros_and_commas_and_every_other_row_is_list
         ("<0.5", "no"),
         ("3.5", ""),
     ]
+
+
+def test_a_measurement_that_happens_to_look_like_a_date_or_an_identifier_is_kept(build, tmp_path, command):
+    study, cases = build(3)
+    rows = ["73100,1.2201305123,170000000,20210304,45367", "73101,0.5,2000,20200101,45001", "73102,0.75,35,,"]
+    (tmp_path / "lab.csv").write_text("\n".join(["id,ratio,hbv_dna,resected,biopsied", *rows]))
+    said = command("study", "join", study.folder, tmp_path / "lab.csv", "--key", tmp_path / "key")
+    values = load_clinical(study).values(cases[0])
+    assert (values["ratio"], values["hbv_dna"]) == ("1.2201305123", "170000000") and len(values) == 5
+    assert "resected stays out" in said and "biopsied stays out" in said

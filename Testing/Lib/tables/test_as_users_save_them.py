@@ -10,7 +10,7 @@ import pytest
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.tables import read_table, write_table
-from RadiomicsHCCLib.tables.columns import numbers
+from RadiomicsHCCLib.tables.columns import classes, numbers
 
 
 def column(tmp_path, *cells, delimiter=";"):
@@ -115,3 +115,8 @@ def test_score_gives_the_same_for_a_workbook(tmp_path, command):
         command("score", path, "-o", tmp_path / f"{name}.csv")
     first, second = (read_table(tmp_path / f"{name}.csv", ["lirads_reason"]) for name in "ab")
     assert first.texts("lirads_reason") == second.texts("lirads_reason")
+
+
+def test_another_form_of_a_word_is_no_new_class():
+    found = classes(["HCC", "hcc.", "\uff28\uff23\uff23", "adénome", "ade\u0301nome"])
+    assert found.codes.tolist() == [1, 1, 1, 0, 0]
