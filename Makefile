@@ -4,15 +4,22 @@ PYTHON ?= $(shell for python in python3.12 $$HOME/.pyenv/versions/3.12*/bin/pyth
 BIN := .venv/bin
 PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses 2 --dist loadfile --durations 10
 
-.PHONY: demo test lint benchmark screenshots package models system-libraries
+# pip compiles nothing, since most of what it installs is never imported. Python keeps what it does compile.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test test-library test-modules lint benchmark screenshots package models system-libraries
 
 demo: .venv/runtime-installed
 	$(BIN)/radiomics-hcc demo demo-output
 
-# Two runs, as in use: Slicer's libraries never share a process with pip's ITK.
+# Two runs, as in use: Slicer's libraries never share a process with pip's ITK. Side by side, they leave no core idle.
 test: .venv/dev-installed system-libraries
-	$(BIN)/python -m compileall -q RadiomicsHCCLib
-	$(PYTEST) Testing/Lib
+	$(MAKE) --jobs 2 --keep-going --output-sync test-library test-modules
+
+test-library:
+	$(PYTEST) -m "not slow" Testing/Lib
+
+test-modules:
 	$(PYTEST) Testing/Slicer
 
 lint: .venv/dev-installed
@@ -23,6 +30,7 @@ lint: .venv/dev-installed
 
 benchmark: export RADIOMICS_HCC_TEST_DATA ?= ../shared/data
 benchmark: .venv/dev-installed system-libraries
+	$(PYTEST) -m slow Testing/Lib
 	set -e; for script in $$(grep -l __main__ Testing/benchmarks/*.py); do \
 		name=$$(basename $$script .py); echo "== $$name"; $(BIN)/python -m Testing.benchmarks.$$name; done
 
@@ -43,9 +51,9 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/runtime-installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet --no-compile --editable .
 	touch $@
 
 .venv/dev-installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --no-compile --editable '.[dev]'
 	touch $@ .venv/runtime-installed

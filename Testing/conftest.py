@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from hypothesis import settings
 from RadiomicsHCCLib.phantom.dicom import write_dicom
 from RadiomicsHCCLib.phantom.patient import make_patient
 
+gc.set_threshold(100_000)  # as the command line sets it
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 

@@ -33,6 +33,7 @@ def outline(sample):
     return outline_lesion(sample.image, *sample.caliper)
 
 
+@pytest.mark.slow
 def test_mean_dice_on_irregular_synthetic_lesions_is_at_least_085():
     samples = map(make_lesion_sample, range(FIRST_SEED, FIRST_SEED + LESION_COUNT))
     assert np.mean([measure(each.image, each.mask, each.caliper).dice for each in samples]) >= 0.85

@@ -27,9 +27,10 @@ def weights(tmp_path, monkeypatch):
         pytest.skip(str(error))
 
 
-def test_mean_dice_on_chaos_is_at_least_085(shared_data, weights):
+@pytest.mark.parametrize("numbers", [(1,), pytest.param((1, 2, 3, 5), marks=pytest.mark.slow)])
+def test_mean_dice_on_chaos_is_at_least_085(shared_data, weights, numbers):
     scores = []
-    for number in (1, 2, 3, 5):
+    for number in numbers:
         image = sitk.ReadImage(shared_data / "liver_mr_chaos" / f"image_{number}.nii.gz")
         truth = array(sitk.ReadImage(shared_data / "liver_mr_chaos" / f"label_{number}.nii.gz")) == 1
         with threadpool_limits(1):  # More threads finish sooner but spend more CPU time.

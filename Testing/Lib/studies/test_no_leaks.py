@@ -67,6 +67,7 @@ def test_what_the_papers_protocol_gives_on_pure_noise():
     assert (np.abs(np.mean(results, axis=0) - [1.00, 0.00, 0.52]) < [0.02, 0.02, 0.1]).all()
 
 
+@pytest.mark.slow
 def test_general_does_at_least_as_well_as_l1_on_real_tables_under_the_same_folds(shared_data):
     ours, theirs = [], []
     for name in RADMLBENCH:

@@ -6,6 +6,7 @@ from scipy import ndimage, stats
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.phantom import speckle
+from RadiomicsHCCLib.tables import read_table
 from RadiomicsHCCLib.ultrasound.acquisition import Acquisition, Rf
 from RadiomicsHCCLib.ultrasound.parameter_maps import Length, MapSettings, Reference, parameter_maps
 from RadiomicsHCCLib.ultrasound.scan_conversion import Geometry, outline_through
@@ -98,11 +99,11 @@ def test_the_demo_finds_the_planted_attenuation_and_its_model_scores_a_scan(tmp_
     metrics = run_study_demo(tmp_path, "mvi-ultrasound", 16, repeats=1).metrics
     aucs = {name: each["auc"] for name, each in metrics["analyses"][0]["models"].items()}
     assert {"GM", "DM", "DOM", "DOSM"} <= aucs.keys() and aucs["DM"] > 0.75
-    row = pd.read_csv(tmp_path / "cohort" / "labels.csv").iloc[0]
-    options = [f"--points={row['Points']}", "--model", tmp_path / "model.json", "-o", tmp_path / "rf"]
+    row = read_table(tmp_path / "cohort" / "labels.csv", ["Image"]).rows[0]
+    options = [f"--points={row.text('Points')}", "--model", tmp_path / "model.json", "-o", tmp_path / "rf"]
     command("predict", tmp_path / "model.json", tmp_path / "cohort" / "features.csv", "-o", tmp_path / "scores.csv")
     score = pd.read_csv(tmp_path / "scores.csv")["score"][0]
-    assert f"{score:.0%}" in command("rf", tmp_path / "cohort" / row["Image"], *options)
+    assert f"{score:.0%}" in command("rf", tmp_path / "cohort" / row.text("Image"), *options)
     unmarked = write("a.npy", echoes()[None], tmp_path)
     stated = ["--sampling-mhz", "20", "--line-spacing-mm", "0.45", "--probe-radius-mm", "50"]
     assert "simulated RF" in refusal("rf", unmarked, *stated, *options)
