@@ -1,5 +1,6 @@
 import datetime
 import gzip
+import re
 import shutil
 
 import numpy as np
@@ -22,18 +23,10 @@ from RadiomicsHCCLib.workflows.reader_study.pseudonyms import choose_shift
 from Testing.small_study import BLAND, TYPICAL, caliper, export, export_cohort, on_grid, read
 
 PLANTED = "Zorblatt MRN99173055 20230831 31.08.2023"
-SECRETS = (
-    "zorblatt",
-    "xanthippe",
-    "99173055",
-    "quillfeather",
-    "00731",
-    "20230831",
-    "2023-08-31",
-    "31.08.2023",
-    "230831",
+SECRETS = re.compile(
+    r"zorblatt|xanthippe|quillfeather|2023-08-31|31\.08\.2023|2024-02-29|1957-04-12|2024-06-12"
+    r"|(?<!\d)(99173055|00731\d\d|(20)?230831|20240229|19570412|20240612)(?![\da-f])"  # not within a digest
 )
-SECRETS += ("20240229", "2024-02-29", "19570412", "1957-04-12", "2024-06-12", "20240612")
 
 
 def plant(folder):
@@ -112,8 +105,7 @@ def test_no_name_identifier_or_true_date_reaches_the_study_or_the_log(tmp_path, 
             header, _, voxels = content.partition(b"\n\n")
             content = header + (gzip.decompress(voxels) if b"gzip" in header else voxels)
         text = str(path.relative_to(study)).lower() + content.decode("latin-1").lower()
-        if path.suffix != ".png":  # digests and measurements hold runs of digits by chance
-            assert not [each for each in SECRETS if each in text and (len(each) > 6 or f'"{each}' in text)], path
+        assert not SECRETS.search(text), path
     assert "Zorblatt" in (key / "key.csv").read_text() and "broken" in (key / "not-imported.csv").read_text()
     (both,) = [case for name in cases if len((case := load_case(opened.case_folder(name))).exams) == 2]
     assert (both.by_date[1].date - both.by_date[0].date).days == 182
