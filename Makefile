@@ -1,13 +1,14 @@
 # Each target sets up what it needs in .venv. Slicer 5.12 has Python 3.12, so that is used where it can be found.
 PYTHON ?= $(shell for python in python3.12 $$HOME/.pyenv/versions/3.12*/bin/python python3; do \
 	$$python -c '' 2>/dev/null && { echo $$python; break; }; done)
+MARKED := not slow
 BIN := .venv/bin
 PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses 2 --dist loadfile --durations 10
 
 # pip compiles nothing, since most of what it installs is never imported. Python keeps what it does compile.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-library test-modules lint benchmark screenshots package models system-libraries
+.PHONY: demo test test-slow test-library test-modules lint benchmark screenshots package models system-libraries
 
 demo: .venv/runtime-installed
 	$(BIN)/radiomics-hcc demo demo-output
@@ -16,11 +17,14 @@ demo: .venv/runtime-installed
 test: .venv/dev-installed system-libraries
 	$(MAKE) --jobs 2 --keep-going --output-sync test-library test-modules
 
+test-slow:
+	$(MAKE) test MARKED=slow
+
 test-library:
-	$(PYTEST) -m "not slow" Testing/Lib
+	$(PYTEST) -m "$(MARKED)" Testing/Lib
 
 test-modules:
-	$(PYTEST) Testing/Slicer
+	$(PYTEST) -m "$(MARKED)" Testing/Slicer
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .
@@ -30,7 +34,6 @@ lint: .venv/dev-installed
 
 benchmark: export RADIOMICS_HCC_TEST_DATA ?= ../shared/data
 benchmark: .venv/dev-installed system-libraries
-	$(PYTEST) -m slow Testing/Lib
 	set -e; for script in $$(grep -l __main__ Testing/benchmarks/*.py); do \
 		name=$$(basename $$script .py); echo "== $$name"; $(BIN)/python -m Testing.benchmarks.$$name; done
 

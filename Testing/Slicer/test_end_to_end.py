@@ -107,6 +107,7 @@ def test_phantom_takes_all_six_steps(user, phantom, phantom_export, tmp_path):
     assert observation["model_results"][0]["model"] == "hcc-vs-other-portal"
 
 
+@pytest.mark.slow
 def test_real_mr_with_a_made_up_prior(user, shared_data, tmp_path):
     source = shared_data / "liver_mr_hcc" / "dicom"
     image, to_prior = make_prior(read_image(source)[0])

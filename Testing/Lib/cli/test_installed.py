@@ -7,10 +7,13 @@ import sys
 import zipfile
 from importlib import import_module
 
+import pytest
+
 from RadiomicsHCCLib.cli.main import COMMANDS
 from Testing.commands import ROOT
 
 
+@pytest.mark.slow
 def test_demo_runs_from_the_wheel_outside_the_checkout(tmp_path):
     source = tmp_path / "source"
     shutil.copytree(ROOT / "RadiomicsHCCLib", source / "RadiomicsHCCLib")

@@ -35,6 +35,7 @@ print(json.dumps([early, sorted(set(messages)), len(glcm_features.signatures), R
 """
 
 
+@pytest.mark.slow
 def test_only_the_first_process_compiles_and_it_writes_nothing_into_the_install(tmp_path):
     install = tmp_path / "install"
     shutil.copytree(

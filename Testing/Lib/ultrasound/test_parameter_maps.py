@@ -95,6 +95,7 @@ def test_the_mouse_liver_looks_like_its_b_mode_and_has_finite_features(shared_da
     assert np.isfinite(features.to_numpy()).all()
 
 
+@pytest.mark.slow
 def test_the_demo_finds_the_planted_attenuation_and_its_model_scores_a_scan(tmp_path, command, refusal):
     metrics = run_study_demo(tmp_path, "mvi-ultrasound", 16, repeats=1).metrics
     aucs = {name: each["auc"] for name, each in metrics["analyses"][0]["models"].items()}

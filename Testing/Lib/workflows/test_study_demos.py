@@ -83,6 +83,7 @@ def test_mvi_finds_the_planted_texture_and_sign(tmp_path):
         assert (tmp_path / name).exists()
 
 
+@pytest.mark.slow
 def test_cirrhosis_tells_the_causes_apart_and_scores_a_liver(tmp_path):
     overall, *each_cause = demo(tmp_path, "cirrhosis", 24)
     assert min(overall["Linear SVM, 2D"], overall["Linear SVM, 3D"]) > 0.8 and len(each_cause) == len(CAUSES)
@@ -101,6 +102,7 @@ def early_hcc(tmp_path_factory):
     return folder, demo(folder, "early-hcc", 12)
 
 
+@pytest.mark.slow
 def test_early_hcc_carries_each_lesion_back_to_its_spot_and_matches_its_controls_in_size(early_hcc):
     tmp_path, (aucs,) = early_hcc
     assert aucs["SVM, all phases"] > 0.8 and aucs["Size only"] == 0.5
@@ -118,6 +120,7 @@ def test_early_hcc_carries_each_lesion_back_to_its_spot_and_matches_its_controls
     assert "not a new HCC" in measured.rows[0]["diagnostics_flags"]
 
 
+@pytest.mark.slow
 def test_a_map_model_from_those_pairs_finds_the_hidden_lesion_in_a_new_patient(early_hcc, tmp_path, command, refusal):
     cohort = shutil.copytree(
         early_hcc[0] / "cohort", tmp_path / "cohort", ignore=shutil.ignore_patterns("*.csv*", "P009", "P012")
