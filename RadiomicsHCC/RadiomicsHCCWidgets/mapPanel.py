@@ -32,8 +32,7 @@ class MapPanel(Panel):
         self._chooser = ModelChooser(ui.mapModelCombo, stored.why_not_a_map_model, "No model: atypia (unvalidated)")
         self._found: StoredMap | None = None
         self._threshold = 0.0
-        self.on(ui.mapModelCombo, "activated(int)", self._onChosen)
-        self.onClick(ui.addMapModelButton, self._onAdd)
+        self._chooser.listen(self, ui.addMapModelButton, self.refresh)
         self.onClick(ui.mapButton, self._onMake, "Model")
         self.onClick(ui.observeButton, self._onObserve)
         ui.thresholdSlider.connect("valueChanged(int)", session.status.guarded(self._onThreshold))
@@ -125,14 +124,6 @@ class MapPanel(Panel):
             self._viewer.hanging.bringBack()
             self._viewer.hanging.goTo(self._viewer.scene.shown(self._found.record.image, spot.centre), _AROUND_SPOT_MM)
             self._enableObserving()
-
-    def _onChosen(self, index: int) -> None:
-        self._chooser.choose(index)
-        self.refresh()
-
-    def _onAdd(self) -> None:
-        self._chooser.add()
-        self.refresh()
 
     def _onMake(self) -> None:
         session = self.session

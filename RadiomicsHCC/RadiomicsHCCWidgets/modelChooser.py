@@ -10,6 +10,7 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models import catalogue
 from RadiomicsHCCLib.models.model import Model, load_model
 from RadiomicsHCCWidgets import controls, preferences
+from RadiomicsHCCWidgets.panel import Form
 
 
 class ModelChooser:
@@ -34,10 +35,19 @@ class ModelChooser:
         self._offered = [(), *fitting] if self._first else fitting
         controls.fillCombo(self._combo, [_label(each) if each else self._first for each in self._offered], self._index)
 
-    def choose(self, index: int) -> None:
-        self._digest = self._offered[index][0].digest if self._offered[index] else ""
+    def listen(self, form: Form, addButton: Any, onChanged: Callable[[], object]) -> None:
+        def onChosen(index: int) -> None:
+            self._digest = self._offered[index][0].digest if self._offered[index] else ""
+            onChanged()
 
-    def add(self) -> None:
+        def onAdd() -> None:
+            self._add()
+            onChanged()
+
+        form.on(self._combo, "activated(int)", onChosen)
+        form.onClick(addButton, onAdd)
+
+    def _add(self) -> None:
         if chosen := qt.QFileDialog.getOpenFileName(self._combo, "Add a model", "", "Models (*.json)"):
             model = load_model(Path(chosen))
             if refusal := self._whyNot(model):

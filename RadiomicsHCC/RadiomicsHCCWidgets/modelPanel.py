@@ -31,8 +31,7 @@ class ModelPanel(Panel):
         super().__init__(session, "Model")
         self._chooser = ModelChooser(self.ui.modelCombo, Model.why_not_for_regions)
         self._fields = ClinicalFields(self, self.refresh)
-        self.on(self.ui.modelCombo, "activated(int)", self._onChosen)
-        self.onClick(self.ui.addModelButton, self._onAdd)
+        self._chooser.listen(self, self.ui.addModelButton, self.refresh)
         self.onClick(self.ui.runButton, self._onRun, "Model")
 
     def refresh(self) -> None:
@@ -59,14 +58,6 @@ class ModelPanel(Panel):
         self._fields.clear()
         for label in (self.ui.stateLabel, self.ui.resultLabel):
             label.clear()
-
-    def _onChosen(self, index: int) -> None:
-        self._chooser.choose(index)
-        self.refresh()
-
-    def _onAdd(self) -> None:
-        self._chooser.add()
-        self.refresh()
 
     def _onRun(self) -> None:
         session, models = self.session, self._chooser.chosen

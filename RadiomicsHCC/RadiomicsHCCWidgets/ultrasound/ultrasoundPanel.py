@@ -57,12 +57,11 @@ class UltrasoundPanel(Form):
         self.onClick(ui.pointsButton, self.scene.placeFourPoints, "Measure")
         self.onClick(ui.drawButton, self.scene.draw, "Edit")
         self.onClick(ui.saveButton, self._onSave, "Report")
-        self.onClick(ui.addModelButton, self._chooser.add)
         self.onClick(ui.runButton, self._onRun, "Model")
-        self.on(ui.modelCombo, "activated(int)", self._chooser.choose)
+        self._chooser.listen(self, ui.addModelButton, session.notify)
         for widget, signal in (
-            *((each, "clicked()") for each in (ui.pointsButton, ui.drawButton, ui.addModelButton, ui.pictureButton)),
-            *((each, "activated(int)") for each in (ui.modelCombo, ui.overlayCombo)),
+            *((each, "clicked()") for each in (ui.pointsButton, ui.drawButton, ui.pictureButton)),
+            (ui.overlayCombo, "activated(int)"),
             (ui.opacitySlider, "valueChanged(int)"),
         ):
             widget.connect(signal, lambda *_: session.notify())
