@@ -8,16 +8,11 @@ from pathlib import Path
 
 from RadiomicsHCCLib.cases.matches import Member
 from RadiomicsHCCLib.cases.study import Protocol, create_study, open_study
-from RadiomicsHCCLib.cli import console, extract_command, study_commands
-from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.studies.request import REPEATS
-from RadiomicsHCCLib.terms import Phase
+from RadiomicsHCCLib.cli import console, study_result_steps
 from RadiomicsHCCLib.workflows.reader_study import (
     building,
-    comparing,
     joining,
     lesions,
-    modelling,
     overview,
     phases,
     sample,
@@ -39,7 +34,7 @@ def add_commands(commands: console.Commands) -> None:
     console.add_command(steps, "sample", make_sample).add_argument("folder", metavar="FOLDER", type=Path)
     _add_cohort_steps(step)
     _add_reading_steps(step)
-    _add_result_steps(step)
+    study_result_steps.add_steps(step)
 
 
 def _add_cohort_steps(step: Callable[[str, Step], argparse.ArgumentParser]) -> None:
@@ -76,24 +71,6 @@ def _add_reading_steps(step: Callable[[str, Step], argparse.ArgumentParser]) -> 
     add("--observation", type=int, required=True, help="that reader's number")
     add("--lesion", type=int, help="to put it with (default: a new one)")
     step("status", status)
-
-
-def _add_result_steps(step: Callable[[str, Step], argparse.ArgumentParser]) -> None:
-    trains, compares = step("train", train), step("compare", compare)
-    trains.add_argument("--recipe", required=True, choices=modelling.RECIPES_FOR_CASES)
-    trains.add_argument("--label", metavar="COLUMN", default="", help="of a joined table; early-hcc needs none")
-    trains.add_argument("--phases", metavar="PHASE", nargs="+", type=Phase, default=(), help="in place of the recipe's")
-    trains.add_argument("--repeats", type=console.whole_number(1, 100), default=REPEATS)
-    trains.add_argument("--seed", type=console.whole_number(0, 2**32 - 1), default=0)
-    trains.add_argument("--scheduler", metavar="ADDRESS", help="extract on this Dask cluster")
-    console.add_jobs_option(trains)
-    console.add_weights_option(trains)
-    compares.add_argument("--truth", required=True, metavar="COLUMN", help="of a joined table")
-    study_commands.add_groups(compares.add_argument)
-    for parser in (trains, compares):
-        parser.add_argument("--positive", metavar="VALUE", help="needed for classes other than 0/1 or no/yes")
-        console.add_limits_option(parser)
-        console.add_json_option(parser)
 
 
 def make_sample(arguments: argparse.Namespace) -> None:
@@ -181,40 +158,3 @@ def status(arguments: argparse.Namespace) -> None:
     print(*found.progress, sep="\n")
     for row in found.lesions:
         print(f"{row.case} lesion {row.number}, {row.state}. {'; '.join(words for _, words in row.observations)}")
-
-
-def train(arguments: argparse.Namespace) -> None:
-    """Extract the study's features, and train and validate a recipe on them."""
-    if not arguments.label and arguments.recipe != "early-hcc":
-        raise InputError("Name the column to predict, with --label.")
-    console.fetch_weights_if_allowed(arguments)
-    order = modelling.Training(
-        arguments.recipe,
-        arguments.label,
-        arguments.positive,
-        tuple(arguments.phases),
-        arguments.limits_as_values,
-        arguments.repeats,
-        arguments.seed,
-    )
-    trained, failures = modelling.train(
-        open_study(arguments.study), order, arguments.scheduler or arguments.jobs, console.stderr_progress()
-    )
-    study_commands.show_trained(trained, arguments.json)
-    extract_command.end_with(failures)
-
-
-def compare(arguments: argparse.Namespace) -> None:
-    """Report the readers' agreement, and readers, guidelines and models against the truth."""
-    question = comparing.Question(
-        arguments.truth,
-        arguments.positive,
-        tuple(arguments.subgroups),
-        tuple(arguments.describe),
-        arguments.limits_as_values,
-    )
-    compared = comparing.compare(open_study(arguments.study), question, console.stderr_progress())
-    if arguments.json:
-        console.print_json(compared.record)
-    else:
-        print(*compared.notices, compared.headline, compared.page, sep="\n")
