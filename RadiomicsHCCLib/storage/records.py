@@ -6,6 +6,7 @@ import hashlib
 import json
 import types
 import typing
+from collections.abc import Callable
 from enum import Enum
 from functools import cache
 from pathlib import Path
@@ -15,6 +16,8 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.storage.atomic import write_text
 
 T = TypeVar("T")
+Migration = Callable[[dict[str, Any], int], dict[str, Any]]
+"""Takes a record's JSON and its format version, and returns the JSON of the current version."""
 
 
 def write_record(path: Path, record: Any, format_version: int) -> None:
@@ -22,8 +25,8 @@ def write_record(path: Path, record: Any, format_version: int) -> None:
     write_text(path, json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
 
 
-def read_record(path: Path, kind: type[T], format_version: int) -> T:
-    """Read what `write_record` wrote. A file from a later release is refused."""
+def read_record(path: Path, kind: type[T], format_version: int, migrate: Migration | None = None) -> T:
+    """Read what `write_record` wrote. A file from an earlier release is migrated, and one from a later is refused."""
     content = read_json(path)
     found = content.pop("format_version", None) if isinstance(content, dict) else None
     if not isinstance(found, int):
@@ -33,7 +36,9 @@ def read_record(path: Path, kind: type[T], format_version: int) -> T:
             f"{path} has format version {found}, and this release reads up to {format_version}. Update RadiomicsHCC."
         )
     try:
-        return from_json(kind, content)
+        return from_json(kind, migrate(content, found) if migrate and found < format_version else content)
+    except (KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{path} is damaged: it is not laid out as format version {found} is.") from error
     except InputError as error:
         raise InputError(f"{path} is damaged: {error}") from error
 
