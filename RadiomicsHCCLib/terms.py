@@ -34,6 +34,17 @@ class Agent(StrEnum):
         return {Agent.IODINATED: "iodinated contrast", Agent.EXTRACELLULAR: "extracellular agent"}.get(self, self.value)
 
 
+class OutlineMethod(StrEnum):
+    """How a lesion's outline was made. Shape features of one kind of outline say little about those of another."""
+
+    LINE = "line"
+    DRAWN = "drawn"
+
+    @property
+    def label(self) -> str:
+        return "made from one caliper line" if self is OutlineMethod.LINE else "drawn, edited or taken from a file"
+
+
 class Phase(StrEnum):
     """What an image shows: a contrast phase, or another sequence of a liver MRI."""
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from RadiomicsHCCLib.criteria.answers import ObservationAnswers, PatientAnswers
 from RadiomicsHCCLib.criteria.growth import DatedSize
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.terms import Point
+from RadiomicsHCCLib.terms import OutlineMethod, Point
 
 FORMAT_VERSION = 1
 
@@ -37,6 +37,10 @@ class Outline:
     file: str
     edited: bool = False
     accepted_digest: str = ""  # of the file that the reader accepted, so that any later edit voids it
+
+    @property
+    def method(self) -> OutlineMethod:
+        return OutlineMethod.DRAWN if self.edited else OutlineMethod.LINE
 
 
 @dataclass(frozen=True)
