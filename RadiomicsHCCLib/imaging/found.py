@@ -41,12 +41,31 @@ class PhaseProposal:
         return Phase.UNASSIGNED if self.confidence is Confidence.LOW else self.phase
 
 
+class Concern(StrEnum):
+    """Why an image may identify its patient even without its header, or does not belong in a liver study."""
+
+    BURNT_IN_TEXT = "burnt_in_text"
+    RECOGNISABLE = "recognisable"
+    HEAD = "head"
+    OTHER_REGION = "other_region"
+
+    @property
+    def reason(self) -> str:
+        return {
+            Concern.BURNT_IN_TEXT: "Its header says that text is burnt into its pixels.",
+            Concern.RECOGNISABLE: "Its header says that the patient can be recognised from it.",
+            Concern.HEAD: "Its body part or description says that it shows the head, face or neck.",
+            Concern.OTHER_REGION: "Its body part or description says that it shows another region than the liver's.",
+        }[self]
+
+
 @dataclass(frozen=True)
 class FoundImage:
     """One volume, written to the staging folder.
 
     `slices[k]` is the source of the volume's slice k, or None if that was interpolated; there are none for a plain
     image file. `fingerprint` digests the voxels and their geometry, so it is equal when an image is imported again.
+    `concerns` come from headers and names alone: the pixels are not searched for text or faces.
     """
 
     path: Path
@@ -60,6 +79,7 @@ class FoundImage:
     slices: tuple[SourceSlice | None, ...]
     notes: tuple[str, ...]
     fingerprint: str
+    concerns: frozenset[Concern] = frozenset()
 
 
 @dataclass(frozen=True)

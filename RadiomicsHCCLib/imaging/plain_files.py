@@ -9,6 +9,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.anatomy import region_concerns
 from RadiomicsHCCLib.imaging.found import Confidence, FoundExam, FoundImage, Patient, PhaseProposal, Skipped
 from RadiomicsHCCLib.imaging.phases.agents import propose_agent
 from RadiomicsHCCLib.imaging.phases.evidence import Evidence
@@ -78,6 +79,7 @@ def _exam(staged: list[tuple[str, Staged]], modality: Modality | None, synthetic
             slices=(),
             notes=item.notes,
             fingerprint=item.fingerprint,
+            concerns=region_concerns((name,)),
         )
         for (name, item), proposal in zip(staged, proposals, strict=True)
     ]

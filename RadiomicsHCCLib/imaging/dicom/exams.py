@@ -50,6 +50,7 @@ def read_exam(
             slices=staged[stack].slices,
             notes=staged[stack].notes,
             fingerprint=staged[stack].fingerprint,
+            concerns=frozenset(concern for frame in stack.frames for concern in frame.concerns),
         )
         for stack, facts, proposal in zip(kept, evidence, proposals, strict=True)
     )

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from RadiomicsHCCLib.imaging.found import Patient, SourceSlice
+from RadiomicsHCCLib.imaging.found import Concern, Patient, SourceSlice
 from RadiomicsHCCLib.imaging.sources import SourceFile
 from RadiomicsHCCLib.terms import Modality
 
@@ -95,6 +95,7 @@ class Frame:
     acquisition_number: int | None
     content_time: datetime.time | None
     stack_id: str
+    concerns: frozenset[Concern]
 
     @property
     def rank(self) -> tuple[int, int]:

@@ -13,11 +13,12 @@ import pydicom
 from pydicom import Dataset, uid
 
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.anatomy import region_concerns
 from RadiomicsHCCLib.imaging.checks import require_within_limit
 from RadiomicsHCCLib.imaging.dicom import values
 from RadiomicsHCCLib.imaging.dicom.frames import Frame, Plane, Series, Technique
 from RadiomicsHCCLib.imaging.dicom.values import integer, number, numbers, text
-from RadiomicsHCCLib.imaging.found import Patient, Skipped, SourceSlice
+from RadiomicsHCCLib.imaging.found import Concern, Patient, Skipped, SourceSlice
 from RadiomicsHCCLib.imaging.sources import SourceFile
 from RadiomicsHCCLib.progress import Progress
 from RadiomicsHCCLib.terms import Modality
@@ -40,6 +41,7 @@ _FUNCTIONAL_GROUPS = (
     "PlaneOrientationSequence",
     "PixelValueTransformationSequence",
     "FrameContentSequence",
+    "FrameAnatomySequence",
     "MRImageFrameTypeSequence",
     "CTImageFrameTypeSequence",
     "MREchoSequence",
@@ -137,6 +139,7 @@ def _frames(dataset: Dataset, has_pixels: bool, file: SourceFile, shared: dict[A
             acquisition_number=integer(tags, "FrameAcquisitionNumber") or integer(tags, "AcquisitionNumber"),
             content_time=values.time(tags, "ContentTime"),
             stack_id=text(tags, "StackID"),
+            concerns=share(_concerns(tags, series)),
         )
         for frame_number, tags in _tags_by_frame(dataset, count, file)
     ]
@@ -194,6 +197,15 @@ def _series(dataset: Dataset, modality: Modality) -> Series:
         manufacturer=text(dataset, "Manufacturer"),
         field_strength_t=number(dataset, "MagneticFieldStrength"),
     )
+
+
+def _concerns(tags: Dataset, series: Series) -> frozenset[Concern]:
+    declared = {"BurnedInAnnotation": Concern.BURNT_IN_TEXT, "RecognizableVisualFeatures": Concern.RECOGNISABLE}
+    regions = (text(item, "CodeMeaning") for item in tags.get("AnatomicRegionSequence") or ())
+    own = (text(tags, "BodyPartExamined"), *regions, series.description)
+    return region_concerns(own, (series.protocol, series.study_description)) | {
+        concern for keyword, concern in declared.items() if text(tags, keyword).upper().startswith("Y")
+    }
 
 
 def _age_years(stated: str, born: datetime.date | None, date: datetime.date | None) -> int | None:
