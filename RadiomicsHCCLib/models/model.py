@@ -1,11 +1,13 @@
 """A model is one JSON file that says what it needs, what it learnt from and how well it did."""
 
 import math
+import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -17,9 +19,15 @@ from RadiomicsHCCLib.features.gain import depends_on_gain
 from RadiomicsHCCLib.models.channels import Channel, Region
 from RadiomicsHCCLib.models.steps import Neighbours, RbfKernel, Step, run
 from RadiomicsHCCLib.storage import digest, read_record, write_record
-from RadiomicsHCCLib.terms import Agent, Modality
+from RadiomicsHCCLib.terms import Agent, Modality, OutlineMethod
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+LEAST_OUTLINE_SHARE = 0.1
+"""A model knows a way of making outlines if at least this share of its training rows were made so."""
+
+_SHAPE = re.compile(r"(?:^|[\W_])shape(?:2d)?[\W_]+(\w+)", re.IGNORECASE)
+# Volume and diameter agree between our one-line outline and drawn ones; sphericity, elongation and flatness do not.
+_SIZE = re.compile(r"(mesh|voxel)?volume|maximum([23]d)?diameter.*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -113,6 +121,8 @@ class Model:
     cancers_only: bool = False
     synthetic: bool = False
     holds_patient_rows: bool = False
+    # Training rows, by how their outlines were made. It is empty where the training table did not say.
+    outlines: dict[OutlineMethod, int] = field(default_factory=dict, metadata={"added": True})
 
     def __post_init__(self) -> None:
         has_rows = any(isinstance(step.operation, RbfKernel | Neighbours) for step in self.steps)
@@ -126,7 +136,8 @@ class Model:
 
     @cached_property
     def digest(self) -> str:
-        return digest(self)
+        """What tells a stored result that it came from this model. A later format's new fields do not change it."""
+        return digest(_without_unused_additions(self))
 
     @cached_property
     def features(self) -> list[str]:
@@ -162,6 +173,28 @@ class Model:
             return "This model was trained on a map's windows, and would be wrong on an outline. Use it for a map."
         return self.why_not_for_images()
 
+    @cached_property
+    def shape_inputs(self) -> list[str]:
+        """Its shape features other than volume and diameter, which depend on how an outline was made."""
+        return [name for name in self.features if (shape := _SHAPE.search(name)) and not _SIZE.fullmatch(shape[1])]
+
+    def why_not_for_outline(self, method: OutlineMethod) -> str | None:
+        """Why the model must not score an outline that was made in this way; None if it may."""
+        least = LEAST_OUTLINE_SHARE * sum(self.validation.counts)
+        if not self.shape_inputs or self.outlines.get(method, 0) >= least:
+            return None
+        others = f" and {len(self.shape_inputs) - 1} more" if len(self.shape_inputs) > 1 else ""
+        uses = f"The model uses shape features ({self.shape_inputs[0]}{others}), and this outline was {method.label}."
+        if any(count >= least for count in self.outlines.values()):
+            usual = max(self.outlines, key=self.outlines.__getitem__)
+            return f"{uses} It learnt from outlines {usual.label}, whose shapes differ. Make the outline in that way."
+        if method is OutlineMethod.LINE:
+            return (
+                f"{uses} Such outlines are rounder than drawn ones, and the model does not record that it learnt from "
+                "them. Correct the outline by hand, or extract the features and train the model again."
+            )
+        return None
+
     def log_odds(self, values: np.ndarray) -> np.ndarray:
         """From a row for each lesion, with a column for each input's formula and NaN where that is missing."""
         fill, low, high, mean, scale = self._scaling
@@ -187,6 +220,7 @@ class Model:
             f"AUC {validation.auc}. {validation.method}",
             *(f"{name}: AUC {auc}." for name, auc in validation.baselines.items()),
             f"Trained on {total} {validation.unit}, {listed(shares[len(shares) == 2 :])}.",
+            *self._outline_lines(),
             *self._gain_caveats(),
             *(["The file holds feature values of training patients; share it as such."] * self.holds_patient_rows),
             *self.limits,
@@ -212,6 +246,13 @@ class Model:
             )
         return "; ".join((*parts, *([listed(list(self.clinical))] if self.clinical else []))) or "none"
 
+    def _outline_lines(self) -> list[str]:
+        if self.outlines:
+            return [f"Training outlines: {'; '.join(f'{count} {how.label}' for how, count in self.outlines.items())}."]
+        if self.shape_inputs:
+            return ["It uses shape features, and how its training outlines were made is not recorded."]
+        return []
+
     def _gain_caveats(self) -> list[str]:
         if self.extraction is None or self.modality is Modality.CT:
             return []
@@ -224,6 +265,19 @@ class Model:
         ]
         names = ", ".join(raw[:12]) + (f" and {len(raw) - 12} more" if len(raw) > 12 else "")
         return [f"These inputs depend on the scanner's gain, and do not carry to another scanner: {names}."] * bool(raw)
+
+
+def _without_unused_additions(value: Any) -> Any:
+    """Leave out each field that is marked as added after format 1, where it is empty or has its default."""
+    if isinstance(value, tuple) and value and is_dataclass(value[0]):
+        return [_without_unused_additions(item) for item in value]
+    if not is_dataclass(value):
+        return value
+    return {
+        each.name: _without_unused_additions(getattr(value, each.name))
+        for each in fields(value)
+        if not (each.metadata.get("added") and getattr(value, each.name) in (each.default, {}))
+    }
 
 
 def level_name(column: str, level: str) -> str:

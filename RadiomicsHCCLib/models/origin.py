@@ -1,8 +1,11 @@
 """What a feature table says of how it was made. `features` and `extract` write it; training and prediction check it."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+import operator
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from RadiomicsHCCLib.errors import InputError
@@ -10,10 +13,11 @@ from RadiomicsHCCLib.features import FeatureSettings
 from RadiomicsHCCLib.models.channels import Channel
 from RadiomicsHCCLib.storage import from_json, to_json
 from RadiomicsHCCLib.tables import YES_NO, Row, Table
-from RadiomicsHCCLib.terms import Agent, Modality
+from RadiomicsHCCLib.terms import Agent, Modality, OutlineMethod
 
 SETTINGS, MODALITY, AGENT = "diagnostics_settings", "diagnostics_modality", "diagnostics_agent"
 CHANNELS, SYNTHETIC, FLAGS = "diagnostics_channels", "diagnostics_synthetic", "diagnostics_flags"
+OUTLINE = "diagnostics_outline"
 REFUSED = "Refused: "
 
 
@@ -36,11 +40,14 @@ def origin_columns(
     agent: Agent | None,
     channels: Sequence[Channel],
     synthetic: bool,
+    outline: OutlineMethod | None = None,
 ) -> dict[str, object]:
+    """`outline` is None where the region is no lesion's outline, or where it is not known how that was made."""
     return {
         MODALITY: modality,
         AGENT: agent,
         SYNTHETIC: "yes" if synthetic else "no",
+        OUTLINE: outline,
         CHANNELS: as_text(tuple(channels)),
         SETTINGS: as_text(settings),
     }
@@ -51,29 +58,55 @@ def is_synthetic(row: Row) -> bool:
 
 
 def channels_of(row: Row) -> tuple[Channel, ...]:
-    return _parsed(row, CHANNELS, tuple[Channel, ...], json.loads) if row.text(CHANNELS) else ()
+    return _parsed(row, CHANNELS, tuple[Channel, ...], json.loads) or ()
+
+
+def settings_of(row: Row) -> FeatureSettings | None:
+    return _parsed(row, SETTINGS, FeatureSettings, json.loads)
+
+
+def outline_of(row: Row) -> OutlineMethod | None:
+    return _parsed(row, OUTLINE, OutlineMethod, str.casefold)
+
+
+def measure_alike(first: FeatureSettings, second: FeatureSettings) -> bool:
+    """Whether a feature has the same value under both settings. Their names and lists of features may differ."""
+    return replace(first, name="", selections=()) == replace(second, name="", selections=())
 
 
 def read_origin(table: Table) -> Origin:
     """Rows that were measured in different ways cannot train one model."""
     return Origin(
-        _the_one(table, SETTINGS, FeatureSettings, json.loads),
-        _the_one(table, MODALITY, Modality, str.casefold),
+        _the_one(table, SETTINGS, settings_of, measure_alike),
+        _the_one(table, MODALITY, lambda row: _parsed(row, MODALITY, Modality, str.casefold)),
         frozenset(_parsed(row, AGENT, Agent, str.casefold) for row in table.rows if row.text(AGENT)),
-        _the_one(table, CHANNELS, tuple[Channel, ...], json.loads) or (),
+        _the_one(table, CHANNELS, channels_of) or (),
         any(map(is_synthetic, table.rows)),
     )
 
 
-def _the_one(table: Table, column: str, kind: Any, parse: Any) -> Any:
-    rows = list({row.text(column).casefold(): row for row in table.rows if row.text(column)}.values())
-    if len(rows) > 1:
-        raise rows[1].error(column, f"line {rows[0].line} differs. One model needs all its rows measured in one way")
-    return _parsed(rows[0], column, kind, parse) if rows else None
+def count_outlines(rows: Sequence[Row]) -> dict[OutlineMethod, int]:
+    return dict(sorted(Counter(filter(None, map(outline_of, rows))).items()))
 
 
-def _parsed(row: Row, column: str, kind: Any, parse: Any) -> Any:
+def _the_one(
+    table: Table, column: str, value_of: Callable[[Row], Any], alike: Callable[[Any, Any], bool] = operator.eq
+) -> Any:
+    rows = [row for row in table.rows if row.text(column)]
+    for row in rows:
+        if not alike(value_of(row), value_of(rows[0])):
+            raise row.error(column, f"line {rows[0].line} differs. One model needs all its rows measured in one way")
+    return value_of(rows[0]) if rows else None
+
+
+def _parsed(row: Row, column: str, kind: Any, parse: Callable[[str], Any]) -> Any:
+    """None where the cell is empty."""
     try:
-        return from_json(kind, parse(row.text(column)), column)
+        return _value(row.text(column), column, kind, parse) if row.text(column) else None
     except (ValueError, InputError) as error:
-        raise row.error(column, "that is not as RadiomicsHCC wrote it") from error
+        raise row.error(column, "that is not as this release of RadiomicsHCC writes it") from error
+
+
+@lru_cache(maxsize=64)  # every row repeats the settings
+def _value(text: str, column: str, kind: Any, parse: Callable[[str], Any]) -> Any:
+    return from_json(kind, parse(text), column)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.channels import Channel
-from RadiomicsHCCLib.models.origin import FLAGS, REFUSED, Origin, read_origin
+from RadiomicsHCCLib.models.origin import FLAGS, REFUSED, Origin, measure_alike, read_origin
 from RadiomicsHCCLib.models.table_inputs import input_columns
 from RadiomicsHCCLib.studies import patients as patient_rules
 from RadiomicsHCCLib.studies.recipe import Design, Recipe
@@ -81,7 +81,12 @@ def load_external(request: Request, cohort: Cohort) -> Cohort:
     whole = read_table(request.external, [*_required(request), *columns.levels])
     table, excluded = eligible_rows(whole, request)
     origin, own = read_origin(table), cohort.origin
-    if origin.extraction != own.extraction or origin.modality != own.modality:
+    alike = (
+        measure_alike(origin.extraction, own.extraction)
+        if origin.extraction and own.extraction
+        else origin.extraction == own.extraction
+    )
+    if not alike or origin.modality != own.modality:
         raise InputError(f"{table.path} was not measured with the settings and modality of {request.table}.")
     if own.synthetic and not origin.synthetic:
         raise InputError(f"{request.table} is synthetic, so its model does not run on the patients of {table.path}.")

@@ -9,6 +9,7 @@ from RadiomicsHCCLib import __version__
 from RadiomicsHCCLib.models.learning.scorers import Role
 from RadiomicsHCCLib.models.learning.validation import Outcome
 from RadiomicsHCCLib.models.model import Auc, Model, Tolerance, Validation, level_name, probabilities
+from RadiomicsHCCLib.models.origin import count_outlines
 from RadiomicsHCCLib.models.steps import number_nodes
 from RadiomicsHCCLib.statistics.estimates import Estimate
 from RadiomicsHCCLib.statistics.roc import auc_interval
@@ -83,6 +84,7 @@ def model_file(study: Study, analysis: Analysis, outcome: Outcome) -> Model:
         clinical=clinical,
         cancers_only=study.recipe.cancers_only,
         synthetic=origin.synthetic,
+        outlines=count_outlines([cohort.table.rows[index] for index in analysis.subset.rows]),
     )
     return replace(model, name=f"{study.recipe.name}-{model.digest[:8]}")
 

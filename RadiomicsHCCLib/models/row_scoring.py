@@ -1,0 +1,86 @@
+"""A model applied to one row of a table, with every check. `predict` and an external cohort both go through it."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.models.model import Model
+from RadiomicsHCCLib.models.origin import (
+    AGENT,
+    MODALITY,
+    SETTINGS,
+    channels_of,
+    is_synthetic,
+    measure_alike,
+    outline_of,
+    settings_of,
+)
+from RadiomicsHCCLib.models.scoring import Score, score
+from RadiomicsHCCLib.tables import Row
+from RadiomicsHCCLib.terms import OutlineMethod
+
+_LISTED = 5
+
+
+def score_row(model: Model, row: Row, features: Mapping[str, float]) -> tuple[Score, str]:
+    """Return the row's score, and a note on what was out of range or empty, or on why the score is withheld."""
+    method = outline_of(row)
+    if method and (refusal := model.why_not_for_outline(method)):
+        return Score(None), refusal
+    for channel in model.channels:
+        if channel.name and all(math.isnan(features[channel.prefix + name]) for name in model.features_of(channel)):
+            return Score(None), f"It has no features for {channel.label}."
+    if empty := [
+        name for item in model.inputs if item.fill is None for name in item.formula.powers if math.isnan(features[name])
+    ]:
+        return Score(None), f"{empty[0]} is empty."
+    result = score(model, features, explain=False)
+    state = "Withheld" if result.probability is None else "Outside the training range"
+    filled = "Empty" if result.probability is None else "Empty, and taken as the training median"
+    lists = {state: result.outside_range, filled: result.missing}
+    notes = [f"{what}: {_first(texts)}." for what, texts in lists.items() if texts]
+    if method is None and model.why_not_for_outline(OutlineMethod.DRAWN):
+        notes.append("The score holds only for an outline made from one caliper line, and the table does not say.")
+    return result, " ".join(notes)
+
+
+def _first(texts: Sequence[str]) -> str:
+    return "; ".join(texts[:_LISTED]) + f"; and {len(texts) - _LISTED} more" * (len(texts) > _LISTED)
+
+
+def require_same_origin(model: Model, row: Row) -> None:
+    """Check all that the table says of how it was made."""
+    if model.synthetic and not is_synthetic(row):
+        raise InputError(
+            f"{model.name} was trained on synthetic data, and does not run on the patients of {row.layout.path}."
+        )
+    for column in (MODALITY, "modality"):
+        if model.modality and row.text(column).casefold() not in ("", model.modality, model.modality.label.casefold()):
+            raise row.error(column, f"{model.name} was trained on {model.modality.label}")
+    for column in (AGENT, "agent") if model.agents else ():
+        if row.text(column).casefold() not in ("", *model.agents):
+            raise row.error(column, f"{model.name} was trained with {' or '.join(sorted(model.agents))}")
+    settings = model.extraction
+    if settings is None:
+        return
+    own = {channel.name: channel for channel in model.channels if channel.name}
+    if any(own.get(channel.name, channel) != channel for channel in channels_of(row)):
+        raise InputError(f"{row.layout.path} was measured in other regions, or maps, than {model.name} was trained on.")
+    cure = f"{model.name} needs its own settings; extract with: features --model {model.name}"
+    if any(channel.name for channel in model.channels):
+        cure = f"{model.name} needs its own settings, those of {settings.name}"
+    if (recorded := settings_of(row)) and not measure_alike(recorded, settings):
+        raise row.error(SETTINGS, cure)
+    if "'normalize': True" in row.text("diagnostics_Configuration_Settings") and not settings.normalization:
+        raise row.error("diagnostics_Configuration_Settings", cure)
+    # Total energy is energy times the volume of a voxel, which gives away the grid.
+    spacing = settings.resampling and settings.resampling.spacing_mm
+    total, energy = (row.number(f"original_firstorder_{name}") for name in ("TotalEnergy", "Energy"))
+    if (
+        spacing
+        and all(spacing)
+        and total
+        and energy
+        and not math.isclose(total / energy, math.prod(spacing), rel_tol=0.02)
+    ):
+        raise row.error("original_firstorder_TotalEnergy", f"that means voxels of {total / energy:.2f} mm³, and {cure}")
