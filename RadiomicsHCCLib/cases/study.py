@@ -1,18 +1,34 @@
-"""`study.json`: who reads a cohort, in which rounds, and what is left out of it."""
+"""`study.json`: a cohort's patients, who reads them in which rounds, and what is left out."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
-from RadiomicsHCCLib.cases.lock import locked
-from RadiomicsHCCLib.cases.reading import Reading, is_case, require_reader_names
+from RadiomicsHCCLib.cases.lock import LOCK_FILE, locked
+from RadiomicsHCCLib.cases.reading import (
+    DEFAULT_READER,
+    DEFAULT_ROUND,
+    Reading,
+    is_case,
+    open_reading,
+    require_reader_names,
+)
+from RadiomicsHCCLib.criteria.assessment import Guideline
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.storage import read_record, write_record
+from RadiomicsHCCLib.storage import read_json, read_record, write_record
+from RadiomicsHCCLib.terms import CASE_FILE
 
-FORMAT_VERSION = 1
-STUDY_FILE = "study.json"
+FORMAT_VERSION = 2
+STUDY_FILE, CLINICAL_FILE, CHECKED_FILE = "study.json", "clinical.json", "checked.json"
 CASES = "cases"
+STUDY_FILES = (STUDY_FILE, CLINICAL_FILE, CHECKED_FILE, CASES, LOCK_FILE)
+OLDEST_AGE_YEARS = 90
+"""So few are older that an exact age would point to one. In a study it stands for "90 or older"."""
+
+_PSEUDONYM = re.compile(r"P(\d{3,5})")
 
 
 class Round(StrEnum):
@@ -43,6 +59,7 @@ class Protocol:
     easl_without_cirrhosis: bool = False
     aligned: bool = False  # the phases of an exam need no registration
     exclusions: tuple[Exclusion, ...] = ()
+    patients: tuple[str, ...] = ()  # every pseudonym that has been imported
 
     def __post_init__(self) -> None:
         for name in self.people:
@@ -81,7 +98,9 @@ class ReaderStudy:
 
     @property
     def cases(self) -> list[str]:
-        return sorted(path.name for path in (self.folder / CASES).glob("*") if is_case(path))
+        """Every patient of the study, also one whose folder is not there."""
+        found = (path.name for path in (self.folder / CASES).glob("*") if is_case(path))
+        return sorted({*self.protocol.patients, *found})
 
     @property
     def included(self) -> list[str]:
@@ -95,6 +114,25 @@ class ReaderStudy:
             raise InputError("This study has no such patient. Use their pseudonym, such as P001.")
         return name.upper()
 
+    def is_whole(self, case: str) -> bool:
+        """Whether the patient's record and all their images are there."""
+        folder = self.case_folder(case)
+        try:
+            # As plain JSON, since building every case's tables of slices would take seconds.
+            exams = read_json(folder / CASE_FILE)["exams"]
+            return all((folder / image["file"]).is_file() for exam in exams for image in exam["images"])
+        except (InputError, KeyError, TypeError):
+            return False
+
+    def require_whole(self) -> None:
+        """A study that was copied in part must not pass for a smaller one."""
+        if missing := [case for case in self.included if not self.is_whole(case)]:
+            raise InputError(
+                f"{len(missing)} of the study's {len(self.cases)} patients are missing from {self.folder / CASES}, "
+                f"wholly or in part: {', '.join(missing)}. Copy their folders again. If they were taken out on "
+                "purpose, exclude them with the reason, so that the flow chart counts them."
+            )
+
 
 def is_study(folder: Path) -> bool:
     return (folder / STUDY_FILE).is_file()
@@ -103,16 +141,42 @@ def is_study(folder: Path) -> bool:
 def open_study(folder: Path) -> ReaderStudy:
     if not is_study(folder):
         raise InputError(f"{folder} is not a study: it has no {STUDY_FILE}.")
-    return ReaderStudy(folder.resolve(), read_record(folder / STUDY_FILE, Protocol, FORMAT_VERSION))
+    protocol = read_record(
+        folder / STUDY_FILE,
+        Protocol,
+        FORMAT_VERSION,
+        lambda content, _: content | {"patients": _patients_by_traces(folder, content)},
+    )
+    return ReaderStudy(folder.resolve(), protocol)
+
+
+def _patients_by_traces(folder: Path, content: dict[str, Any]) -> list[str]:
+    """Format 1 listed no patients. It numbered them without gaps, so the highest number on record tells them all."""
+    names = [path.name for path in (folder / CASES).glob("*")]
+    names += [each["case"] for each in content.get("exclusions", ())]
+    if (folder / CLINICAL_FILE).exists():
+        names += [case for by_case in read_json(folder / CLINICAL_FILE)["columns"].values() for case in by_case]
+    highest = max((int(found[1]) for found in map(_PSEUDONYM.fullmatch, names) if found), default=0)
+    return [pseudonym(number) for number in range(1, highest + 1)]
+
+
+def pseudonym(number: int) -> str:
+    return f"P{number:03d}"
 
 
 def create_study(folder: Path, protocol: Protocol) -> ReaderStudy:
+    _require_empty(folder)  # also before the lock, which would leave a file in another's folder
+    with locked(folder):
+        _require_empty(folder)
+        write_record(folder / STUDY_FILE, protocol, FORMAT_VERSION)
+    return open_study(folder)
+
+
+def _require_empty(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(path.name[0] != "." for path in folder.iterdir())):
         raise InputError(
             f"{folder} is not empty. A study needs a folder of its own, which holds nothing that identifies a patient."
         )
-    write_record(folder / STUDY_FILE, protocol, FORMAT_VERSION)
-    return open_study(folder)
 
 
 def change_protocol(study: ReaderStudy, edit: Callable[[Protocol], Protocol]) -> ReaderStudy:
@@ -121,11 +185,41 @@ def change_protocol(study: ReaderStudy, edit: Callable[[Protocol], Protocol]) ->
     return open_study(study.folder)
 
 
+def enrol(study: ReaderStudy, cases: Iterable[str]) -> ReaderStudy:
+    """Record that these patients belong to the study."""
+    return change_protocol(study, lambda old: replace(old, patients=tuple(sorted({*old.patients, *cases}))))
+
+
+def study_of(case_folder: Path) -> ReaderStudy | None:
+    """The study that a case lies in, if any."""
+    cases = case_folder.resolve().parent
+    return open_study(cases.parent) if cases.name.lower() == CASES and is_study(cases.parent) else None
+
+
+def open_turn(folder: Path, reader: str | None = None, round_name: str | None = None) -> Reading:
+    """Open any case for a reader and round. In a study they must be the protocol's, or the read would never count."""
+    if (study := study_of(folder)) is None:
+        return open_reading(
+            folder, DEFAULT_READER if reader is None else reader, DEFAULT_ROUND if round_name is None else round_name
+        )
+    if reader is None and DEFAULT_READER not in map(str.lower, study.protocol.people):
+        raise InputError(f"This case is a study's. Name one of its readers: {', '.join(study.protocol.people)}.")
+    name, round_ = study.protocol.turn(reader or DEFAULT_READER, round_name)
+    return open_reading(folder, name, round_.value)
+
+
 def blind_round(reading: Reading) -> Round | None:
     """The round, if this is a study's case as one of its readers has it open."""
-    if not is_study(folder := reading.folder.parent.parent):
+    study, read = study_of(reading.folder), reading.read
+    if study is None or read.reader.lower() not in map(str.lower, study.protocol.people):
         return None
-    protocol = open_study(folder).protocol
-    if reading.read.reader.lower() not in map(str.lower, protocol.people):
-        return None
-    return protocol.turn(reading.read.reader, reading.read.round)[1]
+    return next((each for each in study.protocol.rounds if each == read.round.lower()), None)
+
+
+def only_guideline(reading: Reading) -> Guideline | None:
+    """The one guideline whose results this reader may see, if the read is one of a study's separate rounds."""
+    return {Round.LIRADS: Guideline.LIRADS, Round.EASL: Guideline.EASL}.get(blind_round(reading) or Round.BOTH)
+
+
+def age_in_study(age_years: int | None) -> int | None:
+    return None if age_years is None else min(age_years, OLDEST_AGE_YEARS)

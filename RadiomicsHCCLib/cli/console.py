@@ -9,14 +9,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from RadiomicsHCCLib.cases.reading import (
-    DEFAULT_READER,
-    DEFAULT_ROUND,
-    Reading,
-    open_reading,
-    refuse_case_file,
-    stored_reads,
-)
+from RadiomicsHCCLib.cases.reading import DEFAULT_READER, DEFAULT_ROUND, Reading, open_reading, stored_reads
+from RadiomicsHCCLib.cases.study import open_turn
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.progress import Progress
 from RadiomicsHCCLib.segmentation.liver_weights import fetch_weights
@@ -24,10 +18,24 @@ from RadiomicsHCCLib.storage import to_json
 from RadiomicsHCCLib.terms import Modality, Point
 from RadiomicsHCCLib.workflows.cores import usable_cores
 from RadiomicsHCCLib.workflows.image_files import REGISTRATION_FILES
+from RadiomicsHCCLib.workflows.overwriting import refuse_overwriting
 
 Commands = argparse._SubParsersAction
 SOME_FAILED = 3
 _QUIET_S = 3.0
+_ABOUT_THE_EXAM = {
+    "run",
+    "case",
+    "exam",
+    "json",
+    "phase",
+    "agent",
+    "date",
+    "modality",
+    "prior",
+    "register",
+    "align_phases",
+}
 
 
 def add_command(commands: Commands, name: str, run: Callable[[argparse.Namespace], None]) -> argparse.ArgumentParser:
@@ -38,8 +46,8 @@ def add_command(commands: Commands, name: str, run: Callable[[argparse.Namespace
 
 
 def add_reader_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--reader", default=DEFAULT_READER, help="whose read (default: %(default)s)")
-    parser.add_argument("--round", default=DEFAULT_ROUND, help="which of their rounds (default: %(default)s)")
+    parser.add_argument("--reader", help=f"whose read (default: {DEFAULT_READER})")
+    parser.add_argument("--round", help=f"which of their rounds (default: {DEFAULT_ROUND})")
     parser.add_argument("--exam", metavar="DATE_OR_ID", help="which exam (default: the latest)")
 
 
@@ -84,7 +92,11 @@ def whole_number(lowest: int, highest: int) -> Callable[[str], int]:
 
 
 def reading_of(folder: Path, arguments: argparse.Namespace) -> Reading:
-    return open_reading(folder, arguments.reader, arguments.round)
+    """On a study's case, only for one of its readers and rounds. Its phases can be corrected without naming any."""
+    given = {name for name, value in vars(arguments).items() if value is not False and value not in (None, [])}
+    if "phase" in arguments and given <= _ABOUT_THE_EXAM:
+        return open_reading(folder)
+    return open_turn(folder, arguments.reader, arguments.round)
 
 
 def existing_reading(folder: Path, arguments: argparse.Namespace) -> Reading:
@@ -123,15 +135,13 @@ def _numbers(text: str, count: int) -> list[float]:
 
 
 def refuse_overwriting_inputs(arguments: argparse.Namespace) -> None:
-    output = getattr(arguments, "output", None)
-    if output is None:
+    """Every path on the command line but `-o` is an input, and so is a model that is given as a file."""
+    named = dict(vars(arguments))
+    if (output := named.pop("output", None)) is None:
         return
-    refuse_case_file(output)
-    written = [output / name for name in REGISTRATION_FILES] if output.is_dir() else [output]
-    inputs = [value for name, value in vars(arguments).items() if name != "output" and isinstance(value, Path)]
-    for path in filter(Path.exists, written):
-        if any(each.exists() and each.samefile(path) for each in inputs):
-            raise InputError(f"{path} is also an input, and would be overwritten. Choose another name.")
+    values = [each for value in named.values() for each in (value if isinstance(value, list) else [value])]
+    inputs = [*(each for each in values if isinstance(each, Path)), named.get("model") and Path(named["model"])]
+    refuse_overwriting([output, *(output / name for name in REGISTRATION_FILES if "moving" in named)], inputs)
 
 
 def stderr_progress() -> Progress:

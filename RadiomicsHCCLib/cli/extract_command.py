@@ -8,7 +8,6 @@ from pathlib import Path
 
 from RadiomicsHCCLib.cases.reading import DEFAULT_READER, DEFAULT_ROUND
 from RadiomicsHCCLib.cli import console, rf_command
-from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features import PRESETS
 from RadiomicsHCCLib.studies import RECIPES
 from RadiomicsHCCLib.terms import Phase
@@ -57,8 +56,6 @@ def measuring(arguments: argparse.Namespace) -> cohorts.Extraction:
 
 def extract(arguments: argparse.Namespace) -> None:
     """Extract a cohort's features into one table. A run that was stopped resumes."""
-    if any(path.resolve() == arguments.output.resolve() for path in arguments.labels):
-        raise InputError(f"{arguments.output} is also an input, and would be overwritten. Choose another name.")
     console.fetch_weights_if_allowed(arguments)
     same = {
         name: getattr(arguments, name) for name in ("recipe", "modality", "second_reader", "easl_without_cirrhosis")

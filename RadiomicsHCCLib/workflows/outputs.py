@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from RadiomicsHCCLib.cases.reading import refuse_case_file
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.storage import read_json, replacing, write_text
+from RadiomicsHCCLib.workflows.overwriting import refuse_overwriting
 
 METRICS = "metrics.json"
 _OWN_FILES = (METRICS, "model.json", "report.html", "predictions.csv", "external_predictions.csv")
@@ -17,15 +17,11 @@ _UNFINISHED = ".unfinished"
 
 def require_usable(folder: Path, inputs: Iterable[Path | None]) -> None:
     """Asked before the long work, so that none of it is lost."""
-    refuse_case_file(folder / METRICS)
+    written = [folder / name for name in _OWN_FILES]
+    written += [path for name, kind in _OWN_FOLDERS.items() for path in (folder / name).glob(kind)]
+    refuse_overwriting([folder, *written], inputs)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, and the results need a folder.")
-    for path in filter(None, inputs):
-        resolved, root = path.resolve(), folder.resolve()
-        if resolved in [root / name for name in _OWN_FILES] or resolved.parent in [
-            root / name for name in _OWN_FOLDERS
-        ]:
-            raise InputError(f"{path} lies where the results go, and could be overwritten. Choose another folder.")
     if not (folder / _UNFINISHED).exists() and (foreign := _foreign_files(folder)):
         raise InputError(f"{foreign[0]} is not from an earlier run, and could be overwritten. Choose another folder.")
     with replacing(folder / _UNFINISHED):

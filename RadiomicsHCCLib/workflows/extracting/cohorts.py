@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import combinations, cycle
+from itertools import chain, combinations, cycle
 from pathlib import Path
 
 from RadiomicsHCCLib.cases.reading import DEFAULT_READER, DEFAULT_ROUND, is_case, load_case, open_reading, stored_reads
+from RadiomicsHCCLib.cases.study import CASES, is_study, open_study
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features import PRESETS, load_settings
 from RadiomicsHCCLib.imaging.found import Patient
@@ -21,10 +22,11 @@ from RadiomicsHCCLib.ultrasound.readers import RfSource
 from RadiomicsHCCLib.workflows import ultrasound
 from RadiomicsHCCLib.workflows.extracting import looking_back, patients
 from RadiomicsHCCLib.workflows.extracting.case_jobs import CaseJob, Plan
-from RadiomicsHCCLib.workflows.extracting.image_list import file_job, listed_path
+from RadiomicsHCCLib.workflows.extracting.image_list import file_job, listed_path, named_files
 from RadiomicsHCCLib.workflows.extracting.jobs import Done, Job, Record, run_jobs
 from RadiomicsHCCLib.workflows.extracting.labels import Labels, with_values
 from RadiomicsHCCLib.workflows.extracting.rf_list import rf_job
+from RadiomicsHCCLib.workflows.overwriting import refuse_overwriting
 from RadiomicsHCCLib.workflows.ultrasound import RfJob
 
 
@@ -66,6 +68,8 @@ class Item:
 
 def extract(order: Extraction, progress: Progress = silent) -> Extracted:
     progress(0, "Reading the cohort")
+    parameters = order.settings if isinstance(order.settings, Path) else None
+    refuse_overwriting([order.output], [order.cohort, parameters, *order.labels])
     return extract_items(case_items(order) if order.cohort.is_dir() else _listed(order), order, progress)
 
 
@@ -157,6 +161,8 @@ def _header(rows: Iterable[Record]) -> tuple[list[str], int]:
 
 
 def case_items(order: Extraction, only: Sequence[Path] = ()) -> list[Item]:
+    if not only and is_study(above := order.cohort.resolve().parent) and order.cohort.resolve().name == CASES:
+        open_study(above).require_whole()
     folders = only or ([order.cohort] if is_case(order.cohort) else sorted(filter(is_case, order.cohort.iterdir())))
     if not folders:
         raise InputError(f"{order.cohort} holds no case. Import each patient into a folder of their own in it.")
@@ -235,4 +241,7 @@ def _listed(order: Extraction) -> list[Item]:
             name: cell for name, cell in zip(map(str.strip, table.header), row.cells, strict=True) if name
         }
         items.append(Item(f"line {row.line} ({row.text('Image')})", job, carried))
+    # A table is never a scan's sidecar, though its name may begin like one.
+    read = (file for item in items for file in item.job.files() if file.suffix.lower() != ".csv")
+    refuse_overwriting([order.output], chain(read, named_files(table)))
     return items

@@ -1,6 +1,7 @@
 """The jobs of a table that lists images and masks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
@@ -47,6 +48,13 @@ def file_job(table: Table, row: Row, settings: str | Path, modality: Modality | 
         Modality(stated) if stated else modality,
         label,
     )
+
+
+def named_files(table: Table) -> Iterator[Path]:
+    """Every cell that may be a file's name, also in columns that are only carried over, such as a second mask."""
+    for text in {cell.strip() for row in table.rows for cell in row.cells}:
+        with suppress(OSError, ValueError, RuntimeError):  # most cells are no path
+            yield from filter(Path.is_file, [listed_path(table.path, text)])
 
 
 def listed_path(table: Path, text: str) -> Path:

@@ -45,7 +45,7 @@ def train_map(
     order: cohorts.Extraction, folder: Path, false_spots: float = 1.0, seed: int = 0, progress: Progress = silent
 ) -> MapTraining:
     """Livers without cirrhosis are searched for false spots, but never trained on: a model would learn cirrhosis."""
-    outputs.require_usable(folder, [])
+    outputs.require_usable(folder, [order.settings] if isinstance(order.settings, Path) else [])
     order, jobs = (
         replace(order, recipe="early-hcc", output=folder / WINDOWS),
         order.workers if isinstance(order.workers, int) else 1,

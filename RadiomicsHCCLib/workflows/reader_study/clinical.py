@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from RadiomicsHCCLib.cases.study import ReaderStudy
+from RadiomicsHCCLib.cases.study import CLINICAL_FILE, ReaderStudy
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.storage import read_record, write_record
 from RadiomicsHCCLib.tables import key
 
 FORMAT_VERSION = 1
-_FILE = "clinical.json"
 WHOLE_PATIENT = ""
 
 
@@ -44,9 +43,9 @@ class Clinical:
 
 
 def load_clinical(study: ReaderStudy) -> Clinical:
-    path = study.folder / _FILE
+    path = study.folder / CLINICAL_FILE
     return read_record(path, Clinical, FORMAT_VERSION) if path.exists() else Clinical()
 
 
 def save_clinical(study: ReaderStudy, clinical: Clinical) -> None:
-    write_record(study.folder / _FILE, clinical, FORMAT_VERSION)
+    write_record(study.folder / CLINICAL_FILE, clinical, FORMAT_VERSION)
