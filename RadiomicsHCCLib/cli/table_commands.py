@@ -5,7 +5,6 @@ from pathlib import Path
 
 from RadiomicsHCCLib.cli import console
 from RadiomicsHCCLib.cli.assignments import split
-from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.catalogue import HCC_VS_OTHER, find_models
 from RadiomicsHCCLib.tables import format_table, write_table
 from RadiomicsHCCLib.terms import RESEARCH_USE
@@ -46,8 +45,6 @@ def score(arguments: argparse.Namespace) -> None:
 def predict(arguments: argparse.Namespace) -> None:
     """Apply a model to the observations of a case, or to the rows of a feature table."""
     chosen = find_models(arguments.model)
-    if arguments.output and Path(arguments.model).resolve() == arguments.output.resolve():
-        raise InputError(f"{arguments.output} is the model, and would be overwritten. Choose another name.")
     if arguments.source.is_dir():
         reading = console.existing_reading(arguments.source, arguments)
         exam = reading.case.exam(arguments.exam)

@@ -181,19 +181,28 @@ class Model:
     def why_not_for_outline(self, method: OutlineMethod) -> str | None:
         """Why the model must not score an outline that was made in this way; None if it may."""
         least = LEAST_OUTLINE_SHARE * sum(self.validation.counts)
-        if not self.shape_inputs or self.outlines.get(method, 0) >= least:
+        if not self.shape_inputs or not self._knows_its_outlines or self.outlines.get(method, 0) >= least:
             return None
         others = f" and {len(self.shape_inputs) - 1} more" if len(self.shape_inputs) > 1 else ""
-        uses = f"The model uses shape features ({self.shape_inputs[0]}{others}), and this outline was {method.label}."
-        if any(count >= least for count in self.outlines.values()):
-            usual = max(self.outlines, key=self.outlines.__getitem__)
-            return f"{uses} It learnt from outlines {usual.label}, whose shapes differ. Make the outline in that way."
-        if method is OutlineMethod.LINE:
-            return (
-                f"{uses} Such outlines are rounder than drawn ones, and the model does not record that it learnt from "
-                "them. Correct the outline by hand, or extract the features and train the model again."
-            )
-        return None
+        usual = max(self.outlines, key=self.outlines.__getitem__)
+        return (
+            f"The model uses shape features ({self.shape_inputs[0]}{others}), and this outline was {method.label}. "
+            f"It learnt from outlines {usual.label}, whose shapes differ. Make the outline in that way."
+        )
+
+    @property
+    def outline_caution(self) -> str:
+        """What goes with every score of a model that cannot check how an outline was made, and needs to."""
+        if self._knows_its_outlines or not self.shape_inputs:
+            return ""
+        return (
+            "The model uses shape features and does not record how its training outlines were made. "
+            "Its score holds only for outlines made in the same way."
+        )
+
+    @property
+    def _knows_its_outlines(self) -> bool:
+        return 2 * sum(self.outlines.values()) > sum(self.validation.counts)
 
     def log_odds(self, values: np.ndarray) -> np.ndarray:
         """From a row for each lesion, with a column for each input's formula and NaN where that is missing."""
@@ -247,11 +256,8 @@ class Model:
         return "; ".join((*parts, *([listed(list(self.clinical))] if self.clinical else []))) or "none"
 
     def _outline_lines(self) -> list[str]:
-        if self.outlines:
-            return [f"Training outlines: {'; '.join(f'{count} {how.label}' for how, count in self.outlines.items())}."]
-        if self.shape_inputs:
-            return ["It uses shape features, and how its training outlines were made is not recorded."]
-        return []
+        counts = "; ".join(f"{count} {method.label}" for method, count in self.outlines.items())
+        return list(filter(None, [counts and f"Training outlines: {counts}.", self.outline_caution]))
 
     def _gain_caveats(self) -> list[str]:
         if self.extraction is None or self.modality is Modality.CT:

@@ -41,7 +41,7 @@ def score_row(model: Model, row: Row, features: Mapping[str, float]) -> tuple[Sc
     notes = [f"{what}: {_first(texts)}." for what, texts in lists.items() if texts]
     if method is None and model.why_not_for_outline(OutlineMethod.DRAWN):
         notes.append("The score holds only for an outline made from one caliper line, and the table does not say.")
-    return result, " ".join(notes)
+    return result, " ".join(filter(None, [*notes, model.outline_caution]))
 
 
 def _first(texts: Sequence[str]) -> str:

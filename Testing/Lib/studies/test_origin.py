@@ -48,7 +48,7 @@ SIZES = ["original_shape_Maximum3DDiameter", *SHAPES[1:]]
         (SHAPES, "line", {LINE}),
         (SHAPES, ["line"] + ["drawn"] * 39, {DRAWN}),
         (SHAPES, ["line", "drawn"] * 20, {LINE, DRAWN}),
-        (SHAPES, "", {DRAWN}),
+        (SHAPES, "", {LINE, DRAWN}),
         (SIZES, "drawn", {LINE, DRAWN}),
     ],
 )
@@ -58,7 +58,8 @@ def test_shape_inputs_are_applied_only_to_outlines_made_as_in_training(tmp_path,
     rows = scored(model, measured(inputs, ["line", "drawn"] * 20), tmp_path)
     assert set(rows[OUTLINE][rows["score"].notna()]) == scores
     assert rows["score_note"][rows["score"].isna()].str.contains("shape features").all()
-    assert ("not recorded" if outlines == "" else "Training outlines: ") in " ".join(model.card())
+    assert ("does not record" if outlines == "" else "Training outlines: ") in " ".join(model.card())
+    assert rows["score_note"].str.contains("does not record").all() == (outlines == "")
 
 
 def test_a_format_1_model_keeps_the_digest_that_its_stored_results_name(tmp_path):
