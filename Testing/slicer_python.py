@@ -5,6 +5,7 @@ import venv
 
 # From SuperBuild/External_python-*.cmake of Slicer v5.12.3. It has a few more, which nothing here needs.
 BUNDLED = {
+    "chardet": "7.4.3",
     "highdicom": "0.27.0",
     "numpy": "2.4.6",
     "packaging": "26.2",

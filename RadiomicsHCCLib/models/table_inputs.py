@@ -6,7 +6,7 @@ import numpy as np
 
 from RadiomicsHCCLib.models.model import level_name
 from RadiomicsHCCLib.tables import Table
-from RadiomicsHCCLib.tables.columns import cells, numbers, spelling
+from RadiomicsHCCLib.tables.columns import Classes, cells, numbers
 
 
 def input_columns(
@@ -18,10 +18,13 @@ def input_columns(
         if not levels:
             inputs[column] = numbers(table, column, limits_as_values)
             continue
-        found = np.array([spelling(text) for text in cells(table, column)])
-        for row, text in zip(table.rows, found, strict=True):
-            if text and text not in map(spelling, levels):
+        known, texts = Classes(tuple(levels), np.arange(len(levels))), cells(table, column)
+        codes = {text: known.index(text) for text in set(texts) - {""}}
+        for row, text in zip(table.rows, texts, strict=True):
+            if text and codes[text] is None:
                 raise row.error(column, f"the model knows only {', '.join(levels)}")
-        for level in levels[1:]:
-            inputs[level_name(column, level)] = np.where(found == "", np.nan, found == spelling(level))
+        for code, level in enumerate(levels[1:], start=1):
+            inputs[level_name(column, level)] = np.array(
+                [codes[text] == code if text else np.nan for text in texts], float
+            )
     return inputs

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.tables.rows import NUMBER, YES_NO, Row, Table, is_invisible
+from RadiomicsHCCLib.tables.rows import FINDINGS, NUMBER, YES_NO, Row, Table, is_invisible
 
 NO, YES = "no", "yes"
 
-_NO_VALUE = {"", ".", "?", "null", "#ref!", "#div/0!", "#value!", "#num!", "#name?", "#null!"}
-_FINDINGS = YES_NO | dict.fromkeys(("present", "positive", "pos", "+"), True)
-_FINDINGS |= dict.fromkeys(("absent", "negative", "neg", "-"), False)
+_NO_VALUE = {"", ".", "?", "null", "n.a.", "#ref!", "#div/0!", "#value!", "#num!", "#name?", "#null!"}
+_SYNONYMS = {"y": YES, "true": YES, "n": NO, "false": NO, "male": "m", "男": "m", "female": "f", "女": "f"}
+_CATEGORY = re.compile(r"(?P<prefix>lr|li[\W_]?rads)?[\s_‐-―−-]*(?P<name>[1-5]|[45m]v|m|tiv|nc)")
 _LIMIT = re.compile(r"(?:[<>]=?|[≤≥])\s*(.+)")
 
 
@@ -41,14 +41,14 @@ def is_numeric(table: Table, column: str) -> bool:
 
 
 def is_yes_no(texts: Sequence[str]) -> bool:
-    return any(texts) and all(spelling(text) in _FINDINGS for text in texts if text)
+    return any(texts) and all(spelling(text) in FINDINGS for text in texts if text)
 
 
 def numbers(table: Table, column: str, limits_as_values: bool = False) -> np.ndarray:
     """NaN where a value is missing. Yes is 1 and no is 0."""
     texts = cells(table, column)
     if is_yes_no(texts):
-        return np.array([float(_FINDINGS[spelling(text)]) if text else math.nan for text in texts])
+        return np.array([float(FINDINGS[spelling(text)]) if text else math.nan for text in texts])
     return np.array(
         [
             _number(row, column, text, limits_as_values) if text else math.nan
@@ -65,7 +65,7 @@ def _number(row: Row, column: str, text: str, limits_as_values: bool) -> float:
             )
         text = limit[1]
     try:
-        return row.layout.number(text)
+        return row.layout.number(text, column)
     except ValueError as cause:
         raise row.error(column, str(cause)) from cause
 
@@ -76,19 +76,41 @@ class Classes:
     codes: np.ndarray  # of each row, an index into `names`; -1 where it is missing
 
     def index(self, name: str) -> int | None:
+        """Find a class under any of its spellings."""
         wanted = spelling(name)
-        if set(self.names) <= {NO, YES} and wanted in YES_NO:
-            wanted = YES if YES_NO[wanted] else NO
-        return next((index for index, each in enumerate(self.names) if spelling(each) == wanted), None)
+        if set(self.names) <= {NO, YES} and wanted in FINDINGS:
+            wanted = YES if FINDINGS[wanted] else NO
+        *own, wanted = _meanings([*map(spelling, self.names), wanted])
+        return own.index(wanted) if wanted in own else None
+
+    @property
+    def counts(self) -> list[int]:
+        return np.bincount(self.codes[self.codes >= 0], minlength=len(self.names)).tolist()
 
 
 def classes(texts: Sequence[str]) -> Classes:
     spelt = [spelling(text) for text in texts]
-    if all(each in YES_NO for each in spelt if each):
-        texts = spelt = [each and (YES if YES_NO[each] else NO) for each in spelt]
+    found = set(spelt) - {""}
+    if found <= YES_NO.keys() or (found <= FINDINGS.keys() and len({FINDINGS[each] for each in found}) < len(found)):
+        texts = spelt = [each and (YES if FINDINGS[each] else NO) for each in spelt]
+    spelt = _meanings(spelt)
     first = {each: text for each, text in reversed(list(zip(spelt, texts, strict=True))) if each}
     order = {each: index for index, each in enumerate(sorted(first, key=_natural))}
     return Classes(tuple(first[each] for each in order), np.array([order.get(each, -1) for each in spelt], int))
+
+
+def category(text: str) -> str | None:
+    """The LI-RADS category that a text names, as "LR-5" for "lr5", "LI-RADS 5" and "5"."""
+    found = _CATEGORY.fullmatch(spelling(text))
+    return f"LR-{found['name'].upper()}" if found else None
+
+
+def _meanings(spelt: Sequence[str]) -> list[str]:
+    """Make equal the spellings that mean the same. A bare 5 or M is a category only beside one written in full."""
+    distinct = set(spelt)
+    has_categories = any((found := _CATEGORY.fullmatch(each)) and found["prefix"] for each in distinct)
+    meanings = {each: (has_categories and category(each)) or _SYNONYMS.get(each, each) for each in distinct}
+    return [meanings[each].casefold() for each in spelt]
 
 
 def _natural(text: str) -> tuple[float, list[str]]:

@@ -9,28 +9,39 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
+import chardet
+
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.tables.rows import Layout, Row, Table, key
-from RadiomicsHCCLib.tables.workbooks import read_sheets
+from RadiomicsHCCLib.tables.names import usual_name
+from RadiomicsHCCLib.tables.rows import Layout, Row, Table
+from RadiomicsHCCLib.tables.workbooks import is_workbook, read_sheets
 
 LARGEST_TABLE_BYTES = 200_000_000
 _TITLE_ROWS = 20
 _INERT = re.compile(r"^'(?=\s*[=+\-@])")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030")
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff][\x40-\xff]*")
 
 Lines = list[tuple[int, list[str]]]
 
 
-def read_table(path: Path, required: Collection[str]) -> Table:
-    """The header is the first row that has the required columns, so a title may stand above it."""
+def read_table(path: Path, required: Collection[str], expected: Collection[str] = ()) -> Table:
+    """Read a CSV file or a workbook. A title may stand above the header.
+
+    The header is the first row that has the `required` columns, and the most of the `expected` ones.
+    """
     try:
         if path.stat().st_size > LARGEST_TABLE_BYTES:
             raise _too_large(path)
-        if path.suffix.lower() in (".xls", ".ods", ".numbers"):
+        if path.suffix.lower() in (".ods", ".numbers", ".xlsb"):
             raise InputError(f'{path} is in a format that is not read. Save it as .xlsx or as "CSV UTF-8".')
-        lines = (_workbook_lines if path.suffix.lower() in (".xlsx", ".xlsm") else _csv_lines)(path, required)
+        lines = (_workbook_lines if is_workbook(path) else _csv_lines)(path, required, expected)
     except OSError as error:
         raise InputError(f"{path} could not be read: {error.strerror or error}.") from error
-    (_, header), *body = [(line, cells) for line, cells in lines if any(cell.strip() for cell in cells)]
+    filled = [(line, cells) for line, cells in lines if any(cell.strip() for cell in cells)]
+    if not filled:
+        raise InputError(f"{path} is empty.")
+    (_, header), *body = filled
     while not header[-1].strip():
         header.pop()
     for line, cells in body:
@@ -45,31 +56,34 @@ def read_table(path: Path, required: Collection[str]) -> Table:
     return Table(layout, header, [Row(layout, line, cells) for line, cells in body])
 
 
-def _csv_lines(path: Path, required: Collection[str]) -> Lines:
+def _csv_lines(path: Path, required: Collection[str], expected: Collection[str]) -> Lines:
     text = _read_text(path)
     csv.field_size_limit(LARGEST_TABLE_BYTES)  # under the wrong delimiter, a wide table's line is one field
     top = list(islice(io.StringIO(text, newline=""), _TITLE_ROWS))
     try:
         found = {
             mark: _header(
-                [next(csv.reader([line], delimiter=mark, skipinitialspace=True), []) for line in top], required
+                [next(csv.reader([line], delimiter=mark, skipinitialspace=True), []) for line in top], [*required, *expected]
             )
             for mark in ",;\t"
         }
         delimiter = min(found, key=lambda mark: len(found[mark][1]))
         first, missing = found[delimiter]
-        _require_none(missing, path)
+        _require_none([name for name in missing if name in required], path)
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
         return [(reader.line_num, cells) for cells in reader if reader.line_num > first]
     except csv.Error as error:
         raise InputError(f"{path} is not a readable CSV table: {error}.") from error
 
 
-def _workbook_lines(path: Path, required: Collection[str]) -> Lines:
+def _workbook_lines(path: Path, required: Collection[str], expected: Collection[str]) -> Lines:
     sheets = read_sheets(path, LARGEST_TABLE_BYTES)
-    found = {name: _header(rows[:_TITLE_ROWS], required) for name, rows in sheets.items()}
-    _require_none(min((missing for _, missing in found.values()), key=len, default=list(required)), path)
-    name, *others = (name for name, (_, missing) in found.items() if not missing)
+    found = {name: _header(rows[:_TITLE_ROWS], [*required, *expected]) for name, rows in sheets.items() if rows}
+    if not found:
+        return []
+    fewest = min((missing for _, missing in found.values()), key=len)
+    _require_none([name for name in fewest if name in required], path)
+    name, *others = (name for name, (_, missing) in found.items() if len(missing) == len(fewest))
     if others:
         raise InputError(f"{path} has such a table on the sheets {name} and {others[0]}. Hide one, or save one alone.")
     return list(enumerate(sheets[name], start=1))[found[name][0] :]
@@ -81,9 +95,11 @@ def _read_text(path: Path) -> str:
             content = file.read(LARGEST_TABLE_BYTES + 1)
         if len(content) > LARGEST_TABLE_BYTES:
             raise _too_large(path)
-        return content.decode("utf-8-sig")
+        # In a table of numbers, the few words that show the encoding would be lost among the digits.
+        words = b" ".join(_BEYOND_ASCII.findall(content))
+        return content.decode(chardet.detect(words, include_encodings=_ENCODINGS)["encoding"] or "utf-8")
     except UnicodeDecodeError as error:
-        raise InputError(f'{path} is not UTF-8 text. Save it from your spreadsheet as "CSV UTF-8".') from error
+        raise InputError(f'{path} is not text in an encoding that is read. Save it from your spreadsheet as "CSV UTF-8".') from error
     except (EOFError, zlib.error) as error:
         raise InputError(f"{path} is damaged: {error}.") from error
 
@@ -94,10 +110,10 @@ def _too_large(path: Path) -> InputError:
 
 def _header(rows: Iterable[Sequence[str]], required: Collection[str]) -> tuple[int, list[str]]:
     """The index of the row with the most required columns, and those that it lacks."""
-    wanted = {name: key(name) for name in required}
+    wanted = {name: usual_name(name) for name in required}
     best, best_names = (0, list(required)), set[str]()
     for index, cells in enumerate(rows):
-        names = set(map(key, cells)) - {""}
+        names = set(map(usual_name, cells)) - {""}
         missing = [name for name, spelt in wanted.items() if spelt not in names]
         # A title may be a single word that also names a column.
         if len(missing) < len(best[1]) or (len(missing) == len(best[1]) and len(best_names) == 1 < len(names)):

@@ -7,27 +7,31 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.tables.names import AGE, SEX, SIZE_CM, SIZE_MM, key, usual_name
 
 YES_NO = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(("no", "n", "false", "0"), False)
+FINDINGS = YES_NO | dict.fromkeys(("present", "positive", "pos", "+", "是", "有", "阳性"), True)
+FINDINGS |= dict.fromkeys(("absent", "negative", "neg", "-", "否", "无", "阴性"), False)
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 
 _MISSING = ("na", "n/a", "#n/a", "nan")  # as R, pandas and spreadsheets write an empty cell
 _DATE_FORMATS = (
     *(order.replace("/", mark) for order in ("%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y") for mark in "-/."),
-    *("%Y%m%d", "%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
+    *("%Y%m%d", "%d %b %Y", "%d-%b-%Y", "%d%b%Y", "%Y年%m月%d日", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
 )
+_SHORT_YEAR_FORMATS = (
+    *(order.replace("/", mark) for order in ("%d/%m/%y", "%m/%d/%y") for mark in "-/."),
+    *("%d-%b-%y", "%d %b %y", "%d%b%y"),
+)
+_DICOM_AGE = re.compile(r"(\d{3})([ymwd])")
+_YEARS_IN = {"y": 1, "m": 1 / 12, "w": 7 / 365.25, "d": 1 / 365.25}
+_UNIT_IN_CELLS = {AGE: r"(y|yo|yrs?|years?( old)?|岁)", SIZE_MM: "mm", SIZE_CM: "cm"}
 _MAY_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[., '\u00a0\u202f])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?")
-
-
-@lru_cache(maxsize=2**15)  # a wide table asks for each of its names in every row
-def key(text: str) -> str:
-    """The spelling under which "Size (mm)", "size mm" and "size_mm" are the same."""
-    return re.sub(r"[\W_]+", "_", text.casefold()).strip("_")
 
 
 def is_invisible(character: str) -> bool:
@@ -63,7 +67,9 @@ class Layout:
         found = self._by_key.get(key(column), []) if key(column) else []
         if len(found) > 1:
             raise InputError(f"{self.path} has two columns named {column}.")
-        return found[0] if found else None
+        if not found and usual_name(column) in (AGE, SEX, SIZE_MM, SIZE_CM):
+            found = [at for name, at in self._exact.items() if usual_name(name) == usual_name(column)]
+        return found[0] if len(found) == 1 else None
 
     @cached_property
     def decimal_marks(self) -> set[str]:
@@ -78,9 +84,13 @@ class Layout:
             )
         }
 
-    def number(self, text: str) -> float:
-        """Raises ValueError with the cause."""
-        text = text.replace("−", "-")
+    def number(self, text: str, column: str = "") -> float:
+        """Read a cell, which may repeat the unit of its column of age or size. Raises ValueError with the cause."""
+        text, kind = text.replace("−", "-"), usual_name(column)
+        if (age := _DICOM_AGE.fullmatch(text.casefold())) and (kind == AGE or age[2] == "y"):
+            return int(age[1]) * _YEARS_IN[age[2]]
+        if kind in _UNIT_IN_CELLS:
+            text = re.sub(rf"\s*{_UNIT_IN_CELLS[kind]}$", "", text.casefold())
         if doubtful := _MAY_BE_THOUSANDS.fullmatch(text):
             if doubtful[1] == "," and self.decimal_marks != {","}:
                 raise ValueError("the comma may mark decimals or thousands; write it with a point")
@@ -107,7 +117,7 @@ class Row:
     def number(self, column: str, unit: str = "") -> float | None:
         text = self.text(column).casefold().removesuffix(unit).strip()
         try:
-            return self.layout.number(text) if text else None
+            return self.layout.number(text, column) if text else None
         except ValueError as cause:
             raise self.error(column, str(cause)) from cause
 
@@ -163,15 +173,39 @@ class Table:
                 cause = "nothing in the table shows whether day or month comes first" if meant else "it is no date"
                 raise row.error(column, f"{cause}; write it year first, as 2024-03-15")
             dates[text] = meant.pop()
+        if doubtful := _may_begin_with_the_year(dates):
+            row, column = cells[doubtful]
+            raise row.error(column, "the year may come first or last; write it in full, as 2024-03-15")
         return dates
 
 
+def _may_begin_with_the_year(dates: Mapping[str, datetime.date]) -> str | None:
+    """One of dates such as 24/03/15, if as a whole they lie closer together when the year is read first."""
+    try:
+        other = {
+            text: datetime.date(2000 + int(parts[1]), int(parts[2]), int(parts[3]))
+            for text in dates
+            if (parts := re.match(r"(\d\d)[-/.](\d\d?)[-/.](\d\d)(?!\d)", text))
+        }
+    except ValueError:
+        return None
+    taken = [dates[text] for text in other]
+    is_closer = other and max(other.values()) - min(other.values()) < max(taken) - min(taken)
+    return next(iter(other)) if is_closer else None
+
+
 def _date_readings(text: str) -> dict[str, datetime.date]:
-    day = re.sub(r"[ T]\d?\d:\d\d(:\d\d)?( [AP]M)?$", "", text)
+    day = re.sub(r"[ T]\d?\d:\d\d(:\d\d(\.\d+)?)?( ?[AP]M|Z|[+-]\d\d:?\d\d)?$", "", text)
     readings = {}
     for form in _DATE_FORMATS:
         with suppress(ValueError):
             readings[form] = datetime.datetime.strptime(day, form).date()
+    for form in _SHORT_YEAR_FORMATS:
+        with suppress(ValueError):
+            date = datetime.datetime.strptime(day, form).date()
+            is_ahead = date.year > datetime.date.today().year + 1
+            # The order that a date with its full year shows holds for these too.
+            readings[form.replace("%y", "%Y")] = date.replace(year=date.year - 100) if is_ahead else date
     if day.isdecimal() and len(day) != len("YYYYMMDD"):  # a spreadsheet's day number
         return {}
     return readings

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TextIO
 
 from RadiomicsHCCLib.storage import replacing
-from RadiomicsHCCLib.tables.rows import NUMBER, Table, key
+from RadiomicsHCCLib.tables.names import key
+from RadiomicsHCCLib.tables.rows import NUMBER, Table
 
 
 def format_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -18,8 +19,11 @@ def format_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A row at a time, so that a cohort's table need not fit in memory."""
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+    """A row at a time, so that a cohort's table need not fit in memory.
+
+    Without the byte order mark Excel garbles every letter outside ASCII, and takes a first column `ID` for a SYLK file.
+    """
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
         _write(file, header, rows)
 
 

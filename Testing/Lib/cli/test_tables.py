@@ -93,13 +93,11 @@ def test_score_names_the_line_and_cause_of_a_bad_value(refusal, tmp_path, column
     assert not (tmp_path / "out.csv").exists()
 
 
-def test_score_refuses_a_missing_column_another_encoding_and_its_own_input(refusal, tmp_path):
+def test_score_refuses_a_missing_column_and_its_own_input(refusal, tmp_path):
     path = tmp_path / "table.csv"
     path.write_text(CASES.read_text().replace("targetoid_features", "targetoid", 1))
     assert "lacks the column targetoid_features" in refusal("score", path, "-o", tmp_path / "out.csv")
     assert "would be overwritten" in refusal("score", path, "-o", path)
-    path.write_text(CASES.read_text(), "utf-16")
-    assert "CSV UTF-8" in refusal("score", path, "-o", tmp_path / "out.csv")
 
 
 def test_score_leaves_an_unanswered_row_without_a_category_and_text_inert(command, tmp_path):
@@ -143,7 +141,6 @@ def test_models_lists_the_cards(command):
     assert [model["phases"][0] for model in json.loads(command("models", "--json"))["models"]] == [
         "portal",
         "delayed",
-        "arterial",
     ]
     assert "never been validated elsewhere" in command("models")
 

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pytest
+import xlwt
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.tables import read_table, write_table
+from RadiomicsHCCLib.tables import Table, read_table, write_table
 from RadiomicsHCCLib.tables.columns import classes, identifiers, numbers
 
 
@@ -127,6 +128,93 @@ def test_another_form_of_a_word_is_no_new_class():
 def test_an_invisible_character_changes_no_label_and_no_patient(tmp_path, command, unseen):
     rows = f"id,truth,call\n1,HCC,yes\n{unseen}1,H{unseen}CC{unseen},yes\n2,ICC,no\n3,cyst,no{unseen}\n4,{unseen},no\n"
     (path := tmp_path / "t.csv").write_text(rows, encoding="utf-8")
-    found = json.loads(command("compare", path, "--truth", "truth", "--positive", "HCC", "--tests", "call", "--json"))
+    found = json.loads(command("compare", path, "--truth", "truth", "--positive", "HCC", "--negative", "ICC,cyst", "--tests", "call", "--json"))
     assert [found["tests"]["call"][count] for count in ("tp", "fn", "fp", "tn")] == [2, 0, 0, 2]
     assert identifiers(read_table(path, ["id"]), "id") == ["1", "1", "2", "3", "4"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1252", ("Größe", "adénome", "µmol/L")),
+        ("gbk", ("病理", "肝细胞癌", "胆管癌")),
+        ("utf-16", ("Größe", "肝细胞癌", "≥5")),
+        ("utf-8", ("x", "≥5", "−3")),
+    ],
+)
+def test_text_in_the_encodings_that_excel_saves_among_many_numbers(tmp_path, encoding, words):
+    header, *values = words
+    rows = [["id", *(f"f{at}" for at in range(500)), header]]
+    rows += [[str(number), *["0.123456"] * 500, values[number % 2]] for number in range(60)]
+    (tmp_path / "t.csv").write_bytes("\r\n".join(map("\t".join, rows)).encode(encoding))
+    assert read_table(tmp_path / "t.csv", [header]).texts(header) == values * 30
+
+
+def test_an_xls_workbook_gives_the_cells_of_the_xlsx_and_text_under_that_name_is_text(tmp_path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Reads")
+    formats = {(4, 0): "0000", (4, 2): "D-MMM-YY"}
+    for line, row in enumerate(ROWS):
+        for at, value in enumerate(row):
+            sheet.write(line, at, value, xlwt.easyxf(num_format_str=formats.get((line, at), "General")))
+    book.save(tmp_path / "t.xls")
+    assert [(row.line, row.cells) for row in read_table(tmp_path / "t.xls", ["id"]).rows] == [
+        (5, ["0007", "1.234", "2024-03-01", "True"]),
+        (6, ["012", "20", "", "False"]),
+    ]
+    (tmp_path / "cut.xls").write_bytes((tmp_path / "t.xls").read_bytes()[:900])
+    with pytest.raises(InputError, match="not a readable workbook"):
+        read_table(tmp_path / "cut.xls", ["id"])
+    (tmp_path / "text.xls").write_text("id\tsize\n7\t12\n")
+    assert read_table(tmp_path / "text.xls", ["id"]).texts("size") == ["12"]
+
+
+def test_our_csv_tells_excel_that_it_is_utf_8(tmp_path):
+    write_table(tmp_path / "t.csv", ["ID"], [["Größe"]])
+    assert (tmp_path / "t.csv").read_bytes() == b"\xef\xbb\xbfID\r\nGr\xc3\xb6\xc3\x9fe\r\n"
+    assert read_table(tmp_path / "t.csv", ["ID"]).texts("ID") == ["Größe"]
+
+
+def table_of(name, *texts):
+    return Table.of(*({name: text} for text in texts))
+
+
+@pytest.mark.parametrize("header", ["age", "PatientAge", "Age (years)", "Age at diagnosis", "年龄"])
+def test_an_age_under_its_usual_names_and_as_dicom_writes_it(header):
+    assert numbers(table_of(header, "062Y", "018M", "70 years", "55"), "age_years").tolist() == [62, 1.5, 70, 55]
+
+
+def test_a_name_that_means_another_unit_or_thing_is_not_taken_for_the_usual_one():
+    table = Table.of(dict.fromkeys(("Age (months)", "stage", "Tumour size (cm)", "size", "Gender"), "1"))
+    assert [table.column(name) for name in ("age", "size_mm", "size_cm", "sex")] == [None, None, "Tumour size (cm)", "Gender"]
+
+
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        (("6/20/24", "3/4/24"), ["2024-06-20", "2024-03-04"]),
+        (("20.06.24", "03.04.24"), ["2024-06-20", "2024-04-03"]),
+        (("3/4/24", "6/20/2024"), ["2024-03-04", "2024-06-20"]),
+        (("20-Jun-24", "1-Feb-58"), ["2024-06-20", "1958-02-01"]),
+        (("3/4/24", "5/6/24"), "day or month"),
+        (("24/06/20", "24/03/04"), "year may come first"),
+    ],
+)
+def test_a_year_of_two_digits_is_read_where_the_table_shows_the_order(texts, expected):
+    if isinstance(expected, str):
+        with pytest.raises(InputError, match=expected):
+            table_of("date", *texts).dates("date")
+    else:
+        assert [str(date) for date in table_of("date", *texts).dates("date").values()] == expected
+
+
+@pytest.mark.parametrize(
+    ("texts", "codes"),
+    [
+        (["LR-5", "LR5", "lr 5", "5", "LI-RADS 5", "LR–5", "LR-4", "M", "LR-M"], [1, 1, 1, 1, 1, 1, 0, 2, 2]),
+        (["M", "male", "F", "Female"], [1, 1, 0, 0]),
+        (["Y", "present", "absent", "0"], [1, 1, 0, 0]),
+    ],
+)
+def test_other_spellings_of_a_category_a_sex_or_a_sign_are_one_class(texts, codes):
+    assert classes(texts).codes.tolist() == codes
