@@ -17,7 +17,6 @@ from RadiomicsHCCLib.segmentation.liver_weights import fetch_weights
 from RadiomicsHCCLib.storage import to_json
 from RadiomicsHCCLib.terms import Modality, Point
 from RadiomicsHCCLib.workflows.cores import usable_cores
-from RadiomicsHCCLib.workflows.image_files import REGISTRATION_FILES
 from RadiomicsHCCLib.workflows.overwriting import refuse_overwriting
 
 Commands = argparse._SubParsersAction
@@ -141,7 +140,7 @@ def refuse_overwriting_inputs(arguments: argparse.Namespace) -> None:
         return
     values = [each for value in named.values() for each in (value if isinstance(value, list) else [value])]
     inputs = [*(each for each in values if isinstance(each, Path)), named.get("model") and Path(named["model"])]
-    refuse_overwriting([output, *(output / name for name in REGISTRATION_FILES if "moving" in named)], inputs)
+    refuse_overwriting([output], inputs)
 
 
 def stderr_progress() -> Progress:

@@ -9,6 +9,7 @@ from pathlib import Path
 from RadiomicsHCCLib.cases.matches import Member
 from RadiomicsHCCLib.cases.study import Protocol, create_study, open_study
 from RadiomicsHCCLib.cli import console, study_result_steps
+from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.workflows.reader_study import (
     building,
     joining,
@@ -16,6 +17,7 @@ from RadiomicsHCCLib.workflows.reader_study import (
     overview,
     phases,
     sample,
+    screening,
     worklists,
 )
 
@@ -54,11 +56,13 @@ def _add_cohort_steps(step: Callable[[str, Step], argparse.ArgumentParser]) -> N
     add = step("join", join).add_argument
     add("table", metavar="TABLE", type=Path, help="CSV or xlsx")
     add("--key", metavar="DIR", type=Path, required=True)
+    add("--columns", metavar="COLUMN", nargs="+", help="only these enter the study; without them, all are listed")
     add("--id", metavar="COLUMN", help="of patient IDs or export names (default: case, patient, patient_id, id or mrn)")
     add = step("exclude", exclude).add_argument
     add("case", metavar="PSEUDONYM")
     add("reason", metavar="REASON", help='for the flow chart; "" includes them again')
     add("--lesion", type=int, help="only this lesion")
+    step("check", check).add_argument("--key", metavar="DIR", type=Path, required=True)
 
 
 def _add_reading_steps(step: Callable[[str, Step], argparse.ArgumentParser]) -> None:
@@ -109,9 +113,19 @@ def show_phases(arguments: argparse.Namespace) -> None:
 
 
 def join(arguments: argparse.Namespace) -> None:
-    """Join a pathology or laboratory table by identifier, and list every row that does not match."""
+    """Join chosen columns of a pathology or laboratory table by identifier, and list every row that does not match."""
+    given = open_study(arguments.study), arguments.table, arguments.key
+    if not arguments.columns:
+        print(*joining.preview(*given, arguments.id), sep="\n")
+        raise InputError("Nothing was joined. Name the columns that the study needs, with --columns.")
+    print(*joining.join_table(*given, arguments.columns, arguments.id).lines(), sep="\n")
+
+
+def check(arguments: argparse.Namespace) -> None:
+    """Check that no patient is missing, and move names, identifiers and true dates from the study to its key."""
+    study, notes = screening.screened(open_study(arguments.study), arguments.key)
     print(
-        *joining.join_table(open_study(arguments.study), arguments.table, arguments.key, arguments.id).lines(), sep="\n"
+        *notes or [f"The study's {len(study.cases)} patients are accounted for, and no identifier was found."], sep="\n"
     )
 
 

@@ -37,8 +37,8 @@ def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path | None] = 
     existing = {_identity(output): output for output in outputs if output.is_file()}
     for source in filter(None, inputs if existing else ()):
         for file in _read_with(source):
-            if output := existing.get(_identity(file)):
-                raise InputError(f"{output} is also an input, and would be overwritten. Choose another name.")
+            if clash := existing.get(_identity(file)):
+                raise InputError(f"{clash} is also an input, and would be overwritten. Choose another name.")
 
 
 def _owner(path: Path) -> str | None:

@@ -44,9 +44,26 @@ def build_cohort(user, folder, shoot):
     answer(user, "keyButton", folder / "key")
     answer(user, "importButton", folder / "exports")
     answer(user, "joinButton", table)
-    assert f"{PATIENTS} row(s) joined" in user.reads("joinedLabel") and "Surname stays out" in user.reads("joinedLabel")
+    columns = user.named("columnList")
+    assert [columns.item(row).text().split(":")[0] for row in range(columns.count())] == [
+        "Diagnosis",
+        "AFP",
+        "Cirrhosis",
+    ]
+    assert "Surname: cannot enter" in user.reads("barredLabel") and not (folder / "study" / "clinical.json").exists()
+    user.click("joinTickedButton")
+    assert "Tick the columns" in user.message
+    for row in (0, 2):
+        columns.item(row).setCheckState(QtCore.Qt.Checked)
+    shoot("study-join")
+    user.click("joinTickedButton")
+    assert f"{PATIENTS} row(s) joined, with: Diagnosis, Cirrhosis." in user.reads("joinedLabel")
+    assert not user.sees("columnList")
     cases = pseudonyms(open_study(folder / "study"), folder / "key")
     user.clickRow(user.named("patientTable"), 0)
+    user.type("reasonEdit", "quillfeather moved")
+    user.click("excludeButton")
+    assert "seems to hold a name" in user.message
     user.type("reasonEdit", "motion")
     user.click("excludeButton")
     shoot("study-cohort")

@@ -3,10 +3,14 @@
 from functools import partial
 from pathlib import Path
 
+import qt
+
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.workflows.packages import Need
-from RadiomicsHCCLib.workflows.reader_study import building, joining
+from RadiomicsHCCLib.workflows.reader_study import building, joining, screening
 from RadiomicsHCCLib.workflows.reader_study.building import Built
+from RadiomicsHCCLib.workflows.reader_study.joining import Joined, Offered
+from RadiomicsHCCLib.workflows.reader_study.key import is_key
 from RadiomicsHCCWidgets import controls, dialogs
 from RadiomicsHCCWidgets.study.exclusion import connectExclusion
 from RadiomicsHCCWidgets.study.studySession import StudySession, StudyTab
@@ -15,22 +19,28 @@ from RadiomicsHCCWidgets.study.studySession import StudySession, StudyTab
 class CohortTab(StudyTab):
     def __init__(self, session: StudySession) -> None:
         super().__init__(session, "StudyCohort")
-        self._keys: dict[Path, Path] = {}  # by study; never stored, so that readers on this machine are not led to it
+        self._keys: dict[Path, Path] = {}  # by study; asked for anew, so that readers on this machine are not led to it
         self._cases: list[str] = []
+        self._offered: list[Offered] = []
+        self._previewed: tuple[Path, Path, str | None] | None = None  # the study's folder, the table and its ID column
         self.onClick(self.ui.keyButton, self._onKey)
         self.onClick(self.ui.importButton, self._onImport, "Open")
         self.onClick(self.ui.joinButton, self._onJoin, "Database")
+        self.onClick(self.ui.joinTickedButton, self._onJoinTicked, "Accept")
+        self.onClick(self.ui.cancelJoinButton, self._closePreview)
         connectExclusion(self, lambda: (self._cases[controls.selectedRow(self.ui.patientTable, "a patient")], None))
 
     def refresh(self) -> None:
         ui, study, clinical = self.ui, self.session.study, self.session.clinical
         ui.keyLabel.text = str(self._keys.get(study.folder, "not chosen"))
+        ui.previewGroup.visible = self._previewed is not None and self._previewed[0] == study.folder
         self._cases = study.cases
         ui.patientTable.rowCount = len(self._cases)
         for row, case in enumerate(self._cases):
             joined = sum(any(by_case.get(case, {}).values()) for by_case in clinical.columns.values())
             values = f"{joined} of {len(clinical.columns)}" * bool(clinical.columns)
-            controls.fillRow(ui.patientTable, row, (case, values, study.protocol.why_excluded(case)))
+            name = case if study.is_whole(case) else f"{case}, missing"
+            controls.fillRow(ui.patientTable, row, (name, values, study.protocol.why_excluded(case)))
 
     @property
     def _key(self) -> Path:
@@ -44,6 +54,14 @@ class CohortTab(StudyTab):
         if chosen := dialogs.folder(self.widget, "The key's folder"):
             self._keys[self.session.study.folder] = chosen
             self.refresh()
+            if is_key(chosen):
+                self.session.change(
+                    partial(screening.screened, self.session.study, chosen), lambda done: self._onChecked(done[1])
+                )
+
+    def _onChecked(self, notes: list[str]) -> None:
+        if notes:
+            self.session.status.warn(" ".join(notes))
 
     def _onImport(self) -> None:
         key, modality = self._key, controls.MODALITY_CHOICES[self.ui.modalityCombo.currentIndex]
@@ -56,10 +74,44 @@ class CohortTab(StudyTab):
         (self.session.status.warn if built.failed else self.session.status.inform)(built.summary)
 
     def _onJoin(self) -> None:
-        key, column = self._key, self.ui.identifierEdit.text.strip() or None
-        if chosen := dialogs.fileToOpen(self.widget, "Join a table", "Tables (*.csv *.tsv *.txt *.xlsx)"):
-            self.session.change(
-                partial(joining.join_table, self.session.study, chosen, key, column),
-                lambda joined: controls.showText(self.ui.joinedLabel, "\n".join(joined.lines())),
-                [Need.ANALYSIS] * (chosen.suffix.lower() == ".xlsx"),
+        study, key, column = self.session.study, self._key, self.ui.identifierEdit.text.strip() or None
+        if table := dialogs.fileToOpen(self.widget, "Join a table", "Tables (*.csv *.tsv *.txt *.xlsx *.xls)"):
+            self.session.run(
+                partial(joining.preview, study, table, key, column),
+                partial(self._showPreview, (study.folder, table, column)),
+                _needs(table),
             )
+
+    def _showPreview(self, previewed: tuple[Path, Path, str | None], offered: list[Offered]) -> None:
+        self._previewed, self._offered = previewed, [each for each in offered if not each.barred]
+        self.ui.columnList.clear()
+        for each in self._offered:
+            item = qt.QListWidgetItem(f"{each}\n{'; '.join(each.examples)}")
+            item.setCheckState(qt.Qt.Unchecked)
+            self.ui.columnList.addItem(item)
+        controls.showText(self.ui.barredLabel, "\n".join(f"{each}." for each in offered if each.barred))
+        controls.showText(self.ui.joinedLabel, "")
+        self.refresh()
+
+    def _onJoinTicked(self) -> None:
+        assert self._previewed
+        _, table, column = self._previewed
+        states = (self.ui.columnList.item(row).checkState() for row in range(len(self._offered)))
+        ticked = [each.name for each, state in zip(self._offered, states, strict=True) if state == qt.Qt.Checked]
+        if not ticked:
+            raise InputError("Tick the columns that the study needs.")
+        work = partial(joining.join_table, self.session.study, table, self._key, ticked, column)
+        self.session.change(work, self._onJoined, _needs(table))
+
+    def _onJoined(self, joined: Joined) -> None:
+        self._closePreview()
+        controls.showText(self.ui.joinedLabel, "\n".join(joined.lines()))
+
+    def _closePreview(self) -> None:
+        self._previewed, self._offered = None, []
+        self.ui.columnList.clear()
+        self.refresh()
+
+
+def _needs(table: Path) -> list[Need]:
+    return [Need.ANALYSIS] if table.suffix.lower().startswith(".xls") else []

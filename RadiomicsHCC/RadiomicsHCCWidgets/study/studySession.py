@@ -1,10 +1,11 @@
 """The open study, and what its tabs share."""
 
 from collections.abc import Callable, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from RadiomicsHCCLib.cases.reading import load_case
+from RadiomicsHCCLib.cases.reading import is_case, load_case
 from RadiomicsHCCLib.cases.study import ReaderStudy, open_study
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.workflows.packages import Need
@@ -33,8 +34,8 @@ class StudySession(Workbench):
 
     @property
     def isSynthetic(self) -> bool:
-        study = self._study
-        return study is not None and any(load_case(study.case_folder(case)).synthetic for case in study.cases[:1])
+        folders = map(self._study.case_folder, self._study.cases) if self._study else ()
+        return any(load_case(folder).synthetic for folder in islice(filter(is_case, folders), 1))
 
     @property
     def analysisNeeds(self) -> list[Need]:

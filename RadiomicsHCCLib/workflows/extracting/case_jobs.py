@@ -9,6 +9,7 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.cases import history
 from RadiomicsHCCLib.cases.case import Exam
+from RadiomicsHCCLib.cases.matches import MATCHES_FILE
 from RadiomicsHCCLib.cases.read import Observation
 from RadiomicsHCCLib.cases.reading import READ_FILE, Reading, open_reading
 from RadiomicsHCCLib.criteria.answers import Status
@@ -18,14 +19,13 @@ from RadiomicsHCCLib.features import Engine, load_settings
 from RadiomicsHCCLib.features.extraction import versions
 from RadiomicsHCCLib.models.channels import SECOND_READER, Channel
 from RadiomicsHCCLib.models.origin import FLAGS, origin_columns
-from RadiomicsHCCLib.terms import CASE_FILE
+from RadiomicsHCCLib.terms import CASE_FILE, OutlineMethod
 from RadiomicsHCCLib.workflows import case_regions
 from RadiomicsHCCLib.workflows.case_regions import CaseRegions, Drawn, image_for
 from RadiomicsHCCLib.workflows.case_values import clinical_values, guideline_calls
 from RadiomicsHCCLib.workflows.extracting.jobs import Measured, Record
 from RadiomicsHCCLib.workflows.image_files import volume_ml
-
-_LEAST_DICE = 0.2  # for two readers' outlines to be of one lesion
+from RadiomicsHCCLib.workflows.reader_study.matching import counterpart
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,8 @@ class CaseJob:
                 *(reading.read_folder / file for file in reading.read.outline_files),
             )
             yield from case_regions.liver_files(reading, reading.case.exams)
+        if self.plan.second_reader:  # all that says which lesions match
+            yield from (self.folder / MATCHES_FILE, *sorted(self.folder.glob(f"reads/*/*/{READ_FILE}")))
         yield from case_regions.liver_files(reading, reading.case.exams, automatic=True)
         yield from (reading.image_path(image.id) for exam in reading.case.exams for image in exam.images)
 
@@ -97,7 +99,8 @@ class CaseJob:
             **guideline_calls(assess(findings)),
         }
         if lesion := self.lesion(reading, exam, observation, row, measured):
-            self.add_row(measured, row, exam, (regions, lesion), self.second_outline(regions, exam, lesion), about)
+            second, method = self.second_outline(reading, observation.number), method_of(reading, observation.number)
+            self.add_row(measured, row, exam, (regions, lesion), second, about, method)
 
     def lesion(
         self, reading: Reading, exam: Exam, observation: Observation, row: Record, measured: Measured
@@ -114,17 +117,15 @@ class CaseJob:
             return Drawn(outline.image, reading.mask(outline))
         return None
 
-    def second_outline(self, regions: CaseRegions, exam: Exam, lesion: Drawn) -> tuple[CaseRegions, Drawn] | None:
-        """The second reader's accepted outline that overlaps this one most. Their numbers need not agree."""
-        if not self.plan.second_reader:
+    def second_outline(self, reading: Reading, number: int) -> tuple[CaseRegions, Drawn] | None:
+        """The second reader's accepted outline of the same lesion on the latest exam, whatever its number."""
+        if not self.plan.second_reader or not (theirs := counterpart(reading, number, self.plan.second_reader)):
             return None
         other = self.regions(self.plan.second_reader)
-        outlines = (each.on(exam.id).outline for each in other.reading.read.observations)
-        theirs = [
-            Drawn(each.image, other.reading.mask(each)) for each in outlines if each and other.reading.is_accepted(each)
-        ]
-        overlaps = [dice(lesion.mask, regions.on(each, lesion.image_id)) for each in theirs]
-        return (other, theirs[int(np.argmax(overlaps))]) if max(overlaps, default=0) >= _LEAST_DICE else None
+        outline = other.reading.read.observation(theirs).on(reading.case.exam().id).outline
+        if outline is None or not other.reading.is_accepted(outline):
+            return None
+        return other, Drawn(outline.image, other.reading.mask(outline))
 
     def add_row(
         self,
@@ -134,6 +135,7 @@ class CaseJob:
         first: tuple[CaseRegions, Drawn | None],
         second: tuple[CaseRegions, Drawn | None] | None,
         about: str,
+        method: OutlineMethod | None = None,
     ) -> None:
         """A channel that cannot be measured stays empty, and the row says why."""
         settings = load_settings(self.plan.settings, exam.modality)
@@ -153,7 +155,7 @@ class CaseJob:
         if not values:
             measured.refuse(row, " ".join((*failures, *flags)), about)
             return
-        origin = origin_columns(settings, exam.modality, exam.agent, self.plan.channels, exam.synthetic)
+        origin = origin_columns(settings, exam.modality, exam.agent, self.plan.channels, exam.synthetic, method)
         measured.rows.append(
             {
                 **row,
@@ -164,6 +166,12 @@ class CaseJob:
             }
         )
         measured.failures += [f"{about}, {each}" for each in failures]
+
+
+def method_of(reading: Reading, number: int) -> OutlineMethod | None:
+    """How the observation's outline on the latest exam was made."""
+    outline = reading.read.observation(number).on(reading.case.exam().id).outline
+    return outline.method if outline else None
 
 
 def _readers(

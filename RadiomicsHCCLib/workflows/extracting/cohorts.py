@@ -75,7 +75,7 @@ def extract(order: Extraction, progress: Progress = silent) -> Extracted:
 
 def extract_items(items: Sequence[Item], order: Extraction, progress: Progress = silent) -> Extracted:
     if order.settings:
-        load_settings(order.settings, Modality.MR)  # a bad file is one error, not one for each case
+        load_settings(order.settings, Modality.MR, engine=None)  # a bad file is one error, not one for each case
     if not items:
         raise InputError(f"{order.cohort} has no case to measure.")
     labels = [Labels(path, order.identifier, order.about_patient) for path in order.labels]

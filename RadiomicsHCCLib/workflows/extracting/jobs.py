@@ -19,6 +19,8 @@ from RadiomicsHCCLib.workflows.extracting.detached import data_files
 from RadiomicsHCCLib.workflows.extracting.workers import in_parallel
 
 Record = dict[str, object]
+_RULES = 2
+"""Raised when the same files give other rows, so that a cache from before is not used."""
 
 
 @dataclass
@@ -110,5 +112,7 @@ def _each_file(paths: Iterable[Path]) -> Iterator[Path]:
 
 
 def _file(job: Job, contents: dict[str, str], cache: Path) -> Path:
-    described = json.dumps([type(job).__name__, as_text(job), contents, versions(Engine.BUILTIN)], sort_keys=True)
+    described = json.dumps(
+        [_RULES, type(job).__name__, as_text(job), contents, versions(Engine.BUILTIN)], sort_keys=True
+    )
     return cache / f"{hashlib.sha256(described.encode()).hexdigest()[:32]}.json"

@@ -15,7 +15,10 @@ from RadiomicsHCCLib.cases import history
 from RadiomicsHCCLib.cases.case import Exam
 from RadiomicsHCCLib.cases.read import Observation, Outline
 from RadiomicsHCCLib.cases.reading import Reading, open_reading
-from RadiomicsHCCLib.criteria.answers import Cirrhosis, Status
+from RadiomicsHCCLib.criteria.answers import BenignCall, Cirrhosis, ObservationAnswers, Status
+from RadiomicsHCCLib.criteria.assessment import Assessment, assess
+from RadiomicsHCCLib.criteria.category import Category
+from RadiomicsHCCLib.criteria.verdict import Outcome
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.channels import CONTROL, OTHER_PATIENT, SAME_PATIENT
 from RadiomicsHCCLib.registration.grid import mask_points
@@ -25,7 +28,7 @@ from RadiomicsHCCLib.terms import Phase
 from RadiomicsHCCLib.workflows import aligning
 from RadiomicsHCCLib.workflows.case_regions import CaseRegions, Drawn
 from RadiomicsHCCLib.workflows.case_values import clinical_values
-from RadiomicsHCCLib.workflows.extracting.case_jobs import CaseJob
+from RadiomicsHCCLib.workflows.extracting.case_jobs import CaseJob, method_of
 from RadiomicsHCCLib.workflows.extracting.jobs import Measured, Record
 from RadiomicsHCCLib.workflows.image_files import volume_ml
 
@@ -35,14 +38,27 @@ OWN_COLUMNS = (LABEL, CONTROL)
 LONGEST_INTERVAL_DAYS = 366
 
 
+def why_not_hcc(assessment: Assessment) -> str | None:
+    """None for what counts as HCC. Sun et al. took a radiologist's diagnosis, by the guidelines' wash-in and wash-out.
+
+    That is LR-5, or EASL's HCC where LI-RADS does not apply. Pathology, where there is any, overrules the images.
+    """
+    answers, lirads = assessment.findings.answers, assessment.lirads
+    if answers.status is Status.TREATED or assessment.findings.treated_on:
+        return "It has been treated."
+    if answers.status in (Status.PROVEN_MALIGNANT, Status.PROVEN_BENIGN, Status.PROVEN_NODULE):
+        is_proven = answers.status is Status.PROVEN_MALIGNANT and answers.pathology_is_hcc
+        return None if is_proven else "Its pathology is not stated to be HCC."
+    if not lirads.applicable:
+        return None if assessment.easl.outcome is Outcome.HCC else "No guideline makes it HCC, nor does pathology."
+    if Category.LR5 in (lirads.category, lirads.mass_category):
+        return None
+    return f"It is {lirads.category}, and not proven to be HCC." if lirads.category else "It has no category yet."
+
+
 def new_lesions(reading: Reading) -> list[Outline]:
     """Those that are looked back from. Controls take their sizes; an older lesion's would give the label away."""
-    exam = reading.case.exam()
-    return [
-        outline
-        for each, outline in _outlined(reading)
-        if not _why_not_new(reading, each) and each.on(exam.id).answers.status is not Status.TREATED
-    ]
+    return [outline for each, outline in _outlined(reading) if not _why_left_out(reading, each)]
 
 
 def _outlined(reading: Reading) -> list[tuple[Observation, Outline]]:
@@ -51,11 +67,13 @@ def _outlined(reading: Reading) -> list[tuple[Observation, Outline]]:
     sightings = (
         (each, each.on(exam.id).outline) for each in reading.read.observations if reading.case.exams_before(exam)
     )
-    return [
-        (each, outline)
-        for each, outline in sightings
-        if outline and reading.is_accepted(outline) and not _is_benign(reading, each)
-    ]
+    return [(each, outline) for each, outline in sightings if outline and reading.is_accepted(outline)]
+
+
+def _why_left_out(reading: Reading, observation: Observation) -> str | None:
+    """Such a lesion is no control either: controls keep clear of every observation."""
+    findings = history.findings(reading, observation, reading.case.exam())
+    return _why_not_new(reading, observation) or why_not_hcc(assess(findings))
 
 
 def _why_not_new(reading: Reading, observation: Observation) -> str | None:
@@ -68,16 +86,18 @@ def _why_not_new(reading: Reading, observation: Observation) -> str | None:
         for exam, old in history.earlier_sightings(reading, observation, later)
         if exam.date and (old.size_mm is not None or old.outline)
     }
-    if (seen and seen[max(seen)]) or _is_benign(reading, observation):
+    if seen and seen[max(seen)]:
         return "It is not a new HCC."
     return (
         "The earlier exam is over a year older." if (later.date - earlier.date).days > LONGEST_INTERVAL_DAYS else None
     )
 
 
-def _is_benign(reading: Reading, observation: Observation) -> bool:
-    answers = observation.on(reading.case.exam().id).answers
-    return answers.judged_benign or answers.pathology_is_hcc is False
+def _is_benign(answers: ObservationAnswers) -> bool:
+    """A proven nodule may be a precursor, and what looks like FNH or an adenoma may be HCC."""
+    if answers.status not in (None, Status.UNTREATED):
+        return answers.status is Status.PROVEN_BENIGN
+    return answers.benign_call in (BenignCall.DEFINITE, BenignCall.PROBABLE, BenignCall.VANISHED)
 
 
 def is_healthy(reading: Reading) -> bool:
@@ -87,12 +107,12 @@ def is_healthy(reading: Reading) -> bool:
     at_risk = (
         patient.cirrhosis is not Cirrhosis.NO or patient.chronic_hbv or patient.chronic_hcv or patient.hcc_now_or_before
     )
-    return not at_risk and all(each.on(exam.id).answers.judged_benign for each in seen)
+    return not at_risk and all(_is_benign(each.on(exam.id).answers) for each in seen)
 
 
 def anchor(exam: Exam) -> str:
     """The image on which regions are placed. Each then reaches the other phases in the same way."""
-    return next(iter(exam.images_of(Phase.ARTERIAL)), exam.reference_image).id
+    return (exam.image_of(Phase.ARTERIAL) or exam.reference_image).id
 
 
 def carry_back(regions: CaseRegions, lesion: Drawn, earlier: Exam) -> Drawn:
@@ -115,7 +135,6 @@ def carry_back(regions: CaseRegions, lesion: Drawn, earlier: Exam) -> Drawn:
 @dataclass(frozen=True)
 class Site:
     number: int
-    later: Drawn
     earlier: Drawn
 
 
@@ -141,11 +160,11 @@ class PairJob(CaseJob):
         sites = []
         for observation in history.observations_on(reading, later):
             row: Record = {"exam": earlier.id, "observation": observation.number, LABEL: "yes"}
-            if refusal := _why_not_new(reading, observation):
-                measured.refuse(row, refusal, is_failure=False)
+            if refusal := _why_left_out(reading, observation):
+                measured.refuse(row | {LABEL: ""}, refusal, is_failure=False)
             elif lesion := self.lesion(reading, later, observation, row, measured):
                 try:
-                    sites.append(Site(observation.number, lesion, carry_back(regions, lesion, earlier)))
+                    sites.append(Site(observation.number, carry_back(regions, lesion, earlier)))
                 except InputError as error:
                     measured.refuse(row, str(error), f"observation {observation.number}")
         if not sites:
@@ -164,10 +183,12 @@ class PairJob(CaseJob):
         liver, known = regions.liver(target), {"exam": earlier.id, **clinical_values(reading, earlier)}
         for site in sites:
             row: Record = {**known, "observation": site.number, "volume_ml": volume_ml(site.earlier.mask)}
-            about = f"observation {site.number}"
-            second = self.second_outline(regions, reading.case.exam(), site.later)
+            about, method = f"observation {site.number}", method_of(reading, site.number)
+            second = self.second_outline(reading, site.number)
             second = second and (second[0], carry_back(*second, earlier))
-            self.add_row(measured, row | {LABEL: "yes", CONTROL: ""}, earlier, (regions, site.earlier), second, about)
+            self.add_row(
+                measured, row | {LABEL: "yes", CONTROL: ""}, earlier, (regions, site.earlier), second, about, method
+            )
             row |= {LABEL: "no", CONTROL: SAME_PATIENT}
             try:
                 (control,) = normal_controls(reading.image(target), liver, avoided, site.earlier.mask, seed=site.number)
@@ -175,7 +196,7 @@ class PairJob(CaseJob):
                 measured.refuse(row, str(error), f"{about}'s control")
                 continue
             avoided.append(control)
-            self.add_row(measured, row, earlier, (regions, Drawn(target, control)), None, f"{about}'s control")
+            self.add_row(measured, row, earlier, (regions, Drawn(target, control)), None, f"{about}'s control", method)
 
 
 @dataclass(frozen=True)
@@ -205,5 +226,5 @@ class HealthyJob(CaseJob):
             LABEL: "no",
             CONTROL: OTHER_PATIENT,
         }
-        self.add_row(measured, row, exam, (regions, Drawn(target, control)), None, "control")
+        self.add_row(measured, row, exam, (regions, Drawn(target, control)), None, "control", self.like.method)
         return measured

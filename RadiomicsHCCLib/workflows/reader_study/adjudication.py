@@ -1,6 +1,7 @@
 """What the adjudicator starts from. Theirs is a read of its own, so the readers' answers stay as they were."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields, replace
 from typing import Any
 
@@ -8,15 +9,15 @@ from RadiomicsHCCLib.cases import history
 from RadiomicsHCCLib.cases.lock import locked
 from RadiomicsHCCLib.cases.matches import Member, load_matches, save_matches
 from RadiomicsHCCLib.cases.read import Observation, Outline
-from RadiomicsHCCLib.cases.reading import Reading, reading_by, save
+from RadiomicsHCCLib.cases.reading import Reading, open_reading, reading_by, save
 from RadiomicsHCCLib.cases.study import ReaderStudy, Round
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.reports.observation import size_words
+from RadiomicsHCCLib.reports.observation import sizes_words
 from RadiomicsHCCLib.storage import digest, replacing
 from RadiomicsHCCLib.workflows.reader_study import matching
 from RadiomicsHCCLib.workflows.reader_study.calls import Call, calls_of, state_of
 from RadiomicsHCCLib.workflows.reader_study.drafts import Draft, Drafted, load_draft, save_draft
-from RadiomicsHCCLib.workflows.reader_study.lesions import StudyLesion, StudyPatient
+from RadiomicsHCCLib.workflows.reader_study.lesions import StudyLesion, StudyPatient, patient_of
 from RadiomicsHCCLib.workflows.reader_study.merging import merged
 
 _WORDS = {True: "present", False: "absent", None: "not judged"}
@@ -47,6 +48,19 @@ def require_current(study: ReaderStudy, reading: Reading, patient: StudyPatient,
             f"Your read of {patient.case} does not start from the readers' latest lesions. Open it again, from the "
             "worklist or with `study next`; your own answers stay."
         )
+
+
+@contextmanager
+def drafts_kept_current(study: ReaderStudy, case: str) -> Iterator[None]:
+    """For a change to the reads that alters no finding, and so need not send the patient back to the adjudicator."""
+    folder, adjudicator = study.case_folder(case), study.protocol.adjudicator
+    readings = {each: open_reading(folder, adjudicator, each.value) for each in study.protocol.rounds}
+    drafts = {each: draft for each, reading in readings.items() if (draft := load_draft(reading))}
+    current = [each for each, draft in drafts.items() if draft.source == _source(study, patient_of(study, case), each)]
+    yield
+    for each in current:
+        if draft := load_draft(readings[each]):
+            save_draft(readings[each], replace(draft, source=_source(study, patient_of(study, case), each)))
 
 
 def _source(study: ReaderStudy, patient: StudyPatient, round_: Round) -> str:
@@ -138,8 +152,8 @@ def _linked(opened: Reading, earlier: Draft | None, patient: StudyPatient, round
 
 
 def _distance(call: Call, lesion: StudyLesion, round_: Round) -> float:
-    place = matching.place_of(call)
-    others = (matching.place_of(each) for each in lesion.readers_calls(round_) if each)
+    place = matching.place_of(call.reading, call.sighting)
+    others = (matching.place_of(each.reading, each.sighting) for each in lesion.readers_calls(round_) if each)
     return min((place.distance(other) for other in others if place and other), default=2.0)
 
 
@@ -207,7 +221,7 @@ def _describe(reading: Reading, draft: Draft, patient: StudyPatient, round_: Rou
         if lesion.is_disputed(round_):
             yield f"{name} {_dispute(calls)}{'' if call else ' It is not in your read.'}"
         elif call is None:
-            size = size_words(first.sighting.size_mm)
+            size = sizes_words(first.sighting)
             yield f"{name} The readers agree on {first.words}; it is not in your read. It measures {size}."
         elif call.results != first.results:
             yield f"{name} The readers agree on {first.words}; you have {call.words.strip() or 'no result yet'}."
@@ -225,4 +239,4 @@ def _said(call: Call | None, differing: list[str]) -> str:
     if call is None:
         return "not recorded"
     features = (f"{name} {_WORDS[call.features[name]]}" for name in differing)
-    return "; ".join((call.words, size_words(call.sighting.size_mm), *features))
+    return "; ".join((call.words, sizes_words(call.sighting), *features))

@@ -10,14 +10,14 @@ from pathlib import Path
 from RadiomicsHCCLib.cases.case import Case
 from RadiomicsHCCLib.cases.lock import locked
 from RadiomicsHCCLib.cases.reading import is_case, load_case, stored_reads, write_case
-from RadiomicsHCCLib.cases.study import Exclusion, ReaderStudy, change_protocol
+from RadiomicsHCCLib.cases.study import CASES, Exclusion, ReaderStudy, change_protocol, enrol, open_study, pseudonym
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.storage import digest, replacing
 from RadiomicsHCCLib.terms import Modality
 from RadiomicsHCCLib.workflows.importing import DifferentPatientsError, Stated, import_images
-from RadiomicsHCCLib.workflows.reader_study import phases, pseudonyms
-from RadiomicsHCCLib.workflows.reader_study.key import FAILURES, Entry, Key
+from RadiomicsHCCLib.workflows.reader_study import phases, pseudonyms, screening
+from RadiomicsHCCLib.workflows.reader_study.key import FAILURES, Entry, Key, key_at_hand
 
 
 @dataclass(frozen=True)
@@ -41,59 +41,87 @@ def import_exports(
         raise InputError("The folder of exports needs a folder or a zip for each patient, and has none.")
     random.SystemRandom().shuffle(sources)  # so that the pseudonyms do not follow the alphabet
     key.make_private()
-    failures, before, staging = {}, len(study.cases), key.folder / ".staging"
-    with locked(key.folder):
+    failures, held, staging = {}, {}, key.folder / ".staging"
+    # Both are locked, since another import may have the same key or the same study. Only then are they read.
+    with locked(key.folder), locked(study.folder / CASES):
+        study = open_study(study.folder)
+        study = (key := Key(key_folder, study)).enrolled(study)
+        before = len(study.cases)
         try:
             for index, source in enumerate(sources):
                 progress(index / len(sources), f"Importing export {index + 1} of {len(sources)}")
                 shutil.rmtree(staging, ignore_errors=True)
                 try:
-                    _import_one(study, source, key, staging, Stated(modality=modality))
+                    held[source] = _import_one(study, source, key, staging, Stated(modality=modality, hold_back=True))
                 except DifferentPatientsError:
                     failures[source] = "It holds more than one patient. Give each a folder of their own."
                 except Exception as error:  # one export must not cost the others, nor put its path into a log
                     failures[source] = str(error) if isinstance(error, InputError) else repr(error)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
-            key.write_lists(
-                failures | {path: "It is neither a folder nor a zip." for path in entries if path not in sources}
-            )
+            loose = {path: "It is neither a folder nor a zip." for path in entries if path not in sources}
+            key.write_lists([*(failures | loose).items(), *((path, why) for path in held for why in held[path])])
+    study = open_study(study.folder)
     words = [f"{len(study.cases) - before} new patient(s); the study has {len(study.cases)}."]
-    if left := len(failures) + len(entries) - len(sources):
+    if left := len(failures) + len(loose):
         words.append(f"{left} export(s) or loose file(s) were not imported; {FAILURES} in the key's folder says why.")
-    return Built(" ".join((*words, *_doubles(key))), bool(failures))
+    if count := sum(map(len, held.values())):
+        words.append(
+            f"{count} series were held back, since they may show a name or a face, or are not of the liver; "
+            f"{FAILURES} in the key's folder lists them."
+        )
+    try:
+        _, notes = screening.screened(study, key.folder)
+    except InputError as error:  # such as a missing patient; what was imported is told all the same
+        return Built(" ".join((*words, *_doubles(key), str(error))), True)
+    return Built(" ".join((*words, *_doubles(key), *notes)), bool(failures))
 
 
-def _import_one(study: ReaderStudy, source: Path, key: Key, staging: Path, stated: Stated) -> None:
-    held = digest(sorted((str(path), path.stat().st_size) for path in (source, *source.rglob("*")) if path.is_file()))
-    if any(
-        each.exports.get(str(source)) == held and is_case(study.case_folder(name)) for name, each in key.entries.items()
-    ):
-        return
-    found = import_images([source], staging, stated).case
+def _import_one(study: ReaderStudy, source: Path, key: Key, staging: Path, stated: Stated) -> list[str]:
+    """Returns the series of this export that are held back, each with the cause."""
+    state = digest(sorted((str(path), path.stat().st_size) for path in (source, *source.rglob("*")) if path.is_file()))
+    for name, each in key.entries.items():
+        is_settled = is_case(study.case_folder(name)) or study.protocol.why_excluded(name)
+        if each.exports.get(str(source)) == state and is_settled:
+            return list(each.held.get(str(source), ()))
+    imported = import_images([source], staging, stated)
+    found, held = imported.case, [f"Held back: {each.source}. {each.reason}" for each in imported.held]
+    if not found.exams:
+        return held
     entry = _entry_for(found, source, key, study)
     folder = study.case_folder(entry.pseudonym)
-    known = load_case(folder) if is_case(folder) else None
-    if known and entry.case.exams:  # once more, so that its exams and images are numbered after the others
+    if not is_case(folder):  # new, or lost: then the patient's other exports are taken again too
+        if study.protocol.why_excluded(entry.pseudonym):
+            raise InputError(f"It is of {entry.pseudonym}, who was excluded and taken out of the study.")
+        entry = replace(entry, case=Case(found.id), exports=dict.fromkeys(entry.exports, ""))
+    elif entry.case.exams:  # once more, so that its exams and images are numbered after the others
         shutil.rmtree(staging)
         write_case(staging, entry.case)
         found = import_images([source], staging, stated).case
-    arrived = [image.file for exam in found.exams for image in exam.images if (staging / image.file).exists()]
-    if arrived:
+    if arrived := [image.file for exam in found.exams for image in exam.images if (staging / image.file).exists()]:
+        entry = _add_images(folder, found, entry, key, [(staging / file, folder / file) for file in arrived])
+        enrol(study, [entry.pseudonym])
+        phases.write_thumbnails(folder)
+    exports, all_held = entry.exports | {str(source): state}, entry.held | {str(source): tuple(held)}
+    key.store(replace(entry, case=_without_slices(found), exports=exports, held=all_held))
+    return held
+
+
+def _add_images(folder: Path, found: Case, entry: Entry, key: Key, files: list[tuple[Path, Path]]) -> Entry:
+    """Returns the key's entry with the shift that the case's dates now have."""
+    entry = replace(entry, shift_days=pseudonyms.choose_shift({exam.date for exam in found.exams if exam.date}))
+    if not folder.exists():  # the key never lacks a patient who has a folder
+        key.store(entry)
+    with locked(folder):
         if stored_reads(folder):
             raise InputError(f"It has new images for {entry.pseudonym}, whom readers have begun to read.")
-        dates = {exam.date for exam in found.exams if exam.date}
-        key.store(entry := replace(entry, shift_days=pseudonyms.choose_shift(dates)))
-        for file in arrived:
-            with replacing(folder / file) as scratch:
-                shutil.copyfile(staging / file, scratch)
-        with locked(folder):
-            write_case(
-                folder,
-                _as_reviewed(pseudonyms.pseudonymised(found, entry.pseudonym, entry.shift_days, entry.secret), known),
-            )
-        phases.write_thumbnails(folder)
-    key.store(replace(entry, case=_without_slices(found), exports=entry.exports | {str(source): held}))
+        key.store(entry)
+        for source, target in files:
+            with replacing(target) as scratch:
+                shutil.copyfile(source, scratch)
+        case = pseudonyms.pseudonymised(found, entry.pseudonym, entry.shift_days, entry.secret)
+        write_case(folder, _as_reviewed(case, load_case(folder) if is_case(folder) else None))
+    return entry
 
 
 def _entry_for(found: Case, source: Path, key: Key, study: ReaderStudy) -> Entry:
@@ -101,10 +129,10 @@ def _entry_for(found: Case, source: Path, key: Key, study: ReaderStudy) -> Entry
         same_person = any(a.same_person(b) for a in entry.patients for b in found.patients)
         if same_person or (str(source) in entry.exports and list(entry.patients) == found.patients):
             return entry
-    number = 1 + max((int(name[1:]) for name in key.entries), default=0)
+    number = 1 + max((int(name[1:]) for name in (*key.entries, *study.protocol.patients)), default=0)
     return Entry(
         study.protocol.id,
-        f"P{number:03d}",
+        pseudonym(number),
         uuid.uuid4().hex,
         tuple(found.patients),
         Case(found.id),
@@ -149,9 +177,14 @@ def _doubles(key: Key) -> list[str]:
 
 
 def exclude(study: ReaderStudy, case: str, reason: str, lesion: int | None = None) -> ReaderStudy:
-    """Without a reason, it is included again."""
+    """Leave a patient or one of their lesions out. Without a reason, include them again."""
+    key = key_at_hand(study)
+    study = key.enrolled(study) if key else study
     case, reason = study.require_case(case), " ".join(reason.split())
-    added = (Exclusion(case, reason, lesion),) * bool(reason)
+    screening.require_none(screening.identifiers_of(key).find(reason, case), "The reason")
+    if key:
+        screening.record_as_checked(study, {reason})
+    added = [Exclusion(case, reason, lesion)] if reason else []
     return change_protocol(
         study,
         lambda protocol: replace(

@@ -1,14 +1,15 @@
 """`draft.json`: what the adjudicator was given. Whatever differs from it in their read is their own decision."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from RadiomicsHCCLib.cases.matches import Member
-from RadiomicsHCCLib.cases.read import Observation, Read
+from RadiomicsHCCLib.cases.read import Observation, Read, migrate_observation
 from RadiomicsHCCLib.cases.reading import Reading
 from RadiomicsHCCLib.criteria.answers import PatientAnswers
 from RadiomicsHCCLib.storage import read_record, write_record
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _FILE = "draft.json"
 
 
@@ -33,7 +34,15 @@ class Draft:
 def load_draft(reading: Reading) -> Draft | None:
     """None for a read that is not begun, or that the first release drafted."""
     path = reading.read_folder / _FILE
-    return read_record(path, Draft, FORMAT_VERSION) if path.exists() else None
+    return read_record(path, Draft, FORMAT_VERSION, _migrate) if path.exists() else None
+
+
+def _migrate(content: dict[str, Any], version: int) -> dict[str, Any]:
+    """As a read is, or an observation that the adjudicator left alone would no longer equal what they were given."""
+    lesions = content.get("lesions", ())
+    return content | {
+        "lesions": [each | {"given": each["given"] and migrate_observation(each["given"])} for each in lesions]
+    }
 
 
 def save_draft(reading: Reading, draft: Draft) -> None:

@@ -1,5 +1,6 @@
 """The key of a study's pseudonyms: a folder of its own, with a file for each patient."""
 
+import json
 import os
 import re
 from contextlib import suppress
@@ -7,14 +8,15 @@ from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
 from RadiomicsHCCLib.cases.case import Case
-from RadiomicsHCCLib.cases.lock import LOCK_FILE
-from RadiomicsHCCLib.cases.study import ReaderStudy
+from RadiomicsHCCLib.cases.lock import LOCK_FILE, locked
+from RadiomicsHCCLib.cases.study import ReaderStudy, enrol
+from RadiomicsHCCLib.downloads import cache_folder
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.found import Patient
-from RadiomicsHCCLib.storage import read_json, read_record, write_record
+from RadiomicsHCCLib.storage import digest, read_json, read_record, write_record, write_text
 from RadiomicsHCCLib.tables import write_table
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LIST, FAILURES, REMOVED = "key.csv", "not-imported.csv", "removed.json"
 KEY_FILE = re.compile(rf"P\d.*\.json|{LIST}|{FAILURES}|{REMOVED}|{LOCK_FILE}", re.IGNORECASE)
 
@@ -28,6 +30,7 @@ class Entry:
     case: Case  # as it was imported, less its tables of slices
     shift_days: int = 0
     exports: dict[str, str] = field(default_factory=dict)  # each path, with what it held once it was imported
+    held: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by export, why each series was held back
 
     @property
     def identifiers(self) -> set[str]:
@@ -50,19 +53,34 @@ class Key:
         self.folder = folder.resolve()
         if self.folder.is_relative_to(study.folder):
             raise InputError("The key must be kept apart from the study. Choose a folder outside it.")
+        # The study is read first, since an import that runs meanwhile stores the key first.
+        needed = [case for case in study.cases if case in study.included or study.case_folder(case).exists()]
         entries = (read_record(path, Entry, FORMAT_VERSION) for path in sorted(self.folder.glob("P[0-9]*.json")))
         self.entries = {entry.pseudonym: entry for entry in entries}
-        if (
-            any(each.study_id != study.protocol.id for each in self.entries.values())
-            or set(study.cases) - self.entries.keys()
-        ):
+        if any(each.study_id != study.protocol.id for each in self.entries.values()) or (needed and not self.entries):
             raise InputError(f"{folder} is not the key of this study.")
+        if lacking := [case for case in needed if case not in self.entries]:
+            raise InputError(f"The key in {folder} lacks {', '.join(lacking)}. Is it an old or a partial copy?")
         if (
             not self.entries
             and self.folder.exists()
             and any(each.name[0] != "." and each.name not in (LIST, FAILURES) for each in self.folder.iterdir())
         ):
             raise InputError(f"{folder} holds other files. The key needs a folder of its own.")
+
+    def enrolled(self, study: ReaderStudy) -> ReaderStudy:
+        """The study, knowing every patient whose import the key has on record. It finds this key from now on."""
+        with suppress(InputError):  # without a home folder, `--key` still serves
+            write_text(_reminder(study), json.dumps(str(self.folder)))
+        unknown = {name for name, entry in self.entries.items() if entry.case.exams} - set(study.protocol.patients)
+        return enrol(study, unknown) if unknown else study
+
+    def keep_removed(self, place: str, content: object) -> None:
+        """Keep what is about to be taken out of the study, in case that it was harmless."""
+        with locked(self.folder / ".removing"):  # an import holds the folder's own lock for hours
+            path = self.folder / REMOVED
+            kept = [*(read_json(path) if path.exists() else ()), {"from": place, "was": content}]
+            write_text(path, json.dumps(kept, indent=1, ensure_ascii=False) + "\n")
 
     def make_private(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -73,7 +91,7 @@ class Key:
         write_record(self.folder / f"{entry.pseudonym}.json", entry, FORMAT_VERSION)
         self.entries[entry.pseudonym] = entry
 
-    def write_lists(self, failures: dict[Path, str]) -> None:
+    def write_lists(self, failures: list[tuple[Path, str]]) -> None:
         """For people to read. Only the patients' own files are read back."""
         rows = (
             [name, patient.id, patient.name, patient.birth_date, entry.shift_days, "; ".join(entry.exports)]
@@ -83,4 +101,16 @@ class Key:
         write_table(
             self.folder / LIST, ["pseudonym", "identifier", "name", "birth_date", "shift_days", "exports"], rows
         )
-        write_table(self.folder / FAILURES, ["export", "cause"], ([str(path), why] for path, why in failures.items()))
+        write_table(self.folder / FAILURES, ["export", "cause"], ([str(path), why] for path, why in failures))
+
+
+def key_at_hand(study: ReaderStudy) -> Key | None:
+    """The key that this user last gave for the study on this machine, if it can still be read."""
+    with suppress(InputError, OSError, TypeError):
+        return Key(Path(read_json(_reminder(study))), study)
+    return None
+
+
+def _reminder(study: ReaderStudy) -> Path:
+    """It is kept among the user's own files, so that nothing in the study leads a reader to the key."""
+    return cache_folder() / "keys" / f"{digest(study.protocol.id)[:32]}.json"

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from RadiomicsHCCLib.cases.case import Case
 from RadiomicsHCCLib.cases.lock import locked
 from RadiomicsHCCLib.cases.matches import Matches, Member, load_matches, save_matches
+from RadiomicsHCCLib.cases.read import Read
 from RadiomicsHCCLib.cases.reading import Reading, open_reading, reading_by
 from RadiomicsHCCLib.cases.study import Protocol, ReaderStudy, Round
 from RadiomicsHCCLib.progress import Progress, silent
-from RadiomicsHCCLib.workflows.reader_study import matching
+from RadiomicsHCCLib.workflows.reader_study import matching, screening
 from RadiomicsHCCLib.workflows.reader_study.calls import Call, calls_of, is_finished, reopen, was_ever_finished
 
 Turn = tuple[str, Round]
@@ -88,17 +90,23 @@ def patient_of(
 ) -> StudyPatient:
     """Only finished reads count. It stores the matches, so that lesions keep their numbers."""
     protocol, folder = study.protocol, study.case_folder(case)
+    if protocol.why_excluded(case) and not study.is_whole(case):  # the flow chart still counts them
+        nothing = Reading(folder, Case(case), Read(case, protocol.readers[0], protocol.rounds[0].value))
+        return StudyPatient(case, nothing, [], frozenset(), protocol, frozenset())
     reading = open_reading(folder, protocol.readers[0], protocol.rounds[0].value)
-    finished = [
-        (name, each) for name in protocol.people for each in protocol.rounds if is_finished(study, case, name, each)
-    ]
-    calls = {
-        Member(name, each.value, call.number): call
-        for name, each in finished
-        for call in calls_of(reading_by(reading, name, each.value), protocol)
-    }
-    places = {member: place for member, call in calls.items() if (place := matching.place_of(call))}
+    # The reads are taken under the lock, or older ones could undo the matches that were made from newer.
     with locked(folder):
+        finished = [
+            (name, each) for name in protocol.people for each in protocol.rounds if is_finished(study, case, name, each)
+        ]
+        calls = {
+            Member(name, each.value, call.number): call
+            for name, each in finished
+            for call in calls_of(reading_by(reading, name, each.value), protocol)
+        }
+        places = {
+            member: place for member, call in calls.items() if (place := matching.place_of(call.reading, call.sighting))
+        }
         stored = load_matches(folder)
         if (matches := correct(matching.matched(stored, places, set(finished)))) != stored:
             for each in protocol.rounds:
@@ -124,7 +132,9 @@ def patient_of(
 
 
 def patients_of(study: ReaderStudy, progress: Progress = silent) -> list[StudyPatient]:
-    cases, patients = study.cases, []
+    """Every patient, or an error that names the missing. The reasons for their exclusions are safe to pass on."""
+    study.require_whole()
+    study, cases, patients = screening.with_safe_reasons(study), study.cases, []
     for index, case in enumerate(cases):
         progress(index / len(cases), "Matching the readers' lesions")
         patients.append(patient_of(study, case))

@@ -8,12 +8,13 @@ from itertools import groupby
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from RadiomicsHCCLib.cases.matches import Lesion, Matches, Member
+from RadiomicsHCCLib.cases.matches import Lesion, Matches, Member, load_matches
+from RadiomicsHCCLib.cases.read import Sighting
+from RadiomicsHCCLib.cases.reading import Reading, reading_by
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.registration.grid import mask_points
 from RadiomicsHCCLib.terms import Point
 from RadiomicsHCCLib.workflows.editing import BREATH_MM
-from RadiomicsHCCLib.workflows.reader_study.calls import Call
 
 _SLICE_MM = 3.0  # two readers may measure on neighbouring slices
 
@@ -30,12 +31,12 @@ class Place:
         return math.dist(self.centre, other.centre) / reach_mm
 
 
-def place_of(call: Call) -> Place | None:
-    caliper, outline = call.sighting.caliper, call.sighting.outline
+def place_of(reading: Reading, sighting: Sighting) -> Place | None:
+    caliper, outline = sighting.caliper, sighting.outline
     if caliper:
         return Place(caliper.image, caliper.centre, caliper.length_mm)
     if outline:
-        points = mask_points(call.reading.mask(outline))
+        points = mask_points(reading.mask(outline))
         return Place(outline.image, tuple(points.mean(axis=0).tolist()), float(np.ptp(points, axis=0).max()))
     return None
 
@@ -56,6 +57,29 @@ def matched(stored: Matches, places: Mapping[Member, Place], finished: set[tuple
             lesion = found.get(row, Lesion(max(lesions, default=0) + 1, ()))
             lesions[lesion.number] = replace(lesion, members=(*lesion.members, member))
     return Matches(tuple(lesions.values()))
+
+
+def counterpart(reading: Reading, number: int, other_reader: str) -> int | None:
+    """The number that another reader of the same round has for this observation of the latest exam.
+
+    It follows the stored matches and their corrections. A case outside a study is matched by the same rule.
+    """
+    own, other = ((name.lower(), reading.read.round.lower()) for name in (reading.read.reader, other_reader))
+    stored, exam = load_matches(reading.folder), reading.case.exam()
+    # The stored names are spelt as the study spells them.
+    reads = {(each.reader.lower(), each.round): _read_of(each) for lesion in stored.lesions for each in lesion.members}
+    reads = {own: own, other: other} | reads
+    readings = {turn: reading_by(reading, *turn) for turn in reads.values()}
+    places = {
+        Member(*turn, each.number): place
+        for turn, theirs in readings.items()
+        for each in theirs.read.observations
+        if not each.on(exam.id).absent and (place := place_of(theirs, each.on(exam.id)))
+    }
+    for lesion in matched(stored, places, set(reads.values())).lesions:
+        if Member(*reads[own], number) in lesion.members:
+            return next((each.observation for each in lesion.members if _read_of(each) == reads[other]), None)
+    return None
 
 
 def _read_of(member: Member) -> tuple[str, str]:

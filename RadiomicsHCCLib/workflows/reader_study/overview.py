@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from RadiomicsHCCLib.cases.matches import Member
 from RadiomicsHCCLib.cases.study import ReaderStudy
 from RadiomicsHCCLib.progress import Progress, silent
-from RadiomicsHCCLib.reports.observation import size_words
+from RadiomicsHCCLib.reports.observation import sizes_words
+from RadiomicsHCCLib.workflows.reader_study import screening
 from RadiomicsHCCLib.workflows.reader_study.lesions import StudyLesion, patients_of
 
 
@@ -39,8 +40,8 @@ def _row(lesion: StudyLesion, patients_state: str) -> LesionRow:
     settled = "adjudicated" if any(map(lesion.is_disputed, lesion.protocol.rounds)) else "agreed"
     observations = []
     for (reader, round_), call in lesion.calls.items():
-        segment = call.reading.read.observation(call.number).liver_segment
-        details = filter(None, (call.words, size_words(call.sighting.size_mm), segment and f"segment {segment}"))
+        segment = screening.for_export(call.reading).read.observation(call.number).liver_segment
+        details = filter(None, (call.words, sizes_words(call.sighting), segment and f"segment {segment}"))
         observations.append(
             (Member(reader, round_.value, call.number), f"{reader} no. {call.number}: {', '.join(details)}")
         )

@@ -38,6 +38,7 @@ def phase_words(image: CaseImage) -> str:
 
 
 def grid(study: ReaderStudy, progress: Progress = silent) -> list[ExamRow]:
+    study.require_whole()
     return [row for case in study.included for row in rows_of(study, case)]
 
 

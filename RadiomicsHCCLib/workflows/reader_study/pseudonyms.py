@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import permutations
 
 from RadiomicsHCCLib.cases.case import Case, CaseImage, Exam
+from RadiomicsHCCLib.cases.study import age_in_study
 from RadiomicsHCCLib.criteria.growth import six_months_after
 from RadiomicsHCCLib.imaging.found import Patient, Skipped
 from RadiomicsHCCLib.imaging.phases.names import plain
@@ -59,7 +60,7 @@ def _exam(exam: Exam, pseudonym: str, shift_days: int, secret: uuid.UUID, own_wo
         proposed_agent=agent,
         agent_reason=f"The headers point to {agent.label}." if agent else "The headers do not say which agent it was.",
         patient=Patient(pseudonym, sex=sex if sex in ("F", "M", "O") else ""),
-        age_years=exam.age_years,
+        age_years=age_in_study(exam.age_years),
         synthetic=exam.synthetic,
     )
 

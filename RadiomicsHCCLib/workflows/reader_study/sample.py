@@ -7,7 +7,7 @@ from uuid import uuid4
 import numpy as np
 
 from RadiomicsHCCLib.cases.reading import DEFAULT_READER, open_reading, save
-from RadiomicsHCCLib.cases.study import Protocol, ReaderStudy, Round, create_study
+from RadiomicsHCCLib.cases.study import Protocol, ReaderStudy, Round, create_study, open_study
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.phantom.cohorts import CohortPatient, make_cohort_patient
 from RadiomicsHCCLib.phantom.dicom import Identity, write_exam
@@ -36,7 +36,7 @@ def make_sample_study(folder: Path, patients: int = PATIENTS, progress: Progress
     study = create_study(folder / "study", Protocol(uuid4().hex, readers, _ADJUDICATOR, aligned=True))
     building.import_exports(study, exports, key, progress=part(progress, 0.4, 0.8))
     phases.confirm_agents(study)
-    joining.join_table(study, table, key)
+    joining.join_table(study, table, key, [each.name for each in joining.preview(study, table, key)])
     cases = {entry.patients[0].id: case for case, entry in Key(key, study).entries.items()}
     for index, (identifier, patient) in enumerate(cohort.items()):
         progress(0.8 + 0.2 * index / patients, "Simulating the readers")
@@ -45,7 +45,7 @@ def make_sample_study(folder: Path, patients: int = PATIENTS, progress: Progress
     disputed = worklists.worklist(study, _ADJUDICATOR)
     for case in disputed.finished:
         _side_with_the_first_reader(disputed, case)
-    return study
+    return open_study(study.folder)
 
 
 def _read(study: ReaderStudy, case: str, reader: str, patient: CohortPatient, rng: np.random.Generator) -> None:

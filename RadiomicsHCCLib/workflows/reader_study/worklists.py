@@ -4,21 +4,25 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from RadiomicsHCCLib.cases import history
-from RadiomicsHCCLib.cases.reading import Reading, open_reading, save
+from RadiomicsHCCLib.cases.reading import open_reading, save
 from RadiomicsHCCLib.cases.study import ReaderStudy, Round
 from RadiomicsHCCLib.criteria.answers import Cirrhosis
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.storage import digest
-from RadiomicsHCCLib.tables import YES_NO, key
-from RadiomicsHCCLib.tables.rows import NUMBER
+from RadiomicsHCCLib.tables.columns import spelling
+from RadiomicsHCCLib.tables.rows import FINDINGS, NUMBER
 from RadiomicsHCCLib.workflows import editing
 from RadiomicsHCCLib.workflows.reader_study import adjudication, calls, matching
-from RadiomicsHCCLib.workflows.reader_study.clinical import load_clinical
+from RadiomicsHCCLib.workflows.reader_study.clinical import Clinical, load_clinical
 from RadiomicsHCCLib.workflows.reader_study.lesions import patient_of
 
 # All that a reader is told from the joined tables: without it, no guideline knows whether it applies.
-_RISKS = {"chronic_hbv": ("chronic_hbv", "hbv", "hepatitis_b"), "chronic_hcv": ("chronic_hcv", "hcv", "hepatitis_c")}
+_RISKS = {
+    "cirrhosis": ("cirrhosis",),
+    "chronic_hbv": ("chronic_hbv", "hbv", "hepatitis_b"),
+    "chronic_hcv": ("chronic_hcv", "hcv", "hepatitis_c"),
+}
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class Worklist:
 
 def worklist(study: ReaderStudy, reader: str, round_name: str | None = None, progress: Progress = silent) -> Worklist:
     reader, round_ = study.protocol.turn(reader, round_name)
+    study.require_whole()
     cases = sorted(study.included, key=lambda case: digest([study.protocol.id, reader, round_, case]))
     if reader == study.protocol.adjudicator:
         cases = [case for case in cases if patient_of(study, case).needs_adjudicator(round_)]
@@ -46,32 +51,38 @@ def worklist(study: ReaderStudy, reader: str, round_name: str | None = None, pro
 
 
 def begin(listed: Worklist, case: str) -> tuple[Path, list[str]]:
-    """Prepares a read. Returns the case's folder, and for the adjudicator what needs their eye."""
+    """Prepares a read. Returns the case's folder, and what needs the reader's eye."""
     study = listed.study
     opened = open_reading(study.case_folder(case), listed.reader, listed.round.value)
     if listed.reader == study.protocol.adjudicator:
         return opened.folder, adjudication.prepare(study, opened, patient_of(study, case), listed.round)
+    clinical = load_clinical(study)
+    columns = {risk: list(filter(None, map(clinical.column, names))) for risk, names in _RISKS.items()}
+    known = {risk: _finding(clinical, case, names) for risk, names in columns.items() if names}
     if not opened.read.patient and not opened.read.observations:
-        save(opened, _with_risk_factors(opened, study, case))
+        answers: dict[str, object] = {risk: found for risk, found in known.items() if found is not None}
+        if "cirrhosis" in answers:
+            answers["cirrhosis"] = Cirrhosis.YES if known["cirrhosis"] else Cirrhosis.NO
+        setting = study.protocol.easl_without_cirrhosis
+        save(opened, editing.answer_patient(opened, opened.case.exam().id, easl_without_cirrhosis=setting, **answers))
+    if unknown := [columns[risk][0] for risk, found in known.items() if found is None]:
+        return opened.folder, [f"The study's tables do not say for this patient: {', '.join(unknown)}."]
     return opened.folder, []
 
 
-def _with_risk_factors(reading: Reading, study: ReaderStudy, case: str) -> Reading:
-    clinical = load_clinical(study)
-    known = {
-        key(name): YES_NO[text.lower()]
-        for name, text in clinical.values(case).items()
+def _finding(clinical: Clinical, case: str, columns: list[str]) -> bool | None:
+    """From the first of these columns that says yes or no. Any other word, such as "unknown", is no answer."""
+    values = clinical.values(case)
+    for column in columns:
         # In a column of grades, or one coded 1 and 2, a 1 need not mean yes.
-        if text.lower() in YES_NO and all(each in YES_NO for each in clinical.classes(name) if NUMBER.fullmatch(each))
-    }
-    answers: dict[str, object] = {risk: any(known.get(name) for name in names) for risk, names in _RISKS.items()}
-    if "cirrhosis" in known:
-        answers["cirrhosis"] = Cirrhosis.YES if known["cirrhosis"] else Cirrhosis.NO
-    setting = study.protocol.easl_without_cirrhosis
-    return editing.answer_patient(reading, reading.case.exam().id, easl_without_cirrhosis=setting, **answers)
+        is_graded = any(spelling(each) not in FINDINGS for each in clinical.classes(column) if NUMBER.fullmatch(each))
+        if (text := spelling(values[column])) in FINDINGS and not (is_graded and NUMBER.fullmatch(text)):
+            return FINDINGS[text]
+    return None
 
 
 def finish(study: ReaderStudy, case: str, reader: str, round_: Round) -> None:
+    state = calls.state_of(study, case, reader, round_)
     reading = open_reading(study.case_folder(case), reader, round_.value)
     if reader == study.protocol.adjudicator:
         adjudication.require_current(study, reading, patient_of(study, case), round_)
@@ -82,7 +93,7 @@ def finish(study: ReaderStudy, case: str, reader: str, round_: Round) -> None:
         if not all(call.results.values()):
             result = call.assessment.easl if call.results.get(calls.LIRADS, "none") else call.assessment.lirads
             raise InputError(f"Observation {call.number} has no result yet. {result.reason}")
-        if matching.place_of(call) is None:
+        if matching.place_of(reading, call.sighting) is None:
             raise InputError(f"Observation {call.number} needs a caliper or an outline, to be matched between readers.")
         if (
             (outline := call.sighting.outline)
@@ -93,6 +104,9 @@ def finish(study: ReaderStudy, case: str, reader: str, round_: Round) -> None:
                 f"Check the outline of observation {call.number}, and accept it: the models are trained on it."
             )
     calls.mark_finished(study, case, reader, round_)
+    if calls.state_of(study, case, reader, round_) != state:  # what was marked is not what was checked
+        calls.reopen(study, case, reader, round_)
+        raise InputError(f"{case} was changed in another window or program meanwhile. Check it, and finish it again.")
 
 
 def _gives_features(study: ReaderStudy, reader: str, round_: Round) -> bool:

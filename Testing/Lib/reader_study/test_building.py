@@ -68,8 +68,11 @@ def test_no_name_identifier_or_true_date_reaches_the_study_or_the_log(tmp_path, 
     run("new", "--readers", "A", "B", "--aligned")
     run("import", exports, "--key", key, "--modality", "mr", status=3)
     run("phases", "--confirm-agents")
-    for each in (table, tmp_path / "more.csv"):
-        run("join", each, "--key", key)
+    run("join", table, "--key", key, status=2)
+    run("join", table, "--key", key, "--columns", "Surname", "Diagnosis", "AFP", "Cirrhosis")
+    run(
+        "join", tmp_path / "more.csv", "--key", key, "--columns", "who", "operated", "serial", "remark", "copy", "stage"
+    )
     opened = open_study(study)
     cases = [case for case in opened.cases if load_case(opened.case_folder(case)).exam().date]
     for case in cases:
@@ -152,12 +155,12 @@ def test_the_key_stays_outside_and_images_enter_no_other_way(build, tmp_path, re
     assert "Move it out" in refusal("study", "join", study.folder, inside, "--key", tmp_path / "key")
 
 
-def test_a_table_joins_whatever_its_zeros_and_commas_and_every_other_row_is_listed(build, tmp_path, command):
+def test_a_table_joins_whatever_its_zeros_and_commas_and_every_other_row_is_listed(build, join):
     study, cases = build(3)
     assert load_clinical(study).values(cases[1]) == {"Diagnosis": "CCA", "AFP": "2.5", "Cirrhosis": "yes"}
     rows = ["0073100;1,250;+", "73101;<0,5;-", "999;3,5;+", ";4;+", "73102;5;+", "73102;6;-"]
-    (tmp_path / "lab.csv").write_text("\n".join(["Laboratory", "", "Fall;afp;HBV", *rows]).replace("0073100", "73100"))
-    said = command("study", "join", study.folder, tmp_path / "lab.csv", "--key", tmp_path / "key", "--id", "fall")
+    table = "\n".join(["Laboratory", "", "Fall;afp;HBV", *rows]).replace("0073100", "73100")
+    said = join(table, "--id", "fall", "--columns", "afp", "hbv")
     assert [line[:6] for line in said.splitlines() if "not joined" in line] == [f"Line {n}" for n in (6, 7, 8, 9)]
     assert f"No row for: {cases[2]}" in said and "study_lesion" in said
     clinical = load_clinical(study)
@@ -168,17 +171,16 @@ def test_a_table_joins_whatever_its_zeros_and_commas_and_every_other_row_is_list
     ]
 
 
-def test_a_measurement_that_happens_to_look_like_a_date_or_an_identifier_is_kept(build, tmp_path, command):
+def test_a_measurement_that_happens_to_look_like_a_date_or_an_identifier_is_kept(build, join):
     study, cases = build(3)
     rows = ["73100,1.2201305123,170000000,20210304,45367", "73101,0.5,2000,20200101,45001", "73102,0.75,35,,"]
-    (tmp_path / "lab.csv").write_text("\n".join(["id,ratio,hbv_dna,resected,biopsied", *rows]))
-    said = command("study", "join", study.folder, tmp_path / "lab.csv", "--key", tmp_path / "key")
+    said = join("\n".join(["id,ratio,hbv_dna,resected,biopsied", *rows]))
     values = load_clinical(study).values(cases[0])
     assert (values["ratio"], values["hbv_dna"]) == ("1.2201305123", "170000000") and len(values) == 5
     assert "resected stays out" in said and "biopsied stays out" in said
 
 
-def test_names_numbers_and_dates_that_the_headers_do_not_know_stay_out(build, tmp_path, command):
+def test_names_numbers_and_dates_that_the_headers_do_not_know_stay_out(build, join):
     study, _ = build(13)
     columns = {
         "id": [73100 + index for index in range(13)],
@@ -189,24 +191,21 @@ def test_names_numbers_and_dates_that_the_headers_do_not_know_stay_out(build, tm
         "platelets": [150000 + 1000 * index for index in range(13)],
         "dna": [f">{2000 + index}" for index in range(13)],
     }
-    DataFrame(columns).to_csv(tmp_path / "more.csv", index=False)
-    command("study", "join", study.folder, tmp_path / "more.csv", "--key", tmp_path / "key")
+    join(DataFrame(columns).to_csv(index=False))
     assert list(load_clinical(study).columns) == ["Diagnosis", "AFP", "Cirrhosis", "platelets", "dna"]
 
 
-def test_an_identifier_spelt_in_two_ways_is_listed_without_being_shown(build, tmp_path, command):
-    study, _ = build(2)
-    (tmp_path / "more.csv").write_text("id,stage\n0073100,1\n73100,2\n73101,3\n", encoding="utf-8")
-    said = command("study", "join", study.folder, tmp_path / "more.csv", "--key", tmp_path / "key")
+def test_an_identifier_spelt_in_two_ways_is_listed_without_being_shown(build, join):
+    build(2)
+    said = join("id,stage\n0073100,1\n73100,2\n73101,3\n")
     assert said.count("not joined") == 2 and "7310" not in said
 
 
-def test_a_reader_is_told_of_cirrhosis_from_lesions_rows_but_not_from_a_code(build, tmp_path, command):
+def test_a_reader_is_told_of_cirrhosis_from_lesions_rows_but_not_from_a_code(build, join):
     study, cases = build(2)
 
     def told(reader, table):
-        (tmp_path / "more.csv").write_text(table, encoding="utf-8")
-        command("study", "join", study.folder, tmp_path / "more.csv", "--key", tmp_path / "key")
+        join(table, "--columns", "cirrhosis")
         folder, _ = worklists.begin(worklists.worklist(study, reader), cases[0])
         return open_reading(folder, reader).read.patient["exam1"].cirrhosis
 

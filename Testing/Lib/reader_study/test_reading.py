@@ -111,7 +111,18 @@ def test_the_comparison_counts_every_lesion_once_and_says_why_others_are_left_ou
     for reader in "AB":
         read(study, cases[6], reader, None, (LEFT, TYPICAL), (RIGHT, BLAND))
     command("study", "exclude", study.folder, cases[8], "<b>treated</b>")
-    options = ["study", "compare", study.folder, "--truth", "diagnosis", "--positive", "hcc", "--json"]
+    options = [
+        "study",
+        "compare",
+        study.folder,
+        "--truth",
+        "diagnosis",
+        "--positive",
+        "hcc",
+        "--negative",
+        "rest",
+        "--json",
+    ]
     found = json.loads(command(*options))
     assert found["excluded"] == {
         "several lesions, and one Diagnosis for the patient": 2,
@@ -124,7 +135,9 @@ def test_the_comparison_counts_every_lesion_once_and_says_why_others_are_left_ou
     assert found["agreement"]["dice"]["A, B"] == {"lesions": 6, "median": pytest.approx(overlap)}
     assert "<b>treated" not in (study.folder / "comparisons" / "diagnosis_hcc" / "report.html").read_text()
     (tmp_path / "lesions.csv").write_text("mrn,study_lesion,diagnosis\n73106,1,HCC\n73106,2,cyst\n")
-    command("study", "join", study.folder, tmp_path / "lesions.csv", "--key", tmp_path / "key")
+    command(
+        "study", "join", study.folder, tmp_path / "lesions.csv", "--key", tmp_path / "key", "--columns", "diagnosis"
+    )
     assert [json.loads(command(*options))["tests"]["EASL 2018, consensus"][each] for each in ("tp", "tn")] == [3, 3]
     assert "--positive" in refusal(*options[:5])
 
@@ -156,3 +169,27 @@ def test_reads_rebuilt_from_jiangs_table_give_its_kappas(build, shared_data):
     ):
         found = agreement.record[name]
         assert (found["rows"], found[kind], *found[f"{kind}_ci"]) == pytest.approx((229, *printed), abs=1e-4)
+
+
+def test_a_corrected_match_decides_which_outlines_the_stability_filter_compares(build, tmp_path, command):
+    study, (case,) = build(1)
+    read(study, case, "A", None, (caliper(), TYPICAL), outline_mm=12)
+    read(study, case, "B", None, (caliper(), TYPICAL), outline_mm=11)
+    read(study, case, "B", None, (caliper((34, 32, 24), 16), TYPICAL), outline_mm=8)
+    command("study", "status", study.folder)
+
+    def second_readers_voxels():
+        options = "--reader", "A", "--second-reader", "B", "--aligned", "--params", tmp_path / "shape.yaml"
+        command(
+            "extract", study.folder / "cases", *options, "--phases", "portal", "--jobs", 1, "-o", tmp_path / "f.csv"
+        )
+        table = pd.read_csv(tmp_path / "f.csv")
+        assert table["diagnostics_outline"].tolist() == ["line"]
+        return (table.filter(regex="second_reader.*VoxelVolume").to_numpy() / 12).ravel().tolist()
+
+    (tmp_path / "shape.yaml").write_text("featureClass:\n  shape: [VoxelVolume]\n", encoding="utf-8")
+    assert second_readers_voxels() == [ball(11).sum()]
+    command("study", "match", study.folder, case, "--reader", "B", "--observation", 1)
+    assert second_readers_voxels() == []
+    command("study", "match", study.folder, case, "--reader", "B", "--observation", 2, "--lesion", 1)
+    assert second_readers_voxels() == [ball(8).sum()]

@@ -43,6 +43,15 @@ def consensus(study):
     return {(each.case, each.number): (call := each.consensus(Round.BOTH)) and call.words for each in lesions}
 
 
+def holds(now, stored):
+    """Later formats have more fields."""
+    if isinstance(stored, dict):
+        return all(holds(now[name], value) for name, value in stored.items())
+    if isinstance(stored, list):
+        return len(now) == len(stored) and all(map(holds, now, stored))
+    return now == stored
+
+
 def test_every_stored_value_is_kept(study, tmp_path):
     records = {study.folder / "study.json": study.protocol, study.folder / "clinical.json": load_clinical(study)}
     records |= {tmp_path / "key" / f"{name}.json": each for name, each in Key(tmp_path / "key", study).entries.items()}
@@ -52,7 +61,8 @@ def test_every_stored_value_is_kept(study, tmp_path):
             records |= {reading.read_folder / "read.json": reading.read, folder / "matches.json": load_matches(folder)}
     assert records.keys() == set(tmp_path.rglob("*.json"))
     for path, record in records.items():
-        assert {"format_version": 1, **to_json(record)} == json.loads(path.read_bytes())
+        assert holds({"format_version": 1, **to_json(record)}, json.loads(path.read_bytes())), path
+    assert study.protocol.patients == ("P001", "P002", "P003")
     reading = open_reading(study.case_folder("P002"), "A")
     outline = reading.read.observation(1).on("exam1").outline
     assert reading.is_accepted(outline) and sitk.GetArrayFromImage(reading.mask(outline)).any()
@@ -67,7 +77,7 @@ def test_status_and_consensus_are_the_same_and_nothing_is_rewritten(study, comma
 
 def test_the_key_still_joins_a_table(study, tmp_path, command):
     (tmp_path / "more.csv").write_text("mrn,alt\nSYNTHETIC-3,41\n", encoding="utf-8")
-    command("study", "join", study.folder, tmp_path / "more.csv", "--key", tmp_path / "key")
+    command("study", "join", study.folder, tmp_path / "more.csv", "--key", tmp_path / "key", "--columns", "alt")
     assert load_clinical(study).values("P002", 1) == {"diagnosis": "HCC", "afp": "7", "cirrhosis": "yes", "alt": "41"}
 
 

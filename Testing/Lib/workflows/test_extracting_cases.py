@@ -10,14 +10,16 @@ import pytest
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.cases.reading import open_reading, save
-from RadiomicsHCCLib.criteria.answers import Cirrhosis
+from RadiomicsHCCLib.criteria.answers import Aphe, BenignCall, Cirrhosis, Status
 from RadiomicsHCCLib.phantom.dicom import Identity
 from RadiomicsHCCLib.workflows import editing, outlining
 from RadiomicsHCCLib.workflows.extracting import cohorts, looking_back, patients
 from RadiomicsHCCLib.workflows.extracting.case_jobs import CaseJob
 from RadiomicsHCCLib.workflows.extracting.jobs import Measured
 from RadiomicsHCCLib.workflows.importing import import_images
-from Testing.small_study import ball, export, on_grid
+from Testing.small_study import BLAND, TYPICAL, ball, export, on_grid
+
+PROVEN_HCC = {"status": Status.PROVEN_MALIGNANT, "pathology_is_hcc": True}
 
 
 @pytest.fixture
@@ -73,6 +75,7 @@ def test_only_a_lesion_that_no_earlier_exam_showed_is_new_or_lends_a_control_its
         mask = on_grid(ball(8 + number).view(np.uint8))
         outline = outlining.store_outline(reading, number, reading.case.exam().reference_image.id, mask)
         reading = outlining.accept_outline(outlining.attach(reading, number, outline), number, last)
+        reading = editing.answer(editing.answer_as_usual(reading, number, last), number, last, **PROVEN_HCC)
         for exam, size_mm in sizes.items():
             reading = editing.state_size(reading, number, exam, size_mm)
     reading = save(opened, editing.add_outside_size(reading, 5, last, datetime.date(2023, 12, 1), 9, True))
@@ -84,12 +87,53 @@ def test_only_a_lesion_that_no_earlier_exam_showed_is_new_or_lends_a_control_its
     assert control.job.like == new[0]
 
 
+def outlined(reading, answers):
+    exam = reading.case.exam()
+    reading, number = editing.add_observation(reading, exam.id)
+    outline = outlining.store_outline(reading, number, exam.reference_image.id, on_grid(ball().view(np.uint8)))
+    reading = outlining.accept_outline(outlining.attach(reading, number, outline), number, exam.id)
+    reading = editing.answer_as_usual(editing.state_size(reading, number, exam.id, 18), number, exam.id)
+    return editing.answer(reading, number, exam.id, **answers)
+
+
+def test_only_proof_or_wash_in_with_wash_out_makes_a_new_lesion_hcc(case):
+    opened = case("a", "IDa", "2024-01-10", "2024-06-12")
+    opened = editing.answer_patient(opened, opened.case.exam().id, cirrhosis=Cirrhosis.YES)
+    lesions = {
+        "LR-5": TYPICAL,
+        "proven HCC without washout": BLAND | PROVEN_HCC,
+        "proven haemangioma": TYPICAL | {"status": Status.PROVEN_BENIGN},
+        "proven nodule": TYPICAL | {"status": Status.PROVEN_NODULE},
+        "proven malignant, of no stated kind": TYPICAL | {"status": Status.PROVEN_MALIGNANT},
+        "LR-3": BLAND,
+        "LR-4": TYPICAL | {"aphe": Aphe.NONE, "capsule": TYPICAL["washout"]},
+        "LR-M": TYPICAL | {"aphe": Aphe.RIM},
+        "not scored": {},
+    }
+    counted = [name for name, answers in lesions.items() if looking_back.new_lesions(outlined(opened, answers))]
+    assert counted == ["LR-5", "proven HCC without washout"]
+
+
+def test_a_lesion_that_is_not_hcc_has_no_label_and_makes_no_liver_a_control(case, tmp_path):
+    opened = case("a", "IDa", "2024-01-10", "2024-06-12")
+    healthy = editing.answer_patient(opened, opened.case.exam().id, cirrhosis=Cirrhosis.NO)
+    kinds = [{"status": Status.PROVEN_BENIGN}, {"benign_call": BenignCall.DEFINITE}, BLAND]
+    kinds += [{"status": Status.PROVEN_NODULE}, {"benign_call": BenignCall.FNH_LIKE}]
+    assert [looking_back.is_healthy(outlined(healthy, each)) for each in kinds] == [True, True, False, False, False]
+    save(opened, outlined(editing.answer_patient(opened, opened.case.exam().id, cirrhosis=Cirrhosis.YES), BLAND))
+    cohorts.extract(cohorts.Extraction(tmp_path / "cases", tmp_path / "out.csv", "early-hcc"))
+    (row,) = pd.read_csv(tmp_path / "out.csv", keep_default_na=False).to_dict("records")
+    assert row["became_hcc"] == "" and "It is LR-3" in row["diagnostics_flags"]
+
+
 def test_a_label_that_pandas_wrote_with_a_point_still_picks_its_segment(tmp_path, command):
     sitk.WriteImage(on_grid(np.random.default_rng(0).normal(100, 20, ball().shape)), tmp_path / "image.nrrd")
     sitk.WriteImage(on_grid(ball(16).astype(np.uint8) + ball(8)), tmp_path / "mask.nrrd")
     (tmp_path / "list.csv").write_text("Image,Mask,Label\nimage.nrrd,mask.nrrd,2.0\n", encoding="utf-8")
     command("extract", tmp_path / "list.csv", "--preset", "lifex-45", "--jobs", "1", "-o", tmp_path / "out.csv")
-    assert pd.read_csv(tmp_path / "out.csv")["segment_label"].tolist() == [2]
+    assert pd.read_csv(tmp_path / "out.csv")[["segment_label", "diagnostics_outline"]].to_numpy().tolist() == [
+        [2, "drawn"]
+    ]
 
 
 @pytest.fixture

@@ -1,0 +1,160 @@
+"""Where a text names or numbers a patient, or gives a true date."""
+
+import datetime
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import pairwise
+
+from RadiomicsHCCLib.workflows.reader_study.key import Entry
+from RadiomicsHCCLib.workflows.reader_study.vocabulary import is_ordinary
+
+REMOVED = "[removed]"
+
+_TOKEN = re.compile(r"\d+|[^\W\d_]+")
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
+_WITHOUT_SPACES = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")  # Chinese, Japanese and Korean
+_EPONYMS = re.compile(r"(?i)\bli[- ]?rads|child[- ]pugh|budd[- ]chiari")
+_NO_NAME = re.compile(r"anon\w*|unknown|patient|case|subject|study|test|liver|tumou?r|phantom|synthetic|mrs?|ms|dr")
+_SHORTEST_CODE, _MOST_TOKENS = 5, 8
+
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
+    r"|nov(?:ember)?|dec(?:ember)?)(?![a-z])"
+)
+_DAY, _YEAR = r"(?:[0-2]?\d|3[01])(?:st|nd|rd|th)?", r"(?:19|20)\d\d"
+_DATE = re.compile(
+    rf"(?<!\d)(?:{_YEAR}[-/.]\d\d?[-/.]\d\d?|{_DAY}(?P<mark>[-/.]) ?{_DAY}(?P=mark) ?(?:{_YEAR}|\d\d)"
+    rf"|{_YEAR}(?:0[1-9]|1[0-2])[0-3]\d|(?:0?[1-9]|1[0-2])[-/]{_YEAR}|{_YEAR}[-/](?:0[1-9]|1[0-2])"
+    rf"|{_YEAR} ?[年년] ?(?:\d\d? ?[月월] ?)?(?:\d\d? ?[日일])?"
+    rf"|{_DAY}[-. ]*{_MONTH}[-., ]*(?:{_YEAR}|\d\d)|{_DAY}(?: of)?[-. ]*(?-i:(?=[A-Z])){_MONTH}"
+    rf"|\b{_MONTH}[-., ]*(?:{_DAY},? )?{_YEAR}|\b(?-i:(?=[A-Z])){_MONTH}[-. ]*{_DAY}"
+    rf"|{_DAY}[-. ]*(?P<word>[^\W\d]{{3,}})[-., ]*{_YEAR})(?!\d| ?[mc]m\b)",
+    re.IGNORECASE,
+)
+
+
+class Kind(StrEnum):
+    NAME = "a name"
+    NUMBER = "an identifier"
+    DATE = "a date"
+    AGE = "an age over 89"
+
+
+_PATTERNS = (
+    (Kind.NAME, re.compile(r"\b(?:Mrs?|Ms|Miss|Herrn?|Frau|Mme)\.? +[A-ZÀ-Þ][^\W\d_]+|[\w.+-]+@[\w-]+\.[\w.]+")),
+    (Kind.NUMBER, re.compile(r"(?<!\d)(?<!\d[.,])\d{7,}|\b[A-Za-z]{1,3}-?(?:\d{2,}[-/]\d{3,}|\d{5,})")),
+    (Kind.NUMBER, re.compile(r"(?<![\d.,])(?:\+\d{1,3}[ -])?(?:\(?\d{2,5}\)?[ /-]){1,3}\d{3,4}[ -]\d{4}(?!\d)")),
+    (Kind.AGE, re.compile(r"(?i)(?<![\d.,])(?:9\d|1[01]\d)[- ]?(?:years?|yrs?|y/?o|y)\b|\baged? (?:9\d|1[01]\d)\b")),
+)
+
+
+@dataclass(frozen=True, order=True)
+class Found:
+    start: int
+    end: int
+    kind: Kind
+
+
+class Identifiers:
+    """What a study's key knows its patients by. Without entries, only what looks like an identifier is found."""
+
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self._words: dict[str, set[str]] = {}  # each word of a name, with the pseudonyms of those who bear it
+        self._wholes: dict[str, Kind] = {}  # codes, and names of two words, without spaces or marks
+        for entry in entries:
+            for name in {*entry.identifiers, *(patient.name for patient in entry.patients)}:
+                self._add(name, entry.pseudonym)
+
+    def _add(self, name: str, pseudonym: str) -> None:
+        if re.fullmatch(r"P\d{3}", name):  # it could not be told from a pseudonym
+            return
+        for tokens in zip(*(_spellings(each) for each in _TOKEN.findall(_composed(name))), strict=True):
+            is_code = any(map(str.isdecimal, tokens))
+            codes = ["".join(tokens), *filter(str.isdecimal, tokens)] if is_code else []
+            for code in filter(lambda code: len(code) >= _SHORTEST_CODE, codes):
+                self._wholes |= dict.fromkeys({code, code.lstrip("0").rjust(_SHORTEST_CODE - 1, "0")}, Kind.NUMBER)
+            # The letters of a code such as HCC_002 or TCGA-DD-A4NJ name nobody.
+            words = [
+                word
+                for word in tokens
+                if word.isalpha() and not _NO_NAME.fullmatch(word) and not (is_code and _is_part_of_a_code(word))
+            ]
+            for word in words:
+                self._words.setdefault(word, set()).add(pseudonym)
+            for first, second in pairwise([*words, *words[:1]] if len(words) > 1 else ()):
+                if len(first + second) > 3 or _WITHOUT_SPACES.fullmatch(first + second):
+                    self._wholes |= dict.fromkeys((first + second, second + first, "".join(words)), Kind.NAME)
+
+    def find(self, text: str, case: str, allowed: Collection[datetime.date] = ()) -> list[Found]:
+        """Search a text about the patient with this pseudonym. The `allowed` dates are already shifted."""
+        text = _EPONYMS.sub(lambda found: "#" * len(found[0]), _composed(text))
+        found = [Found(*each.span(), kind) for kind, pattern in _PATTERNS for each in pattern.finditer(text)]
+        found += [Found(*each.span(), Kind.DATE) for each in _DATE.finditer(text) if _is_true_date(each, allowed)]
+        return sorted({*found, *self._known(text, case)})
+
+    def without(self, text: str, case: str, allowed: Collection[datetime.date] = ()) -> str:
+        """The text with a mark in place of all that was found in it."""
+        if not (found := self.find(text, case, allowed)):
+            return text
+        text, kept, end = _composed(text), "", 0
+        for each in found:
+            if not kept or text[end : each.start].strip():
+                kept += text[end : each.start] + REMOVED
+            end = max(end, each.end)
+        return kept + text[end:]
+
+    def _known(self, text: str, case: str) -> Iterator[Found]:
+        tokens = list(_TOKEN.finditer(text))
+        for spelt in zip(*(_spellings(token[0]) for token in tokens), strict=True):
+            for at, token in enumerate(tokens):
+                if self._is_name(token[0], spelt[at], case):
+                    yield Found(*token.span(), Kind.NAME)
+                for end in range(at, min(at + _MOST_TOKENS, len(tokens))):
+                    if kind := self._wholes.get("".join(spelt[at : end + 1])):
+                        yield Found(token.start(), tokens[end].end(), kind)
+        for run in _WITHOUT_SPACES.finditer(text):
+            for start in range(run.start(), run.end()):
+                for end in range(start + 2, min(start + _MOST_TOKENS, run.end()) + 1):
+                    if (part := _spellings(text[start:end])[0]) in self._wholes or part in self._words:
+                        yield Found(start, end, Kind.NAME)
+
+    def _is_name(self, typed: str, word: str, case: str) -> bool:
+        """Long and Young are names too. Such a word counts only for its own patient, and with a capital."""
+        bearers = self._words.get(word, ())
+        if is_ordinary(word):
+            return case in bearers and len(word) > 2 and typed.istitle()
+        return (case in bearers and len(word) > 1) or (bool(bearers) and len(word) + typed.istitle() > 3)
+
+
+def is_plainly_harmless(text: str) -> bool:
+    """Whether a text can be passed on without the key: it has only ordinary words and small numbers."""
+    return all(is_ordinary(each.casefold()) for each in _TOKEN.findall(_EPONYMS.sub("", text)))
+
+
+def _is_part_of_a_code(word: str) -> bool:
+    return is_ordinary(word) or (len(word) <= 4 and not _WITHOUT_SPACES.fullmatch(word))
+
+
+def _is_true_date(found: re.Match[str], allowed: Collection[datetime.date]) -> bool:
+    if found["word"] and is_ordinary(found["word"].casefold()):  # as in "grew by 3 since 2019"
+        return False
+    numbers = set(map(int, re.findall(r"\d+", found[0])))
+    return not any(
+        day.year in numbers and day.day in numbers and numbers <= {day.year, day.month, day.day} for day in allowed
+    )
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def _spellings(token: str) -> tuple[str, str]:
+    """Müller is Muller in one system and Mueller in another."""
+    first, second = (
+        "".join(each for each in unicodedata.normalize("NFKD", spelt) if not unicodedata.combining(each))
+        for spelt in (token.casefold(), token.casefold().translate(_UMLAUTS))
+    )
+    return first, second

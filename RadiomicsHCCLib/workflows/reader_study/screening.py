@@ -1,0 +1,141 @@
+"""What people type into a study is checked for identifiers: as it is typed, and again before it is passed on."""
+
+import datetime
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+from RadiomicsHCCLib.cases.lock import locked
+from RadiomicsHCCLib.cases.read import Observation, Read
+from RadiomicsHCCLib.cases.reading import Reading
+from RadiomicsHCCLib.cases.study import CHECKED_FILE, ReaderStudy, open_study, study_of
+from RadiomicsHCCLib.criteria.answers import ObservationAnswers, PatientAnswers
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.progress import Progress, silent
+from RadiomicsHCCLib.storage import digest, from_json, read_record, to_json, write_record
+from RadiomicsHCCLib.workflows.reader_study.identifiers import Found, Identifiers, is_plainly_harmless
+from RadiomicsHCCLib.workflows.reader_study.key import Key, key_at_hand
+
+FORMAT_VERSION = 1
+WITHHELD = "[withheld until checked]"
+_TEXT_FIELDS = {
+    each.name for kind in (Observation, ObservationAnswers, PatientAnswers) for each in fields(kind) if each.type is str
+}
+
+
+@dataclass(frozen=True)
+class Checked:
+    """`checked.json`: digests of the texts that passed a check against the key, for where the key is not."""
+
+    texts: frozenset[str] = frozenset()
+
+
+def screened(
+    study: ReaderStudy, key_folder: Path | None = None, progress: Progress = silent
+) -> tuple[ReaderStudy, list[str]]:
+    """Make a study ready for its results to be passed on. Returns it with notes that name nobody.
+
+    With the key, whatever identifies a patient is moved out of the study. Without it, the returned study withholds
+    each reason for an exclusion that has not been checked.
+    """
+    from RadiomicsHCCLib.workflows.reader_study.scrubbing import scrub  # every `read` loads this file, and not that
+
+    study = open_study(study.folder)
+    key = Key(key_folder, study) if key_folder else key_at_hand(study)
+    study = key.enrolled(study) if key else study
+    study.require_whole()
+    notes = scrub(study, key) if key else []
+    study = with_safe_reasons(open_study(study.folder))
+    if withheld := sorted({each.case for each in study.protocol.exclusions if each.reason == WITHHELD}):
+        notes.append(
+            f"The reasons for excluding {', '.join(withheld)} are withheld until they are checked against the key: run "
+            "`study check`, or choose the key's folder on the Cohort tab."
+        )
+    return study, notes
+
+
+def with_safe_reasons(study: ReaderStudy) -> ReaderStudy:
+    """The study as it may be shown. Nothing stored is changed."""
+    if not study.protocol.exclusions:
+        return study
+    safe = _made_safe(study)
+    exclusions = tuple(replace(each, reason=safe(each.reason, each.case, ())) for each in study.protocol.exclusions)
+    return replace(study, protocol=replace(study.protocol, exclusions=exclusions))
+
+
+def for_export(reading: Reading) -> Reading:
+    """A study's read without the text that may identify someone. Any other read is returned as it is."""
+    study, content = study_of(reading.folder), to_json(reading.read)
+    if study is None or not any(typed_texts(content)):
+        return reading
+    safe, dates = _made_safe(study), [exam.date for exam in reading.case.exams if exam.date]
+    content = with_texts(content, lambda text: safe(text, reading.folder.name, dates))
+    return replace(reading, read=from_json(Read, content))
+
+
+def refuse_identifiers(before: Reading, after: Reading) -> None:
+    """Raise InputError if an edit of a study's read has typed a name, an identifier or a true date into it."""
+    new = set(typed_texts(to_json(after.read))) - set(typed_texts(to_json(before.read)))
+    if new and (study := study_of(after.folder)):
+        identifiers = identifiers_of(key_at_hand(study))
+        dates = [exam.date for exam in after.case.exams if exam.date]
+        for field, text in sorted(new):
+            require_none(identifiers.find(text, after.folder.name, dates), f"The {field.replace('_', ' ')}")
+
+
+def require_none(found: list[Found], subject: str) -> None:
+    """The message quotes nothing, since it may be logged."""
+    if found:
+        kinds = " and ".join(dict.fromkeys(each.kind for each in found))
+        raise InputError(
+            f"{subject} seems to hold {kinds}, from its character {found[0].start + 1} on, and was not saved. Nothing "
+            "in a study may identify a patient: word it otherwise, and call patients by their pseudonyms."
+        )
+
+
+def identifiers_of(key: Key | None) -> Identifiers:
+    return Identifiers(key.entries.values() if key else ())
+
+
+def typed_texts(content: Any) -> Iterator[tuple[str, str]]:
+    """Each field of free text that is filled in, with its text, in the JSON of anything that holds answers."""
+    for name, value in content.items() if isinstance(content, dict) else enumerate(content):
+        if isinstance(value, dict | list):
+            yield from typed_texts(value)
+        elif name in _TEXT_FIELDS and isinstance(value, str) and value:
+            yield name, value
+
+
+def with_texts(content: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(content, list):
+        return [with_texts(each, change) for each in content]
+    if not isinstance(content, dict):
+        return content
+    return {
+        name: change(value) if name in _TEXT_FIELDS and isinstance(value, str) else with_texts(value, change)
+        for name, value in content.items()
+    }
+
+
+def record_as_checked(study: ReaderStudy, texts: set[str]) -> None:
+    """These have passed a check against the key."""
+    if new := {digest(text) for text in texts if not is_plainly_harmless(text)} - _checked(study):
+        with locked(study.folder):
+            write_record(study.folder / CHECKED_FILE, Checked(_checked(study) | new), FORMAT_VERSION)
+
+
+def _checked(study: ReaderStudy) -> frozenset[str]:
+    path = study.folder / CHECKED_FILE
+    return read_record(path, Checked, FORMAT_VERSION).texts if path.exists() else frozenset()
+
+
+def _made_safe(study: ReaderStudy) -> Callable[[str, str, Collection[datetime.date]], str]:
+    key = key_at_hand(study)
+    identifiers, checked = identifiers_of(key), _checked(study)
+
+    def safe(text: str, case: str, shifted_dates: Collection[datetime.date]) -> str:
+        text = identifiers.without(text, case, shifted_dates)
+        return text if key or is_plainly_harmless(text) or digest(text) in checked else WITHHELD
+
+    return safe
