@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.sparse.csgraph import connected_components
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold
+from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -32,32 +32,17 @@ from RadiomicsHCCLib.models.channels import Channel
 from RadiomicsHCCLib.models.model import Auc, Formula, Model, ModelInput, Tolerance, Validation, save_model
 from RadiomicsHCCLib.models.steps import Linear, Step
 from RadiomicsHCCLib.statistics.estimates import over_folds
-from RadiomicsHCCLib.terms import Modality, Phase
+from RadiomicsHCCLib.terms import Modality, OutlineMethod, Phase
 
 FOLDS, REPEATS = 5, 10
-PENALTIES = np.logspace(-3, 1, 9)
-# The timing of the table's fourth phase, VEIN, is unknown, so it is validated but not shipped.
+# The table's best penalty is some thirty times weaker, but with it a change of outline moves the probability by 0.08.
+INVERSE_PENALTY = 0.03
+# The timing of the table's fourth phase, VEIN, is unknown, so it has no model.
 PHASES = {"PORT": Phase.PORTAL, "TARD": Phase.DELAYED, "ART": Phase.ARTERIAL}
 
-SHAPE = [
-    Formula(label, {f"original_shape_{name}": 1.0}, log=True)
-    for name, label in {
-        "Elongation": "elongation (1 is round)",
-        "Flatness": "flatness (1 is round)",
-        "LeastAxisLength": "shortest axis, mm",
-        "MajorAxisLength": "longest axis, mm",
-        "Maximum2DDiameterColumn": "coronal diameter, mm",
-        "Maximum2DDiameterRow": "sagittal diameter, mm",
-        "Maximum2DDiameterSlice": "axial diameter, mm",
-        "Maximum3DDiameter": "3D diameter, mm",
-        "MeshVolume": "mesh volume, mm³",
-        "MinorAxisLength": "middle axis, mm",
-        "Sphericity": "sphericity",
-        "SurfaceArea": "surface area, mm²",
-        "SurfaceVolumeRatio": "surface to volume, 1/mm",
-        "VoxelVolume": "voxel volume, mm³",
-    }.items()
-]
+# Shape depends too much on who drew the outline to be an input. The volume is kept, without a weight, so that no
+# probability is given for a lesion far smaller or larger than any in the table.
+VOLUME = Formula("volume, mm³", {"original_shape_MeshVolume": 1.0}, log=True)
 # MR intensities do not carry between scanners, so only what a change of gain leaves alone is used.
 INTENSITY = [
     Formula(label, {f"original_firstorder_{name}": power for name, power in powers.items()})
@@ -94,20 +79,15 @@ def inputs(rows: pd.DataFrame, formulas: list[Formula]) -> np.ndarray:
     return np.array([[formula.value(row) for formula in formulas] for row in rows.to_dict("records")])
 
 
-def fit(x: np.ndarray, y: np.ndarray, patients: np.ndarray) -> Pipeline:
-    search = GridSearchCV(
-        make_pipeline(StandardScaler(), LogisticRegression(solver="newton-cholesky", tol=1e-10)),
-        {"logisticregression__C": PENALTIES},
-        scoring="neg_log_loss",
-        cv=StratifiedGroupKFold(FOLDS, shuffle=True, random_state=0),
-    )
-    return search.fit(x, y, groups=patients).best_estimator_
+def fit(x: np.ndarray, y: np.ndarray) -> Pipeline:
+    logistic = LogisticRegression(C=INVERSE_PENALTY, solver="newton-cholesky", tol=1e-10)
+    return make_pipeline(StandardScaler(), logistic).fit(x, y)
 
 
-def nested_auc(rows: pd.DataFrame, formulas: list[Formula]) -> Auc:
-    x, y, patients = inputs(rows, formulas), rows["hcc"].to_numpy(), rows["patient"].to_numpy()
+def cross_validated_auc(rows: pd.DataFrame) -> Auc:
+    x, y, patients = inputs(rows, INTENSITY), rows["hcc"].to_numpy(), rows["patient"].to_numpy()
     aucs = [
-        roc_auc_score(y[test], fit(x[train], y[train], patients[train]).decision_function(x[test]))
+        roc_auc_score(y[test], fit(x[train], y[train]).decision_function(x[test]))
         for repeat in range(REPEATS)
         for train, test in StratifiedGroupKFold(FOLDS, shuffle=True, random_state=repeat).split(x, y, patients)
     ]
@@ -116,15 +96,15 @@ def nested_auc(rows: pd.DataFrame, formulas: list[Formula]) -> Auc:
 
 
 def train(rows: pd.DataFrame, phase: Phase, auc: Auc, every_phase: str, table_digest: str) -> Model:
-    formulas = SHAPE + INTENSITY
+    formulas = [*INTENSITY, VOLUME]
     x = inputs(rows, formulas)
-    scaler, logistic = (step for _, step in fit(x, rows["hcc"].to_numpy(), rows["patient"].to_numpy()).steps)
-    numbers = np.column_stack([scaler.mean_, scaler.scale_, x.min(0), x.max(0)]).round(8).tolist()
+    logistic = fit(inputs(rows, INTENSITY), rows["hcc"].to_numpy())[-1]
+    numbers = np.column_stack([x.mean(0), x.std(0), x.min(0), x.max(0)]).round(8).tolist()
     weighted = Linear(tuple(logistic.coef_[0].round(8).tolist()), round(float(logistic.intercept_[0]), 8))
     counts = tuple(np.bincount(rows["hcc"]).tolist())
     method = (
-        f"Mean over {REPEATS} repeats of {FOLDS} stratified folds, split by patient, with the ridge penalty tuned "
-        "inside each fold; the interval is a corrected resampled t interval."
+        f"Mean over {REPEATS} repeats of {FOLDS} stratified folds, split by patient; the interval is a corrected "
+        "resampled t interval."
     )
     return Model(
         name=f"{HCC_VS_OTHER}-{phase}",
@@ -135,18 +115,20 @@ def train(rows: pd.DataFrame, phase: Phase, auc: Auc, every_phase: str, table_di
         extraction=EXTRACTION,
         channels=(Channel("", phase),),
         inputs=tuple(ModelInput(formula, *row) for formula, row in zip(formulas, numbers, strict=True)),
-        steps=(Step(weighted, tuple(range(len(formulas)))),),
+        steps=(Step(weighted, tuple(range(len(INTENSITY)))),),
         outputs=(len(formulas),),
         threshold=0.5,
         tolerance=Tolerance(sd=0.5, share=0.0),
-        validation=Validation(auc, {"Shape alone": nested_auc(rows, SHAPE)}, counts, "tumors", method),
+        validation=Validation(auc, {}, counts, "tumors", method),
         cancers_only=True,
+        outlines={OutlineMethod.DRAWN: len(rows)},
         limits=(
             "Every training tumor was a primary liver cancer. It has seen no benign lesion and no metastasis, and "
             "its probability assumes that mix.",
-            "Shape carries most of the signal, so the outline moves the answer: a smoother one favours HCC.",
-            f"AUC by phase: {every_phase}. Portal venous is used first, then delayed, then arterial. That order was "
-            "chosen after seeing these figures, so the first is somewhat optimistic.",
+            "It uses only the spread of intensities inside the outline, and no shape. It tells the two groups apart "
+            "weakly, so its probabilities stay near the share of HCC in training.",
+            f"AUC by phase: {every_phase}. A phase whose interval includes 0.5 has no model. Portal venous is used "
+            "first; that was chosen after seeing these figures, so its AUC is somewhat optimistic.",
             "The table comes from a course project and an unnamed hospital, and does not name the contrast agent. "
             "The model has never been validated elsewhere.",
         ),
@@ -163,14 +145,15 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=EMBEDDED_FOLDER)
     arguments = parser.parse_args()
     by_phase = dict(list(read_tumors(arguments.table).groupby("temps_inj")))
-    aucs = {code: nested_auc(by_phase[code], SHAPE + INTENSITY) for code in (*PHASES, "VEIN")}
-    names = {code: phase.label for code, phase in PHASES.items()} | {"VEIN": "a phase of unknown timing, not used,"}
-    every_phase = "; ".join(f"{names[code]} {auc}" for code, auc in aucs.items())
+    aucs = {phase: cross_validated_auc(by_phase[code]) for code, phase in PHASES.items()}
+    every_phase = "; ".join(f"{phase.label} {auc}" for phase, auc in aucs.items())
     digest = hashlib.sha256(arguments.table.read_bytes()).hexdigest()
     for code, phase in PHASES.items():
-        model = train(by_phase[code], phase, aucs[code], every_phase, digest)
-        save_model(model, arguments.output / f"{model.name}.json")
-        print(f"{model.name}: AUC {model.validation.auc}")
+        path = arguments.output / f"{HCC_VS_OTHER}-{phase}.json"
+        path.unlink(missing_ok=True)
+        if aucs[phase].low > 0.5:
+            save_model(train(by_phase[code], phase, aucs[phase], every_phase, digest), path)
+        print(f"{path.stem}: AUC {aucs[phase]}{'' if path.exists() else ', so it is not shipped'}")
 
 
 if __name__ == "__main__":

@@ -32,7 +32,9 @@ class ModelPanel(Panel):
         self._showFields(models[0], state.prediction)
         prediction = state.prediction if state.prediction and state.prediction.entered == self._fields.entered else None
         ui.runButton.enabled = state.refusal is None and prediction is None
-        outOfDate = "The earlier result is out of date: what it came from has changed." * state.out_of_date
+        outOfDate = (
+            "The earlier result is out of date: the model, or what it was run on, has changed." * state.out_of_date
+        )
         controls.showText(
             ui.stateLabel, paragraph(outOfDate, controls.ATTENTION) + paragraph(state.refusal or "", controls.ATTENTION)
         )

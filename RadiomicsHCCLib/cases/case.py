@@ -73,10 +73,18 @@ class Exam:
     def images_of(self, phase: Phase) -> list[CaseImage]:
         return [image for image in self.images if self.phase_of(image) is phase]
 
+    def image_of(self, phase: Phase) -> CaseImage | None:
+        """The image that stands for a phase: the one that is hung, registered to and measured.
+
+        Of several it is the last. Of arterial images that is most often the late one, which LI-RADS prefers.
+        """
+        return next(reversed(self.images_of(phase)), None)
+
     @property
     def reference_image(self) -> CaseImage:
         """The image that the other phases, and other exams, are registered to."""
-        return min(self.images, key=lambda image: _REFERENCE_ORDER.index(image.phase))
+        best = min(self.images, key=lambda image: _REFERENCE_ORDER.index(image.phase))
+        return best if best.phase is Phase.UNASSIGNED else self.image_of(self.phase_of(best)) or best
 
 
 @dataclass(frozen=True)

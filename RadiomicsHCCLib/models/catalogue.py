@@ -10,7 +10,7 @@ from RadiomicsHCCLib.terms import Phase
 
 EMBEDDED_FOLDER = Path(__file__).with_name("embedded")
 HCC_VS_OTHER = "hcc-vs-other"
-PHASE_PREFERENCE = (Phase.PORTAL, Phase.DELAYED, Phase.ARTERIAL)
+PHASE_PREFERENCE = (Phase.PORTAL, Phase.DELAYED)
 
 
 @cache
@@ -28,6 +28,11 @@ def find_models(name_or_path: str) -> tuple[Model, ...]:
         return (load_model(Path(name_or_path)),)
     names = ", ".join((HCC_VS_OTHER, *(model.name for model in embedded_models())))
     raise InputError(f"{name_or_path} is neither a model file nor an embedded model ({names}).")
+
+
+def family(name: str) -> str:
+    """The name that a model shares with those for other phases. Only the embedded models have such."""
+    return HCC_VS_OTHER if name.startswith(f"{HCC_VS_OTHER}-") else name
 
 
 def library(folder: Path) -> list[tuple[Model, ...]]:

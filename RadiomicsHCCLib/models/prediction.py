@@ -3,19 +3,21 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features import FeatureSettings, Measurement, measure
 from RadiomicsHCCLib.models import outline_changes
+from RadiomicsHCCLib.models.catalogue import HCC_VS_OTHER, family
 from RadiomicsHCCLib.models.channels import Channel, Region
 from RadiomicsHCCLib.models.model import Auc, Model
 from RadiomicsHCCLib.models.scoring import Score, score
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.segmentation.regions import largest_slices
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _DRIVERS_SHOWN = 5
 
 
@@ -95,6 +97,11 @@ class Prediction:
             )
             for driver in self.score.drivers[:_DRIVERS_SHOWN]
         ]
+
+
+def migrate(content: dict[str, Any], version: int) -> dict[str, Any]:
+    """The embedded models of format version 1 mostly scored the outline's shape, so their results are out of date."""
+    return content | {"made_from": ""} if family(content["model"]) == HCC_VS_OTHER else content
 
 
 def _figure(value: float) -> str:

@@ -109,9 +109,12 @@ class CaseRegions:
 
 
 def image_for(exam: Exam, channel: Channel, outlined: str | None = None) -> CaseImage | None:
-    """Of several images of that phase, the one that was outlined, or else the first."""
-    images = exam.images_of(channel.phase) if channel.phase else []
-    return min(images, key=lambda image: image.id != outlined, default=None)
+    """Of several images of that phase, the one that was outlined, or else the one that is hung."""
+    if channel.phase is None:
+        return None
+    return next(
+        (image for image in exam.images_of(channel.phase) if image.id == outlined), exam.image_of(channel.phase)
+    )
 
 
 def store_liver(reading: Reading, image_id: str, liver: sitk.Image) -> None:
@@ -130,7 +133,10 @@ def liver_files(reading: Reading, exams: Sequence[Exam], automatic: bool = False
 
 def exam_state(exam: Exam) -> object:
     """With `liver_state`, what a stored result rests on."""
-    return [exam.modality, exam.agent, [[image.id, exam.phase_of(image)] for image in exam.images]]
+    phases = [[image.id, exam.phase_of(image)] for image in exam.images]
+    # The choice among several images of a phase is named only where there is one, so other results stay current.
+    chosen = [exam.image_of(phase) for phase in aligning.DYNAMIC_PHASES if len(exam.images_of(phase)) > 1]
+    return [exam.modality, exam.agent, phases, *(image.id for image in chosen if image)]
 
 
 def liver_state(reading: Reading, exam: Exam) -> list[str]:

@@ -18,8 +18,7 @@ def images_to_hang(
 
 
 def _row(exam: Exam, observation: Observation, asked_for: str | None) -> list[str]:
-    # Of several arterial images the last is most often the late arterial one, which LI-RADS prefers.
-    row = [images[-1].id for phase in DYNAMIC_PHASES if (images := exam.images_of(phase))]
+    row = [image.id for phase in DYNAMIC_PHASES if (image := exam.image_of(phase))]
     row += [image.id for image in exam.images if image.id not in row][: max(_USUAL_COLUMNS - len(row), 0)]
     sighting = observation.on(exam.id)
     needed = [

@@ -20,7 +20,9 @@ def why_refused(reading: Reading, number: int | None, exam: Exam, models: Sequen
         return refusal
     if number is None:
         return "Add or select an observation first."
-    return why_not_this_lesion(reading, number, exam, models[0].cancers_only)
+    outline = reading.read.observation(number).on(exam.id).outline
+    refusal = why_not_this_lesion(reading, number, exam, models[0].cancers_only)
+    return refusal or (models[0].why_not_for_outline(outline.method) if outline else None)
 
 
 def fitting(exam: Exam, models: Sequence[Model]) -> list[Model]:

@@ -10,6 +10,7 @@ from RadiomicsHCCLib.cases.read import Outline
 from RadiomicsHCCLib.cases.reading import Reading
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models import prediction as prediction_format
+from RadiomicsHCCLib.models.catalogue import family
 from RadiomicsHCCLib.models.model import Model
 from RadiomicsHCCLib.models.prediction import Prediction, predict
 from RadiomicsHCCLib.models.table_inputs import input_columns
@@ -35,29 +36,26 @@ class ModelState:
 
 def model_state(reading: Reading, number: int | None, exam: Exam, models: Sequence[Model]) -> ModelState:
     number = None if models[0].scores_the_liver else number
-    path = _result_path(reading, number, exam, models)
+    stored = [each for each in _stored(reading, number, exam) if family(each.model) == family(models[0].name)]
     if refusal := why_refused(reading, number, exam, models):
-        return ModelState(refusal=refusal, out_of_date=path.exists())
-    if not path.exists():
-        return ModelState()
-    stored = _stored(path)
-    is_current = stored.model_digest in (model.digest for model in models) and _is_current(
-        stored, reading, number, exam
-    )
-    return ModelState(stored) if is_current else ModelState(out_of_date=True)
+        return ModelState(refusal=refusal, out_of_date=bool(stored))
+    digests = [model.digest for model in models]
+    current = [each for each in stored if each.model_digest in digests and _is_current(each, reading, number, exam)]
+    return ModelState(current[0]) if current else ModelState(out_of_date=bool(stored))
 
 
 def current_predictions(reading: Reading, number: int | None, exam: Exam) -> tuple[Prediction, ...]:
     """Of whichever models were run, also of those that are no longer at hand."""
+    current = (each for each in _stored(reading, number, exam) if _is_current(each, reading, number, exam))
+    return tuple(sorted(current, key=lambda each: each.title))
+
+
+def _stored(reading: Reading, number: int | None, exam: Exam) -> list[Prediction]:
     pattern = reading.result_path(number, exam.id, "model-*")
-    stored = map(_stored, sorted(pattern.parent.glob(pattern.name)))
-    return tuple(
-        sorted((each for each in stored if _is_current(each, reading, number, exam)), key=lambda each: each.title)
-    )
-
-
-def _stored(path: Path) -> Prediction:
-    return read_record(path, Prediction, prediction_format.FORMAT_VERSION)
+    return [
+        read_record(path, Prediction, prediction_format.FORMAT_VERSION, prediction_format.migrate)
+        for path in sorted(pattern.parent.glob(pattern.name))
+    ]
 
 
 def _is_current(stored: Prediction, reading: Reading, number: int | None, exam: Exam) -> bool:
@@ -114,6 +112,8 @@ def run_model(
         if outline and needs_registration(reading, number, exam, [model]):
             drawn_on = exam.phase_of(reading.case.image(outline.image)).label
             notes.append(f"The outline was drawn on the {drawn_on} image and moved, in its own shape, by registration.")
+        if outline and model.outline_caution:
+            notes.append(model.outline_caution)
         made_from = _inputs_digest(reading, number, exam)  # now that any liver has been outlined
         result = predict(model, scans, clinical, part(progress, 0.6, 1))
         result = replace(result, notes=(*result.notes, *notes), made_from=made_from, from_case=from_case, entered=typed)

@@ -33,7 +33,7 @@ class StoredMap:
 def channels_for(exam: Exam, model: Model | None) -> tuple[Channel, ...]:
     if model:
         return model.channels
-    phases = [phase for phase in aligning.DYNAMIC_PHASES if exam.images_of(phase)] or [
+    phases = [phase for phase in aligning.DYNAMIC_PHASES if exam.image_of(phase)] or [
         exam.phase_of(exam.reference_image)
     ]
     return on_phases(*phases, region=Region.WINDOW)

@@ -10,10 +10,11 @@ from RadiomicsHCCLib.models.outline_changes import small_changes
 from RadiomicsHCCLib.models.scoring import score
 from RadiomicsHCCLib.segmentation.lesion import outline_lesion
 from scripts import train_embedded_models as training
+from Testing.benchmarks.embedded_models import outline_effects
 from Testing.Lib.models.one_scan import predict
 from Testing.shapes import ball
 
-PORTAL, DELAYED, ARTERIAL = embedded_models()
+PORTAL, DELAYED = embedded_models()
 
 
 @pytest.fixture(scope="module")
@@ -33,19 +34,31 @@ def test_tumors_that_share_images_are_one_patient(tumors):
     assert (len(patient), patient.nunique()) == (147, 146)
 
 
-@pytest.mark.parametrize(("code", "model"), [("PORT", PORTAL), ("TARD", DELAYED), ("ART", ARTERIAL)])
+@pytest.mark.parametrize(("code", "model"), [("PORT", PORTAL), ("TARD", DELAYED)])
 def test_shipped_file_predicts_as_a_fresh_fit_does(tumors, code, model):
     rows = tumors[tumors["temps_inj"] == code]
-    x = training.inputs(rows, training.SHAPE + training.INTENSITY)
-    expected = training.fit(x, rows["hcc"].to_numpy(), rows["patient"].to_numpy()).predict_proba(x)[:, 1]
+    x = training.inputs(rows, training.INTENSITY)
+    expected = training.fit(x, rows["hcc"].to_numpy()).predict_proba(x)[:, 1]
     assert [score(model, row).probability for row in rows.to_dict("records")] == pytest.approx(expected, abs=1e-6)
 
 
 def test_validation_finds_nothing_in_shuffled_labels(tumors, monkeypatch):
     monkeypatch.setattr(training, "REPEATS", 2)
     rows = tumors[tumors["temps_inj"] == "PORT"]
-    auc = training.nested_auc(rows.assign(hcc=np.random.default_rng(0).permutation(rows["hcc"])), training.SHAPE)
+    auc = training.cross_validated_auc(rows.assign(hcc=np.random.default_rng(0).permutation(rows["hcc"])))
     assert auc.low < 0.5 < auc.high
+
+
+def test_only_phases_whose_interval_excludes_chance_have_a_model(tumors):
+    assert all(model.validation.auc.low > 0.5 for model in embedded_models())
+    assert training.cross_validated_auc(tumors[tumors["temps_inj"] == "ART"]).low < 0.5
+
+
+def test_our_outline_of_real_tumours_scores_as_the_published_one_does(shared_data):
+    for moves in outline_effects(shared_data, shifts=(200,), scans="00[0-5]").values():
+        assert len(moves) >= 8
+        assert abs(moves.mean()) <= 0.03
+        assert np.abs(moves).mean() <= 0.07
 
 
 def test_card_states_the_limits():
@@ -53,7 +66,7 @@ def test_card_states_the_limits():
     for expected in (
         "59% of them HCC",
         "no benign lesion",
-        "Shape alone: AUC",
+        "no shape",
         "chosen after seeing",
         "never been validated",
     ):
@@ -67,7 +80,6 @@ def test_gain_and_storage_orientation_leave_the_probability_alone(real_lesion):
     assert changed.score.probability == pytest.approx(result.score.probability, abs=1e-4)
     low, high = result.outline_range
     assert low <= result.score.probability <= high
-    assert high - low > 0.02
     log_odds = DELAYED.steps[0].operation.intercept + sum(driver.log_odds for driver in result.score.drivers)
     assert result.score.probability == pytest.approx(1 / (1 + math.exp(-log_odds)))
 

@@ -9,9 +9,14 @@ from RadiomicsHCCLib.criteria.category import Category
 from RadiomicsHCCLib.criteria.features import Benign
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.catalogue import embedded_models
-from RadiomicsHCCLib.terms import Agent, Modality, Phase
+from RadiomicsHCCLib.models.channels import Channel
+from RadiomicsHCCLib.models.model import load_model
+from RadiomicsHCCLib.terms import Agent, Modality, OutlineMethod, Phase
 from RadiomicsHCCLib.workflows import editing, outlining, predicting
+from RadiomicsHCCLib.workflows.case_regions import image_for
+from RadiomicsHCCLib.workflows.hanging import images_to_hang
 from RadiomicsHCCLib.workflows.importing import import_images
+from Testing.Lib.cases.test_released_formats import FORMAT_1
 from Testing.small_case import BALL, make_small_case
 
 MODELS = embedded_models()
@@ -91,7 +96,7 @@ def test_correcting_a_phase_outdates_the_result_and_changes_the_model(reading):
 
 def test_a_gadoxetate_series_named_delayed_gets_no_delayed_model(tmp_path):
     reading = outlined(make_small_case(tmp_path / "case", phases=("delayed",)), Caliper("image1", *BALL))
-    with pytest.raises(InputError, match="needs a portal venous or delayed or arterial"):
+    with pytest.raises(InputError, match="needs a portal venous or delayed phase"):
         run(editing.correct_exam(reading, "exam1", agent=Agent.GADOXETATE))
 
 
@@ -101,11 +106,31 @@ def test_an_arterial_outline_is_carried_in_its_own_shape_to_the_portal_phase(pha
     (arterial,) = reading.case.exam().images_of(Phase.ARTERIAL)
     ends = (phantom.current.to_phase(end, Phase.ARTERIAL) for end in phantom.current.lesions[0].caliper)
     reading = outlined(reading, Caliper(arterial.id, *ends))
-    carried, in_place = run(reading), run(reading, models=MODELS[2:])
+    on_arterial = replace(MODELS[0], channels=(Channel("", Phase.ARTERIAL),))
+    carried, in_place = run(reading), run(reading, models=[on_arterial])
     assert carried.model == "hcc-vs-other-portal"
     assert any("drawn on the arterial image" in note for note in carried.notes)
-    for name in ("original_shape_MeshVolume", "original_shape_Sphericity"):
-        assert carried.features[name] == pytest.approx(in_place.features[name], rel=0.05)
+    volume = "original_shape_MeshVolume"
+    assert carried.features[volume] == pytest.approx(in_place.features[volume], rel=0.05)
+
+
+def test_shape_inputs_are_not_applied_to_an_outline_made_in_another_way(reading):
+    with_shape = load_model(FORMAT_1 / "model.json")
+    assert "does not record how" in " ".join(run(reading, models=[with_shape]).details())
+    with pytest.raises(InputError, match="made from one caliper line"):
+        run(reading, models=[replace(with_shape, outlines={OutlineMethod.DRAWN: 140})])
+    assert run(reading, models=[replace(with_shape, outlines={OutlineMethod.LINE: 140})]).score.probability
+
+
+@pytest.mark.parametrize("phase", [Phase.ARTERIAL, Phase.PORTAL, Phase.DELAYED])
+def test_of_several_images_of_a_phase_the_one_that_is_hung_is_measured(reading, phase):
+    for image_id in ("image2", "image3"):
+        reading = editing.assign_phase(reading, image_id, phase)
+    reading = editing.assign_phase(reading, "image4", Phase.TRANSITIONAL)
+    exam = reading.case.exam()
+    hung, _ = images_to_hang(reading, exam, None, None, None)
+    assert hung[1] == image_for(exam, Channel("", phase), exam.reference_image.id).id == "image3"
+    assert image_for(exam, Channel("", phase), outlined="image2").id == "image2"
 
 
 def test_a_caliper_on_another_lesion_takes_back_the_outlines_acceptance(reading):
