@@ -1,5 +1,7 @@
 """Finding a lesion of the fixed image on the moving one. Nothing here needs `itk`."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +20,7 @@ SURROUNDINGS_MM = 30.0
 MIN_LOCAL_SIMILARITY = 0.15
 MAX_RESIDUAL_MM = 4.5
 NEGLIGIBLE_TURN_MM = 1.0
+DEEPEST_BREATH_MM = 35.0
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,28 @@ def _local_problem(
     if residual_mm > MAX_RESIDUAL_MM:
         return f"The anatomy around this lesion is about {residual_mm:.0f} mm out of line."
     return None
+
+
+def breathing_shift(fixed: sitk.Image, moving: sitk.Image, point: Point, radius_mm: float) -> Point | None:
+    """How far the anatomy around a lesion lies from one phase to another that has not been registered.
+
+    It is good to about a voxel of the working grid, and is None where no shift makes the two alike.
+    """
+    grid = Grid.around(np.array([point], float), SPACING_MM, radius_mm + DEEPEST_BREATH_MM)
+    if not contains(fixed, np.array(point)) or not contains(moving, np.array(point)):
+        return None
+    near = [coarsen(crop(image, grid.ends, DEEPEST_BREATH_MM)) for image in (fixed, moving)]
+
+    def edges(image: sitk.Image, shift: Sequence[float] = (0.0, 0.0, 0.0)) -> np.ndarray:
+        values = grid.sample(image, sitk.TranslationTransform(3, shift))
+        return edge_directions(values, np.isfinite(values))
+
+    here = edges(near[0])
+    x, y, z = (best_shift(here, edges(near[1])) * SPACING_MM).tolist()
+    holds = (
+        math.hypot(x, y, z) <= DEEPEST_BREATH_MM and agreement(here, edges(near[1], (x, y, z))) >= MIN_LOCAL_SIMILARITY
+    )
+    return (x, y, z) if holds else None
 
 
 def carry_outline(
