@@ -12,6 +12,17 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.progress import Progress
 
 
+def cache_folder() -> Path:
+    """The user's own folder for what can be fetched or made again."""
+    if chosen := os.environ.get("RADIOMICS_HCC_CACHE"):
+        return Path(chosen).expanduser()
+    if sys.platform == "win32":
+        return Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData" / "Local") / "RadiomicsHCC"
+    if sys.platform == "darwin":
+        return Path.home() / "Library" / "Caches" / "RadiomicsHCC"
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "RadiomicsHCC"
+
+
 def download(wanted: Sequence[str], folder: Path, options: Sequence[str], progress: Progress) -> None:
     command = [sys.executable, "-X", "utf8", "-m", "pip", "download", "--no-deps", "--only-binary=:all:", "--no-input"]
     command += ["--no-cache-dir", "--disable-pip-version-check", "--retries=2", f"--dest={folder.absolute()}"]

@@ -91,9 +91,9 @@ class CaseScene:
     def _load(self, imageId: str) -> Any:
         reading = self._session.reading
         path = reading.image_path(imageId)
-        volume = slicer.modules.volumes.logic().AddArchetypeVolume(str(path), imageId, 0) if path.is_file() else None
+        volume = slicer.modules.volumes.logic().AddArchetypeVolume(str(path), imageId, 0)
         if volume is None:
-            raise InputError(f"{path} is missing or damaged. Restore it, or import the exam into a new case.")
+            raise InputError(f"{path} could not be loaded. Is there enough memory?")
         if window := self._window(imageId, volume):
             volume.GetDisplayNode().SetAutoWindowLevel(False)
             volume.GetDisplayNode().SetWindowLevelMinMax(*window)

@@ -78,9 +78,8 @@ class ImagesPanel(Panel):
         if exam.proposed_agent:
             ui.confirmAgentButton.text = f"Confirm {exam.proposed_agent.label}"
         self._showImages(exam)
-        ui.doubtLabel.text = "".join(
-            controls.paragraph(text, controls.ATTENTION) for text in editing.doubts(session.reading.case, exam)
-        )
+        doubts = editing.doubts(session.reading.folder, session.reading.case, exam)
+        ui.doubtLabel.text = "".join(controls.paragraph(text, controls.ATTENTION) for text in doubts)
         aligned, others = aligning.aligned_phases(session.reading, exam)
         ui.alignButton.enabled = aligned < others
         controls.showText(
@@ -126,7 +125,7 @@ class ImagesPanel(Panel):
             controls.fillRow(table, row, ("", "", _timing(image), f"{series}\n{_certainty(image)}"))
             combo.toolTip = controls.paragraph(image.proposal.reason)
             table.item(row, 3).setToolTip(controls.paragraph(image.proposal.reason, lead=series))
-            if thumbnails:
+            if thumbnails and image.id in thumbnails:
                 table.item(row, 0).setIcon(qt.QIcon(controls.pixmap(thumbnails[image.id])))
 
     def _onPhaseChosen(self, imageId: str, phases: tuple[Phase, ...], index: int) -> None:

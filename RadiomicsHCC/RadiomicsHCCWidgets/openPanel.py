@@ -8,9 +8,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from RadiomicsHCCLib.cases.reading import DEFAULT_READER, DEFAULT_ROUND, is_case, require_reader_names
+from RadiomicsHCCLib.cases.reading import DEFAULT_READER, DEFAULT_ROUND, has_case_images, is_case, require_reader_names
 from RadiomicsHCCLib.cases.study import is_study
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.terms import CASE_FILE
 from RadiomicsHCCLib.workflows import case_folders, importing, scene_import
 from RadiomicsHCCLib.workflows.demo import make_sample_case
 from RadiomicsHCCLib.workflows.importing import DifferentPatientsError, Imported, Stated
@@ -73,7 +74,27 @@ class OpenPanel(Panel):
         if chosen and is_study(chosen):
             self._onStudy(chosen)
         elif chosen:
-            self._open(chosen) if is_case(chosen) else self._import([chosen], Stated())
+            self._openOrImport(chosen)
+
+    def _openOrImport(self, folder: Path) -> None:
+        if is_case(folder):
+            self._open(folder)
+        elif has_case_images(folder):
+            self.session.status.ask(
+                f"This case has lost its {CASE_FILE}. Its own export mends it, and every read is kept.",
+                "Choose the folder…",
+                lambda: self._mend(folder, [dialogs.folder(self.widget, "The case's export")]),
+                (
+                    "Zip or files…",
+                    lambda: self._mend(folder, dialogs.filesToOpen(self.widget, "The case's export", _FILES)),
+                ),
+            )
+        else:
+            self._import([folder], Stated())
+
+    def _mend(self, folder: Path, chosen: Sequence[Path | None]) -> None:
+        if sources := [path for path in chosen if path]:
+            self.session.run(partial(importing.import_images, sources, folder, Stated()), self._onImported)
 
     def _onFiles(self) -> None:
         if chosen := dialogs.filesToOpen(self.widget, "Open a zip or image files", _FILES):
@@ -129,7 +150,7 @@ class OpenPanel(Panel):
         )
 
     def _onImported(self, imported: Imported) -> None:
-        if not imported.added:
+        if not imported.added and not imported.restored:
             self.session.status.warn("The case has all of these images already.")
         elif self.widget.visible or not self.session.isOpen or imported.folder == self.session.reading.folder:
             self._open(imported.folder)

@@ -13,21 +13,22 @@ import SimpleITK as sitk
 from RadiomicsHCCLib.cases import case as case_format
 from RadiomicsHCCLib.cases import read as read_format
 from RadiomicsHCCLib.cases.case import Case
+from RadiomicsHCCLib.cases.image_files import require_image
 from RadiomicsHCCLib.cases.lock import locked
-from RadiomicsHCCLib.cases.matches import MATCHES_FILE
 from RadiomicsHCCLib.cases.read import Outline, Read
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.found import Patient
 from RadiomicsHCCLib.imaging.masks import read_segments
+from RadiomicsHCCLib.imaging.provenance import Provenance, with_provenance
 from RadiomicsHCCLib.imaging.volumes import read_blank, read_volume
-from RadiomicsHCCLib.storage import read_record, write_record
+from RadiomicsHCCLib.storage import DamagedRecordError, read_record, write_record
 from RadiomicsHCCLib.terms import CASE_FILE
 
 READ_FILE = "read.json"
 DEFAULT_READER = "reader1"
 DEFAULT_ROUND = "1"
 
-_RECORDS = (CASE_FILE, READ_FILE, MATCHES_FILE)
-_PARTS = {"images", "registrations", "livers", "outlines", "results"}
+_MEND = "Import the same exports into this folder again, which mends the case and keeps every read."
 _FOLDER_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w([\w .'-]{0,38}\w)?")
 
 
@@ -48,7 +49,20 @@ class Reading:
         return read_folder(self.folder, self.read.reader, self.read.round)
 
     def image_path(self, image_id: str) -> Path:
-        return _inside(self.folder, self.case.image(image_id).file)
+        """The image's file, once it is known to hold that image."""
+        image = self.case.image(image_id)
+        path = inside(self.folder, image.file)
+        require_image(path, image.fingerprint)
+        return path
+
+    def require_own_images(self) -> None:
+        """Refuse a case in which any image was replaced. One that is only missing stops just the work that needs it."""
+        for image in (image for exam in self.case.exams for image in exam.images):
+            if self.has_file(image.id):
+                self.image_path(image.id)
+
+    def has_file(self, image_id: str) -> bool:
+        return inside(self.folder, self.case.image(image_id).file).is_file()
 
     def image(self, image_id: str) -> sitk.Image:
         return _volume(self.image_path(image_id), self.case.image(image_id).fingerprint)
@@ -57,8 +71,14 @@ class Reading:
         """Zeros on the image's grid: quick, for when only the geometry matters."""
         return _blank(self.image_path(image_id), self.case.image(image_id).fingerprint)
 
+    def mask_reference(self, image_id: str) -> sitk.Image:
+        """The grid for a mask file of the user's, which knows its patient and exam so that another's is refused."""
+        image, patient = self.case.image(image_id), self.case.exam_of(image_id).patient or Patient()
+        source = Provenance(patient, image.study_instance_uid, image.frame_of_reference_uid, image.slices)
+        return with_provenance(self.blank(image_id), source)
+
     def outline_path(self, outline: Outline) -> Path:
-        return _inside(self.read_folder, outline.file)
+        return inside(self.read_folder, outline.file)
 
     def mask(self, outline: Outline) -> sitk.Image:
         segments = read_segments(self.outline_path(outline), self.blank(outline.image))
@@ -76,17 +96,17 @@ class Reading:
         return outline is not None and outline.accepted_digest == self.outline_digest(outline)
 
     def registration_folder(self, fixed_id: str, moving_id: str) -> Path:
-        return _inside(self.folder, f"registrations/{fixed_id}_{moving_id}")
+        return inside(self.folder, f"registrations/{fixed_id}_{moving_id}")
 
     def liver_path(self, image_id: str, automatic: bool = False) -> Path:
         """The reader's own outline of the liver, or the one that was made for all readers."""
         if automatic:
-            return _inside(self.folder, f"livers/{image_id}.seg.nrrd")
-        return _inside(self.read_folder, f"outlines/liver-{image_id}.seg.nrrd")
+            return inside(self.folder, f"livers/{image_id}.seg.nrrd")
+        return inside(self.read_folder, f"outlines/liver-{image_id}.seg.nrrd")
 
     def result_path(self, number: int | None, exam_id: str, name: str) -> Path:
         """Without a number, for a result about the whole liver."""
-        return _inside(
+        return inside(
             self.read_folder, f"results/{f'observation{number}' if number else 'liver'}-{exam_id}-{name}.json"
         )
 
@@ -95,13 +115,8 @@ def is_case(folder: Path) -> bool:
     return (folder / CASE_FILE).is_file()
 
 
-def refuse_case_file(output: Path) -> None:
-    """An output may lie in a case's folder, but not among the case's own files."""
-    target = output.resolve()
-    for folder in filter(is_case, target.parents):
-        parts = [part.lower() for part in target.relative_to(folder).parts]
-        if parts[-1] in _RECORDS or _PARTS.intersection(parts):
-            raise InputError(f"{output} is a file of the case itself. Choose another name.")
+def has_case_images(folder: Path) -> bool:
+    return any(folder.glob("images/exam*/image*.nrrd"))
 
 
 def stored_reads(folder: Path) -> list[tuple[str, str]]:
@@ -114,8 +129,13 @@ def stored_reads(folder: Path) -> list[tuple[str, str]]:
 
 def load_case(folder: Path) -> Case:
     if not is_case(folder):
+        if has_case_images(folder):
+            raise InputError(f"{folder} has lost its {CASE_FILE}. {_MEND}")
         raise InputError(f"{folder} is not a case: it has no {CASE_FILE}. Import images into it first.")
-    return read_record(folder / CASE_FILE, Case, case_format.FORMAT_VERSION)
+    try:
+        return read_record(folder / CASE_FILE, Case, case_format.FORMAT_VERSION)
+    except DamagedRecordError as error:
+        raise InputError(f"{error} If you have no copy of it, move it out of the folder. {_MEND}") from error
 
 
 def write_case(folder: Path, case: Case) -> None:
@@ -145,7 +165,7 @@ def save(before: Reading, after: Reading) -> Reading:
             write_record(before.read_folder / READ_FILE, after.read, read_format.FORMAT_VERSION)
         for file in before.read.outline_files - after.read.outline_files:
             with suppress(OSError):  # left behind, it does no harm
-                _inside(before.read_folder, file).unlink()
+                inside(before.read_folder, file).unlink()
     else:
         _save_case(before, after)
     return after
@@ -167,11 +187,14 @@ def _load_read(folder: Path, case: Case, reader: str, round_name: str) -> Read:
     path = read_folder(folder, reader, round_name) / READ_FILE
     if not path.exists():
         return Read(case.id, reader, round_name)
-    read = read_record(path, Read, read_format.FORMAT_VERSION)
+    read = read_record(path, Read, read_format.FORMAT_VERSION, read_format.migrate)
     if read.case_id != case.id:
         raise InputError(f"{path} belongs to another case. Was it copied here?")
     if read_folder(folder, read.reader, read.round) != path.parent:
         raise InputError(f"{path} belongs to reader {read.reader}, round {read.round}. Was it copied here?")
+    exams, images = {exam.id for exam in case.exams}, {image.id for exam in case.exams for image in exam.images}
+    if lacking := sorted((read.exam_ids - exams) | (read.image_ids - images)):
+        raise InputError(f"{path} refers to {', '.join(lacking)}, which {CASE_FILE} does not list. {_MEND}")
     return read
 
 
@@ -193,7 +216,7 @@ def _as_spelt_in(parent: Path, name: str) -> Path:
     return decomposed if decomposed != usual and not usual.exists() and decomposed.exists() else usual
 
 
-def _inside(folder: Path, relative: str) -> Path:
+def inside(folder: Path, relative: str) -> Path:
     as_windows = PureWindowsPath(relative)  # the stricter reading: it knows both separators, and drives
     if as_windows.anchor or ".." in as_windows.parts:
         raise InputError(f"{folder} is damaged: it refers to '{relative}', which lies outside it.")

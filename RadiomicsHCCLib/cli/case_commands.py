@@ -53,9 +53,12 @@ def import_sources(arguments: argparse.Namespace) -> None:
     stated = Stated(arguments.date, arguments.modality, same_patient=arguments.same_patient)
     imported = import_images(arguments.sources, arguments.case, stated, console.stderr_progress())
     if arguments.json:
-        console.print_json({"exams": exams_as_json(imported.folder, imported.case), "skipped": imported.skipped})
+        exams = exams_as_json(imported.folder, imported.case)
+        console.print_json({"exams": exams, "skipped": imported.skipped, "restored": imported.restored})
     else:
-        print(*exams_as_lines(imported.case), sep="\n")
+        print(*exams_as_lines(imported.folder, imported.case), sep="\n")
+        if imported.restored:
+            print(f"Put back {imported.restored} of the case's images, whose files were missing or changed.")
         for skipped in imported.skipped:
             print(f"Left out: {skipped.source}. {skipped.reason}")
 
@@ -91,7 +94,7 @@ def exams_as_json(folder: Path, case: Case) -> list[dict[str, object]]:
     ]
 
 
-def exams_as_lines(case: Case) -> Iterator[str]:
+def exams_as_lines(folder: Path, case: Case) -> Iterator[str]:
     for exam in case.by_date:
         agent = exam.agent.label if exam.agent else f"agent not confirmed. {exam.agent_reason}".strip()
         yield f"{exam.id}: {exam.label}{' (synthetic)' if exam.synthetic else ''}, {agent}"
@@ -100,4 +103,4 @@ def exams_as_lines(case: Case) -> Iterator[str]:
             why = f"{proposal.phase.label}, {proposal.confidence} confidence. {proposal.reason}"
             yield f"  {image.id:8} {image.phase:14} {image.description}"
             yield f"{'':26}{'Set by a reader.' if image.phase_confirmed else 'Proposed: ' + why}"
-    yield from dict.fromkeys(f"Note: {doubt}" for exam in case.by_date for doubt in doubts(case, exam))
+    yield from dict.fromkeys(f"Note: {doubt}" for exam in case.by_date for doubt in doubts(folder, case, exam))

@@ -2,8 +2,6 @@
 
 import hashlib
 import math
-import os
-import sys
 import tempfile
 import zipfile
 import zlib
@@ -11,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from RadiomicsHCCLib.downloads import download
+from RadiomicsHCCLib.downloads import cache_folder, download
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.segmentation.liver_network import Weights
@@ -57,7 +55,7 @@ _LAST_BIAS_OFFSET = 13_968
 
 def weights_path() -> Path:
     """Where the weights are kept for this user, whether or not they are there yet."""
-    return _cache_folder() / "pyliverlesionseg-0.3-liver.hdf5"
+    return cache_folder() / "pyliverlesionseg-0.3-liver.hdf5"
 
 
 def have_weights() -> bool:
@@ -97,16 +95,6 @@ def load_weights(path: Path) -> Weights:
         )
     kernels = (np.frombuffer(content, "<f4", math.prod(shape), offset).reshape(shape) for shape, offset in _KERNELS)
     return Weights(tuple(kernels), float(np.frombuffer(content, "<f4", 1, _LAST_BIAS_OFFSET)[0]))
-
-
-def _cache_folder() -> Path:
-    if chosen := os.environ.get("RADIOMICS_HCC_CACHE"):
-        return Path(chosen).expanduser()
-    if sys.platform == "win32":
-        return Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData" / "Local") / "RadiomicsHCC"
-    if sys.platform == "darwin":
-        return Path.home() / "Library" / "Caches" / "RadiomicsHCC"
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "RadiomicsHCC"
 
 
 def download_package(folder: Path, progress: Progress) -> Path:

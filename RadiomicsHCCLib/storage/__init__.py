@@ -1,9 +1,18 @@
 """Atomic writes, and dataclasses as versioned JSON files."""
 
 from RadiomicsHCCLib.storage.atomic import move, replacing, write_text
-from RadiomicsHCCLib.storage.records import digest, from_json, read_json, read_record, to_json, write_record
+from RadiomicsHCCLib.storage.records import (
+    DamagedRecordError,
+    digest,
+    from_json,
+    read_json,
+    read_record,
+    to_json,
+    write_record,
+)
 
 __all__ = [
+    "DamagedRecordError",
     "digest",
     "from_json",
     "move",

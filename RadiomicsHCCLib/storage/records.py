@@ -20,6 +20,10 @@ Migration = Callable[[dict[str, Any], int], dict[str, Any]]
 """Takes a record's JSON and its format version, and returns the JSON of the current version."""
 
 
+class DamagedRecordError(InputError):
+    """A file is there, but does not hold the record that it should."""
+
+
 def write_record(path: Path, record: Any, format_version: int) -> None:
     content = {"format_version": format_version, **to_json(record)}
     write_text(path, json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
@@ -30,7 +34,7 @@ def read_record(path: Path, kind: type[T], format_version: int, migrate: Migrati
     content = read_json(path)
     found = content.pop("format_version", None) if isinstance(content, dict) else None
     if not isinstance(found, int):
-        raise InputError(f"{path} is not a RadiomicsHCC file: it has no format_version.")
+        raise DamagedRecordError(f"{path} is not a RadiomicsHCC file: it has no format_version.")
     if found > format_version:
         raise InputError(
             f"{path} has format version {found}, and this release reads up to {format_version}. Update RadiomicsHCC."
@@ -38,9 +42,9 @@ def read_record(path: Path, kind: type[T], format_version: int, migrate: Migrati
     try:
         return from_json(kind, migrate(content, found) if migrate and found < format_version else content)
     except (KeyError, TypeError, AttributeError) as error:
-        raise InputError(f"{path} is damaged: it is not laid out as format version {found} is.") from error
+        raise DamagedRecordError(f"{path} is damaged: it is not laid out as format version {found} is.") from error
     except InputError as error:
-        raise InputError(f"{path} is damaged: {error}") from error
+        raise DamagedRecordError(f"{path} is damaged: {error}") from error
 
 
 def read_json(path: Path) -> Any:
@@ -49,7 +53,7 @@ def read_json(path: Path) -> Any:
     except OSError as error:
         raise InputError(f"{path} could not be read: {error.strerror}.") from error
     except ValueError as error:
-        raise InputError(f"{path} is not valid JSON: {error}.") from error
+        raise DamagedRecordError(f"{path} is not valid JSON: {error}.") from error
 
 
 def digest(value: Any) -> str:

@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ import numpy as np
 from RadiomicsHCCLib.cases import history
 from RadiomicsHCCLib.cases.case import Case, Exam
 from RadiomicsHCCLib.cases.read import Caliper, Observation, Outline, Read, Sighting
-from RadiomicsHCCLib.cases.reading import Reading
+from RadiomicsHCCLib.cases.reading import Reading, inside
+from RadiomicsHCCLib.cases.study import age_in_study, study_of
 from RadiomicsHCCLib.criteria.answers import Answer, BenignCall, Status
 from RadiomicsHCCLib.criteria.growth import DatedSize
 from RadiomicsHCCLib.criteria.laboratory import Analyte, LabValue
@@ -28,8 +30,10 @@ def possible_phases(modality: Modality | None) -> tuple[Phase, ...]:
     return _CT_PHASES if modality is Modality.CT else tuple(Phase)
 
 
-def doubts(case: Case, exam: Exam) -> Iterator[str]:
-    """What the reader should settle, or know, before reading this exam."""
+def doubts(folder: Path, case: Case, exam: Exam) -> Iterator[str]:
+    """What the reader should settle, or know, before reading this exam of the case in `folder`."""
+    if missing := [image.id for image in exam.images if not inside(folder, image.file).is_file()]:
+        yield f"The files of {', '.join(missing)} are missing. Import the {exam.label} into this case again."
     if exam.modality is None:
         yield "The files do not say whether this is CT or MRI. Set it."
     if undated := sum(each.date is None for each in case.exams):
@@ -60,6 +64,8 @@ def correct_exam(reading: Reading, exam_id: str, **changes: Any) -> Reading:
 
 
 def answer_patient(reading: Reading, exam_id: str, **answers: Any) -> Reading:
+    if answers.get("age_years") and study_of(reading.folder):
+        answers["age_years"] = age_in_study(answers["age_years"])
     changed = replace(history.patient_answers(reading, reading.case.exam(exam_id)), **answers)
     return _with_read(reading, replace(reading.read, patient=reading.read.patient | {exam_id: changed}))
 

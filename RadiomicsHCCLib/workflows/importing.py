@@ -2,21 +2,21 @@
 
 import datetime
 import shutil
-import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from RadiomicsHCCLib.cases.case import Case, CaseImage, Exam
-from RadiomicsHCCLib.cases.lock import LOCK_FILE, locked
-from RadiomicsHCCLib.cases.reading import is_case, load_case, write_case
+from RadiomicsHCCLib.cases.lock import locked
+from RadiomicsHCCLib.cases.reading import has_case_images, is_case, load_case, write_case
 from RadiomicsHCCLib.cases.study import is_study
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.found import FoundExam, FoundImage, Patient, Skipped
 from RadiomicsHCCLib.imaging.intake import read_sources
 from RadiomicsHCCLib.progress import Progress, silent
-from RadiomicsHCCLib.storage import move, replacing
-from RadiomicsHCCLib.terms import Agent, Modality
+from RadiomicsHCCLib.terms import CASE_FILE, Agent, Modality
+from RadiomicsHCCLib.workflows import mending
+from RadiomicsHCCLib.workflows.mending import UnlistedImage
 
 _STAGING = ".import"
 _KEPT_AS_FOUND = {field.name for field in fields(FoundImage)} & {field.name for field in fields(CaseImage)}
@@ -36,6 +36,7 @@ class Stated:
     modality: Modality | None = None
     patient: Patient | None = None
     same_patient: bool = False
+    hold_back: bool = False  # leave out each image that may identify its patient, as a study must
 
 
 @dataclass(frozen=True)
@@ -44,27 +45,30 @@ class Imported:
     case: Case
     added: int
     skipped: tuple[Skipped, ...]
+    restored: int = 0  # images of the case whose files were missing or changed
+    held: tuple[Skipped, ...] = ()
 
 
 def import_images(
     sources: Sequence[Path], folder: Path, stated: Stated | None = None, progress: Progress = silent
 ) -> Imported:
-    """Make a case, or add to one. If anything fails, the folder is left as it was."""
+    """Make a case, add to one, or mend a damaged one. If anything fails, the folder is left as it was."""
     folder = folder.resolve()
-    if any(map(is_study, folder.parents)):
+    if any(map(is_study, (folder, *folder.parents))):
         raise InputError("Images enter a study only under a pseudonym. Use `study import`, or the HCC Study module.")
-    existed = folder.exists()
-    if existed and not is_case(folder) and not _is_free(folder):
+    if folder.exists() and not _may_hold_a_case(folder):
         raise InputError(f"{folder} is neither a case nor an empty folder. Choose a new folder for the case.")
+    is_new, is_ours = not folder.exists(), False
     try:
         with locked(folder):
+            is_ours = True
             shutil.rmtree(folder / _STAGING, ignore_errors=True)  # left by an import that was killed
             try:
                 return _import(sources, folder, stated or Stated(), progress)
             finally:
                 shutil.rmtree(folder / _STAGING, ignore_errors=True)
     except BaseException:
-        if not existed:
+        if is_new and is_ours:  # Without the lock, the folder is another import's.
             discard_unfinished(folder)
         raise
 
@@ -75,14 +79,15 @@ def discard_unfinished(new_folder: Path) -> None:
         shutil.rmtree(new_folder, ignore_errors=True)
 
 
-def _is_free(folder: Path) -> bool:
+def _may_hold_a_case(folder: Path) -> bool:
+    """It is a case, what is left of one, or empty."""
     if not folder.is_dir():
         return False
-    return (folder / LOCK_FILE).exists() or all(entry.name.startswith(".") for entry in folder.iterdir())
+    return is_case(folder) or has_case_images(folder) or all(entry.name[0] == "." for entry in folder.iterdir())
 
 
 def _import(sources: Sequence[Path], folder: Path, stated: Stated, progress: Progress) -> Imported:
-    case = load_case(folder) if is_case(folder) else Case(uuid.uuid4().hex)
+    case = load_case(folder) if is_case(folder) else Case(mending.case_id_of_reads(folder))
     patients = list(case.patients)
 
     def admit(found: Sequence[Patient]) -> None:
@@ -102,38 +107,52 @@ def _import(sources: Sequence[Path], folder: Path, stated: Stated, progress: Pro
             raise error
 
     intake = read_sources(sources, folder / _STAGING, progress, admit)
+    every_image = [image for found in intake.exams for image in found.images]
+    held = [image for image in every_image if stated.hold_back and image.concerns]
     known = {image.fingerprint for exam in case.exams for image in exam.images}
-    arriving = [found for found in intake.exams if any(image.fingerprint not in known for image in found.images)]
+    arriving = {
+        found: new
+        for found in intake.exams
+        if (new := [image for image in found.images if image.fingerprint not in known and image not in held])
+    }
     # Nameless images must not take a name from the case, nor the case one from them.
     if case.exams and any(bool(found.images[0].slices or stated.patient) != bool(case.patients) for found in arriving):
         require_confirmation()
-    skipped, added = list(intake.skipped), 0
-    for found in intake.exams:
-        new = [image for image in found.images if image.fingerprint not in known]
-        skipped += [
-            Skipped(image.description, "It is in the case already.") for image in found.images if image not in new
-        ]
-        if new:
-            case = case.with_exam(_with_images(case, _exam_for(case, found, stated), new, folder))
-            added += len(new)
-    if added:
+    unlisted = mending.unlisted_images(folder, case)
+    copies = {image: copy for new in arriving.values() for image in new if (copy := mending.claim(unlisted, image))}
+    if unlisted and not copies and not case.exams:
+        raise InputError(
+            f"{folder} is a case that has lost its {CASE_FILE}, and these images are not among its own. Import its own "
+            "export to mend it, or choose a new folder."
+        )
+    restored = mending.restore_images(folder, case, every_image)
+    for found, new in arriving.items():
+        exam = _exam_for(case, found, stated, folder, [copies[image].exam_id for image in new if image in copies])
+        case = case.with_exam(_with_images(case, exam, new, folder, copies))
+    if arriving:
         case = replace(case, skipped=tuple(dict.fromkeys((*case.skipped, *intake.skipped))))
         write_case(folder, case)
-    return Imported(folder, case, added, tuple(skipped))
+    there = [
+        Skipped(each.description, "It is in the case already.") for each in every_image if each.fingerprint in known
+    ]
+    reasons = [Skipped(each.description, " ".join(why.reason for why in sorted(each.concerns))) for each in held]
+    return Imported(folder, case, sum(map(len, arriving.values())), (*intake.skipped, *there), restored, tuple(reasons))
 
 
-def _exam_for(case: Case, found: FoundExam, stated: Stated) -> Exam:
-    """The exam of the case that these images belong to, or a new one."""
+def _exam_for(case: Case, found: FoundExam, stated: Stated, folder: Path, former_ids: Sequence[str]) -> Exam:
+    """The exam of the case that these images belong to, or a new one. `former_ids` are the exams they once lay in."""
+    if len(set(former_ids)) > 1:
+        raise InputError(f"These images lay in several exams of {folder}. Import them one exam at a time.")
     date, modality = found.date or stated.date, found.modality or stated.modality
     for exam in case.exams:
         if found.study_instance_uid:
             same = any(image.study_instance_uid == found.study_instance_uid for image in exam.images)
         else:
             same = date is not None and date == exam.date
-        if same and exam.modality is modality:
+        if exam.id in former_ids or (same and exam.modality is modality and not former_ids):
             return exam
     return Exam(
-        id=f"exam{len(case.exams) + 1}",
+        id=former_ids[0] if former_ids else _new_id("exam", [exam.id for exam in case.exams], folder),
         date=date,
         modality=modality,
         images=(),
@@ -146,15 +165,22 @@ def _exam_for(case: Case, found: FoundExam, stated: Stated) -> Exam:
     )
 
 
-def _with_images(case: Case, exam: Exam, new: Sequence[FoundImage], folder: Path) -> Exam:
+def _new_id(kind: str, listed: Sequence[str], folder: Path) -> str:
+    numbers = (*(int(each.removeprefix(kind)) for each in listed), *mending.taken_numbers(folder, kind))
+    return f"{kind}{1 + max(numbers, default=0)}"
+
+
+def _with_images(
+    case: Case, exam: Exam, new: Sequence[FoundImage], folder: Path, copies: Mapping[FoundImage, UnlistedImage]
+) -> Exam:
     images = list(exam.images)
-    first = 1 + sum(len(other.images) for other in case.exams)
-    for number, found in enumerate(new, start=first):
-        file = f"images/{exam.id}/image{number}.nrrd"
-        with replacing(folder / file) as scratch:
-            move(found.path, scratch)
+    listed = [image.id for other in case.exams for image in other.images]
+    for found in new:
+        image_id = copies[found].image_id if found in copies else _new_id("image", listed, folder)
+        file = f"images/{exam.id}/{image_id}.nrrd"
+        mending.put_image(found, folder / file)
         as_found = {name: getattr(found, name) for name in _KEPT_AS_FOUND}
-        images.append(CaseImage(id=f"image{number}", file=file, phase=found.proposal.assigned, **as_found))
+        images.append(CaseImage(id=image_id, file=file, phase=found.proposal.assigned, **as_found))
     if exam.images and all(image.acquired for image in images):
         images.sort(key=lambda image: image.acquired or datetime.time.min)
     return replace(exam, images=tuple(images))

@@ -26,7 +26,7 @@ def draw_outline(reading: Reading, number: int, caliper: Caliper, progress: Prog
 def outline_from_file(reading: Reading, number: int, image_id: str, path: Path, segment: str | None = None) -> Outline:
     """An outline that was drawn elsewhere. `segment` is a name or label, and is needed if the file has several."""
     only = None if segment is None else lambda name, label: segment in (name, str(label))
-    found = read_segments(path, reading.blank(image_id), only, reading.case.image(image_id).frame_of_reference_uid)
+    found = read_segments(path, reading.mask_reference(image_id), only)
     if len(found) != 1:
         cause = f"several segments ({', '.join(each.name for each in found)})" if found else f"no segment {segment}"
         raise InputError(f"{path} has {cause}. Give the name or label of one with --segment.")

@@ -64,11 +64,11 @@ def test_matches_between_readers_are_a_file_of_their_own(reading):
 @pytest.mark.parametrize("file", ["case.json", "reads/reader1/1/read.json"])
 def test_a_newer_format_is_refused_untouched(reading, file):
     path = reading.folder / file
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 2}))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 99}))
     before = contents(reading.folder)
-    with pytest.raises(InputError, match="format version 2"):
+    with pytest.raises(InputError, match="format version 99"):
         open_reading(reading.folder)
-    with pytest.raises(InputError, match="format version 2"):
+    with pytest.raises(InputError, match="format version 99"):
         save(reading, editing.assign_phase(editing.state_size(reading, 1, "exam1", 9), "image1", Phase.DELAYED))
     assert contents(reading.folder) == before
 
