@@ -6,9 +6,10 @@ from RadiomicsHCCLib.cases.read import Caliper
 from RadiomicsHCCLib.criteria.size import rounded_size
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.reports import charts
-from RadiomicsHCCLib.reports.observation import size_words
-from RadiomicsHCCLib.workflows import editing, illustrating, outlining
+from RadiomicsHCCLib.reports.observation import sizes_words
+from RadiomicsHCCLib.workflows import editing, enhancing, illustrating, outlining
 from RadiomicsHCCWidgets import controls
+from RadiomicsHCCWidgets.liverSample import LiverSample
 from RadiomicsHCCWidgets.outlineEditor import OutlineEditor
 from RadiomicsHCCWidgets.outlines import ShownOutline
 from RadiomicsHCCWidgets.panel import Panel
@@ -22,6 +23,8 @@ class MeasurePanel(Panel):
         self._viewer = viewer
         ui = self.ui
         self.editor = OutlineEditor(ui.editorHolder)
+        self._liverSample = LiverSample(session, viewer)
+        self._curves: enhancing.Enhancement | None = None
         self.on(
             ui.segmentEdit,
             "textEdited(QString)",
@@ -34,6 +37,8 @@ class MeasurePanel(Panel):
         self.onClick(ui.editButton, self._onEdit, "Edit")
         self.onClick(ui.redrawButton, self._onRedraw)
         self.onClick(ui.useDiameterButton, self._onUseDiameter)
+        self.onClick(ui.showLiverButton, self._onShowLiver)
+        self.onClick(ui.placeLiverButton, self._liverSample.place)
 
     def refresh(self) -> None:
         session, ui = self.session, self.ui
@@ -41,23 +46,44 @@ class MeasurePanel(Panel):
         if self.editor.outline is not self._shownOutline():
             self.editor.stop()
         if session.number is None:
+            self._liverSample.hide()
             return
         sighting, reading = session.sighting, session.reading
         controls.setEditText(ui.segmentEdit, session.observation.liver_segment)
         place = f"\n{illustrating.measured_on(reading, sighting.caliper)}" if sighting.caliper else ""
-        ui.sizeLabel.text = size_words(sighting.size_mm) + place
+        ui.sizeLabel.text = sizes_words(sighting) + place
         ui.goneButton.visible = sighting.size_mm is None and bool(
             session.observation.sightings.keys() - {session.exam.id}
         )
         self._showOutline()
-        work = partial(illustrating.enhancement_chart, reading, session.number, session.exam)
-        chart = session.derived("enhancement", (session.geometry, self._outlineDigest()), work)
-        ui.enhancementGroup.visible = chart is not None
-        controls.showPicture(ui.enhancementPicture, chart and chart.png, charts.OVERSAMPLING)
-        ui.enhancementLabel.text = chart.caption if chart else ""
+        self._showEnhancement()
+
+    def _showEnhancement(self) -> None:
+        session, ui = self.session, self.ui
+        work = partial(enhancing.enhancement, session.reading, session.observation.number, session.exam)
+        inputs = session.geometry, self._outlineDigest(), session.sighting.liver_sample
+        curves = session.derived("enhancement", inputs, work)
+        if curves is not self._curves:
+            self._curves, chart = curves, curves and curves.chart()
+            ui.enhancementGroup.visible = chart is not None
+            controls.showPicture(ui.enhancementPicture, chart.png if chart else None, charts.OVERSAMPLING)
+            ui.enhancementLabel.text = chart.caption if chart else ""
+        centre = curves.liver_sample if curves and len(curves.phases) > 1 else None
+        ui.showLiverButton.enabled = centre is not None
+        self._liverSample.show(centre or session.sighting.liver_sample)
+
+    def _onShowLiver(self) -> None:
+        if self._curves and self._curves.liver_sample:
+            centre = self._viewer.scene.shown(self.session.exam.reference_image.id, self._curves.liver_sample)
+            self._viewer.hanging.goTo(centre, None)
+
+    def leave(self) -> None:
+        self.editor.stop()
+        self._liverSample.hide()
 
     def forget(self) -> None:
-        self.editor.stop()
+        self.leave()
+        self._curves, self.ui.enhancementGroup.visible = None, False
         for widget in (self.ui.segmentEdit, self.ui.sizeLabel, self.ui.enhancementPicture, self.ui.outlineLabel):
             widget.clear()
         self.ui.useDiameterButton.text = ""

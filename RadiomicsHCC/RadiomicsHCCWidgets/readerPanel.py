@@ -69,7 +69,7 @@ class ReaderPanel:
 
     def leave(self) -> None:
         self.viewer.tool.cancel()
-        self._measure.editor.stop()
+        self._measure.leave()
         self.status.guarded(self.session.flush)()
         self.viewer.hanging.layout.leave()
 
@@ -82,7 +82,7 @@ class ReaderPanel:
         self.session.shutDown()  # the emptied panel has asked for its list of cases again
 
     def _onTabChanged(self, index: int) -> None:
-        self._measure.editor.stop()
+        self._measure.leave()
         self._map.hide()
         self.session.flush()
         self._refresh()

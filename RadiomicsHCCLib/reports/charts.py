@@ -8,7 +8,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 SIZE = (410, 180)
 OVERSAMPLING = 2
-_COLOURS = ("#c2410c", "#0369a1")  # told apart also without colour vision
+LIVER_COLOUR = (2, 132, 199)
+_COLOURS = ((194, 65, 12), LIVER_COLOUR)  # told apart also without colour vision
 _LEFT, _RIGHT, _TOP, _BOTTOM = 46, 10, 30, 24
 
 

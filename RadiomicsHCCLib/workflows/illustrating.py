@@ -10,15 +10,14 @@ from RadiomicsHCCLib.cases.case import Exam
 from RadiomicsHCCLib.cases.history import Visit
 from RadiomicsHCCLib.cases.read import Caliper, Sighting
 from RadiomicsHCCLib.cases.reading import Reading
-from RadiomicsHCCLib.features.enhancement import enhancement
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.reports import pictures
 from RadiomicsHCCLib.reports.charts import Tick, line_chart
-from RadiomicsHCCLib.reports.observation import MeasuredOn, ObservationReport
+from RadiomicsHCCLib.reports.observation import MeasuredOn, ObservationReport, sizes_words
 from RadiomicsHCCLib.reports.page import Figure, Figures
 from RadiomicsHCCLib.reports.pictures import Plane, png
-from RadiomicsHCCLib.terms import Modality, Phase, Point
-from RadiomicsHCCLib.workflows import aligning, following
+from RadiomicsHCCLib.terms import Phase, Point
+from RadiomicsHCCLib.workflows import aligning, enhancing, following
 
 CHECK_PIXELS = 300
 _KEY_PIXELS = 420
@@ -40,7 +39,8 @@ class RegistrationCheck:
 
 def thumbnails(reading: Reading, exam: Exam, progress: Progress = silent) -> dict[str, bytes]:
     progress(0, "Making thumbnails")
-    return {image.id: png(pictures.thumbnail(reading.image(image.id), exam.modality)) for image in exam.images}
+    present = [image.id for image in exam.images if reading.has_file(image.id)]
+    return {image_id: png(pictures.thumbnail(reading.image(image_id), exam.modality)) for image_id in present}
 
 
 def registration_check(
@@ -70,37 +70,9 @@ def measured_on(reading: Reading, caliper: Caliper) -> MeasuredOn:
     return MeasuredOn(record, record.slices[index] if record.slices and abs(start - end) <= 1 else None)
 
 
-def enhancement_chart(reading: Reading, number: int, exam: Exam, progress: Progress = silent) -> Figure | None:
-    sighting = reading.read.observation(number).on(exam.id)
-    caliper = sighting.caliper
-    phases = [image for phase in aligning.DYNAMIC_PHASES for image in exam.images_of(phase)]
-    if caliper is None or len(phases) < 2:
-        return None
-    progress(0, "Measuring enhancement")
-    on_reference = aligning.to_reference(reading, caliper.image, caliper.centre)
-    image_ids = [caliper.image, *(image.id for image in phases)]
-    centres = [caliper.centre, *(aligning.from_reference(reading, image.id, on_reference) for image in phases)]
-    mask = _mask(reading, sighting, caliper.image)
-    _, *values = enhancement([reading.image(each) for each in image_ids], centres, caliper.length_mm / 2, mask)
-    points = [(exam.phase_of(image), value) for image, value in zip(phases, values, strict=True) if value]
-    if len(points) < 2:
-        return None
-    chart = line_chart(
-        "Attenuation, HU" if exam.modality is Modality.CT else "Signal, scanner units",
-        [Tick(index, phase.short_label) for index, (phase, _) in enumerate(points)],
-        {"lesion": [value.lesion for _, value in points], "nearby liver": [value.liver for _, value in points]},
-    )
-    aligned, others = aligning.aligned_phases(reading, exam)
-    caveat = "" if aligned == others else " The phases are not aligned, so breathing can distort it."
-    return Figure(
-        png(chart),
-        f"Mean inside the lesion, without its edge; APHE and washout are judged by eye, also in parts.{caveat}",
-    )
-
-
 def timeline_chart(report: ObservationReport) -> Figure | None:
     now = report.visits[-1].exam.date
-    points = [(visit.exam.date, visit.sighting.size_mm, visit.assessment.category or "") for visit in report.visits]
+    points = [(visit.exam.date, visit.sighting.size_mm, report.category_on(visit) or "") for visit in report.visits]
     points += [(size.date, size.size_mm, "outside") for size in report.observation.outside_sizes]
     dated = sorted(
         (date, size, note) for date, size, note in points if now and date and date <= now and size is not None
@@ -133,7 +105,8 @@ def report_figures(reading: Reading, report: ObservationReport) -> Figures:
     if measured := [(visit, visit.sighting.caliper) for visit in earlier if visit.sighting.caliper]:
         visit, old = measured[-1]
         images.append(_measured(reading, visit, old, (caliper or old).length_mm))
-    charts = (enhancement_chart(reading, report.observation.number, now.exam), timeline_chart(report))
+    curves = enhancing.enhancement(reading, report.observation.number, now.exam)
+    charts = (curves and curves.chart(), timeline_chart(report))
     return Figures(images, [chart for chart in charts if chart])
 
 
@@ -141,7 +114,7 @@ def _companions(visit: Visit) -> list[str]:
     """The other images worth showing: the arterial phase (the portal, if that was measured), and the one outlined."""
     caliper, outline = visit.sighting.caliper, visit.sighting.outline
     shown = caliper.image if caliper else None
-    contrast = [images[-1].id for phase in (Phase.ARTERIAL, Phase.PORTAL) if (images := visit.exam.images_of(phase))]
+    contrast = [image.id for phase in (Phase.ARTERIAL, Phase.PORTAL) if (image := visit.exam.image_of(phase))]
     wanted = [*[each for each in contrast if each != shown][:1], *([outline.image] if outline else [])]
     return [each for each in dict.fromkeys(wanted) if each != shown]
 
@@ -149,7 +122,7 @@ def _companions(visit: Visit) -> list[str]:
 def _measured(reading: Reading, visit: Visit, caliper: Caliper, scale_mm: float) -> Figure:
     plane = _plane(reading, caliper, caliper.centre, max(scale_mm, caliper.length_mm))
     mask = _mask(reading, visit.sighting, caliper.image)
-    window, size = _window(reading, plane, caliper.image), f"{visit.sighting.size_mm:.1f} mm"
+    window, size = _window(reading, plane, caliper.image), sizes_words(visit.sighting)
     picture = pictures.key_image(plane, reading.image(caliper.image), window, (caliper.start, caliper.end), size, mask)
     unchecked = "; outline not accepted" if mask and not reading.is_accepted(visit.sighting.outline) else ""
     return Figure(png(picture), f"{visit.exam.date or 'No date'}, {measured_on(reading, caliper)}{unchecked}")

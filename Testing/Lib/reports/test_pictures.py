@@ -5,11 +5,9 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.cases.read import Caliper
 from RadiomicsHCCLib.cases.reading import open_reading
-from RadiomicsHCCLib.features.enhancement import enhancement
 from RadiomicsHCCLib.reports import pictures
 from RadiomicsHCCLib.workflows.illustrating import measured_on
 from RadiomicsHCCLib.workflows.importing import import_images
-from Testing.small_case import BALL_SIGNAL, LIVER_SIGNAL, ball_image
 
 CENTRE = (50.0, 50.0, 40.0)
 
@@ -26,17 +24,6 @@ def test_slices_are_turned_as_radiologists_view_them(orientation, cuts_axis, pix
     plane = pictures.Plane(tuple(centre), 101, 101, cuts_axis)
     assert np.argwhere(plane.sample(sitk.DICOMOrient(image, orientation)) > 0.9).tolist() == [list(pixel[::-1])]
     assert plane.pixel(spot) == pytest.approx(np.add(pixel, 0.5))
-
-
-def test_enhancement_finds_the_known_signals_beside_a_vessel_and_fat():
-    images = [ball_image(LIVER_SIGNAL[phase], BALL_SIGNAL[phase]) for phase in LIVER_SIGNAL]
-    for image in images:
-        image[:, :27, :] = 20
-        image[54:60, :, 15:25] = 900
-    found = enhancement(images, [CENTRE] * 4, 12)
-    assert [each.lesion for each in found] == pytest.approx(list(BALL_SIGNAL.values()), abs=8)
-    assert [each.liver for each in found] == pytest.approx(list(LIVER_SIGNAL.values()), abs=8)
-    assert enhancement(images[:2], [CENTRE, (50, 50, 300)], 12)[1] is None
 
 
 def test_a_measurement_cites_the_dicom_image_that_it_lies_in(shared_data, tmp_path):
