@@ -5,6 +5,7 @@ from typing import Any
 
 from RadiomicsHCCLib.cases.read import Caliper
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.reports.observation import sizes_words
 from RadiomicsHCCWidgets import nodes
 from RadiomicsHCCWidgets.caseScene import CaseScene
 from RadiomicsHCCWidgets.nodes import flipLpsRas
@@ -60,14 +61,14 @@ class StoredCalipers:
         if self._dragging:
             return
         wanted = {
-            (observation.number, sighting.caliper.image): (sighting.caliper, sighting.size_mm)
+            (observation.number, sighting.caliper.image): (sighting.caliper, sizes_words(sighting))
             for observation in self._session.reading.read.observations
             for sighting in observation.sightings.values()
             if sighting.caliper
         }
         for key in self._lines.keys() - wanted.keys():
             nodes.remove(self._lines.pop(key))
-        for key, (caliper, sizeMm) in wanted.items():
+        for key, (caliper, size) in wanted.items():
             if not nodes.isPresent(self._lines.get(key)):
                 self._lines[key] = self._create(*key)
             line = self._lines[key]
@@ -76,7 +77,7 @@ class StoredCalipers:
                     line.SetNthControlPointPosition(index, *point)
             # Text runs to the right of its point, so on the right-hand end it leaves the lesion clear.
             labelled = int(caliper.end[0] > caliper.start[0])
-            line.SetNthControlPointLabel(labelled, f" {key[0]}: {sizeMm:.1f} mm")
+            line.SetNthControlPointLabel(labelled, f" {key[0]}: {size}")
             line.SetNthControlPointLabel(1 - labelled, "")
             self._scene.placeWith(caliper.image, line)
             nodes.showOnlyIn(line.GetDisplayNode(), viewsShowing(caliper.image))

@@ -3,9 +3,10 @@
 from functools import partial
 
 from RadiomicsHCCLib.cases.case import Exam
+from RadiomicsHCCLib.criteria.growth import Growth
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.reports import charts
-from RadiomicsHCCLib.workflows import aligning, editing, illustrating, reporting
+from RadiomicsHCCLib.workflows import aligning, editing, illustrating
 from RadiomicsHCCLib.workflows.following import Alignment
 from RadiomicsHCCWidgets import controls
 from RadiomicsHCCWidgets.panel import Panel
@@ -97,10 +98,10 @@ class ComparePanel(Panel):
 
     def _showGrowth(self) -> None:
         session, ui = self.session, self.ui
-        report = (
-            reporting.scored_observation(session.reading, session.observation, session.exam) if session.number else None
-        )
+        report = session.scoredObservation if session.number else None
         growth = report.assessment.findings.growth if report else None
+        if report and report.assessment.response:  # Only an untreated observation can have threshold growth.
+            growth = Growth(False, report.change_words) if report.change_words else None
         style = controls.ATTENTION if growth and growth.threshold is not False else ""
         controls.showText(ui.growthLabel, controls.paragraph(growth.reason, style, "Growth.") if growth else "")
         chart = illustrating.timeline_chart(report) if report else None

@@ -5,10 +5,11 @@ from typing import Any
 
 import qt
 
-from RadiomicsHCCLib.workflows.form.fields import Field, Option
+from RadiomicsHCCLib.workflows.form.fields import Field, Option, SizeField
 from RadiomicsHCCLib.workflows.form.situation import Situation, situation_of
 from RadiomicsHCCWidgets import controls
 from RadiomicsHCCWidgets.panel import Panel
+from RadiomicsHCCWidgets.typed import typedNumber
 
 
 class FormField:
@@ -32,6 +33,11 @@ class FormField:
             self._edit = qt.QLineEdit()
             self._edit.objectName, self._edit.toolTip = f"{field.name}_text", self._label.toolTip
             self._grid.addWidget(self._edit, 1, 0, 1, field.columns)
+        if isinstance(field, SizeField):
+            panel.onTyped(
+                self._edit, lambda text: self._save({field.name: typedNumber(text) if text.strip() else None})
+            )
+        elif not field.options:
             panel.on(self._edit, "textEdited(QString)", lambda text: self._save({field.name: text}))
 
     def refresh(self, situation: Situation) -> bool:
@@ -42,7 +48,9 @@ class FormField:
         if not shown:
             return False
         self._label.text = f'<b style="{controls.ATTENTION if self.waiting else ""}">{field.label}</b>'
-        if self._edit is not None:
+        if isinstance(field, SizeField):
+            controls.setTypedText(self._edit, "" if field.value(situation) is None else f"{field.value(situation):.1f}")
+        elif self._edit is not None:
             controls.setEditText(self._edit, field.value(situation))
         self._arrange([option.key for option in field.options if field.is_offered(situation, option)])
         for option in field.options:
@@ -54,7 +62,7 @@ class FormField:
 
     def forget(self) -> None:
         if self._edit is not None:
-            self._edit.clear()
+            self._edit.text = ""
         for button in self._buttons.values():
             self._check(button, False)
 

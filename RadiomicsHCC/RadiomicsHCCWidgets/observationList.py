@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from RadiomicsHCCLib.cases.study import Round
 from RadiomicsHCCLib.workflows import editing
 from RadiomicsHCCWidgets import controls
 from RadiomicsHCCWidgets.panel import Panel
@@ -26,7 +25,7 @@ class ObservationList(Panel):
         session = self.session
         observations = session.scored.observations
         self._numbers = [each.observation.number for each in observations]
-        self._fill([each.list_row(session.blindRound is Round.EASL) for each in observations])
+        self._fill([each.list_row() for each in observations])
         self.ui.deleteButton.enabled = session.number is not None and session.exam.id in session.observation.sightings
 
     def forget(self) -> None:

@@ -6,7 +6,7 @@ import ctk
 import qt
 
 from RadiomicsHCCLib.cases.study import Round
-from RadiomicsHCCLib.criteria.assessment import Guideline, Statement
+from RadiomicsHCCLib.criteria.assessment import Statement
 from RadiomicsHCCLib.criteria.invasion import published_invasion_figure
 from RadiomicsHCCLib.criteria.questions import Question
 from RadiomicsHCCLib.criteria.what_if import single_changes
@@ -92,11 +92,10 @@ class ScorePanel(Panel):
         if not situation.has_observation:
             return paragraph("Add or select an observation to score it."), ""
         assessment = situation.assessment
+        report = self.session.scoredObservation
+        main, *others = report.statements
         if situation.only_easl:
-            easl = Statement(Guideline.EASL, assessment.easl.headline, assessment.easl.reason)
-            return paragraph("", "font-size: x-large", f"EASL: {easl.headline}") + paragraph(easl.reason), _inFull(easl)
-        main, *others = assessment.statements()
-        others = [] if self.session.blindRound is Round.LIRADS else others
+            return paragraph("", "font-size: x-large", f"EASL: {main.headline}") + paragraph(main.reason), _inFull(main)
         headline = (
             paragraph("", "font-size: x-large", main.headline)
             + paragraph(main.reason)
@@ -106,8 +105,8 @@ class ScorePanel(Panel):
             words = " ".join(f"{category} with {' or '.join(ways)}." for category, ways in changes.items())
             headline += paragraph(words, _SMALL, "One change would give:")
         management = paragraph(assessment.category.management, lead="Suggested:") if assessment.category else ""
-        staging = self.session.scored.milan_statement
-        return headline, _inFull(main) + management + "".join(map(_inFull, (*others, staging)))
+        staging = [] if report.only else [self.session.scored.milan_statement]
+        return headline, _inFull(main) + management + "".join(map(_inFull, (*others, *staging)))
 
     def _onUsual(self) -> None:
         """Then on to the next open question, so that the keyboard can take over."""

@@ -9,12 +9,14 @@ from RadiomicsHCCLib.cases.case import Exam
 from RadiomicsHCCLib.cases.history import observations_on
 from RadiomicsHCCLib.cases.read import Observation, Sighting
 from RadiomicsHCCLib.cases.reading import ChangedElsewhereError, Reading, open_reading, save
-from RadiomicsHCCLib.cases.study import Round, blind_round
+from RadiomicsHCCLib.cases.study import Round, blind_round, open_turn
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.reports.exam import ExamReport
+from RadiomicsHCCLib.reports.observation import ObservationReport
 from RadiomicsHCCLib.workflows import case_regions, following, reporting
 from RadiomicsHCCLib.workflows.following import Alignment
 from RadiomicsHCCLib.workflows.packages import Need
+from RadiomicsHCCLib.workflows.reader_study.screening import refuse_identifiers
 from RadiomicsHCCWidgets.statusBar import StatusBar
 from RadiomicsHCCWidgets.workbench import Workbench
 
@@ -72,9 +74,13 @@ class Session(Workbench):
             self._scored = reporting.scored(self.reading, self.exam)
         return self._scored
 
+    @property
+    def scoredObservation(self) -> ObservationReport:
+        return next(each for each in self.scored.observations if each.observation is self.observation)
+
     def open(self, folder: Path, reader: str, roundName: str) -> None:
         self.flush()
-        reading = open_reading(folder, reader, roundName)
+        reading = open_turn(folder, reader, roundName)
         blindRound = blind_round(reading)
         self.close()
         self._reading, self.blindRound = reading, blindRound
@@ -106,7 +112,9 @@ class Session(Workbench):
         """Save `edit(reading, ...)` at once. If that fails, the panels go back to what is stored."""
         try:
             self.flush()
-            self._reading = save(self.reading, edit(self.reading, *arguments, **named))
+            changed = edit(self.reading, *arguments, **named)
+            refuse_identifiers(self.reading, changed)
+            self._reading = save(self.reading, changed)
         except ChangedElsewhereError as error:
             read = self.reading.read
             self._reading = open_reading(self.reading.folder, read.reader, read.round)

@@ -7,7 +7,7 @@ from RadiomicsHCCLib.cases.read import Observation, Sighting
 from RadiomicsHCCLib.cases.reading import Reading
 from RadiomicsHCCLib.criteria.answers import PatientAnswers, Status
 from RadiomicsHCCLib.criteria.assessment import Assessment, assess
-from RadiomicsHCCLib.criteria.findings import Findings
+from RadiomicsHCCLib.criteria.findings import EarlierFindings, Findings
 from RadiomicsHCCLib.criteria.growth import DatedSize
 
 
@@ -69,6 +69,11 @@ def findings(reading: Reading, observation: Observation, exam: Exam) -> Findings
         (*priors, *observation.outside_sizes),
         growth_stated_on=next((other.date for other, old in earlier if old.answers.threshold_growth_met_earlier), None),
         treated_on=next((other.date for other, old in earlier if old.answers.status is Status.TREATED), None),
+        earlier=tuple(
+            EarlierFindings(other.date, old.size_mm, old.answers)
+            for other, old in earlier
+            if other.date and old.is_comparable and (old.size_mm is not None or old.answers.status is Status.TREATED)
+        ),
     )
 
 

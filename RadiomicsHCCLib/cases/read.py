@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from RadiomicsHCCLib.criteria.answers import ObservationAnswers, PatientAnswers
 from RadiomicsHCCLib.criteria.growth import DatedSize
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.terms import OutlineMethod, Point
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,13 @@ class Outline:
 class Sighting:
     """An observation on one exam."""
 
-    size_mm: float | None = None  # 0 where the reader looked and it was not there
+    size_mm: float | None = None  # of the whole lesion; 0 where the reader looked and it was not there
     caliper: Caliper | None = None
     comparable: bool | None = None  # whether growth may be judged against this exam, if the reader has said
     outline: Outline | None = None
     answers: ObservationAnswers = field(default_factory=ObservationAnswers)
     marked_at: Point | None = None  # on the exam's reference image, for one that a map found and no caliper yet has
+    liver_sample: Point | None = None  # on that image too, where the reader wants the enhancement plot's liver sampled
 
     @property
     def is_comparable(self) -> bool:
@@ -104,6 +106,30 @@ class Read:
         return replace(self, observations=tuple(other for other in self.observations if other.number != number))
 
     @property
+    def exam_ids(self) -> set[str]:
+        return {*self.patient, *(exam_id for observation in self.observations for exam_id in observation.sightings)}
+
+    @property
+    def image_ids(self) -> set[str]:
+        sightings = (sighting for observation in self.observations for sighting in observation.sightings.values())
+        return {mark.image for sighting in sightings for mark in (sighting.caliper, sighting.outline) if mark}
+
+    @property
     def outline_files(self) -> set[str]:
         sightings = (sighting for observation in self.observations for sighting in observation.sightings.values())
         return {sighting.outline.file for sighting in sightings if sighting.outline}
+
+
+def migrate(content: dict[str, Any], version: int) -> dict[str, Any]:
+    """Bring the JSON of a read in format version 1 up to date."""
+    return content | {"observations": [migrate_observation(each) for each in content.get("observations", ())]}
+
+
+def migrate_observation(observation: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 had one size. Where a treated lesion enhanced, the form asked for that of the enhancing part."""
+    for sighting in observation.get("sightings", {}).values():
+        answers = sighting.get("answers", {})
+        treated_locally = answers.get("status") == "treated" and answers.get("treatment") != "systemic_only"
+        if treated_locally and answers.get("masslike") in ("present", "uncertain") and sighting.get("size_mm"):
+            answers["viable_size_mm"], sighting["size_mm"] = sighting["size_mm"], None
+    return observation

@@ -45,8 +45,11 @@ def _parse(kind: Any, text: str, name: str) -> Any:
         return LabValue(float(match[1]), match[2])
     if kind is bool and text in ("yes", "no"):
         return text == "yes"
+    if kind is float and re.fullmatch(r"\d+(\.\d+)?", text):
+        return float(text)
     if kind is int and text.isdecimal():
         return int(text)
-    if needed := {LabValue: "a number and its unit", bool: "yes or no", int: "a whole number"}.get(kind):
-        raise InputError(f"{name} cannot be '{text}': {needed} is needed.")
+    needed = {LabValue: "a number and its unit", bool: "yes or no", int: "a whole number", float: "a number, as 12.5,"}
+    if kind in needed:
+        raise InputError(f"{name} cannot be '{text}': {needed[kind]} is needed.")
     return from_json(kind, text, name)

@@ -17,12 +17,13 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.reports.records import as_json
 from RadiomicsHCCLib.storage import from_json
 from RadiomicsHCCLib.terms import Agent, Phase
-from RadiomicsHCCLib.workflows import aligning, case_regions, editing, following, outlining, reporting
+from RadiomicsHCCLib.workflows import aligning, case_regions, editing, enhancing, following, outlining, reporting
 from RadiomicsHCCLib.workflows.image_files import read_liver
+from RadiomicsHCCLib.workflows.reader_study.screening import refuse_identifiers
 
 _ABOUT_AN_OBSERVATION = (
     *("answer", "usual", "liver_segment", "outline", "accept_outline", "size_from_outline", "redraw"),
-    *("outside_size", "comparable", "same_as", "delete"),
+    *("outside_size", "comparable", "same_as", "delete", "liver_sample"),
 )
 
 
@@ -59,6 +60,8 @@ def add_commands(commands: console.Commands) -> None:
     add("--segment", metavar="NAME_OR_LABEL", help="which segment of that file")
     add("--accept-outline", action="store_true", help="say that you have checked the outline")
     add("--size-from-outline", action="store_true", help="take the outline's longest in-plane diameter as the size")
+    add("--enhancement", action="store_true", help="give the lesion's and the nearby liver's values in each phase")
+    add("--liver-sample", metavar="X,Y,Z", type=console.point, help="where on the --on image that liver is sampled")
     add("--liver-segment", help="where it lies, as VII")
     add("--usual", action="store_true", help="untreated, adequate images, no tumor in vein, not benign")
     add("--answer", metavar="NAME=VALUE", help="answers, as aphe=nonrim washout=portal,delayed capsule=none", **several)
@@ -76,6 +79,7 @@ def add_commands(commands: console.Commands) -> None:
 def read(arguments: argparse.Namespace) -> None:
     """Add observations and answers to a case, and show where it stands. Nothing is saved unless all of it is valid."""
     opened = console.reading_of(arguments.case, arguments)
+    opened.require_own_images()
     exam_id = opened.case.exam(arguments.exam).id
     reading = _change_exam(opened, exam_id, arguments)
     exam = reading.case.exam(exam_id)
@@ -83,7 +87,8 @@ def read(arguments: argparse.Namespace) -> None:
     reading = _change_observation(reading, exam_id, arguments)
     if prior and arguments.nudge:
         reading = aligning.set_nudge(reading, exam, prior, arguments.nudge)
-    liver = arguments.liver and read_liver(arguments.liver, reading.blank(_image_id(exam, arguments.on)))
+    liver = arguments.liver and read_liver(arguments.liver, reading.mask_reference(_image_id(exam, arguments.on)))
+    refuse_identifiers(opened, reading)
     reading = save(opened, reading)
     if liver is not None:
         case_regions.store_liver(reading, _image_id(exam, arguments.on), liver)
@@ -98,8 +103,14 @@ def read(arguments: argparse.Namespace) -> None:
         if prior and any(sighting.caliper for sighting in each.sightings.values())
     }
     quality = following.prior_quality(reading, exam, prior)
+    curves = {
+        each.number: enhancing.enhancement(reading, each.number, exam)
+        for each in history.observations_on(reading, exam)
+        if arguments.enhancement
+    }
     if arguments.json:
-        state = {"exams": exams_as_json(reading.folder, reading.case), "registration": quality, "phases": phases}
+        state: dict[str, object] = {"enhancement": curves} if arguments.enhancement else {}
+        state |= {"exams": exams_as_json(reading.folder, reading.case), "registration": quality, "phases": phases}
         console.print_json(
             as_json(reporting.full_report(reading, exam))
             | state
@@ -110,11 +121,17 @@ def read(arguments: argparse.Namespace) -> None:
             }
         )
         return
-    print(*exams_as_lines(reading.case), sep="\n")
+    print(*exams_as_lines(reading.folder, reading.case), sep="\n")
     for name, each in {**phases, **({"the prior": quality} if quality else {})}.items():
         print(f"Registration of {name}:", "holds." if each.ok else " ".join(("failed.", *each.problems)))
     for line in _observation_lines(reading, exam, alignments if quality else {}):
         print(line)
+    for number, curve in curves.items():
+        print(
+            f"\nEnhancement of observation {number}:",
+            *(curve.lines() if curve else ["It needs a caliper."]),
+            sep="\n  ",
+        )
 
 
 def _change_exam(reading: Reading, exam_id: str, arguments: argparse.Namespace) -> Reading:
@@ -141,6 +158,9 @@ def _change_observation(reading: Reading, exam_id: str, arguments: argparse.Name
         return editing.remove_sighting(reading, number, exam_id)
     if arguments.liver_segment is not None:
         reading = editing.change_observation(reading, number, liver_segment=arguments.liver_segment)
+    if arguments.liver_sample:
+        image_id = _image_id(reading.case.exam(exam_id), arguments.on)
+        reading = enhancing.move_liver_sample(reading, number, image_id, arguments.liver_sample)
     if arguments.comparable:
         reading = editing.change_sighting(reading, number, exam_id, comparable=arguments.comparable == "yes")
     for day, size in map(split, arguments.outside_size):
@@ -210,7 +230,7 @@ def _prior(reading: Reading, exam: Exam, arguments: argparse.Namespace) -> Exam 
 
 def _observation_lines(reading: Reading, exam: Exam, alignments: dict[int, following.Alignment]) -> Iterator[str]:
     for each in reporting.scored(reading, exam).observations:
-        yield f"\n{each.title} on the {exam.label}: {each.size}. {each.assessment.findings.growth.reason}"
+        yield f"\n{each.title} on the {exam.label}: {each.size}. {dict(each.findings()).get('Growth', '')}"
         if outline := each.visits[-1].sighting.outline:
             state = "accepted" if reading.is_accepted(outline) else "not accepted"
             yield f"  Outline, {state}: {reading.outline_path(outline)}"
@@ -220,7 +240,7 @@ def _observation_lines(reading: Reading, exam: Exam, alignments: dict[int, follo
                 yield f"  {name}: {','.join(f'{value:.1f}' for value in place) if place else spot.reason}"
             if match := alignment.proposal:
                 yield f"  It may be the prior's observation {match.earlier_number}; confirm with --same-as."
-        for statement in each.assessment.statements():
+        for statement in each.statements:
             yield " ".join(
                 (f"  {statement.guideline.title}: {statement.headline}.", statement.reason, *statement.cautions)
             )

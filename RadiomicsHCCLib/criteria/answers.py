@@ -6,6 +6,7 @@ from enum import StrEnum
 from RadiomicsHCCLib.criteria.category import Category
 from RadiomicsHCCLib.criteria.features import Benign, HepatocyteSign, InvasionSign, Malignant, Nontargetoid, Targetoid
 from RadiomicsHCCLib.criteria.laboratory import Analyte, LabValue
+from RadiomicsHCCLib.criteria.size import rounded_size
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Phase
 
@@ -103,7 +104,7 @@ class Seen:
 
 @dataclass(frozen=True)
 class ObservationAnswers:
-    """One observation on one exam. Its size and its history are measurements, and kept apart."""
+    """One observation on one exam. Its whole size and its history are measurements, and kept apart."""
 
     status: Status | None = None
     categorizable: bool | None = None
@@ -136,6 +137,22 @@ class ObservationAnswers:
     not_categorizable_because: str = ""
     explains_ultrasound: bool = False
     comment: str = ""
+    viable_size_mm: float | None = None  # of the enhancing part of a treated lesion
+
+    def __post_init__(self) -> None:
+        if self.viable_size_mm is not None:
+            object.__setattr__(self, "viable_size_mm", rounded_size(self.viable_size_mm))
+
+    @property
+    def treated_locally(self) -> bool:
+        return self.status is Status.TREATED and self.treatment is not Treatment.SYSTEMIC_ONLY
+
+    @property
+    def known_viable_size_mm(self) -> float | None:
+        """The viable size of a treated lesion, which is 0 without masslike enhancement."""
+        if self.treated_locally and self.masslike is Masslike.NONE:
+            return 0.0
+        return self.viable_size_mm if self.status is Status.TREATED else None
 
     @property
     def judged_benign(self) -> bool:

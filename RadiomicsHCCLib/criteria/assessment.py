@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum
 
+from RadiomicsHCCLib.criteria.answers import Answer
 from RadiomicsHCCLib.criteria.apasl import apasl_2017
 from RadiomicsHCCLib.criteria.category import Category
 from RadiomicsHCCLib.criteria.easl import easl_2018
@@ -53,6 +54,11 @@ class Assessment:
     @property
     def category(self) -> Category | Response | None:
         return self.response.category if self.response else self.lirads.category
+
+    @property
+    def has_tumor_in_vein(self) -> bool:
+        """Whatever path the category took: also beside a proven or treated lesion, or outside LI-RADS."""
+        return self.findings.answers.tumor_in_vein is Answer.YES or self.lirads.category is Category.TIV
 
     @property
     def open_questions(self) -> tuple[Question, ...]:

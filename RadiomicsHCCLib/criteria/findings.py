@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from RadiomicsHCCLib.criteria.answers import Aphe, ObservationAnswers, PatientAnswers, Seen, Status
@@ -90,6 +90,19 @@ def capsule_counts(seen_in: frozenset[Phase], agent: Agent) -> bool:
 
 
 @dataclass(frozen=True)
+class EarlierFindings:
+    """The same observation on an earlier exam."""
+
+    date: datetime.date
+    size_mm: float | None
+    answers: ObservationAnswers = field(default_factory=ObservationAnswers)
+
+    @property
+    def viable_size_mm(self) -> float | None:
+        return self.answers.known_viable_size_mm
+
+
+@dataclass(frozen=True)
 class Findings:
     patient: PatientAnswers
     exam: ExamFacts
@@ -98,6 +111,18 @@ class Findings:
     priors: tuple[DatedSize, ...] = ()
     growth_stated_on: datetime.date | None = None  # an earlier exam whose reader said that it had been met by then
     treated_on: datetime.date | None = None  # an earlier exam on which it was treated
+    earlier: tuple[EarlierFindings, ...] = ()  # from the exams that were read, and can be compared with
+
+    @property
+    def viable_size_mm(self) -> float | None:
+        return self.answers.known_viable_size_mm
+
+    @cached_property
+    def course(self) -> list[EarlierFindings]:
+        """Every earlier exam to compare with, oldest first. Of one that was not read, only the size is known."""
+        unread = [EarlierFindings(prior.date, prior.size_mm) for prior in self.priors if prior.comparable]
+        by_date = {each.date: each for each in (*unread, *self.earlier)}
+        return [by_date[date] for date in sorted(by_date) if self.exam.date and date < self.exam.date]
 
     @property
     def nonrim_aphe(self) -> bool:

@@ -42,6 +42,20 @@ class Change:
         # Cut, not rounded: 49.96% must not read as 50%.
         return f"{int(round(self.percent * 10, 6)) / 10:+g}%"
 
+    @property
+    def is_seen(self) -> bool:
+        """Whether it was there on either exam."""
+        return bool(self.before.size_mm or self.after.size_mm)
+
+    @property
+    def verb_phrase(self) -> str:
+        """As in "It grew from 60.0 to 95.0 mm (+58.3%) since ..."."""
+        if not self.before.size_mm:
+            return f"is {self.describe()}"
+        if self.after.size_mm == self.before.size_mm:
+            return f"is unchanged since {self.before.date}"
+        return f"{'grew' if self.after.size_mm > self.before.size_mm else 'shrank'} from {self.describe()}"
+
     def describe(self) -> str:
         since = f"since {self.before.date} ({(self.after.date - self.before.date).days} days)"
         if self.percent is None:

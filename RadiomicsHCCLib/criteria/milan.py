@@ -1,15 +1,17 @@
 """The Milan criteria for liver transplantation, over all the observations of one exam."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from RadiomicsHCCLib.criteria.answers import Answer, PatientAnswers, Status
+from RadiomicsHCCLib.criteria.answers import PatientAnswers, Status
 from RadiomicsHCCLib.criteria.assessment import Assessment
-from RadiomicsHCCLib.criteria.category import Category
+from RadiomicsHCCLib.criteria.category import LADDER, Category
 from RadiomicsHCCLib.criteria.questions import listed
 from RadiomicsHCCLib.criteria.response import Response
 
-_MENTIONED = (Category.LR4, Category.M, Category.NC, Response.EQUIVOCAL, Response.NONPROGRESSING, Response.NONEVALUABLE)
+OPEN = "Open"
+_LIMIT = "The limit is one tumor of 50 mm, or three of 30 mm each."
 
 
 @dataclass(frozen=True)
@@ -19,48 +21,78 @@ class MilanResult:
     reason: str
 
 
+@dataclass(frozen=True)
+class _Tumor:
+    """An observation that is, or may be, viable HCC. What is known of its size lies between the two bounds."""
+
+    words: str
+    counted: bool
+    least_mm: float
+    most_mm: float
+
+
 def milan(observations: Mapping[int, Assessment], patient: PatientAnswers) -> MilanResult:
-    """Count LR-5, proven HCC and viable treated tumor (Core p. 15, 17, 53). `observations` are by number."""
-    sizes, unknown, others = {}, [], []
-    for number, assessment in observations.items():
-        counts = _counts(assessment)
-        if counts and assessment.findings.size_mm:
-            sizes[number] = assessment.findings.size_mm
-        elif counts is not False:
-            unknown.append(str(number))
-        elif assessment.category in _MENTIONED:
-            others.append(f"observation {number} ({assessment.category})")
-        elif assessment.findings.answers.status is Status.PROVEN_MALIGNANT:
-            others.append(f"observation {number} (a proven cancer other than HCC)")
-    alongside = f" Not counted: {listed(others)}." if others else ""
-    if any(observations[number].lirads.conditional for number in sizes):
-        alongside += " This holds only if the patient has cirrhosis."
-    tumors = listed(f"observation {number} ({size:.1f} mm)" for number, size in sizes.items()) if sizes else ""
+    """Count LR-5, proven HCC and viable treated tumor (Core p. 15, 17, 53). `observations` are by number.
 
-    if any(_in_vein(assessment) for assessment in observations.values()):
-        return MilanResult(False, "Outside", f"There is tumor in a vein.{alongside}")
+    The result is open wherever a lesion that is not counted, or a size that is not known, could change it.
+    """
+    if any(each.has_tumor_in_vein for each in observations.values()):
+        return MilanResult(False, "Outside", "There is tumor in a vein.")
     if patient.extrahepatic_spread:
-        return MilanResult(False, "Outside", f"HCC has spread outside the liver.{alongside}")
-    if len(sizes) > 3 or max(sizes.values(), default=0) > (50 if len(sizes) == 1 else 30):
-        limit = "The limit is one tumor of 50 mm, or three of 30 mm each."
-        return MilanResult(False, "Outside", f"Counted: {tumors}. {limit}{alongside}")
-    if unknown:
-        return MilanResult(None, "No result yet", f"Observation {listed(unknown)} lacks a category or a size.")
-    if not sizes:
-        return MilanResult(None, "No tumor to count", f"No LR-5, proven HCC or viable tumor.{alongside}")
-    return MilanResult(True, "Within", f"Counted: {tumors}. No tumor in vein or spread is reported.{alongside}")
+        return MilanResult(False, "Outside", "HCC has spread outside the liver.")
+    tumors = [_tumor(number, each) for number, each in observations.items() if _may_be_hcc(each)]
+    counted, others = ([tumor for tumor in tumors if tumor.counted is wanted] for wanted in (True, False))
+    words = f"Counted: {listed(each.words for each in counted)}." if counted else "No LR-5, proven HCC or viable tumor."
+    if others:
+        words += f" Not counted: {listed(each.words for each in others)}."
+    if any(each.lirads.conditional and each.category is Category.LR5 for each in observations.values()):
+        words += " This holds only if the patient has cirrhosis."
+
+    if _exceed([tumor.least_mm for tumor in counted]):
+        return MilanResult(False, "Outside", f"{words} {_LIMIT}")
+    if unfinished := [str(number) for number, each in observations.items() if _is_unfinished(each)]:
+        return MilanResult(None, "No result yet", f"Observation {listed(unfinished)} still lacks an answer.")
+    if _exceed([tumor.most_mm for tumor in tumors]):
+        return MilanResult(None, OPEN, f"{words} What is not counted or measured could exceed the limit. {_LIMIT}")
+    if not counted:
+        return MilanResult(None, "No tumor to count", words)
+    return MilanResult(True, "Within", f"{words} No tumor in vein or spread is reported.")
 
 
-def _in_vein(assessment: Assessment) -> bool:
-    if assessment.lirads.category:
-        return assessment.lirads.category is Category.TIV
-    return assessment.findings.answers.tumor_in_vein is Answer.YES
+def _exceed(sizes_mm: Collection[float]) -> bool:
+    return len(sizes_mm) > 3 or max(sizes_mm, default=0) > (50 if len(sizes_mm) == 1 else 30)
 
 
-def _counts(assessment: Assessment) -> bool | None:
+def _may_be_hcc(assessment: Assessment) -> bool:
+    answers = assessment.findings.answers
+    if assessment.category:
+        return assessment.category not in (*LADDER[:3], Response.NONVIABLE)
+    if answers.status in (Status.PROVEN_BENIGN, Status.PROVEN_NODULE) or assessment.findings.size_mm == 0:
+        return False
+    return answers.status in (Status.TREATED, Status.PROVEN_MALIGNANT) or not answers.judged_benign
+
+
+def _is_unfinished(assessment: Assessment) -> bool:
     answers = assessment.findings.answers
     if answers.status is Status.PROVEN_MALIGNANT:
-        return answers.pathology_is_hcc
-    if answers.status is Status.PROVEN_BENIGN:
-        return False
-    return None if assessment.category is None else assessment.category in (Category.LR5, Response.VIABLE)
+        return answers.pathology_is_hcc is None
+    if assessment.response:
+        return bool(assessment.response.open_questions)
+    return assessment.lirads.applicable and assessment.category is None
+
+
+def _tumor(number: int, assessment: Assessment) -> _Tumor:
+    findings, category = assessment.findings, assessment.category
+    answers = findings.answers
+    proven = answers.status is Status.PROVEN_MALIGNANT
+    counted = category in (Category.LR5, Response.VIABLE) or (proven and answers.pathology_is_hcc is True)
+    # Without a viable size, a treated lesion's viable part may be anything up to its whole size.
+    size_mm = findings.viable_size_mm if assessment.response else findings.size_mm
+    most_mm = size_mm or findings.size_mm
+    if size_mm:
+        size = f"{'viable ' if assessment.response else ''}{size_mm:.1f} mm"
+    else:
+        size = f"{most_mm:.1f} mm in all, its viable part not measured" if most_mm else "not measured"
+    kind = "a proven cancer other than HCC" if proven else category or "no category"
+    words = f"observation {number} ({size})" if counted else f"observation {number} ({kind}), {size}"
+    return _Tumor(words, counted, size_mm or 0.0, most_mm or math.inf)

@@ -22,6 +22,7 @@ class Question(Enum):
     TREATMENT = "the kind of treatment"
     MASSLIKE = "masslike enhancement"
     MASSLIKE_GROWING = "whether the enhancement is new or growing"
+    VIABLE_SIZE = "the viable size"
     OVERRIDE_REASON = "the reason for the override"
 
 

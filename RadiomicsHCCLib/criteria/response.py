@@ -8,7 +8,8 @@ from RadiomicsHCCLib.criteria.answers import Masslike, Status, Treatment
 from RadiomicsHCCLib.criteria.features import Malignant
 from RadiomicsHCCLib.criteria.findings import Findings
 from RadiomicsHCCLib.criteria.questions import Question, UndecidedError, require
-from RadiomicsHCCLib.terms import Modality
+from RadiomicsHCCLib.criteria.viable_growth import contradiction
+from RadiomicsHCCLib.terms import Modality, Phase
 
 RESPONSE_ANCILLARY = (Malignant.RESTRICTED_DIFFUSION, Malignant.MILD_MODERATE_T2)
 
@@ -40,7 +41,7 @@ def treatment_response(findings: Findings) -> ResponseResult | None:
     if findings.answers.status is not Status.TREATED:
         return None
     if findings.answers.treatment is Treatment.SYSTEMIC_ONLY:
-        return ResponseResult(None, "It does not apply after systemic therapy alone.")
+        return ResponseResult(None, "LI-RADS gives no response category after systemic therapy alone.")
     if single_phase := findings.exam.why_not_multiphase:
         return ResponseResult(None, f"{single_phase}; a multiphase CT or MRI is needed.")
     try:
@@ -54,7 +55,15 @@ def _categorize(findings: Findings) -> ResponseResult:
     require((Question.TREATMENT, answers.treatment), (Question.MASSLIKE, answers.masslike))
     if answers.masslike is Masslike.CANNOT_JUDGE:
         return ResponseResult(Response.NONEVALUABLE, "Masslike enhancement cannot be judged.")
+    if conflict := contradiction(findings):
+        raise UndecidedError(conflict, (Question.MASSLIKE, Question.MASSLIKE_GROWING, Question.VIABLE_SIZE))
     if answers.masslike is Masslike.NONE:
+        if not findings.exam.has(Phase.ARTERIAL):
+            raise UndecidedError(
+                "Viable tumor may enhance only in the arterial phase, which this exam does not have. "
+                "Assign that phase, or answer that masslike enhancement cannot be judged.",
+                (Question.MASSLIKE,),
+            )
         return ResponseResult(Response.NONVIABLE, "No masslike enhancement.")
     if answers.treatment is Treatment.RADIATION:
         if answers.masslike is Masslike.UNCERTAIN:

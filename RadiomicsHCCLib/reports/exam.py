@@ -9,10 +9,10 @@ from RadiomicsHCCLib.criteria import scope
 from RadiomicsHCCLib.criteria.answers import Cirrhosis, PatientAnswers
 from RadiomicsHCCLib.criteria.assessment import Guideline, Statement
 from RadiomicsHCCLib.criteria.laboratory import ASSAYS, lab_scores
-from RadiomicsHCCLib.criteria.milan import MilanResult, milan
+from RadiomicsHCCLib.criteria.milan import OPEN, MilanResult, milan
 from RadiomicsHCCLib.criteria.questions import listed
 from RadiomicsHCCLib.models.prediction import Prediction
-from RadiomicsHCCLib.reports.impression import impression
+from RadiomicsHCCLib.reports.impression import impression, negative_impression
 from RadiomicsHCCLib.reports.maps import MapReport
 from RadiomicsHCCLib.reports.observation import ObservationReport
 from RadiomicsHCCLib.terms import Phase
@@ -37,6 +37,7 @@ class ExamReport:
     observations: list[ObservationReport]
     liver_predictions: tuple[Prediction, ...] = ()
     maps: tuple[MapReport, ...] = ()
+    only: Guideline | None = None  # the one guideline that a study's separate round may show
 
     @property
     def model_results(self) -> list[tuple[str, Prediction]]:
@@ -63,20 +64,24 @@ class ExamReport:
 
     @property
     def staging(self) -> Statement | None:
-        return None if self.milan.within is None else self.milan_statement
+        has_result = self.milan.within is not None or self.milan.headline == OPEN
+        return self.milan_statement if has_result and not self.only else None
 
     @property
     def impression(self) -> list[str]:
         patient = self.patient
-        if not self.observations and not patient.no_observation:
-            return ["No observation is recorded, but the reader has not yet confirmed that there is none."]
+        if self.observations and self.only is Guideline.EASL:
+            return [f"{each.title}, {each.size}: {each.headline}." for each in self.observations]
+        if self.observations:
+            return impression(self.observations, patient.extrahepatic_spread)
         at_risk = patient.cirrhosis is Cirrhosis.YES or scope.has_other_risk(patient)
         adequate = not self.exam.facts.why_not_multiphase and self.exam.facts.has(Phase.ARTERIAL)
-        return impression(self.observations, at_risk and adequate and not scope.why_patient_excluded(patient))
+        under_surveillance = at_risk and adequate and not scope.why_patient_excluded(patient)
+        return negative_impression(patient.no_observation, patient.extrahepatic_spread, under_surveillance)
 
     @property
     def guidelines(self) -> list[Guideline]:
-        used = {statement.guideline for each in self.observations for statement in each.assessment.statements()}
+        used = {statement.guideline for each in self.observations for statement in each.statements}
         return [each for each in Guideline if each in used or (each is Guideline.MILAN and self.staging)]
 
     def background(self) -> list[tuple[str, str]]:
@@ -116,7 +121,7 @@ class ExamReport:
         sentences = [f"{exam.modality.label if exam.modality else 'Exam'} with {agent}."]
         if present:
             sentences.append(f"Images: {listed(present)}.")
-        if lacking := exam.facts.lacking:
+        if (lacking := exam.facts.lacking) and self.only is not Guideline.EASL:
             sentences.append(f"LI-RADS also asks for: {listed(phase.label for phase in lacking)}.")
         if self.patient.poor_hepatobiliary_phase:
             sentences.append("The hepatobiliary phase is inadequate.")

@@ -1,36 +1,69 @@
-"""What belongs in the impression (LI-RADS v2018 Core, p. 16 and 18)."""
+"""What belongs in the impression (LI-RADS v2018 Core, p. 16 and 18), with what changes the patient's stage first."""
 
 from collections.abc import Sequence
 
+from RadiomicsHCCLib.criteria.answers import BenignCall, Status, Treatment
+from RadiomicsHCCLib.criteria.assessment import Assessment
 from RadiomicsHCCLib.criteria.category import LADDER, ROUTINE_SURVEILLANCE, SUSPICIOUS, Category
 from RadiomicsHCCLib.criteria.questions import listed
+from RadiomicsHCCLib.criteria.response import Response
 from RadiomicsHCCLib.reports.observation import ObservationReport
 
+SPREAD = f"HCC has spread outside the liver. {Category.LR5.management}"
+
 _GRAVEST_FIRST = (Category.TIV, Category.M, Category.LR5, Category.LR4, None, Category.NC, *LADDER[2::-1])
+_BENIGN_WORDS = {
+    BenignCall.DEFINITE: "It is definitely benign.",
+    BenignCall.PROBABLE: "It is probably benign.",
+    BenignCall.VANISHED: "It vanished without treatment.",
+    BenignCall.FNH_LIKE: "It resembles focal nodular hyperplasia or adenoma.",
+    BenignCall.FNH_LIKE_PROBABLY_BENIGN: "It is probably focal nodular hyperplasia or adenoma.",
+}
 
 
-def impression(observations: Sequence[ObservationReport], under_surveillance: bool) -> list[str]:
-    if not observations:
-        return ["No observation." + (f" {ROUTINE_SURVEILLANCE}" if under_surveillance else "")]
-    ranked = sorted(observations, key=lambda each: _GRAVEST_FIRST.index(each.assessment.lirads.category))
-    anything_higher = ranked[0].assessment.lirads.category in (*SUSPICIOUS, Category.TIV)
-    lines, pooled = [], []
+def impression(observations: Sequence[ObservationReport], spread: bool) -> list[str]:
+    """A line for each observation that needs one. `spread` says that HCC has spread outside the liver."""
+    ranked = sorted(observations, key=lambda each: _GRAVEST_FIRST.index(_gravity(each.assessment)))
+    advanced = spread or any(each.assessment.has_tumor_in_vein for each in ranked)
+    anything_higher = any(each.assessment.lirads.category in (*SUSPICIOUS, Category.TIV) for each in ranked)
+    lines, pooled = [SPREAD] if spread else [], []
     for each in ranked:
-        category = each.assessment.lirads.category
+        category = _gravity(each.assessment)
         was_suspicious = any(earlier in SUSPICIOUS for _, earlier in each.earlier_categories)
         if category in LADDER[:2] and not was_suspicious and not each.assessment.findings.answers.explains_ultrasound:
             pooled.append(each)
         elif category is not Category.LR3 or was_suspicious or not anything_higher:
-            lines.append(_line(each))
+            lines.append(_line(each, advanced))
     return [*lines, _pooled_line(pooled, alone=not lines)] if pooled else lines
 
 
-def _line(report: ObservationReport) -> str:
+def negative_impression(confirmed: bool, spread: bool, under_surveillance: bool) -> list[str]:
+    """The impression of an exam without observations."""
+    if not confirmed:
+        line = "No observation is recorded, but the reader has not yet confirmed that there is none."
+        return [SPREAD, line] if spread else [line]
+    if spread:
+        return [SPREAD, "No observation in the liver."]
+    return [f"No observation. {ROUTINE_SURVEILLANCE}" if under_surveillance else "No observation."]
+
+
+def _gravity(assessment: Assessment) -> Category | None:
+    """The category that an observation ranks with."""
+    if assessment.has_tumor_in_vein:
+        return Category.TIV
+    if assessment.category is Response.VIABLE or assessment.findings.answers.status is Status.PROVEN_MALIGNANT:
+        return Category.LR5
+    return assessment.lirads.category
+
+
+def _line(report: ObservationReport, advanced: bool) -> str:
     assessment = report.assessment
     lirads, answers = assessment.lirads, assessment.findings.answers
     sentences = [f"{report.title}, {report.size}: {report.headline}."]
     if lirads.category is Category.TIV:
         sentences.append(f"Veins: {answers.veins or 'not named'}.")
+    elif assessment.has_tumor_in_vein:
+        sentences.insert(0, f"Tumor in vein ({answers.veins or 'veins not named'}).")
     if lirads.mass_category:
         sentences.append(f"The adjoining mass is {lirads.mass_category}.")
     if lirads.etiology:
@@ -39,20 +72,39 @@ def _line(report: ObservationReport) -> str:
         sentences.append(f"Cause: {answers.not_categorizable_because.rstrip('.') or 'missing or degraded phases'}.")
     if answers.explains_ultrasound and lirads.category in LADDER[:2]:
         sentences.append("It explains the ultrasound finding.")
-    if downgrade := _downgrade(report):
-        sentences.append(downgrade)
-    sentences.append(assessment.category.management if assessment.category else assessment.statements()[0].reason)
-    return " ".join(sentences)
+    if assessment.category is None:
+        sentences += [report.description, assessment.statements()[0].reason]
+    sentences += [report.change_words, _downgrade(report), _next_step(assessment, advanced)]
+    return " ".join(filter(None, sentences))
 
 
-def _downgrade(report: ObservationReport) -> str | None:
+def _next_step(assessment: Assessment, advanced: bool) -> str:
+    """`advanced` is for a patient with tumor in vein or spread, for whom no lesion's routine follow-up is advice."""
+    findings, category = assessment.findings, assessment.category
+    if assessment.has_tumor_in_vein:
+        return Category.TIV.management
+    if category:
+        return category.management if not advanced or category in (*SUSPICIOUS, Response.VIABLE) else ""
+    if findings.answers.status is Status.PROVEN_MALIGNANT:
+        return Category.LR5.management
+    if assessment.response:
+        return Response.VIABLE.management if findings.answers.treatment is Treatment.SYSTEMIC_ONLY else ""
+    if assessment.lirads.applicable or findings.answers.status is Status.PROVEN_BENIGN or findings.size_mm == 0:
+        return ""
+    if findings.answers.benign_call in _BENIGN_WORDS:
+        return _BENIGN_WORDS[findings.answers.benign_call]
+    # Outside LI-RADS, imaging alone does not establish HCC.
+    return "Multiphase CT or MRI is suggested." if findings.exam.why_not_multiphase else Category.LR4.management
+
+
+def _downgrade(report: ObservationReport) -> str:
     lirads = report.assessment.lirads
     if lirads.category not in LADDER[:4]:
-        return None
+        return ""
     for visit, earlier in reversed(report.earlier_categories):
         if earlier in SUSPICIOUS and _GRAVEST_FIRST.index(earlier) < _GRAVEST_FIRST.index(lirads.category):
             return f"It was {earlier} on {visit.exam.date}. Now: {lirads.reason}"
-    return None
+    return ""
 
 
 def _pooled_line(pooled: Sequence[ObservationReport], alone: bool) -> str:

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 from RadiomicsHCCLib.cases.case import CaseImage
 from RadiomicsHCCLib.cases.history import Visit
-from RadiomicsHCCLib.cases.read import Observation
+from RadiomicsHCCLib.cases.read import Observation, Sighting
 from RadiomicsHCCLib.criteria.ancillary import labels
 from RadiomicsHCCLib.criteria.answers import Answer, Aphe, Seen, Status
-from RadiomicsHCCLib.criteria.assessment import Assessment
+from RadiomicsHCCLib.criteria.assessment import Assessment, Guideline, Statement
 from RadiomicsHCCLib.criteria.category import Category
+from RadiomicsHCCLib.criteria.growth import Change, DatedSize
 from RadiomicsHCCLib.criteria.invasion import published_invasion_figure
 from RadiomicsHCCLib.criteria.questions import listed
 from RadiomicsHCCLib.imaging.found import SourceSlice
@@ -41,16 +42,36 @@ def size_words(size_mm: float | None) -> str:
     return "not measured" if size_mm is None else f"{size_mm:.1f} mm" if size_mm else "not seen"
 
 
+def sizes_words(sighting: Sighting) -> str:
+    """The whole size, and beside it a treated lesion's viable size."""
+    viable_mm = sighting.answers.known_viable_size_mm
+    if not viable_mm:
+        return size_words(sighting.size_mm)
+    viable = f"viable {viable_mm:.1f} mm"
+    return viable if sighting.size_mm is None else f"{size_words(sighting.size_mm)} ({viable})"
+
+
 @dataclass(frozen=True)
 class ObservationReport:
     observation: Observation
     visits: list[Visit]  # oldest first; the last is the exam reported
     measured_on: MeasuredOn | None = None
     predictions: tuple[Prediction, ...] = ()
+    only: Guideline | None = None  # the one guideline that a study's separate round may show
 
     @property
     def assessment(self) -> Assessment:
         return self.visits[-1].assessment
+
+    @property
+    def statements(self) -> list[Statement]:
+        """The results that this reader may see, the main one first."""
+        if self.only is Guideline.EASL:  # Its cautions would tell what LI-RADS makes of the lesion.
+            return [Statement(Guideline.EASL, self.assessment.easl.headline, self.assessment.easl.reason)]
+        return self.assessment.statements()[: 1 if self.only else None]
+
+    def category_on(self, visit: Visit) -> str | None:
+        return None if self.only is Guideline.EASL else visit.assessment.category
 
     @property
     def title(self) -> str:
@@ -59,27 +80,64 @@ class ObservationReport:
 
     @property
     def size(self) -> str:
-        return size_words(self.visits[-1].sighting.size_mm)
+        return sizes_words(self.visits[-1].sighting)
+
+    @property
+    def change(self) -> Change | None:
+        """The latest change of the whole size. A treatment zone is not set against the tumor that it replaced."""
+        findings = self.assessment.findings
+        if findings.answers.status is not Status.TREATED:
+            return findings.growth.latest
+        before = findings.course[-1] if findings.course else None
+        if before is None or (findings.answers.treated_locally and before.answers.status is not Status.TREATED):
+            return None
+        return self._change(before.size_mm, findings.size_mm)
+
+    def _change(self, before_mm: float | None, now_mm: float | None) -> Change | None:
+        findings = self.assessment.findings
+        if before_mm is None or now_mm is None or findings.exam.date is None:
+            return None
+        return Change(DatedSize(findings.course[-1].date, before_mm), DatedSize(findings.exam.date, now_mm))
+
+    @property
+    def change_words(self) -> str:
+        """How the lesion, and its viable part, changed since the exam before."""
+        findings = self.assessment.findings
+        viable = self._change(findings.course[-1].viable_size_mm, findings.viable_size_mm) if findings.course else None
+        changes = (("It", self.change), ("Its viable part", viable))
+        return " ".join(f"{subject} {change.verb_phrase}." for subject, change in changes if change and change.is_seen)
+
+    @property
+    def description(self) -> str:
+        """The features that the reader saw, for a lesion that has no category to sum them up."""
+        findings = self.assessment.findings
+        answers = findings.answers
+        if answers.treated_locally:
+            return ""
+        major = {"nonrim APHE": findings.nonrim_aphe, "washout": findings.washout, "a capsule": findings.capsule}
+        other = (*answers.targetoid_features, *answers.nontargetoid, *answers.ancillary_malignant)
+        seen = [name for name, present in major.items() if present] + [feature.label for feature in sorted(other)]
+        return f"It shows {listed(seen)}." if seen else ""
 
     @property
     def headline(self) -> str:
         """The category, or the pathology where that takes its place."""
         answers = self.assessment.findings.answers
-        result = self.assessment.statements()[0].headline
+        result = self.statements[0].headline
         if answers.status not in _PROOF:
             return result
         proof = _PROOF[answers.status] + (f" ({answers.pathology})" if answers.pathology else "")
-        return f"{proof}, {result}" if self.assessment.category else proof
+        return f"{proof}, {result}" if self.category_on(self.visits[-1]) else proof
 
     @property
     def earlier_categories(self) -> list[tuple[Visit, Category]]:
         return [(visit, category) for visit in self.visits[:-1] if (category := visit.assessment.lirads.category)]
 
-    def list_row(self, easl: bool = False) -> tuple[str, ...]:
+    def list_row(self) -> tuple[str, ...]:
         """Number, segment, size, change and category, each in a word or two."""
-        assessment = self.assessment
-        growth = assessment.findings.growth
-        change = (growth.latest.percent_words if growth.latest else "") + (" threshold" if growth.threshold else "")
+        assessment, easl = self.assessment, self.only is Guideline.EASL
+        threshold = assessment.findings.growth.threshold and not assessment.response and not easl
+        change = (self.change.percent_words if self.change else "") + (" threshold" if threshold else "")
         category = assessment.category or ("to score" if assessment.open_questions else "none")
         result = assessment.easl.headline if easl else str(category)
         return str(self.observation.number), self.observation.liver_segment, self.size, change.strip(), result
@@ -88,7 +146,7 @@ class ObservationReport:
         """Date, size and category on every exam so far, outside exams included."""
         now = self.visits[-1].exam.date
         rows = [
-            (str(visit.exam.date or "no date"), size_words(visit.sighting.size_mm), visit.assessment.category or "")
+            (str(visit.exam.date or "no date"), sizes_words(visit.sighting), self.category_on(visit) or "")
             for visit in self.visits
         ]
         rows += [
@@ -101,10 +159,13 @@ class ObservationReport:
     def findings(self) -> list[tuple[str, str]]:
         findings = self.assessment.findings
         answers = findings.answers
-        treated = answers.status is Status.TREATED
+        place = f" ({self.measured_on})" if self.measured_on else ""
+        viable_mm = findings.viable_size_mm
         rows = {
-            "Viable size" if treated else "Size": self.size + (f" ({self.measured_on})" if self.measured_on else ""),
-            **({"Before treatment": self._before_treatment()} if treated else self._features()),
+            "Size": size_words(findings.size_mm) + ("" if findings.size_mm is None else place),
+            "Viable size": viable_mm and size_words(viable_mm) + (place if findings.size_mm is None else ""),
+            **({} if answers.treated_locally else self._features()),
+            **(self._since_treatment() if answers.status is Status.TREATED else {}),
             "Veins with tumor": answers.tumor_in_vein is Answer.YES and (answers.veins or "not named"),
             "Signs of microvascular invasion": self._invasion_signs(),
             "Published figure": published_invasion_figure(findings),
@@ -114,14 +175,14 @@ class ObservationReport:
 
     def _features(self) -> dict[str, str | None]:
         findings = self.assessment.findings
-        answers = findings.answers
+        answers, easl = findings.answers, self.only is Guideline.EASL
         ticked = {
-            "LR-M features": answers.targetoid_features | answers.nontargetoid,
+            "Targetoid features" if easl else "LR-M features": answers.targetoid_features | answers.nontargetoid,
             "Ancillary, favouring malignancy": answers.ancillary_malignant,
             "Ancillary, favouring benignity": answers.ancillary_benign,
         }
         return {
-            "Growth": findings.growth.reason,
+            "Growth": self.change_words if easl else findings.growth.reason,
             "APHE": _APHE[answers.aphe] if answers.aphe else None,
             "Washout": self._seen(answers.washout, findings.washout),
             "Enhancing capsule": self._seen(answers.capsule, findings.capsule),
@@ -139,12 +200,16 @@ class ObservationReport:
             return f"seen only in the {where} phase; whether that counts depends on the agent"
         return f"present ({where})" if counts else f"absent (the {where} phase does not count)"
 
+    def _since_treatment(self) -> dict[str, str | None]:
+        """Its "Growth" takes the place of threshold growth, which only an untreated observation can have."""
+        return {"Growth": self.change_words, "Before treatment": self._before_treatment()}
+
     def _before_treatment(self) -> str | None:
         untreated = [visit for visit in self.visits if visit.sighting.answers.status is not Status.TREATED]
         if not untreated:
             return None
         last = untreated[-1]
-        return f"{last.assessment.category or 'no category'}, {size_words(last.sighting.size_mm)} on {last.exam.date}"
+        return f"{self.category_on(last) or 'no category'}, {size_words(last.sighting.size_mm)} on {last.exam.date}"
 
     def _invasion_signs(self) -> str:
         findings = self.assessment.findings

@@ -3,6 +3,7 @@
 from typing import Any
 
 from RadiomicsHCCLib import __version__
+from RadiomicsHCCLib.criteria.assessment import Guideline
 from RadiomicsHCCLib.criteria.laboratory import lab_scores
 from RadiomicsHCCLib.criteria.rows import result_columns
 from RadiomicsHCCLib.reports.exam import ExamReport
@@ -11,6 +12,10 @@ from RadiomicsHCCLib.storage import to_json
 from RadiomicsHCCLib.terms import RESEARCH_USE
 
 FORMAT_VERSION = 1
+_COLUMNS_OF = {
+    Guideline.LIRADS: ("lirads", "washout_counts", "threshold_growth", "treatment_response"),
+    Guideline.EASL: ("easl", "washout_counts"),
+}
 
 
 def as_json(report: ExamReport) -> dict[str, Any]:
@@ -28,7 +33,7 @@ def as_json(report: ExamReport) -> dict[str, Any]:
                 "caliper": to_json(each.visits[-1].sighting.caliper),
                 "answers": to_json(each.assessment.findings.answers),
                 "history": [
-                    {"date": to_json(v.exam.date), "size_mm": v.sighting.size_mm, "category": v.assessment.category}
+                    {"date": to_json(v.exam.date), "size_mm": v.sighting.size_mm, "category": each.category_on(v)}
                     for v in each.visits
                 ],
                 "model_results": to_json(each.predictions),
@@ -37,7 +42,7 @@ def as_json(report: ExamReport) -> dict[str, Any]:
         ],
         "liver_model_results": to_json(report.liver_predictions),
         "maps": [to_json(each.record) for each in report.maps],
-        "milan": to_json(report.milan),
+        **({} if report.only else {"milan": to_json(report.milan)}),
         "impression": report.impression,
         "sources": {each.title: each.source for each in report.guidelines},
     }
@@ -65,7 +70,7 @@ def _exam_columns(report: ExamReport) -> dict[str, object]:
 
 
 def _observation_columns(report: ObservationReport) -> dict[str, object]:
-    place, change = report.measured_on, report.assessment.findings.growth.latest
+    place, change = report.measured_on, report.change
     percent = change.percent if change else None
     return {
         "observation": report.observation.number,
@@ -77,9 +82,16 @@ def _observation_columns(report: ObservationReport) -> dict[str, object]:
         "prior_date": to_json(change.before.date) if change else None,
         "prior_size_mm": change.before.size_mm if change else None,
         "change_percent": None if percent is None else round(percent, 2),
-        **result_columns(report.assessment),
-        "lirads_before_override": report.assessment.lirads.before_override,
+        **_results(report),
     }
+
+
+def _results(report: ObservationReport) -> dict[str, object]:
+    columns = result_columns(report.assessment) | {"lirads_before_override": report.assessment.lirads.before_override}
+    if report.only is None:
+        return columns
+    own = {name: value for name, value in columns.items() if name.startswith(_COLUMNS_OF[report.only])}
+    return own | {"cautions": " ".join(text for each in report.statements for text in each.cautions)}
 
 
 def _answer_columns(report: ObservationReport) -> dict[str, object]:

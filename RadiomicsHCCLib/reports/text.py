@@ -28,7 +28,7 @@ def _observation(report: ObservationReport) -> Iterator[str]:
     yield from (f"  {name}: {text}" for name, text in report.findings())
     if len(timeline := report.timeline()) > 1:
         yield "  History: " + "; ".join(" ".join(filter(None, row)) for row in timeline)
-    yield from (f"  {line}" for statement in report.assessment.statements() for line in _statement(statement))
+    yield from (f"  {line}" for statement in report.statements for line in _statement(statement))
 
 
 def _statement(statement: Statement) -> Iterator[str]:

@@ -60,7 +60,10 @@ def simulate_read(
         reading = editing.measure(reading, number, Caliper(image_id, *longest_in_plane_diameter(mask)))
         reading = outlining.attach(reading, number, outlining.store_outline(reading, number, image_id, mask))
         reading = editing.answer_as_usual(outlining.accept_outline(reading, number, stored.id), number, stored.id)
-        reading = editing.answer(reading, number, stored.id, **simulated_answers(patient.is_positive, rng))
+        answers = simulated_answers(patient.is_positive, rng)
+        if len(patient.exams) > 1:  # Only a lesion with wash-in and washout counts as an HCC that appeared later.
+            answers |= {"aphe": Aphe.NONRIM, "washout": Seen(frozenset({Phase.PORTAL}))}
+        reading = editing.answer(reading, number, stored.id, **answers)
     return save(opened, reading)
 
 

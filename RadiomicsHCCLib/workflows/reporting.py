@@ -7,8 +7,8 @@ from pathlib import Path
 
 from RadiomicsHCCLib.cases import history
 from RadiomicsHCCLib.cases.case import Exam
-from RadiomicsHCCLib.cases.read import Observation
-from RadiomicsHCCLib.cases.reading import Reading, refuse_case_file
+from RadiomicsHCCLib.cases.reading import Reading
+from RadiomicsHCCLib.cases.study import blind_round, only_guideline
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.found import Patient
 from RadiomicsHCCLib.imaging.masks import Segment, SegSource, write_dicom_seg
@@ -24,7 +24,9 @@ from RadiomicsHCCLib.tables import write_records
 from RadiomicsHCCLib.workflows import illustrating
 from RadiomicsHCCLib.workflows.mapping import stored
 from RadiomicsHCCLib.workflows.mapping.figures import map_figures
+from RadiomicsHCCLib.workflows.overwriting import refuse_overwriting
 from RadiomicsHCCLib.workflows.predicting import current_predictions
+from RadiomicsHCCLib.workflows.reader_study.screening import for_export
 
 
 class Form(StrEnum):
@@ -39,21 +41,27 @@ class Form(StrEnum):
 
 def scored(reading: Reading, exam: Exam) -> ExamReport:
     """Every category, and nothing that needs an image: quick enough to follow each click."""
-    observations = history.observations_on(reading, exam)
-    return ExamReport(reading, exam, [scored_observation(reading, each, exam) for each in observations])
-
-
-def scored_observation(reading: Reading, observation: Observation, exam: Exam) -> ObservationReport:
-    return ObservationReport(observation, history.visits(reading, observation, exam))
+    only = only_guideline(reading)
+    observations = [
+        ObservationReport(each, history.visits(reading, each, exam), only=only)
+        for each in history.observations_on(reading, exam)
+    ]
+    return ExamReport(reading, exam, observations, only=only)
 
 
 def full_report(reading: Reading, exam: Exam) -> ExamReport:
+    """With where each size was measured, and the models' results, which a study's reader is not shown."""
+    reading = for_export(reading)
+    reading.require_own_images()
+    report, is_blind = scored(reading, exam), blind_round(reading) is not None
     observations = []
-    for each in scored(reading, exam).observations:
+    for each in report.observations:
         caliper = each.visits[-1].sighting.caliper
-        predictions = current_predictions(reading, each.observation.number, exam)
+        predictions = () if is_blind else current_predictions(reading, each.observation.number, exam)
         place = illustrating.measured_on(reading, caliper) if caliper else None
         observations.append(replace(each, measured_on=place, predictions=predictions))
+    if is_blind:
+        return replace(report, observations=observations)
     maps = tuple(map_report(reading, exam, each) for each in stored.current_maps(reading, exam))
     return ExamReport(reading, exam, observations, current_predictions(reading, None, exam), maps)
 
@@ -74,7 +82,7 @@ def export(reading: Reading, exam: Exam, path: Path, progress: Progress = silent
     """Write the form that the path's ending names. DICOM SEG needs a file for each image that has outlines."""
     if path.suffix.lower() not in tuple(Form):
         raise InputError(f"{path} does not name a form of the report. End it in {', '.join(Form)}.")
-    refuse_case_file(path)
+    refuse_overwriting([path])
     progress(0, "Writing the report")
     report = full_report(reading, exam)
     match Form(path.suffix.lower()):
@@ -91,7 +99,7 @@ def export(reading: Reading, exam: Exam, path: Path, progress: Progress = silent
             for index, each in enumerate(report.observations):
                 progress(index / len(report.observations), "Drawing key images")
                 figures[each.observation.number] = illustrating.report_figures(reading, each)
-            maps = [map_figures(reading, each) for each in stored.current_maps(reading, exam)]
+            maps = [map_figures(reading, each) for each in stored.current_maps(reading, exam) if report.maps]
             write_text(path, as_html(report, figures, maps))
     return [path]
 
@@ -115,5 +123,6 @@ def _export_outlines(report: ExamReport, path: Path) -> list[Path]:
             exam.modality, patient, image.study_instance_uid, exam.date, image.frame_of_reference_uid, image.slices
         )
         paths.append(path if len(by_image) == 1 else path.with_stem(f"{path.stem}-{image_id}"))
+        refuse_overwriting(paths[-1:])
         write_dicom_seg(segments, paths[-1], source)
     return paths

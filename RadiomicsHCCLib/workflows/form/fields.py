@@ -100,6 +100,10 @@ class Field:
         return editing.answer(reading, number, exam_id, **changes)
 
 
+class SizeField(Field):
+    """The answer is a length in millimetres."""
+
+
 class SetField(Field):
     """The answer is a set of its options."""
 

@@ -17,6 +17,7 @@ from RadiomicsHCCLib.workflows.form.fields import (
     SeenField,
     SetField,
     SignField,
+    SizeField,
     about_patient,
     feature_options,
     option,
@@ -30,6 +31,12 @@ _YES_NO_UNSURE = (option(Answer.NO, "no"), option(Answer.YES, "yes"), option(Ans
 
 def _has_arterial(situation: Situation) -> bool:
     return situation.exam.has(Phase.ARTERIAL)
+
+
+def _may_be_viable(situation: Situation) -> bool:
+    answers = situation.answers
+    enhances = answers.masslike in (Masslike.PRESENT, Masslike.UNCERTAIN) or not answers.treated_locally
+    return situation.treated and (enhances or answers.viable_size_mm is not None)
 
 
 def _tie(pair: frozenset[Category]) -> Option:
@@ -140,6 +147,7 @@ FIRST_QUESTIONS = Section("First questions", (
         "Unmistakable enhancing soft tissue in a vein. A blocked vein with blurred walls, restricted diffusion or a "
         "malignant mass beside it, or patchy enhancement, calls for a closer look but is not enough.",
         _YES_NO_UNSURE, lambda s: not (s.lirads_applies and s.answers.categorizable is False), Question.TUMOR_IN_VEIN,
+        shown_once_answered=True,
     ),
     Field("veins", "Which veins?", "The report names them.", asked=lambda s: s.answers.tumor_in_vein is Answer.YES),
     Field(
@@ -160,8 +168,7 @@ FIRST_QUESTIONS = Section("First questions", (
             option(BenignCall.FNH_LIKE_PROBABLY_BENIGN, "FNH-like, LR-2", "The same; LR-2 is for use with caution."),
             option(BenignCall.VANISHED, "vanished", "Gone without treatment.", lambda s: not s.findings.size_mm),
         ),
-        lambda s: s.undiagnosed and (s.has_mass_to_judge or not s.any_guideline_applies), Question.BENIGN_CALL,
-        shown_once_answered=True,
+        lambda s: s.undiagnosed and s.has_mass_to_judge, Question.BENIGN_CALL, shown_once_answered=True,
     ),
 ))
 
@@ -178,14 +185,20 @@ RESPONSE = Section("Treatment response", (
     Field(
         "masslike", "Masslike enhancement",
         "Enhancement of any degree, in any phase, that takes up space in the lesion or on its margin; not a smooth "
-        "thin rim or a perfusion change. Measure the longest line through it that crosses nothing unenhanced.",
+        "thin rim or a perfusion change.",
         (
-            option(Masslike.NONE, "none"),
+            option(Masslike.NONE, "none", possible=_has_arterial),
             option(Masslike.PRESENT, "present"),
             option(Masslike.UNCERTAIN, "uncertain", possible=lambda s: s.answers.treatment is not Treatment.RADIATION),
             option(Masslike.CANNOT_JUDGE, "cannot judge"),
         ),
         lambda s: s.treated and s.answers.treatment is not Treatment.SYSTEMIC_ONLY, Question.MASSLIKE, 4,
+    ),
+    SizeField(
+        "viable_size_mm", "Viable size, mm",
+        "The longest line through the enhancing part that crosses nothing unenhanced. The caliper is for the whole "
+        "lesion or treatment zone.",
+        asked=_may_be_viable, question=Question.VIABLE_SIZE,
     ),
     Field(
         "masslike_growing", "Is it new or growing?", "After radiation, stable enhancement is expected.", _YES_NO,
@@ -220,7 +233,7 @@ MAJOR = Section("Major features", (
     SeenField(
         "capsule", "Enhancing capsule",
         "A smooth, even, sharp enhancing rim around most of it, which stands out from the fibrosis around nodules.",
-        seen_options(capsule_counts), lambda s: s.features_decide and s.lirads_applies, Question.CAPSULE, 4,
+        seen_options(capsule_counts), lambda s: s.features_decide, Question.CAPSULE, 4,
     ),
     FlagsField(
         "earlier_growth", "Threshold growth", "50% or more within 6 months. It is computed from the sizes.",
@@ -246,7 +259,7 @@ LR_M = Section("LR-M features", (
     ),
     SetField(
         "nontargetoid", "Nontargetoid", "Any one gives LR-M, unless the table gives LR-5.",
-        feature_options(Nontargetoid), lambda s: s.features_decide and s.lirads_applies, columns=2,
+        feature_options(Nontargetoid), lambda s: s.features_decide, columns=2,
     ),
     SetField(
         "hepatocyte_signs", "Signs of hepatocyte origin", "They bear only on the likely cause of LR-M.",

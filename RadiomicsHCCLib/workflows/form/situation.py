@@ -62,15 +62,13 @@ class Situation:
 
     @property
     def has_mass_to_judge(self) -> bool:
-        return (
-            self.any_guideline_applies
-            and self.answers.categorizable is not False
-            and not self.answers.vein_without_mass
-        )
+        """Whether its features are asked for. They describe a lesion also where no guideline applies."""
+        not_categorizable = self.any_guideline_applies and self.answers.categorizable is False
+        return not (self.answers.treated_locally or not_categorizable or self.answers.vein_without_mass)
 
     @property
     def features_decide(self) -> bool:
-        return self.has_mass_to_judge and not self.answers.judged_benign
+        return self.has_mass_to_judge and not (self.undiagnosed and self.answers.judged_benign)
 
 
 Rule = Callable[[Situation], bool]

@@ -9,8 +9,9 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.cases.matches import load_matches
 from RadiomicsHCCLib.cases.reading import open_reading, save
+from RadiomicsHCCLib.models.catalogue import embedded_models
 from RadiomicsHCCLib.models.model import load_model
-from RadiomicsHCCLib.storage import to_json
+from RadiomicsHCCLib.storage import digest, to_json
 from RadiomicsHCCLib.workflows import aligning, editing, predicting, reporting
 
 FORMAT_1 = Path(__file__).with_name("released") / "format1"
@@ -21,9 +22,58 @@ def reading(tmp_path):
     return open_reading(shutil.copytree(FORMAT_1 / "case", tmp_path / "case"))
 
 
+def holds(now, stored):
+    """Whether every stored value is still there. Fields that were added since do not matter."""
+    if isinstance(stored, dict):
+        return all(name in now and holds(now[name], value) for name, value in stored.items())
+    if isinstance(stored, list):
+        return len(now) == len(stored) and all(map(holds, now, stored))
+    return now == stored
+
+
 def test_every_stored_value_is_kept(reading):
     for record, file in ((reading.case, "case.json"), (reading.read, "reads/reader1/1/read.json")):
-        assert {"format_version": 1, **to_json(record)} == json.loads((FORMAT_1 / "case" / file).read_bytes())
+        assert holds({"format_version": 1, **to_json(record)}, json.loads((FORMAT_1 / "case" / file).read_bytes()))
+
+
+@pytest.mark.parametrize(
+    ("answers", "whole_mm", "viable_mm"),
+    [
+        ({}, None, 22),
+        ({"treatment": "nonradiation", "masslike": "uncertain"}, None, 22),
+        ({"masslike": "none"}, 22, None),
+        ({"masslike": "cannot_judge"}, 22, None),
+        ({"treatment": "systemic_only"}, 22, None),
+        ({"status": "untreated"}, 22, None),
+    ],
+)
+def test_the_one_size_of_a_treated_lesion_becomes_what_the_form_asked_for(reading, answers, whole_mm, viable_mm):
+    path = reading.folder / "reads/reader 2/easl/read.json"
+    stored = json.loads(path.read_bytes())
+    stored["observations"][0]["sightings"]["exam2"]["answers"] |= answers
+    path.write_text(json.dumps(stored))
+    opened = open_reading(reading.folder, "Reader 2", "EASL")
+    save(opened, editing.change_observation(opened, 1, liver_segment="V"))
+    for each in (opened, open_reading(reading.folder, "Reader 2", "EASL")):
+        sighting = each.read.observation(1).on("exam2")
+        assert (sighting.size_mm, sighting.answers.viable_size_mm) == (whole_mm, viable_mm)
+        assert ("Viable size: 22.0 mm" in reporting.report_text(each, each.case.exam())) == bool(viable_mm)
+
+
+def test_a_result_of_the_former_embedded_model_is_out_of_date(reading):
+    exam = reading.case.exam()
+    (path,) = reading.read_folder.glob("results/*.json")
+    # This is the digest that 0.2.0 stored for an accepted outline, so only the model has changed.
+    made_from = digest([["mr", exam.agent, [[each.id, each.phase] for each in exam.images]], accepted_digest(reading)])
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | {"made_from": made_from, "model": "mine"}))
+    assert "Probability of HCC" in reporting.report_text(reading, exam)
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | {"model": "hcc-vs-other-arterial"}))
+    assert "Probability of HCC" not in reporting.report_text(reading, exam)
+    assert predicting.model_state(reading, 1, exam, embedded_models()).out_of_date
+
+
+def accepted_digest(reading):
+    return reading.read.observation(1).on("exam2").outline.accepted_digest
 
 
 def test_the_read_gives_the_same_report_and_can_be_continued(reading):

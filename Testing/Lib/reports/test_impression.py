@@ -5,6 +5,8 @@ import pytest
 from RadiomicsHCCLib.criteria.answers import Answer, Aphe, BenignCall, Cirrhosis, Masslike, Seen, Status, Treatment
 from RadiomicsHCCLib.terms import Phase
 from RadiomicsHCCLib.workflows import editing, reporting
+from RadiomicsHCCLib.workflows.form.questions import MAJOR
+from RadiomicsHCCLib.workflows.form.situation import situation_of
 from Testing.small_case import make_small_case
 
 LR3 = {"aphe": Aphe.NONE, "washout": Seen(), "capsule": Seen()}
@@ -29,8 +31,9 @@ def read(reading, *observations):
         for exam_id, answers in zip(
             ("exam2", "exam1"), each[::-1] if isinstance(each, tuple) else (each,), strict=False
         ):
-            reading = editing.answer_as_usual(editing.state_size(reading, number, exam_id, 25), number, exam_id)
-            reading = editing.answer(reading, number, exam_id, **answers)
+            reading = editing.state_size(reading, number, exam_id, answers.get("size", 25))
+            reading = editing.answer_as_usual(reading, number, exam_id)
+            reading = editing.answer(reading, number, exam_id, **{k: v for k, v in answers.items() if k != "size"})
     return reading
 
 
@@ -79,7 +82,7 @@ def test_an_unfinished_observation_is_never_left_out(blank):
 def test_pathology_takes_the_place_of_a_category_except_for_a_dysplastic_nodule(blank):
     cancer = {"status": Status.PROVEN_MALIGNANT, "pathology": "iCCA"}
     nodule = LR4 | {"status": Status.PROVEN_NODULE, "pathology": "high grade"}
-    first, second = impression(blank, cancer, nodule)
+    second, first = impression(blank, cancer, nodule)
     assert "(high grade), LR-4" in first
     assert "Proven malignancy (iCCA)" in second
     assert "LR-" not in second
@@ -92,3 +95,86 @@ def test_a_treated_lesion_is_reported_with_its_category_and_size_before_treatmen
     assert "Before treatment: LR-5, 25.0 mm on 2023-01-01" in text
     assert "LR-TR Viable" in text
     assert text.endswith("For research use only. Not a medical device.\n")
+
+
+ABLATED = {"status": Status.TREATED, "treatment": Treatment.NONRADIATION, "masslike": Masslike.NONE}
+STABLE = ABLATED | {"treatment": Treatment.RADIATION, "masslike": Masslike.PRESENT, "masslike_growing": False}
+SYSTEMIC = {"status": Status.TREATED, "treatment": Treatment.SYSTEMIC_ONLY}
+PROVEN = {"status": Status.PROVEN_MALIGNANT, "pathology_is_hcc": True}
+
+
+@pytest.mark.parametrize("cirrhosis", [Cirrhosis.YES, Cirrhosis.NO, Cirrhosis.VASCULAR, None])
+@pytest.mark.parametrize("path", [PROVEN, ABLATED, SYSTEMIC, {"categorizable": False}, LR1, {}])
+def test_tumor_in_vein_leads_whatever_path_the_category_took(blank, cirrhosis, path):
+    reading = editing.answer_patient(blank, "exam2", cirrhosis=cirrhosis)
+    reading = read(reading, LR5, path | {"tumor_in_vein": Answer.YES, "veins": "left portal"})
+    report = reporting.scored(reading, reading.case.exam())
+    assert "tumor in vein" in report.impression[0].lower()
+    assert "left portal" in report.impression[0]
+    assert "3 months" not in report.impression[0]
+    assert report.milan.within is False
+
+
+@pytest.mark.parametrize("observations", [(), (LR1,), (LR5,), (ABLATED,), (LR3,)])
+@pytest.mark.parametrize("confirmed", [True, False])
+def test_spread_leads_and_no_routine_follow_up_is_advised(blank, observations, confirmed):
+    reading = editing.answer_patient(blank, "exam2", extrahepatic_spread=True, no_observation=confirmed)
+    lines = impression(reading, *observations)
+    assert "spread outside the liver" in lines[0]
+    assert "months" not in " ".join(lines)
+
+
+def test_the_whole_size_and_the_viable_size_are_kept_apart(blank):
+    def text(answers):
+        reading = read(blank, answers)
+        return reporting.report_text(reading, reading.case.exam())
+
+    assert "Size: 38.0 mm" in text(ABLATED | {"size": 38})
+    assert "Viable size" not in text(ABLATED | {"size": 38})
+    viable = text(ABLATED | {"size": 60, "masslike": Masslike.PRESENT, "viable_size_mm": 12})
+    for expected in ("Size: 60.0 mm", "Viable size: 12.0 mm", "60.0 mm (viable 12.0 mm)", "Milan criteria: Within"):
+        assert expected in viable
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "category"),
+    [
+        (STABLE | {"size": 15}, STABLE | {"size": 35}, None),
+        (LR5 | {"size": 15}, STABLE | {"size": 40, "viable_size_mm": 35}, None),
+        (STABLE | {"size": 50, "viable_size_mm": 15}, STABLE | {"size": 50, "viable_size_mm": 35}, None),
+        (ABLATED, STABLE, None),
+        (STABLE | {"viable_size_mm": 25}, STABLE | {"viable_size_mm": 10, "masslike_growing": True}, None),
+        (LR5, ABLATED | {"viable_size_mm": 10}, None),
+        (LR5, STABLE | {"viable_size_mm": 30}, None),
+        (STABLE | {"size": 15}, STABLE | {"size": 16}, "LR-TR Nonprogressing"),
+        (STABLE | {"viable_size_mm": 15}, STABLE | {"size": 45, "viable_size_mm": 14}, "LR-TR Nonprogressing"),
+        (STABLE | {"size": 15}, STABLE | {"size": 35, "masslike_growing": True}, "LR-TR Viable"),
+        (LR5 | {"size": 20}, ABLATED | {"size": 38}, "LR-TR Nonviable"),
+    ],
+)
+def test_a_response_that_the_measurements_contradict_gets_no_category(blank, before, now, category):
+    reading = read(blank, (before, now))
+    assert reporting.scored(reading, reading.case.exam()).observations[0].assessment.category == category
+
+
+def test_nonviable_needs_an_arterial_phase(blank):
+    (line,) = impression(editing.assign_phase(blank, "image3", Phase.DELAYED), ABLATED)
+    assert "No response category" in line
+    assert "arterial phase" in line
+
+
+def test_growth_under_systemic_therapy_is_in_the_impression_but_a_treatment_zone_is_no_growth(blank):
+    (line,) = impression(blank, (SYSTEMIC | {"size": 60}, SYSTEMIC | {"size": 95}))
+    assert "It grew from 60.0 to 95.0 mm (+58.3%) since 2023-01-01" in line
+    assert "grew" not in impression(blank, (LR5, ABLATED | {"size": 38}))[0]
+
+
+@pytest.mark.parametrize("path", [{}, PROVEN, SYSTEMIC])
+def test_a_lesion_that_no_guideline_covers_is_still_described_and_gets_a_next_step(blank, path):
+    reading = read(editing.answer_patient(blank, "exam2", cirrhosis=Cirrhosis.NO), LR5 | path | {"size": 80})
+    situation = situation_of(reading, reading.case.exam(), 1)
+    unanswered = situation_of(read(reading, path), reading.case.exam(), 2)
+    assert all(field.is_shown(situation) and field.is_shown(unanswered) for field in MAJOR.fields[:3])
+    (line,) = reporting.scored(reading, reading.case.exam()).impression
+    assert "It shows nonrim APHE and washout." in line
+    assert "Multidisciplinary discussion" in line
