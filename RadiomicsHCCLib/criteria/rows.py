@@ -24,26 +24,27 @@ from RadiomicsHCCLib.criteria.features import Benign, HepatocyteSign, Malignant,
 from RadiomicsHCCLib.criteria.findings import ExamFacts, Findings
 from RadiomicsHCCLib.criteria.growth import DatedSize
 from RadiomicsHCCLib.criteria.response import RESPONSE_ANCILLARY
+from RadiomicsHCCLib.criteria.scope import ADULT_YEARS
+from RadiomicsHCCLib.criteria.sign_tables import ADULT, GROWTH
 from RadiomicsHCCLib.criteria.size import LARGEST_MM, rounded_size
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.tables import YES_NO, Row, Table
-from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Agent, Modality
+from RadiomicsHCCLib.tables import Row, Table
+from RadiomicsHCCLib.tables.columns import spelling
+from RadiomicsHCCLib.tables.rows import FINDINGS
+from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Agent, Modality, Phase
 
 T = TypeVar("T")
 E = TypeVar("E", bound=StrEnum)
 
-# Every column that can change a category is required, so that a misspelt header is never read as "absent".
-INPUT_COLUMNS = (
-    *("age_years", "risk", "status", "exam", "categorizable", "tumor_in_vein", "benign_call", "size_mm", "is_mass"),
-    *("aphe", "washout_seen_in", "enhancing_capsule_seen_in", "prior_exam", "prior_date", "exam_date"),
-    *("prior_size_mm", "threshold_growth_met_earlier", "targetoid_features", "nontargetoid_lrm_features"),
-    *("ancillary_malignant", "ancillary_benign", "apply_ancillary", "unsure_between"),
-)
-
-_ANSWERS = {word: Answer.YES if yes else Answer.NO for word, yes in YES_NO.items()} | {"unsure": Answer.UNSURE}
+_ANSWERS = {word: Answer.YES if yes else Answer.NO for word, yes in FINDINGS.items()} | {"unsure": Answer.UNSURE}
+# As a major feature, arterial hyperenhancement is the nonrim kind.
+_APHE = {each.value: each for each in Aphe} | {
+    word: Aphe.NONRIM if yes else Aphe.NONE for word, yes in FINDINGS.items()
+}
 _EXAMS = {
     "ct": (Modality.CT, Agent.IODINATED),
     "mri": (Modality.MR, None),
+    "mr": (Modality.MR, None),
     "mri_extracellular": (Modality.MR, Agent.EXTRACELLULAR),
     "mri_gadobenate": (Modality.MR, Agent.GADOBENATE),
     "mri_gadoxetate": (Modality.MR, Agent.GADOXETATE),
@@ -56,6 +57,8 @@ _CIRRHOSIS = {
     "cirrhosis": Cirrhosis.YES,
     "uncertain_cirrhosis": Cirrhosis.UNCERTAIN,
 }
+_CIRRHOSIS_ALONE = {each.value: each for each in Cirrhosis}
+_CIRRHOSIS_ALONE |= {word: Cirrhosis.YES if yes else Cirrhosis.NO for word, yes in FINDINGS.items()}
 _OTHER_RISKS = ("chronic_hbv", "chronic_hcv", "hcv_without_cirrhosis", "prior_hcc", "extrahepatic_cancer")
 
 
@@ -66,34 +69,35 @@ def findings_from_table(table: Table, easl_without_cirrhosis: bool = False) -> l
 
 def _findings(row: Row, dates: Mapping[str, datetime.date], easl_without_cirrhosis: bool) -> Findings:
     modality, agent = _one(row, "exam", _EXAMS) or (None, None)
-    if modality is None:
-        raise row.error("exam", f"one of {', '.join(_EXAMS)} is needed")
     exam = ExamFacts(modality, agent, dates.get(row.text("exam_date")))
     answers = ObservationAnswers(
         status=_one(row, "status", _words(Status)),
-        categorizable=_one(row, "categorizable", YES_NO),
+        categorizable=_one(row, "categorizable", FINDINGS),
         tumor_in_vein=_one(row, "tumor_in_vein", _ANSWERS),
         benign_call=_one(row, "benign_call", _words(BenignCall)),
         is_mass=_one(row, "is_mass", _ANSWERS),
-        aphe=_one(row, "aphe", _words(Aphe)),
+        aphe=_one(row, "aphe", _APHE),
         washout=_seen(row, "washout_seen_in"),
         capsule=_seen(row, "enhancing_capsule_seen_in"),
-        threshold_growth_met_earlier=bool(_one(row, "threshold_growth_met_earlier", YES_NO)),
+        threshold_growth_met_earlier=any(
+            _one(row, name, FINDINGS) for name in ("threshold_growth_met_earlier", GROWTH)
+        ),
         targetoid=_many(row, "targetoid_features", _words(Targetoid)),
         nontargetoid=_many(row, "nontargetoid_lrm_features", _words(Nontargetoid)),
         hepatocyte_signs=_many(row, "hepatocyte_signs", _words(HepatocyteSign)),
         ancillary_malignant=_many(row, "ancillary_malignant", _words(Malignant)),
         ancillary_benign=_many(row, "ancillary_benign", _words(Benign)),
-        apply_ancillary=_one(row, "apply_ancillary", YES_NO),
+        apply_ancillary=_one(row, "apply_ancillary", FINDINGS),
         unsure_between=_many(row, "unsure_between", _words(Category)),
         override=_one(row, "override", _words(Category)),
         override_reason=row.text("override_reason"),
-        hemangioma_excluded=_one(row, "hemangioma_excluded", YES_NO),
-        perflubutane_ceus_positive=bool(_one(row, "perflubutane_ceus_positive", YES_NO)),
+        hemangioma_excluded=_one(row, "hemangioma_excluded", FINDINGS),
+        perflubutane_ceus_positive=bool(_one(row, "perflubutane_ceus_positive", FINDINGS)),
         treatment=_one(row, "treatment", _words(Treatment)),
         masslike=_one(row, "masslike", _words(Masslike)),
-        masslike_growing=_one(row, "masslike_growing", YES_NO),
+        masslike_growing=_one(row, "masslike_growing", FINDINGS),
         response_ancillary=_many(row, "response_ancillary", _words(RESPONSE_ANCILLARY)),
+        viable_size_mm=_size(row, "viable_size_mm"),
     )
     patient = _patient(row, easl_without_cirrhosis)
     return Findings(
@@ -134,16 +138,22 @@ def result_columns(assessment: Assessment) -> dict[str, object]:
 def _patient(row: Row, easl_without_cirrhosis: bool) -> PatientAnswers:
     risks = _many(row, "risk", {word: word for word in (*_CIRRHOSIS, *_OTHER_RISKS)})
     cirrhosis = next((kind for word, kind in _CIRRHOSIS.items() if word in risks), Cirrhosis.NO)
-    age = row.number("age_years")
+    stated: Cirrhosis | None = cirrhosis if row.text("risk") else None
+    has_hbv = "chronic_hbv" in risks or bool(_one(row, "chronic_hbv", FINDINGS))
+    if row.text("cirrhosis"):
+        stated = _one(row, "cirrhosis", _CIRRHOSIS_ALONE)
+        if stated is Cirrhosis.NO and not row.text("risk") and not row.text("chronic_hbv"):
+            stated = None  # whether LI-RADS applies is open
+    age = ADULT_YEARS if spelling(row.text("age_years")) == ADULT else row.number("age_years")
     try:
         return PatientAnswers(
             age_years=None if age is None else int(age // 1),
-            cirrhosis=cirrhosis if row.text("risk") else None,
-            chronic_hbv="chronic_hbv" in risks,
+            cirrhosis=stated,
+            chronic_hbv=has_hbv,
             chronic_hcv=bool(risks & {"chronic_hcv", "hcv_without_cirrhosis"}),
             hcc_now_or_before="prior_hcc" in risks,
             extrahepatic_cancer="extrahepatic_cancer" in risks,
-            poor_hepatobiliary_phase=bool(_one(row, "poor_hepatobiliary_phase", YES_NO)),
+            poor_hepatobiliary_phase=bool(_one(row, "poor_hepatobiliary_phase", FINDINGS)),
             easl_without_cirrhosis=easl_without_cirrhosis,
         )
     except InputError as error:
@@ -174,6 +184,9 @@ def _size(row: Row, column: str) -> float | None:
 def _seen(row: Row, column: str) -> Seen | None:
     if _spelling(row.text(column)) == "unsure":
         return Seen(unsure=True)
+    if (is_present := FINDINGS.get(spelling(row.text(column)))) is not None:
+        # The reader says that the major feature is there, and in the portal phase it is one with every agent.
+        return Seen(frozenset({Phase.PORTAL} if is_present else ()))
     return Seen(_many(row, column, _words(POSTCONTRAST_PHASES[1:]))) if row.text(column) else None
 
 
@@ -194,11 +207,12 @@ def _many(row: Row, column: str, choices: Mapping[str, T]) -> frozenset[T]:
 
 def _spelling(word: str) -> str:
     """Letter case and the marks between words do not matter. Any other mark may: "portal?" is not "portal"."""
-    return re.sub(r"(?<=\w)[ _-]+(?=\w)", "_", word.strip().casefold())
+    return re.sub(r"(?<=\w)[ _-]+(?=\w)", "_", spelling(word))
 
 
 def _choose(row: Row, column: str, word: str, choices: Mapping[str, T]) -> T:
     for choice, value in choices.items():
-        if _spelling(choice) == _spelling(word):
+        if _spelling(choice).replace("_", "") == _spelling(word).replace("_", ""):
             return value
-    raise row.error(column, f"the choices are {', '.join(choices)}")
+    shown = [choice for choice in choices if choice in ("yes", "no") or choice not in FINDINGS]
+    raise row.error(column, f"the choices are {', '.join(shown)}")

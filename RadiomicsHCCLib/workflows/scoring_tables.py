@@ -1,24 +1,45 @@
 """Guidelines and models applied to the rows of a table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from RadiomicsHCCLib.criteria.assessment import assess
-from RadiomicsHCCLib.criteria.rows import INPUT_COLUMNS, findings_from_table, result_columns
+from RadiomicsHCCLib.criteria.rows import findings_from_table, result_columns
+from RadiomicsHCCLib.criteria.sign_tables import HEADERS, sign_table
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.model import Model
-from RadiomicsHCCLib.models.row_scoring import require_same_origin, score_row
+from RadiomicsHCCLib.models.row_scoring import origin_of, require_same_origin, score_row
 from RadiomicsHCCLib.models.scoring import Score
 from RadiomicsHCCLib.models.table_inputs import input_columns
 from RadiomicsHCCLib.tables import Row, extended, read_table, write_table
 
 
-def score_table(path: Path, output: Path, easl_without_cirrhosis: bool = False) -> tuple[int, int]:
-    """Returns how many rows there are, and how many of them still lack an answer."""
-    table = read_table(path, INPUT_COLUMNS)
-    results = [result_columns(assess(each)) for each in findings_from_table(table, easl_without_cirrhosis)]
+@dataclass(frozen=True)
+class Scored:
+    rows: int
+    unanswered: int  # rows that got no category
+    notices: list[str]
+
+
+def score_table(
+    path: Path,
+    output: Path,
+    easl_without_cirrhosis: bool = False,
+    columns: Mapping[str, str] | None = None,
+    values: Mapping[str, str] | None = None,
+    usual: bool = False,
+) -> Scored:
+    """Write the table with each guideline's result added.
+
+    By our names for the questions, `columns` gives the table's own headers, and `values` the answers that hold for
+    all rows. `usual` gives the usual answer to each question that neither the table nor `values` answers.
+    """
+    table = read_table(path, list(filter(None, (columns or {}).values())), HEADERS)
+    signs = sign_table(table, columns or {}, values or {}, usual)
+    results = [result_columns(assess(each)) for each in findings_from_table(signs.table, easl_without_cirrhosis)]
     write_table(output, *extended(table, results))
-    return len(results), sum(not result["lirads_category"] for result in results)
+    return Scored(len(results), sum(not result["lirads_category"] for result in results), signs.notices)
 
 
 def predict_table(
@@ -47,7 +68,7 @@ def _predict_row(models: Sequence[Model], row: Row, features: dict[str, float]) 
     fitting = [model for model in models if _takes_phase(model, phase) and (phase or len(models) == 1)]
     if not fitting:
         return score_columns(models[0], None, f"No model for the phase '{phase}'.") | {"model": ""}
-    require_same_origin(fitting[0], row)
+    require_same_origin(fitting[0].name, origin_of(fitting[0]), row)
     return score_columns(fitting[0], *score_row(fitting[0], row, features))
 
 

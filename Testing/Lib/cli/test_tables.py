@@ -71,7 +71,7 @@ def test_score_reads_a_table_as_spreadsheets_save_it(command, tmp_path, respell,
 @pytest.mark.parametrize(
     ("column", "text", "cause"),
     [
-        ("aphe", "yes", "the choices are none, nonrim, rim, unsure"),
+        ("aphe", "strong", "the choices are none, nonrim, rim, unsure, yes, no"),
         ("washout_seen_in", "portal?", "the choices are"),
         ("tumor_in_vein", "-1", "the choices are"),
         ("size_mm", "1.5 cm", "a plain number"),
@@ -95,8 +95,8 @@ def test_score_names_the_line_and_cause_of_a_bad_value(refusal, tmp_path, column
 
 def test_score_refuses_a_missing_column_and_its_own_input(refusal, tmp_path):
     path = tmp_path / "table.csv"
-    path.write_text(CASES.read_text().replace("targetoid_features", "targetoid", 1))
-    assert "lacks the column targetoid_features" in refusal("score", path, "-o", tmp_path / "out.csv")
+    path.write_text(CASES.read_text().replace("targetoid_features", "targetoid_featuers", 1))
+    assert "has no column targetoid_features" in refusal("score", path, "-o", tmp_path / "out.csv")
     assert "would be overwritten" in refusal("score", path, "-o", path)
 
 
@@ -179,3 +179,41 @@ def test_an_empty_segment_and_one_outside_the_image_each_keep_a_refused_row(tmp_
         ("empty", "Refused"),
         ("outside", "Refused"),
     ]
+
+
+SIGNS = """Lesion,Tumour size (cm),APHE,Washout,Capsule,Threshold growth,Rim APHE,Cirrhosis
+a,1.5,Y,Y,N,N,N,yes
+b,1.5,Y,N,Y,N,N,yes
+c,1.5,present,absent,absent,present,absent,yes
+d,2.5,0,0,0,0,0,yes
+e,2.5,N,N,N,N,Y,yes
+f,2.5,Y,,N,N,N,yes
+g,2.5,Y,Y,Y,N,N,no
+"""
+
+
+def test_score_takes_a_table_of_signs_once_the_rest_is_stated(command, refusal, tmp_path):
+    """The categories are those of the LI-RADS v2018 diagnostic table."""
+    (path := tmp_path / "signs.csv").write_text(SIGNS)
+    message = refusal("score", path, "-o", tmp_path / "out.csv")
+    assert "--value hbv=no" in message and "--usual stands for" in message and "tumor_in_vein=no" in message
+    for source, output in ((path, "out.csv"), (tmp_path / "out.csv", "again.csv")):
+        command("score", source, "-o", tmp_path / output, "--usual", "--value", "hbv=no")
+        found = [row["lirads_category"] for row in rows_of(tmp_path / output)]
+        assert found == ["LR-5", "LR-4", "LR-5", "LR-3", "LR-M", "", "not_applicable"]
+    options = ["score", path, "-o", tmp_path / "out.csv", "--usual", "--value", "hbv=no"]
+    command(*options, "status=treated")
+    assert {row["lirads_category"] for row in rows_of(tmp_path / "out.csv")} == {"not_applicable"}
+    assert "cannot also be stated" in refusal(*options, "washout=no")
+    assert "no question 'vein'" in refusal(*options, "vein=no")
+
+
+def test_score_takes_a_real_table_of_signs_under_its_own_headers(command, shared_data, tmp_path):
+    """From 20 mm, the reader's older rules and v2018 agree that APHE with any other major feature is LR-5."""
+    columns = ["size_mm=MAX_DM_LR", "aphe=ART_HYP", "capsule=CPS", "threshold_growth=TRESHOLD"]
+    source = shared_data / "tables" / "four_readers_lirads.csv"
+    command("score", source, "-o", tmp_path / "out.csv", "--column", *columns, "--value", "risk=cirrhosis", "--usual")
+    scored = pd.read_csv(tmp_path / "out.csv", nrows=104)
+    assert scored["lirads_category"].notna().equals(scored[["ART_HYP", "WASHOUT", "CPS"]].notna().all(axis=1))
+    large = scored.query("MAX_DM_LR >= 20 and ART_HYP == 1 and WASHOUT + CPS + TRESHOLD > 0")
+    assert len(large) > 5 and set(large["lirads_category"]) == {"LR-5"}

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from RadiomicsHCCLib.criteria.assessment import assess
-from RadiomicsHCCLib.criteria.rows import INPUT_COLUMNS, findings_from_table, result_columns
+from RadiomicsHCCLib.criteria.rows import findings_from_table, result_columns
 from RadiomicsHCCLib.tables import read_table
 
 CASES = Path(__file__).with_name("lirads_cases.csv")
-TABLE = read_table(CASES, INPUT_COLUMNS)
+TABLE = read_table(CASES, ["case_id"])
 ROWS = TABLE.rows
 EXPECTED_COLUMNS = {
     "lirads_category": "expected_category",
