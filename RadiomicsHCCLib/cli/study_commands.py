@@ -16,7 +16,7 @@ from RadiomicsHCCLib.workflows import training
 if TYPE_CHECKING:
     from RadiomicsHCCLib.workflows.comparing import Findings
 
-_TESTS = "columns of scores or calls, or rules such as 'score>=0.5' and 'category=LR-4,LR-5'"
+_TESTS = "columns of scores or calls, or rules such as 'score>=0.5', 'category=LR-4,LR-5' and 'guess=HCC vs ICC'"
 _COLUMNS: dict[str, Any] = {"metavar": "COLUMN", "nargs": "+", "default": ()}
 
 
@@ -24,7 +24,7 @@ def add_commands(commands: console.Commands) -> None:
     parser = _table_command(commands, "train", train)
     parser.add_argument("--recipe", required=True, choices=list(RECIPES))
     parser.add_argument("--label", required=True, metavar="COLUMN")
-    parser.add_argument("--positive", metavar="VALUE", help="needed for two classes other than 0/1 or no/yes")
+    add_sides(parser)
     whose = parser.add_mutually_exclusive_group()
     whose.add_argument("--patient", metavar="COLUMN", help="splits keep each patient on one side")
     whose.add_argument("--one-row-per-patient", action="store_true")
@@ -32,7 +32,8 @@ def add_commands(commands: console.Commands) -> None:
     add = parser.add_argument_group("inputs").add_argument
     add("--clinical", metavar="COLUMN", nargs="*", help="clinical inputs (default: those that the recipe names)")
     add("--size", metavar="COLUMN", help="for the size-only baseline (default: a size or volume that the table has)")
-    add("--ignore", help="columns to do without", **_COLUMNS)
+    add("--features", help="features beside the radiomic columns, by name or as 'deep_*'", **_COLUMNS)
+    add_input_choices(add)
     add("--phases", metavar="PHASE", nargs="+", type=Phase, default=(), help="only these; or a plain table's own")
     add("--exclude", metavar="COLUMN", help="rows with a reason in it are left out, and counted in the flow chart")
     add("--second-reader", metavar="TABLE", type=Path, help="their features, for the stability filter")
@@ -48,7 +49,7 @@ def add_commands(commands: console.Commands) -> None:
 
     parser = _table_command(commands, "compare", compare)
     parser.add_argument("--truth", required=True, metavar="COLUMN")
-    parser.add_argument("--positive", metavar="VALUE", help="without it, calls among several classes are judged")
+    add_sides(parser)
     parser.add_argument("--tests", help=_TESTS, **_COLUMNS)
     add_groups(parser.add_argument)
     _add_patient_and_output(parser)
@@ -61,10 +62,26 @@ def add_commands(commands: console.Commands) -> None:
 
 def _table_command(commands: console.Commands, name: str, run: Any) -> argparse.ArgumentParser:
     parser = console.add_command(commands, name, run)
-    parser.add_argument("table", metavar="TABLE", type=Path, help="CSV or xlsx")
+    parser.add_argument("table", metavar="TABLE", type=Path, help="CSV, xlsx or xls")
     console.add_limits_option(parser)
     console.add_json_option(parser)
     return parser
+
+
+def add_sides(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--positive", metavar="A,B", help="the values that count as positive; not needed for 0 and 1, or no and yes"
+    )
+    parser.add_argument(
+        "--negative",
+        metavar="C,D",
+        help="the values that count as negative, or 'rest'; needed if several are left. Other rows are left out",
+    )
+
+
+def add_input_choices(add: Any) -> None:
+    add("--ignore", help="columns to do without", **_COLUMNS)
+    add("--keep", help="inputs to use although they give the label away by themselves", **_COLUMNS)
 
 
 def add_groups(add: Any) -> None:
@@ -73,7 +90,9 @@ def add_groups(add: Any) -> None:
 
 
 def _add_patient_and_output(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--patient", metavar="COLUMN", help="so that intervals allow for several rows in one patient")
+    whose = parser.add_mutually_exclusive_group()
+    whose.add_argument("--patient", metavar="COLUMN", help="so that intervals allow for several rows in one patient")
+    whose.add_argument("--one-row-per-patient", action="store_true", help="although a column of identifiers repeats")
     parser.add_argument("-o", "--output", metavar="DIR", type=Path, help="also write a report, figures and tables")
 
 
@@ -107,7 +126,7 @@ def agreement(arguments: argparse.Namespace) -> None:
     from RadiomicsHCCLib.workflows.comparing import reader_agreement
 
     given = (arguments.table, arguments.readers, arguments.patient, arguments.order, arguments.limits_as_values)
-    _show(reader_agreement(*given), arguments)
+    _show(reader_agreement(*given, arguments.one_row_per_patient), arguments)
 
 
 def _show(findings: "Findings", arguments: argparse.Namespace) -> None:

@@ -19,12 +19,13 @@ def add_steps(step: Callable[[str, Callable[[argparse.Namespace], None]], argpar
     trains.add_argument("--repeats", type=console.whole_number(1, 100), default=REPEATS)
     trains.add_argument("--seed", type=console.whole_number(0, 2**32 - 1), default=0)
     trains.add_argument("--scheduler", metavar="ADDRESS", help="extract on this Dask cluster")
+    study_commands.add_input_choices(trains.add_argument)
     console.add_jobs_option(trains)
     console.add_weights_option(trains)
     compares.add_argument("--truth", required=True, metavar="COLUMN", help="of a joined table")
     study_commands.add_groups(compares.add_argument)
     for parser in (trains, compares):
-        parser.add_argument("--positive", metavar="VALUE", help="needed for classes other than 0/1 or no/yes")
+        study_commands.add_sides(parser)
         console.add_limits_option(parser)
         console.add_json_option(parser)
 
@@ -42,6 +43,9 @@ def train(arguments: argparse.Namespace) -> None:
         arguments.limits_as_values,
         arguments.repeats,
         arguments.seed,
+        arguments.negative,
+        tuple(arguments.ignore),
+        tuple(arguments.keep),
     )
     trained, failures = modelling.train(
         open_study(arguments.study), order, arguments.scheduler or arguments.jobs, console.stderr_progress()
@@ -58,6 +62,7 @@ def compare(arguments: argparse.Namespace) -> None:
         tuple(arguments.subgroups),
         tuple(arguments.describe),
         arguments.limits_as_values,
+        arguments.negative,
     )
     compared = comparing.compare(open_study(arguments.study), question, console.stderr_progress())
     if arguments.json:

@@ -1,8 +1,10 @@
 """Where features are measured: on which image, in which region. A table's columns begin with their channel's name."""
 
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 
+from RadiomicsHCCLib.tables import key
 from RadiomicsHCCLib.terms import Phase
 
 SECOND_READER = "second_reader_"
@@ -10,6 +12,26 @@ SECOND_READER = "second_reader_"
 CONTROL = "control"
 """The column that says, of a region of normal liver, whose it is."""
 SAME_PATIENT, OTHER_PATIENT = "same patient", "other patient"
+
+# The longer names come first, so that t1_hbp is not taken for t1.
+_PHASE_PREFIXES = {
+    Phase.ARTERIAL: "(late_?|early_?)?(arterial|artery|art)|ap|lap|hap|eap",
+    Phase.PORTAL: "portal(_?(venous|vein))?|port|venous|pvp|pv|vp|pp",
+    Phase.DELAYED: "delayed|delay|del|equilibrium|eq|dp|ep",
+    Phase.TRANSITIONAL: "transitional|trans|tp",
+    Phase.HEPATOBILIARY: "hepatobiliary|hepatocyte|hbp|hb",
+    Phase.IN_PHASE: "in_?phase|ip",
+    Phase.OPPOSED_PHASE: "(opposed|opp|out_?of|out)_?phase|opposed|oop|op",
+    Phase.T2: "(fs_?)?t2(wi?)?(_?fs)?",
+    Phase.DIFFUSION: "diffusion|dwi",
+    Phase.ADC: "adc",
+    Phase.PRECONTRAST: "(pre|non)_?contrast|(un|non_?)enhanced|plain|native|pre|nc|np|t1(wi?)?",
+}
+_PHASE_PREFIX = re.compile(
+    "((ct|mri?|t1(wi?)?)_)?({})(_?phase)?_".format(
+        "|".join(f"(?P<{phase}>{names})" for phase, names in _PHASE_PREFIXES.items())
+    )
+)
 
 
 class Region(StrEnum):
@@ -49,11 +71,21 @@ class Channel:
     def prefix(self) -> str:
         return self.name and f"{self.name}_"
 
+    def holds(self, column: str) -> bool:
+        """Whether a column begins with this channel's name or, in another program's table, with its phase's."""
+        return key(column).startswith(self.prefix) or (self.name == self.phase and phase_in_name(column) is self.phase)
+
     @property
     def label(self) -> str:
         if self.region.is_parenchyma:
             return self.region[-2:].upper()
         return self.phase.label if self.phase else self.name.upper() or "all features"
+
+
+def phase_in_name(column: str) -> Phase | None:
+    """The phase that a column's name begins with, such as AP_, PVP_ or HBP_."""
+    found = _PHASE_PREFIX.match(key(column))
+    return next(Phase(name) for name, text in found.groupdict().items() if text) if found else None
 
 
 def on_phases(*phases: Phase, region: Region = Region.LESION) -> tuple[Channel, ...]:

@@ -25,6 +25,7 @@ FORMAT_VERSION = 2
 LEAST_OUTLINE_SHARE = 0.1
 """A model knows a way of making outlines if at least this share of its training rows were made so."""
 
+_ROWS_AT_ONCE = 500
 _SHAPE = re.compile(r"(?:^|[\W_])shape(?:2d)?[\W_]+(\w+)", re.IGNORECASE)
 # Volume and diameter agree between our one-line outline and drawn ones; sphericity, elongation and flatness do not.
 _SIZE = re.compile(r"(mesh|voxel)?volume|maximum([23]d)?diameter.*", re.IGNORECASE)
@@ -37,12 +38,13 @@ class Formula:
     label: str
     powers: dict[str, float]
     log: bool = False
+    zero_as: float | None = field(default=None, metadata={"added": True})  # since 0 has no logarithm
 
     def value(self, features: Mapping[str, float]) -> float:
         """NaN where it is undefined."""
         try:
             product = math.prod(math.pow(features[name], power) for name, power in self.powers.items())
-            return math.log(product) if self.log else product
+            return math.log(product or self.zero_as or 0) if self.log else product
         except (ValueError, OverflowError):
             return -math.inf if self.log and all(features[name] == 0 for name in self.powers) else math.nan
 
@@ -209,6 +211,16 @@ class Model:
         fill, low, high, mean, scale = self._scaling
         standardized = (np.clip(np.where(np.isnan(values), fill, values), low, high) - mean) / scale
         return run(self.steps, standardized)[:, list(self.outputs)]
+
+    @cached_property
+    def input_shares(self) -> np.ndarray:
+        """Each input's share in the score's variance, from a typical row with that input one SD up and one SD down."""
+        mean, scale = self._scaling[3:]
+        swings = []
+        for start in range(0, len(mean), _ROWS_AT_ONCE):
+            steps = np.eye(min(_ROWS_AT_ONCE, len(mean) - start), len(mean), start) * scale
+            swings += ((self.log_odds(mean + steps) - self.log_odds(mean - steps)) ** 2).sum(axis=1).tolist()
+        return np.array(swings) / (sum(swings) or 1)
 
     @cached_property
     def _scaling(self) -> np.ndarray:

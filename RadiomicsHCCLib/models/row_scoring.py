@@ -9,6 +9,7 @@ from RadiomicsHCCLib.models.origin import (
     AGENT,
     MODALITY,
     SETTINGS,
+    Origin,
     channels_of,
     is_synthetic,
     measure_alike,
@@ -28,7 +29,8 @@ def score_row(model: Model, row: Row, features: Mapping[str, float]) -> tuple[Sc
     if method and (refusal := model.why_not_for_outline(method)):
         return Score(None), refusal
     for channel in model.channels:
-        if channel.name and all(math.isnan(features[channel.prefix + name]) for name in model.features_of(channel)):
+        own = [features[name] for name in model.features if channel.holds(name)]
+        if channel.name and own and all(map(math.isnan, own)):
             return Score(None), f"It has no features for {channel.label}."
     if empty := [
         name for item in model.inputs if item.fill is None for name in item.formula.powers if math.isnan(features[name])
@@ -48,34 +50,42 @@ def _first(texts: Sequence[str]) -> str:
     return "; ".join(texts[:_LISTED]) + f"; and {len(texts) - _LISTED} more" * (len(texts) > _LISTED)
 
 
-def require_same_origin(model: Model, row: Row) -> None:
-    """Check all that the table says of how it was made."""
-    if model.synthetic and not is_synthetic(row):
+def origin_of(model: Model) -> Origin:
+    return Origin(model.extraction, model.modality, model.agents, model.channels, model.synthetic)
+
+
+def require_same_origin(name: str, origin: Origin, row: Row) -> None:
+    """Check all that a row says of how it was made against the training rows of the model of this name."""
+    if origin.synthetic and not is_synthetic(row):
         raise InputError(
-            f"{model.name} was trained on synthetic data, and does not run on the patients of {row.layout.path}."
+            f"{name} was trained on synthetic data, and does not run on the patients of {row.layout.path}."
         )
     for column in (MODALITY, "modality"):
-        if model.modality and row.text(column).casefold() not in ("", model.modality, model.modality.label.casefold()):
-            raise row.error(column, f"{model.name} was trained on {model.modality.label}")
-    for column in (AGENT, "agent") if model.agents else ():
-        if row.text(column).casefold() not in ("", *model.agents):
-            raise row.error(column, f"{model.name} was trained with {' or '.join(sorted(model.agents))}")
-    settings = model.extraction
+        if origin.modality and row.text(column).casefold() not in (
+            "",
+            origin.modality,
+            origin.modality.label.casefold(),
+        ):
+            raise row.error(column, f"{name} was trained on {origin.modality.label}")
+    for column in (AGENT, "agent") if origin.agents else ():
+        if row.text(column).casefold() not in ("", *origin.agents):
+            raise row.error(column, f"{name} was trained with {' or '.join(sorted(origin.agents))}")
+    settings = origin.extraction
     if settings is None:
         return
-    own = {channel.name: channel for channel in model.channels if channel.name}
+    own = {channel.name: channel for channel in origin.channels if channel.name}
     if any(own.get(channel.name, channel) != channel for channel in channels_of(row)):
-        raise InputError(f"{row.layout.path} was measured in other regions, or maps, than {model.name} was trained on.")
-    cure = f"{model.name} needs its own settings; extract with: features --model {model.name}"
-    if any(channel.name for channel in model.channels):
-        cure = f"{model.name} needs its own settings, those of {settings.name}"
+        raise InputError(f"{row.layout.path} was measured in other regions, or maps, than {name} was trained on.")
+    cure = f"{name} needs its own settings; extract with: features --model {name}"
+    if any(channel.name for channel in origin.channels):
+        cure = f"{name} needs its own settings, those of {settings.name}"
     if (recorded := settings_of(row)) and not measure_alike(recorded, settings):
         raise row.error(SETTINGS, cure)
     if "'normalize': True" in row.text("diagnostics_Configuration_Settings") and not settings.normalization:
         raise row.error("diagnostics_Configuration_Settings", cure)
     # Total energy is energy times the volume of a voxel, which gives away the grid.
     spacing = settings.resampling and settings.resampling.spacing_mm
-    total, energy = (row.number(f"original_firstorder_{name}") for name in ("TotalEnergy", "Energy"))
+    total, energy = (row.number(f"original_firstorder_{each}") for each in ("TotalEnergy", "Energy"))
     if (
         spacing
         and all(spacing)

@@ -35,9 +35,11 @@ def score(model: Model, features: Mapping[str, float], explain: bool = True) -> 
     values = [(item, item.formula.value(features)) for item in model.inputs]
     missing = tuple(item.formula.label for item, value in values if math.isnan(value) and item.fill is not None)
     far = tuple(_describe(item, value) for item, value in values if _excess(item, value) > model.tolerance.sd)
-    if len(far) > model.tolerance.share * len(values) or len(missing) > _MOST_MISSING * len(values):
-        return Score(None, outside_range=far, missing=missing)
     row = np.array([value for _, value in values])
+    # One empty input among many is too much where the model rests on it.
+    lacking = max(len(missing) / len(values), model.input_shares[np.isnan(row)].sum()) if missing else 0
+    if len(far) > model.tolerance.share * len(values) or lacking > _MOST_MISSING:
+        return Score(None, outside_range=far, missing=missing)
     (chances,) = probabilities(model.log_odds(row[None]))
     called = int(chances.argmax() if model.threshold is None else chances[1] > model.threshold)
     scored = called if len(chances) > 2 else 1

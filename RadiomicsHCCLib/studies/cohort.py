@@ -7,20 +7,23 @@ import numpy as np
 import pandas as pd
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.models.channels import Channel
+from RadiomicsHCCLib.models.channels import SECOND_READER, Channel
 from RadiomicsHCCLib.models.origin import FLAGS, REFUSED, Origin, measure_alike, read_origin
+from RadiomicsHCCLib.models.row_scoring import require_same_origin
 from RadiomicsHCCLib.models.table_inputs import input_columns
 from RadiomicsHCCLib.studies import patients as patient_rules
+from RadiomicsHCCLib.studies.giveaways import check_giveaways
 from RadiomicsHCCLib.studies.recipe import Design, Recipe
 from RadiomicsHCCLib.studies.request import Request
 from RadiomicsHCCLib.studies.second_reader import second_readings
 from RadiomicsHCCLib.studies.selection import Columns, choose_columns
 from RadiomicsHCCLib.tables import Table, key, read_table
-from RadiomicsHCCLib.tables.columns import NO, YES, Classes, cells, classes, positive_class
+from RadiomicsHCCLib.tables.columns import NO, YES, Classes, cells, classes
+from RadiomicsHCCLib.tables.dichotomy import Dichotomy, counts_sentence, dichotomy
 
 MOST_LACKING_A_PHASE = 0.2
 MOST_CLASSES = 12
-OTHER = "other"
+NOT_READ_TWICE = "not read twice, so its stability is unknown"
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,9 @@ class Cohort:
     rows_read: int
     excluded: dict[str, int]  # rows, by reason
     notes: list[str] = field(default_factory=list)
+    sides: Dichotomy | None = None  # None with several classes
+    label_counts: dict[str, dict[str, int]] = field(default_factory=dict)  # of each value, by its side
+    giveaways: list[str] = field(default_factory=list)  # a warning for each that the user has kept
 
     @property
     def patients(self) -> np.ndarray:
@@ -49,10 +55,12 @@ class Cohort:
 def load_cohort(request: Request, recipe: Recipe) -> Cohort:
     whole = read_table(request.table, _required(request))
     table, excluded = eligible_rows(whole, request)
+    sides = _sides(table, whole, request)
+    notes: list[str] = []
+    table, counts = _with_a_side(table, sides, excluded, notes)
     patient_column = patient_rules.patient_column(table, request)
-    origin = read_origin(table)
-    columns, values = choose_columns(table, request, recipe, origin, patient_column)
-    notes = []
+    origin, y = read_origin(table), _labels(table, request, sides)[1]
+    columns, values = choose_columns(table, request, recipe, origin, patient_column, y)
     for channel, lacks in _lacking(columns, values).items():
         if lacks.mean() > MOST_LACKING_A_PHASE and channel.name and not request.phases:
             columns = replace(
@@ -63,51 +71,83 @@ def load_cohort(request: Request, recipe: Recipe) -> Cohort:
         notes += [f"The table has no features for: {', '.join(absent)}."] * bool(recipe.paper and not request.phases)
     if not columns.channels and not columns.clinical:
         raise InputError(" ".join((f"{table.path} has no column of numbers that could be a feature.", *notes)))
+    giveaways = check_giveaways(table, columns, values, y, request, origin)
     table, x = _complete_rows(table, columns, values, excluded)
     if not table.rows:
         raise InputError(f"{table.path}: no row has all the phases. Choose fewer with --phases.")
     x.index = pd.Index(patient_rules.patients(table, patient_column, x[columns.features], notes))
-    x = pd.concat([x, second_readings(table, x, columns, request, recipe, patient_column, notes)], axis=1)
+    second = second_readings(table, x, columns, request, recipe, patient_column, notes)
+    if recipe.min_icc and not second.empty:
+        columns = columns.without(
+            {name: NOT_READ_TWICE for name in columns.features if SECOND_READER + name not in second}
+        )
+    if untested := list(columns.unused.values()).count(NOT_READ_TWICE):
+        notes.append(f"{untested} feature(s) are left out, because too few patients were read twice to test their ICC.")
+    x = pd.concat([x[columns.inputs], second], axis=1)
     stated = classes(cells(table, request.label))
-    names, y = _labels(stated, table, request)
+    if sides is None and len(stated.names) < 3:
+        raise InputError(f"{table.path}: the rows with all the phases lack a class. Choose fewer with --phases.")
+    names, y = _labels(table, request, sides)
     origin = replace(origin, channels=tuple(columns.channels))
-    return Cohort(table, x, y, names, stated, columns, origin, len(whole.rows), excluded, notes)
+    notes = [*giveaways, *notes]
+    return Cohort(
+        table, x, y, names, stated, columns, origin, len(whole.rows), excluded, notes, sides, counts, giveaways
+    )
 
 
 def load_external(request: Request, cohort: Cohort) -> Cohort:
     """Another cohort, read by the columns and classes of the first."""
     assert request.external
-    columns = cohort.columns
+    columns, sides, notes = cohort.columns, cohort.sides, list[str]()
     whole = read_table(request.external, [*_required(request), *columns.levels])
     table, excluded = eligible_rows(whole, request)
+    for row, label in zip(table.rows, cells(table, request.label), strict=True):
+        # By its own text: where a cohort has only 0 and 1 of the classes 0, 1 and 2, its classes are no and yes.
+        if request.negative is None and cohort.stated.index(label) is None:
+            cure = ". Say which values are negative, with --negative" * bool(sides)
+            raise row.error(request.label, f"{request.table} has no such class{cure}")
+    table, counts = _with_a_side(table, sides, excluded, notes)
     origin, own = read_origin(table), cohort.origin
-    alike = (
-        measure_alike(origin.extraction, own.extraction)
-        if origin.extraction and own.extraction
-        else origin.extraction == own.extraction
-    )
+    settings = origin.extraction, own.extraction
+    alike = measure_alike(settings[0], settings[1]) if settings[0] and settings[1] else settings[0] == settings[1]
     if not alike or origin.modality != own.modality:
         raise InputError(f"{table.path} was not measured with the settings and modality of {request.table}.")
-    if own.synthetic and not origin.synthetic:
-        raise InputError(f"{request.table} is synthetic, so its model does not run on the patients of {table.path}.")
+    for row in table.rows:
+        require_same_origin(f"the model of {request.table.name}", own, row)
     table, x = _complete_rows(table, columns, input_columns(table, columns.levels, request.limits_as_values), excluded)
+    if not table.rows:
+        raise InputError(f"{table.path} has no row to use: {', '.join(excluded)}.")
     column = patient_rules.patient_column(table, request)
     patient_rules.require_other_patients(table, x[columns.features], cohort.table, cohort.x[columns.features], column)
-    notes = [
-        f"Its contrast agents include {agent.label}, which training did not."
-        for agent in sorted(origin.agents - own.agents)
-        if own.agents
-    ]
     x.index = pd.Index(patient_rules.patients(table, column, x[columns.features], notes))
-    labels, y = cells(table, request.label), np.zeros(len(x), int)
-    for at, (row, label) in enumerate(zip(table.rows, labels, strict=True)):
-        # By its own text: where a cohort has only 0 and 1 of the classes 0, 1 and 2, its classes are no and yes.
-        known = cohort.stated.index(label)
-        if known is None and cohort.classes[0] != OTHER:
-            raise row.error(request.label, f"{request.table} has no such class")
-        y[at] = 0 if known is None else cohort.y[cohort.stated.codes == known][0]
-    stated = classes(labels)
-    return Cohort(table, x, y, cohort.classes, stated, columns, origin, len(whole.rows), excluded, notes)
+    labels = cells(table, request.label)
+    y = sides.codes(labels) if sides else np.array([cohort.stated.index(label) for label in labels])
+    return Cohort(
+        table, x, y, cohort.classes, classes(labels), columns, origin, len(whole.rows), excluded, notes, sides, counts
+    )
+
+
+def _sides(table: Table, whole: Table, request: Request) -> Dichotomy | None:
+    """The user may also name a value that only excluded rows have, or only the external cohort."""
+    column = table.require(request.label)
+    elsewhere = cells(whole, column)
+    if request.external and request.positive:
+        elsewhere += cells(read_table(request.external, [request.label]), request.label)
+    return dichotomy(column, classes(cells(table, column)), request.positive, request.negative, table.path, elsewhere)
+
+
+def _with_a_side(
+    table: Table, sides: Dichotomy | None, excluded: dict[str, int], notes: list[str]
+) -> tuple[Table, dict[str, dict[str, int]]]:
+    """Leave out the rows whose label is neither positive nor negative, and add them to `excluded`."""
+    if sides is None:
+        return table, {}
+    labels = cells(table, sides.column)
+    counts = sides.counts(labels)
+    excluded |= {f"{sides.column} is {name}": count for name, count in counts["left_out"].items()}
+    if sum(map(len, counts.values())) > 2 or counts["left_out"]:
+        notes.append(counts_sentence(sides.column, counts))
+    return table.where((sides.codes(labels) >= 0).tolist()), counts
 
 
 def _required(request: Request) -> list[str]:
@@ -152,11 +192,11 @@ def _complete_rows(
     return table.where(kept.tolist()), pd.DataFrame(np.array([values[name][kept] for name in names]).T, columns=names)
 
 
-def _labels(stated: Classes, table: Table, request: Request) -> tuple[tuple[str, ...], np.ndarray]:
-    positive = positive_class(stated, request.positive, table, request.label)
-    if positive is not None:
-        negative = stated.names[1 - positive] if len(stated.names) == 2 else OTHER
-        return (negative, stated.names[positive]), (stated.codes == positive).astype(int)
+def _labels(table: Table, request: Request, sides: Dichotomy | None) -> tuple[tuple[str, ...], np.ndarray]:
+    texts = cells(table, request.label)
+    if sides:
+        return sides.names, sides.codes(texts)
+    stated = classes(texts)
     if len(stated.names) > MOST_CLASSES:
         raise InputError(
             f"{table.path}: {request.label} has {len(stated.names)} different values, and a label may have up to "

@@ -1,7 +1,6 @@
 """Tests against the truth and against each other: readers, guidelines and models alike (Jiang et al.'s table 3)."""
 
 import math
-import operator
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,14 +13,11 @@ from RadiomicsHCCLib.statistics.accuracy import Accuracy, accuracy, mcnemar_test
 from RadiomicsHCCLib.statistics.estimates import Estimate, bonferroni
 from RadiomicsHCCLib.statistics.logistic import OddsRatio, odds_ratios
 from RadiomicsHCCLib.statistics.roc import Delong, auc_interval, average_precision_interval, delong_test
-from RadiomicsHCCLib.tables import Table, key
-from RadiomicsHCCLib.tables.columns import Classes, cells, classes, is_numeric, is_yes_no, numbers, spelling
+from RadiomicsHCCLib.tables import Table
+from RadiomicsHCCLib.tables.columns import cells, classes, numbers
 
 ALL = "All"
 MEASURES = ("sensitivity", "specificity", "accuracy", "ppv", "npv")
-_RULE = re.compile(r"(.+?)\s*(>=|<=|>|<|=)\s*(.+)")
-_SIDES = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
-_VERDICTS = ("hcc", "not_met", "not_applicable")
 _MOST_SUBGROUPS = 12
 
 
@@ -32,6 +28,7 @@ class Diagnostic:
     name: str
     scores: np.ndarray
     calls: np.ndarray | None  # None for a score without a cut-off
+    note: str = ""  # how its values were read, where that is not plain
 
     def of(self, rows: np.ndarray) -> "Diagnostic":
         return Diagnostic(self.name, self.scores[rows], None if self.calls is None else self.calls[rows])
@@ -75,50 +72,7 @@ def named_column(text: str) -> str:
     return re.split(r"\s*[<>=:]", text)[0] or text
 
 
-def read_test(table: Table, text: str, truth: Classes, positive: int, limits_as_values: bool = False) -> Diagnostic:
-    """A column of scores or calls; or a rule, as `score>=0.5` or `category=LR-4,LR-5`."""
-    column = column_of(table, text)
-    texts = cells(table, column)
-    present = np.array([bool(each) and key(each) != "not_applicable" for each in texts])
-    if not present.any():
-        raise InputError(f"{table.path}: {column} has no result in any row.")
-    rule = _RULE.fullmatch(text) if column.casefold() != text.casefold() else None
-    found = classes(texts)
-    if rule and rule[2] == "=":
-        calls = np.isin(found.codes, _listed(found, rule[3], table, column))
-    elif rule:
-        calls = _SIDES[rule[2]](numbers(table, column, limits_as_values), _number(rule[3], text))
-    elif all(truth.index(name) is not None for name in found.names):
-        calls = found.codes == found.index(truth.names[positive])
-    elif is_yes_no(texts):
-        calls = numbers(table, column) == 1
-    elif all(key(name) in _VERDICTS for name in found.names):
-        calls = np.array([key(each) == "hcc" for each in texts])
-    elif is_numeric(table, column):
-        return Diagnostic(text, numbers(table, column, limits_as_values), None)
-    else:
-        example = f"{column}={found.names[-1]}"
-        raise InputError(f"{table.path}: {column} is text. Say which values are a positive call, as '{example}'.")
-    results = np.where(present, calls, np.nan)
-    return Diagnostic(text, results, results)
-
-
-def _listed(found: Classes, text: str, table: Table, column: str) -> list[int]:
-    indices = {name: found.index(name) for name in text.split(",")}
-    # A cohort may well lack one of LI-RADS's rarer categories.
-    unknown = [
-        name
-        for name, index in indices.items()
-        if index is None and not re.fullmatch(r"lr-([1-5m]v?|tiv)", spelling(name))
-    ]
-    if unknown or all(index is None for index in indices.values()):
-        raise InputError(
-            f"{table.path}: no row's {column} is '{(unknown or [text])[0]}'. It has {', '.join(found.names[:12])}."
-        )
-    return [index for index in indices.values() if index is not None]
-
-
-def _number(text: str, within: str) -> float:
+def typed_number(text: str, within: str) -> float:
     try:
         return float(text)
     except ValueError as error:
@@ -132,7 +86,7 @@ def subgroups(table: Table, texts: Sequence[str], limits_as_values: bool = False
         column = column_of(table, text)
         if ":" in text and column.casefold() != text.casefold():
             values = numbers(table, column, limits_as_values)
-            cuts = sorted(_number(each, text) for each in text.partition(":")[2].split(","))
+            cuts = sorted(typed_number(each, text) for each in text.partition(":")[2].split(","))
             for low, high in pairwise((-math.inf, *cuts, math.inf)):
                 ends = [f"over {low:g}"] * math.isfinite(low) + [f"up to {high:g}"] * math.isfinite(high)
                 groups[f"{column} {', '.join(ends)}"] = (values > low) & (values <= high)

@@ -2,7 +2,7 @@
 
 import importlib.metadata
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from RadiomicsHCCLib import __version__
 from RadiomicsHCCLib.criteria.questions import listed
@@ -20,7 +20,12 @@ from RadiomicsHCCLib.models.learning.scorers import (
 )
 from RadiomicsHCCLib.models.learning.sparse_representation import SparseSelector
 from RadiomicsHCCLib.models.learning.validation import FOLDS
-from RadiomicsHCCLib.studies.study import Study
+from RadiomicsHCCLib.models.origin import OUTLINE
+from RadiomicsHCCLib.studies.cohort import NOT_READ_TWICE
+from RadiomicsHCCLib.tables.dichotomy import counts_sentence
+
+if TYPE_CHECKING:
+    from RadiomicsHCCLib.studies.study import Study
 
 
 def validation_sentence(repeats: int) -> str:
@@ -30,16 +35,23 @@ def validation_sentence(repeats: int) -> str:
     )
 
 
-def methods(study: Study) -> list[str]:
+def methods(study: "Study") -> list[str]:
     """Its paragraphs: data, models, validation and statistics."""
     return [" ".join(each) for each in (_data(study), _models(study), _validation(study))]
 
 
-def _data(study: Study) -> Iterator[str]:
+def _data(study: "Study") -> Iterator[str]:
     cohort, recipe = study.cohort, study.recipe
     columns, origin = cohort.columns, cohort.origin
     kind = "synthetic patients" if origin.synthetic else "patients"
     yield f"We analysed {len(cohort.y)} rows from {len(set(cohort.patients))} {kind}."
+    if cohort.sides:
+        yield f"The label was {counts_sentence(cohort.sides.column, cohort.label_counts)}"
+    if recipe.looks_back and cohort.table.column(OUTLINE):  # earlier releases' tables counted any lesion
+        yield (
+            "A lesion counted as HCC if pathology proved it or, without pathology, if it was LR-5 (or met EASL's "
+            "criteria where LI-RADS does not apply)."
+        )
     if recipe.paper:
         yield f"The analysis follows {recipe.paper}."
     named = [channel.label for channel in columns.channels if channel.name]
@@ -50,6 +62,8 @@ def _data(study: Study) -> Iterator[str]:
         yield f"The clinical inputs were {listed(columns.clinical)}."
     if recipe.min_icc and len(feature_iccs(cohort.x)):
         yield f"Features were kept if their ICC(2,1) between two readers was above {recipe.min_icc}."
+    if untested := list(columns.unused.values()).count(NOT_READ_TWICE):
+        yield f"Another {untested} feature(s) had not been read twice, and were left out."
     trimmed = f", winsorized at {recipe.trim:.0%} from each end" if recipe.trim else ""
     yield f"Inputs were held within the training range{trimmed} and standardized, with the median for a missing value."
 
@@ -70,7 +84,7 @@ def _extraction(settings: FeatureSettings) -> str:
     return f"They were extracted with the settings {settings.name}{details}."
 
 
-def _models(study: Study) -> Iterator[str]:
+def _models(study: "Study") -> Iterator[str]:
     alike: dict[str, list[str]] = {}
     for analysis in study.analyses:
         for name, scorer in analysis.validated.fitted.scorers.items():
@@ -136,7 +150,7 @@ def describe(model: Scorer | Any) -> str:
     raise TypeError(f"{model} has no description")
 
 
-def _validation(study: Study) -> Iterator[str]:
+def _validation(study: "Study") -> Iterator[str]:
     request, protocol = study.request, study.recipe.protocol
     yield (
         f"The AUC is the mean over {request.repeats} × {FOLDS} stratified folds of whole patients "
@@ -147,6 +161,7 @@ def _validation(study: Study) -> Iterator[str]:
         yield f"The paper's protocol ({protocol.label(len(set(study.cohort.patients)))}) is reported beside it."
     if study.external:
         yield f"The final models were applied unchanged to {len(study.external.y)} rows of an external cohort."
+        yield "Rows far outside the training range, or without the inputs that a model rests on, got no score."
     yield (
         "Other measures use each row's out-of-fold results: Clopper-Pearson intervals, DeLong's and McNemar's tests "
         "with Bonferroni's correction, and bootstrap intervals, each allowing for several rows in one patient."

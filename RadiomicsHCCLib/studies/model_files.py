@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,26 +14,29 @@ from RadiomicsHCCLib.models.origin import count_outlines
 from RadiomicsHCCLib.models.steps import number_nodes
 from RadiomicsHCCLib.statistics.estimates import Estimate
 from RadiomicsHCCLib.statistics.roc import auc_interval
-from RadiomicsHCCLib.studies.cohort import OTHER
 from RadiomicsHCCLib.studies.methods import describe, validation_sentence
-from RadiomicsHCCLib.studies.study import Analysis, Study
 from RadiomicsHCCLib.tables.columns import NO, YES
+from RadiomicsHCCLib.tables.dichotomy import OTHER, counts_sentence
+
+if TYPE_CHECKING:
+    from RadiomicsHCCLib.studies.study import Analysis, Study
 
 TOLERANCE = Tolerance(sd=3.0, share=0.1)
 """Wide enough for a new patient's skewed features; another unit or scanner gain moves many inputs further."""
 
 
-def class_names(study: Study, analysis: Analysis) -> tuple[str, ...]:
+def class_names(study: "Study", analysis: "Analysis") -> tuple[str, ...]:
     """So that "probability of ..." reads well."""
     label = study.cohort.table.require(study.request.label)
     if analysis.classes == (NO, YES):
         return f"no {label}", label
-    if analysis.classes[0] == OTHER and len(analysis.classes) == 2:
+    sides = study.cohort.sides
+    if analysis.classes[0] == OTHER and len(analysis.classes) == 2 and (sides is None or sides.negative != (OTHER,)):
         return f"any other {label}", analysis.classes[1]
     return analysis.classes
 
 
-def model_file(study: Study, analysis: Analysis, outcome: Outcome) -> Model:
+def model_file(study: "Study", analysis: "Analysis", outcome: Outcome) -> Model:
     scorer, cohort, validated = outcome.final, study.cohort, analysis.validated
     columns, steps, outputs = number_nodes(scorer.nodes())
     needed, origin = set(columns), cohort.origin
@@ -43,11 +47,12 @@ def model_file(study: Study, analysis: Analysis, outcome: Outcome) -> Model:
         if needed & {column, *(level_name(column, level) for level in levels)} and column not in cohort.columns.features
     }
     baselines = {name: _auc(each.auc) for name, each in validated.outcomes.items() if each.final.role is Role.BASELINE}
-    if (scores := analysis.external_scores.get(outcome.name)) and analysis.external and len(analysis.classes) == 2:
-        external = auc_interval(analysis.external.y == 1, scores.probabilities[:, 1], analysis.external.patients)
-        baselines |= (
-            {f"External cohort of {len(scores.rows)} rows": _auc(external)} if np.isfinite(external.value) else {}
-        )
+    scores, outside = analysis.external_scores.get(outcome.name), analysis.external
+    if scores and outside and len(analysis.classes) == 2:
+        external = auc_interval(outside.y[scores.rows] == 1, scores.probabilities[:, 1], outside.patients[scores.rows])
+        withheld = f", without {count} that got no score" if (count := len(outside.y) - len(scores.rows)) else ""
+        if np.isfinite(external.value):
+            baselines[f"External cohort of {len(scores.rows)} rows{withheld}"] = _auc(external)
     question = study.request.title or analysis.title or cohort.table.require(study.request.label)
     model = Model(
         name="",
@@ -71,12 +76,14 @@ def model_file(study: Study, analysis: Analysis, outcome: Outcome) -> Model:
         ),
         limits=(
             *(["It did no better than chance in validation."] if outcome.auc.low <= 0.5 else []),
+            *cohort.giveaways,
             *study.recipe.limits,
             "Its probabilities assume the training cohort's mix of classes.",
-            *([] if analysis.external_scores else ["It has not been validated on another cohort."]),
+            *([] if scores and len(scores.rows) else ["It has not been validated on another cohort."]),
         ),
         provenance={
             "Method": f"{describe(scorer)}.",
+            **({"Label": counts_sentence(cohort.sides.column, cohort.label_counts)} if cohort.sides else {}),
             **({"Recipe after": f"{study.recipe.paper}."} if study.recipe.paper else {}),
             "Table SHA-256": hashlib.sha256(study.request.table.read_bytes()).hexdigest(),
             "Software": f"RadiomicsHCC {__version__}, seed {study.request.seed}.",

@@ -1,5 +1,7 @@
 """Whose each row is. Every split rests on this, so what the user says is checked against the table."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
@@ -9,7 +11,7 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.origin import CHANNELS
 from RadiomicsHCCLib.studies import roles
 from RadiomicsHCCLib.studies.request import Request
-from RadiomicsHCCLib.tables import Table, key
+from RadiomicsHCCLib.tables import Table
 from RadiomicsHCCLib.tables.columns import cells, identifiers, patient_codes, spelling, without_zeros
 
 PATIENT = "patient"
@@ -27,22 +29,25 @@ def patient_column(table: Table, request: Request) -> str | None:
             f"Say which column of {table.path} names the patient, with --patient COLUMN, or give "
             "--one-row-per-patient. A patient must never be on both sides of a split."
         )
-    _require_one_row_each(table, request.label)
+    ignored = [name for name in request.ignore if not roles.names_patients(name)]
+    _require_one_row_each(table, {table.require(name) for name in (request.label, *ignored)})
     return None
 
 
-def _require_one_row_each(table: Table, label: str) -> None:
+def _require_one_row_each(table: Table, others: Collection[str]) -> None:
     """In a list of images and masks, the rows of one image are one patient's too."""
-    images = "image" if table.column("Mask") else None
-    for column in map(str.strip, table.header):
-        is_image = key(column) == images
-        if column == table.column(label) or not (is_image or roles.names_patients(column) or key(column) == "id"):
-            continue
-        cure = "Name their column with --patient" if is_image else f"Give --patient {column}"
+    cures = {}
+    if table.column("Mask") and (image := table.column("Image")):
+        cures[image] = "a patient has several rows. Name their column with --patient"
+    if repeated := roles.repeated_identifier(table, others):
+        cures[repeated[0]] = f"a patient has several rows. Give --patient {repeated[0]}" + (
+            "" if repeated[1] else ", or --ignore that column if it does not name patients"
+        )
+    for column, cure in cures.items():
         seen: dict[str, int] = {}
         for row, text in zip(table.rows, map(spelling, cells(table, column)), strict=True):
             if text and (line := seen.setdefault(text, row.line)) != row.line:
-                raise row.error(column, f"so is line {line}: a patient has several rows. {cure}")
+                raise row.error(column, f"so is line {line}: {cure}")
 
 
 def patients(table: Table, column: str | None, features: pd.DataFrame, notes: list[str]) -> np.ndarray:

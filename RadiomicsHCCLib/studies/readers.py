@@ -11,7 +11,7 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.statistics.agreement import ICC_FORMS, cross_table, icc_interval, kappa, kappa_of_many
 from RadiomicsHCCLib.statistics.estimates import Estimate
 from RadiomicsHCCLib.tables import Table
-from RadiomicsHCCLib.tables.columns import cells, classes, numbers, spelling
+from RadiomicsHCCLib.tables.columns import Classes, category, cells, classes, numbers, spelling
 from RadiomicsHCCLib.tables.rows import NUMBER
 
 MOST_CATEGORIES = 15
@@ -81,12 +81,12 @@ def rated(table: Table, readers: Sequence[str]) -> Table:
 
 def _categories(texts: list[str], order: Sequence[str], table: Table) -> tuple[tuple[str, ...], np.ndarray, bool]:
     """The names, each text's place among them, and whether that is an order."""
-    bare = [re.sub(r"^lr|[\s_-]", "", spelling(text)) for text in texts]
+    bare = [(category(text) or "").removeprefix("LR-").lower() for text in texts]
     if order:
-        places = {spelling(name): place for place, name in enumerate(order)}
-        if unknown := [text for text in texts if spelling(text) not in places]:
+        places = {text: Classes(tuple(order), np.arange(len(order))).index(text) for text in texts}
+        if unknown := [text for text, place in places.items() if place is None]:
             raise InputError(f"{table.path} has the category '{unknown[0]}', which --order does not list.")
-        return tuple(order), np.array([places[spelling(text)] for text in texts]), True
+        return tuple(order), np.array([places[text] for text in texts]), True
     for scale in (_LIRADS, _LIRADS_BY_VEIN):
         if set(bare) <= set(scale):
             return tuple(f"LR-{name.upper()}" for name in scale), np.array([scale.index(each) for each in bare]), True

@@ -13,7 +13,7 @@ class Request:
     table: Path
     recipe: str
     label: str
-    positive: str | None = None
+    positive: str | None = None  # values of the label, with commas between them
     patient: str | None = None
     one_row_per_patient: bool = False
     clinical: tuple[str, ...] | None = None  # None leaves the choice to the recipe
@@ -31,3 +31,6 @@ class Request:
     repeats: int = REPEATS
     seed: int = 0
     title: str = ""
+    negative: str | None = None  # like `positive`, or "rest"
+    features: tuple[str, ...] = ()  # more columns to take as features, by name or by a pattern such as deep_*
+    keep: tuple[str, ...] = ()  # inputs that stay although they give the label away

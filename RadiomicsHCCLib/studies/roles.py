@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from RadiomicsHCCLib.features.names import Family
+from RadiomicsHCCLib.features.names import NAMES, Family
 from RadiomicsHCCLib.models.channels import SECOND_READER
 from RadiomicsHCCLib.tables import Table, key
-from RadiomicsHCCLib.tables.columns import cells, is_numeric
+from RadiomicsHCCLib.tables.columns import cells, is_numeric, spelling
+from RadiomicsHCCLib.tables.names import AGE, quantity, usual_name
 
 IDENTIFIER, DIAGNOSTICS, TEXT, EMPTY = "identifier", "diagnostics", "text", "empty"
 
@@ -23,10 +24,27 @@ _IDENTIFIER = re.compile(
 )
 _DIAGNOSTICS = re.compile(r"(.*_)?(diagnostics|general_info)_.*")
 _FAMILY = "|".join(family.lower() for family in Family)
-_FEATURE = re.compile(rf"(.*_)?({_FAMILY})_.*")
+_OF_A_FAMILY = re.compile(r"(.*_)?(first_?order|glcm|gldm|glrlm|glszm|ngtdm|glzlm|gldzm|ngldm)_.*")
+# These families' names are ordinary words too, so the feature's own name must follow.
+_OF_A_WORD_FAMILY = re.compile(
+    "(.*_)?({})(_.*)?".format("|".join(f"{family}_({'|'.join(names)})".lower() for family, names in NAMES.items()))
+)
+_OF_LIFEX = re.compile(r"(^|_)(CONVENTIONAL|DISCRETIZED|HISTO|SHAPE|MORPHOLOGICAL|INTENSITY-[A-Z]+)_[A-Z]+[a-z]")
+_FOLLOW_UP = re.compile(
+    r"(.*_)?(os|rfs|dfs|pfs|efs|ttp|ttr|fu|follow_?up|survival|surv|recurrence|recur|recurred|relapse|progression"
+    r"|progressed|death|dead|died|deceased|alive|vital|mortality|censor|censored|event|time_to|(days|months)_to)(_.*)?"
+)
+_NUMBERS_SOMETHING_ELSE = re.compile(
+    r".*(lesion|observation|segment|roi|reader|rater|round|row|series|image|fold|cent(er|re)|site|scanner).*"
+)
+_MAY_NAME_PATIENTS = re.compile(
+    rf"(.*_)?(id|uid|mrn|pid|accession)|(study|record|hospital|exam|sample)?_?({_NUMBERED})"
+)
+_CODE = re.compile(r"[^\W\d_]+[\W_]*\d+([\W_]+\d+)*")
 _IMAGE = r"original|wavelet\d*_[lh]+|log_sigma_.*_3d|square|squareroot|logarithm|exponential|gradient|lbp_[23]d(_.*)?"
 _EXTRACTED = re.compile(rf"(.*_)?({_IMAGE})_({_FAMILY})_.*")
 _FEWEST_TO_JUDGE = 12
+_MOST_LESIONS = 5  # an ID with no more values than this may count the lesions within each patient
 
 
 def is_diagnostics(column: str) -> bool:
@@ -34,7 +52,20 @@ def is_diagnostics(column: str) -> bool:
 
 
 def is_radiomic(column: str) -> bool:
-    return bool(_FEATURE.fullmatch(key(column)))
+    """Named as PyRadiomics, LIFEx or we name a feature."""
+    name = key(column)
+    return is_extracted(column) or bool(
+        _OF_A_FAMILY.fullmatch(name) or _OF_A_WORD_FAMILY.fullmatch(name) or _OF_LIFEX.search(column)
+    )
+
+
+def is_follow_up(column: str) -> bool:
+    """By its name, it tells what happened after the exam."""
+    return bool(_FOLLOW_UP.fullmatch(_words(column)))
+
+
+def _words(column: str) -> str:
+    return key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", column))
 
 
 def is_extracted(column: str) -> bool:
@@ -50,16 +81,34 @@ def names_patients(column: str) -> bool:
     return bool(_PATIENT.fullmatch(key(column)))
 
 
+def repeated_identifier(table: Table, others: Collection[str]) -> tuple[str, bool] | None:
+    """A column, not among `others`, that seems to name patients and has a value twice; and whether its name is sure."""
+    columns = [name for name in map(str.strip, table.header) if name and name not in others]
+    columns = [name for name in columns if not is_radiomic(name) and not is_diagnostics(name)]
+    named = list(filter(names_patients, columns))
+    for column in named or sorted(columns, key=lambda name: key(name) != "id"):
+        texts = [spelling(text) for text in cells(table, column) if text]
+        distinct = set(texts)
+        if len(distinct) == len(texts) or (not named and _NUMBERS_SOMETHING_ELSE.fullmatch(key(column))):
+            continue
+        if names_patients(column) or (key(column) == "id" and len(distinct) > _MOST_LESIONS):
+            return column, True
+        is_coded = len(distinct) >= max(_FEWEST_TO_JUDGE, len(texts) / 10) and all(map(_CODE.fullmatch, distinct))
+        if is_coded or (len(distinct) > 1 and _MAY_NAME_PATIENTS.fullmatch(_words(column))):
+            return column, False
+    return None
+
+
 def why_not_by_name(table: Table, column: str) -> str | None:
     if is_diagnostics(column):
         return DIAGNOSTICS
-    words = key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", column))
-    if not is_radiomic(column) and (_IDENTIFIER.fullmatch(words) or _IDENTIFIER.fullmatch(key(column))):
+    if not is_radiomic(column) and (_IDENTIFIER.fullmatch(_words(column)) or _IDENTIFIER.fullmatch(key(column))):
         return IDENTIFIER
     texts = [text for text in cells(table, column) if text]
     if not texts:
         return EMPTY
-    if all(text.isdecimal() for text in texts) and any(len(text) > 1 and text[0] == "0" for text in texts):
+    is_padded = all(text.isdecimal() for text in texts) and any(len(text) > 1 and text[0] == "0" for text in texts)
+    if is_padded and usual_name(column) != AGE:
         return IDENTIFIER
     return None if is_numeric(table, column) else TEXT
 
@@ -82,11 +131,10 @@ def _determines(causes: np.ndarray, effects: np.ndarray) -> bool:
 
 
 def columns_named(table: Table, names: Iterable[str], taken: Collection[str] = ()) -> list[str]:
-    """The table's columns of these names, also with a unit in brackets after the name, that are not empty."""
-    wanted = set(names)
-    return [
-        column
-        for column in map(str.strip, table.header)
-        if {key(column), key(re.sub(r"\s*[(\[].*", "", column))} & wanted and column not in taken
-        if any(cells(table, column))
-    ]
+    """The table's columns for these quantities, whatever their units. Of two for one quantity, the fuller is taken."""
+    wanted, found = set(map(quantity, names)), dict[str, list[str]]()
+    for column in map(str.strip, table.header):
+        if quantity(column) in wanted and column not in taken and any(cells(table, column)):
+            found.setdefault(quantity(column), []).append(column)
+    # Where they are as full, the later is the user's own, joined to ours.
+    return [max(reversed(each), key=lambda name: sum(map(bool, cells(table, name)))) for each in found.values()]

@@ -5,6 +5,7 @@ import pandas as pd
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.channels import SECOND_READER
+from RadiomicsHCCLib.models.origin import measure_alike, read_origin
 from RadiomicsHCCLib.studies.recipe import Recipe
 from RadiomicsHCCLib.studies.request import Request
 from RadiomicsHCCLib.studies.selection import Columns
@@ -24,7 +25,10 @@ def second_readings(
     patient: str | None,
     notes: list[str],
 ) -> pd.DataFrame:
-    """From the table's own `second_reader_` columns, or from another table. NaN where there is none."""
+    """From the table's own `second_reader_` columns, or from another table. NaN where there is none.
+
+    A feature has a column only if enough patients were read twice for it.
+    """
     if request.second_reader:
         values = _from_other_table(table, columns, request, patient, notes)
     else:
@@ -34,9 +38,10 @@ def second_readings(
             if table.column(SECOND_READER + name)
         }
     second = pd.DataFrame({SECOND_READER + name: column for name, column in values.items()}, x.index)
-    count = second.index[second.notna().any(axis=1)].nunique()
-    if count >= FEWEST_READ_TWICE:
-        return second
+    both = second.notna() & x[list(values)].notna().to_numpy()
+    counts = both.groupby(level=0).any().sum()
+    if (count := int(max(counts, default=0))) >= FEWEST_READ_TWICE:
+        return second.loc[:, counts >= FEWEST_READ_TWICE]
     if recipe.min_icc and (recipe.paper or count):
         found = f"only {count} patients, and {FEWEST_READ_TWICE} are needed" if count else "no patient"
         notes.append(f"No feature was tested for stability: a second reader outlined {found}.")
@@ -51,6 +56,9 @@ def _from_other_table(
     if not keys:
         raise InputError("A second reader's table is joined by patient, so name that column with --patient.")
     other = read_table(request.second_reader, keys)
+    ours, their_settings = read_origin(table).extraction, read_origin(other).extraction
+    if ours and their_settings and not measure_alike(ours, their_settings):
+        raise InputError(f"{other.path} was not measured with the settings of {table.path}.")
     cure = "name the column that tells a patient's rows apart, with --lesion"
     theirs = {each: index for index, each in enumerate(row_keys(other, keys, cure))}
     places = np.array([theirs.get(each, -1) for each in row_keys(table, keys, cure)])

@@ -1,12 +1,14 @@
 """The columns that a recipe takes from a table: features by channel, clinical values, and the size."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from itertools import filterfalse
 
 import numpy as np
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.models.channels import Channel
+from RadiomicsHCCLib.models.channels import Channel, on_phases, phase_in_name
 from RadiomicsHCCLib.models.model import level_name
 from RadiomicsHCCLib.models.origin import Origin
 from RadiomicsHCCLib.models.table_inputs import input_columns
@@ -14,22 +16,15 @@ from RadiomicsHCCLib.studies import roles
 from RadiomicsHCCLib.studies.comparison import column_of
 from RadiomicsHCCLib.studies.recipe import Recipe
 from RadiomicsHCCLib.studies.request import Request
-from RadiomicsHCCLib.tables import Table, key
+from RadiomicsHCCLib.tables import Table
 from RadiomicsHCCLib.tables.columns import cells, classes, is_numeric, patient_codes
+from RadiomicsHCCLib.terms import Phase
 
 MOST_LEVELS = 8
-_SIZES = (
-    "size_mm",
-    "size_cm",
-    "size",
-    "tumor_size",
-    "tumour_size",
-    "diameter",
-    "diameter_mm",
-    "mtd",
-    "volume_ml",
-    "area_mm2",
-)
+_MOST_PASSED_OVER = 100
+_SIZES = ("size_mm", "volume_ml", "area_mm2")
+_NO_PHASE = Channel("other")
+_NOT_A_FEATURE = "neither radiomic nor known to be clinical; --clinical or --features would add it"
 _SIZE_FEATURES = ("MeshVolume", "VoxelVolume", "Maximum3DDiameter", "MeshSurface")
 
 
@@ -63,11 +58,17 @@ class Columns:
         """All the columns that are read."""
         return {**dict.fromkeys((*self.features, *filter(None, [self.size])), ()), **self.clinical}
 
+    def without(self, reasons: dict[str, str]) -> "Columns":
+        """With these columns as unused."""
+        kept = {channel: [name for name in names if name not in reasons] for channel, names in self.channels.items()}
+        channels = {channel: names for channel, names in kept.items() if names}
+        return replace(self, channels=channels, unused=self.unused | reasons)
+
 
 def choose_columns(
-    table: Table, request: Request, recipe: Recipe, origin: Origin, patient: str | None
+    table: Table, request: Request, recipe: Recipe, origin: Origin, patient: str | None, y: np.ndarray
 ) -> tuple[Columns, dict[str, np.ndarray]]:
-    """With their values."""
+    """Return the columns that are used, and their values. `y` is each row's class."""
     label = table.require(request.label)
     named = (request.exclude, request.lesion, *request.ignore)
     compared = [
@@ -75,30 +76,56 @@ def choose_columns(
     ]
     taken = {label, patient, *(table.require(name) for name in named if name), *compared}
     clinical = _clinical(table, request, recipe, {name for name in taken if name})
-    unused, candidates = {}, []
-    for column in map(str.strip, table.header):
-        if column and column not in taken and column not in clinical and not roles.is_second_reader(column):
-            if reason := roles.why_not_by_name(table, column):
-                unused[column] = reason
-            else:
-                candidates.append(column)
-    channels = _channels(candidates, table, request, recipe, origin)
-    size = _size(table, request, [name for names in channels.values() for name in names], label)
-    columns = Columns(channels, clinical, size, unused, frozenset(channel.name for channel in channels))
-    values = _values(table, columns, request)
-    labels, patients = classes(cells(table, label)), patient_codes(table, patient)
-    asked = labels.codes == labels.index(request.positive) if request.positive else labels.codes
-    for name in columns.features if "" in columns.found else ():
-        if reason := roles.why_not_by_values(values[name], patients, asked):
-            unused[name] = reason
-    kept = {channel: [name for name in names if name not in unused] for channel, names in channels.items()}
-    used = {*columns.features, size}
-    unused |= {
-        name: "belongs to no phase that is used; --clinical would add it" for name in candidates if name not in used
+    reasons = {
+        column: roles.why_not_by_name(table, column)
+        for column in map(str.strip, table.header)
+        if column and column not in taken and column not in clinical and not roles.is_second_reader(column)
     }
-    return Columns(
-        {each: names for each, names in kept.items() if names}, clinical, size, unused, columns.found
-    ), values
+    candidates = [name for name, reason in reasons.items() if not reason]
+    reasons |= _passed_over(candidates, table, request, recipe, origin)
+    channels = _channels([name for name in candidates if not reasons[name]], table, request, recipe, origin)
+    size = _size(table, request, [name for names in channels.values() for name in names], label)
+    columns = Columns(channels, clinical, size, {}, frozenset(channel.name for channel in channels))
+    values, patients = _values(table, columns, request), patient_codes(table, patient)
+    used = set(columns.features)
+    for name in candidates:
+        if name in used and not (origin.extraction and roles.is_extracted(name)):
+            reasons[name] = roles.why_not_by_values(values[name], patients, y)
+        elif name not in used:
+            reasons[name] = None if name == size else reasons[name] or "belongs to no phase that is used"
+    return columns.without({name: reason for name, reason in reasons.items() if reason}), values
+
+
+def _passed_over(
+    candidates: list[str], table: Table, request: Request, recipe: Recipe, origin: Origin
+) -> dict[str, str]:
+    """The columns of numbers that are no features, with the reason.
+
+    Beside radiomic columns, any other may be an outcome. Only in a table without them is every number a feature.
+    """
+    added = set()
+    for pattern in request.features:
+        exact = [name for name in candidates if name == table.column(pattern) and "*" not in pattern]
+        matching = exact or [name for name in candidates if fnmatchcase(name.casefold(), pattern.casefold())]
+        if not matching:
+            raise InputError(f"{table.path} has no column of numbers like '{pattern}' that could be a feature.")
+        added |= set(exact or filterfalse(roles.is_follow_up, matching))
+    is_feature = roles.is_extracted if origin.extraction else roles.is_radiomic
+    known = set(filter(is_feature, candidates))
+    if not known and not origin.extraction:
+        of_phases = {
+            name for name in candidates if phase_in_name(name) or any(each.holds(name) for each in recipe.channels)
+        }
+        known = of_phases if 2 * len(of_phases) > len(candidates) else known
+    others = [name for name in candidates if name not in added and name not in known]
+    if not known and not origin.extraction:
+        return dict.fromkeys(filter(roles.is_follow_up, others), "follow-up, by its name; --features would add it")
+    if len(others) > _MOST_PASSED_OVER and not request.features and not origin.extraction:
+        raise InputError(
+            f"{table.path} has {len(others)} columns of numbers that are not named as radiomic features are, such as "
+            f"{others[0]} and {others[-1]}. Say which are features, with --features and patterns such as 'deep_*'."
+        )
+    return dict.fromkeys(others, _NOT_A_FEATURE)
 
 
 def _values(table: Table, columns: Columns, request: Request) -> dict[str, np.ndarray]:
@@ -126,23 +153,23 @@ def _clinical(table: Table, request: Request, recipe: Recipe, taken: set[str]) -
 
 
 def _channels(
-    candidates: list[str], table: Table, request: Request, recipe: Recipe, origin: Origin
+    features: list[str], table: Table, request: Request, recipe: Recipe, origin: Origin
 ) -> dict[Channel, list[str]]:
-    """A table that `extract` did not make is one phase, unless most of its columns begin with the recipe's."""
-    offered = [channel for channel in origin.channels if channel.name] or recipe.channels * bool(recipe.paper)
-    found = {each: [name for name in candidates if key(name).startswith(each.prefix)] for each in offered}
-    # A sign such as arterial_rim is no feature of the arterial image.
-    is_feature = roles.is_extracted if origin.extraction else roles.is_radiomic
-    found = {
-        channel: list(filter(is_feature, names)) or names * (not origin.channels) for channel, names in found.items()
-    }
-    found = {channel: names for channel, names in found.items() if names}
-    if not found or (not origin.channels and 2 * sum(map(len, found.values())) <= len(candidates)):
+    """A table that `extract` did not make is one phase, unless most of its features begin with a phase's name."""
+    offered = [channel for channel in origin.channels if channel.name]
+    if not origin.channels and (recipe.paper or request.phases):
+        names = {channel.name for channel in recipe.channels}
+        offered = [*recipe.channels, *on_phases(*(phase for phase in Phase if phase not in names))]
+    found: dict[Channel, list[str]] = {channel: [] for channel in (*offered, _NO_PHASE)}
+    for name in features:
+        found[next((channel for channel in offered if channel.holds(name)), _NO_PHASE)].append(name)
+    if len(found[_NO_PHASE]) == len(features) or (
+        not origin.channels and not request.phases and 2 * len(found[_NO_PHASE]) >= len(features)
+    ):
         if len(request.phases) > 1:
             raise InputError(f"{table.path} is a plain table, and so one phase. --phases can name only that one.")
-        if origin.extraction:  # what was carried over from the list of images is not a feature
-            candidates = [name for name in candidates if is_feature(name)]
-        return {Channel("", next(iter(request.phases), None)): candidates} if candidates else {}
+        return {Channel("", next(iter(request.phases), None)): features} if features else {}
+    found = {channel: names for channel, names in found.items() if names}
     if missing := [phase for phase in request.phases if all(channel.phase is not phase for channel in found)]:
         raise InputError(f"{table.path} has no features for the {missing[0].label} phase.")
     return {channel: names for channel, names in found.items() if channel.phase in request.phases or not request.phases}

@@ -1,6 +1,6 @@
 """A recipe run on a cohort."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -17,17 +17,20 @@ from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.statistics.groups import Characteristic
 from RadiomicsHCCLib.studies import load_recipe, roles
 from RadiomicsHCCLib.studies.characteristics import characteristics
-from RadiomicsHCCLib.studies.cohort import OTHER, Cohort, load_cohort, load_external
-from RadiomicsHCCLib.studies.comparison import Diagnostic, column_of, named_column, read_test, subgroups
+from RadiomicsHCCLib.studies.cohort import Cohort, load_cohort, load_external
+from RadiomicsHCCLib.studies.comparison import Diagnostic, column_of, named_column, subgroups
+from RadiomicsHCCLib.studies.external import with_external_scores
+from RadiomicsHCCLib.studies.index_tests import read_test
 from RadiomicsHCCLib.studies.recipe import Question, Recipe
 from RadiomicsHCCLib.studies.request import Request
 from RadiomicsHCCLib.tables.columns import cells
+from RadiomicsHCCLib.tables.dichotomy import OTHER
 
 FEWEST_PATIENTS = 6
 """In each class: one for each fold, and some left for the folds inside it."""
 FEW_PATIENTS = 20
 SIZE_ONLY, CLINICAL_ONLY = "Size only", "Clinical only"
-_DESCRIBED = ("age", "age_years", "sex", "cirrhosis", "apri")
+_DESCRIBED = ("age", "sex", "cirrhosis", "apri")
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,8 @@ class Analysis:
     subset: Subset
     validated: Validated
     external: Subset | None
-    external_scores: dict[str, Scores]
+    external_scores: dict[str, Scores] = field(default_factory=dict)  # of the rows that each model does not withhold
+    external_notes: list[str] = field(default_factory=list)  # the main model's, for each external row
 
 
 @dataclass(frozen=True)
@@ -73,19 +77,17 @@ def run_study(request: Request, jobs: int = 1, progress: Progress = silent, reci
     by_class = described(cohort, request, cohort.stated.codes, len(cohort.stated.names))
     tests, groups = _tests(cohort, request, recipe)
     problems = [problem_for(question, cohort, recipe, request.seed) for question in asked]
-    analyses = []
-    for question, validated in zip(
-        asked, validate(problems, request.repeats, request.seed, jobs, progress), strict=True
-    ):
-        outside = _subset(question, external) if external else None
-        scores = (
-            validated.fitted.scores(external.x.iloc[outside.rows], np.arange(len(outside.rows)))
-            if external and outside and len(outside.rows)
-            else {}
+    results = validate(problems, request.repeats, request.seed, jobs, progress)
+    analyses = [
+        Analysis(
+            each.title,
+            _classes(each, cohort),
+            _subset(each, cohort),
+            validated,
+            _subset(each, external) if external else None,
         )
-        analyses.append(
-            Analysis(question.title, _classes(question, cohort), _subset(question, cohort), validated, outside, scores)
-        )
+        for each, validated in zip(asked, results, strict=True)
+    ]
     is_of_windows = any(channel.region is Region.WINDOW for channel in cohort.columns.channels)  # all of one size
     if any(channel.name == "greyscale" and channel.region is Region.RF for channel in cohort.columns.channels):
         notes.append("GM departs from the paper: no scanner's picture was given, so B-mode made from the RF stands in.")
@@ -95,7 +97,12 @@ def run_study(request: Request, jobs: int = 1, progress: Progress = silent, reci
         notes.append(
             "There is no clinical-only baseline: no column is known to be clinical. Name them with --clinical."
         )
-    return Study(request, recipe, cohort, external, analyses, by_class, tests, groups, notes)
+    notes += filter(None, (test.note for test in tests))
+    study = Study(request, recipe, cohort, external, analyses, by_class, tests, groups, notes)
+    checked = [with_external_scores(study, each) for each in analyses]
+    return replace(
+        study, analyses=[each for each, _ in checked], notes=notes + [text for _, texts in checked for text in texts]
+    )
 
 
 def _subset(question: Question, cohort: Cohort) -> Subset:
@@ -120,7 +127,7 @@ def _answerable(questions: list[Question], cohort: Cohort, request: Request, not
                 where = f" ({question.title.lower()})" * bool(question.title)
                 notes.append(f"Few events{where}: {fewest}. Read the intervals, not the estimates.")
         elif question is questions[0]:
-            cure = " Merge it with another, leave it out with --exclude, or ask about one with --positive." * (
+            cure = " Group the classes with --positive and --negative, or leave it out with --exclude." * (
                 len(names) > 2
             )
             raise InputError(f"{request.table}: {fewest}, and validation needs {FEWEST_PATIENTS} in each class.{cure}")
@@ -180,14 +187,12 @@ def _tests(cohort: Cohort, request: Request, recipe: Recipe) -> tuple[list[Diagn
         ]
         return [text for text in found if set(cells(table, column_of(table, text))) - {"", "not_applicable"}]
 
-    if len(cohort.classes) > 2:
+    if cohort.sides is None:
         if request.tests or request.subgroups:
             raise InputError("Tests and subgroups are compared on two classes. Name one with --positive.")
         return [], {}
-    positive = cohort.stated.index(cohort.classes[1])
-    assert positive is not None
     tests = [
-        read_test(table, text, cohort.stated, positive, request.limits_as_values)
+        read_test(table, text, cohort.sides, request.limits_as_values)
         for text in request.tests or offered(recipe.tests)
     ]
     return tests, subgroups(table, request.subgroups or offered(recipe.subgroups), request.limits_as_values)

@@ -8,14 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.tables.rows import FINDINGS, NUMBER, YES_NO, Row, Table, is_invisible
 
 NO, YES = "no", "yes"
 
 _NO_VALUE = {"", ".", "?", "null", "n.a.", "#ref!", "#div/0!", "#value!", "#num!", "#name?", "#null!"}
 _SYNONYMS = {"y": YES, "true": YES, "n": NO, "false": NO, "male": "m", "男": "m", "female": "f", "女": "f"}
-_CATEGORY = re.compile(r"(?P<prefix>lr|li[\W_]?rads)?[\s_‐-―−-]*(?P<name>[1-5]|[45m]v|m|tiv|nc)")
+_CATEGORY = re.compile(r"(?P<prefix>lr|li[\W_]?rads)?[\s_\u2010-\u2015−-]*(?P<name>[1-5]|[45m]v|m|tiv|nc)")
 _LIMIT = re.compile(r"(?:[<>]=?|[≤≥])\s*(.+)")
 
 
@@ -116,20 +115,6 @@ def _meanings(spelt: Sequence[str]) -> list[str]:
 def _natural(text: str) -> tuple[float, list[str]]:
     value = float(text.replace(",", ".")) if NUMBER.fullmatch(text) else math.inf
     return value, [part.zfill(12) if part.isdecimal() else part for part in re.split(r"(\d+)", text)]
-
-
-def positive_class(found: Classes, positive: str | None, table: Table, column: str) -> int | None:
-    """The class that is asked about. None if there are more than two and none is named."""
-    listed = ", ".join(found.names[:8]) + (", …" if len(found.names) > 8 else "")
-    if len(found.names) < 2:
-        raise InputError(f"{table.path}: {column} needs two classes or more, and has {listed or 'none'}.")
-    if positive is not None:
-        if (index := found.index(positive)) is None:
-            raise InputError(f"{table.path}: no row's {column} is '{positive}'. Its classes are {listed}.")
-        return index
-    if len(found.names) == 2 and found.names != (NO, YES):
-        raise InputError(f"{table.path}: {column} has the classes {listed}. Say which is meant, with --positive.")
-    return 1 if len(found.names) == 2 else None
 
 
 def identifiers(table: Table, column: str) -> list[str]:

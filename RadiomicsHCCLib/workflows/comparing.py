@@ -16,8 +16,10 @@ from RadiomicsHCCLib.statistics.multiclass import multiclass
 from RadiomicsHCCLib.studies import comparison, readers, roles
 from RadiomicsHCCLib.studies.characteristics import characteristics
 from RadiomicsHCCLib.studies.comparison import ALL, Diagnostic
+from RadiomicsHCCLib.studies.index_tests import read_test
 from RadiomicsHCCLib.tables import Table, read_table
-from RadiomicsHCCLib.tables.columns import Classes, cells, classes, patient_codes, positive_class, spelling
+from RadiomicsHCCLib.tables.columns import Classes, cells, classes, patient_codes, spelling
+from RadiomicsHCCLib.tables.dichotomy import Dichotomy, counts_sentence, dichotomy
 from RadiomicsHCCLib.workflows import outputs
 
 
@@ -44,20 +46,28 @@ class Contest:
     subgroups: Sequence[str] = ()
     describe: Sequence[str] = ()
     limits_as_values: bool = False
+    negative: str | None = None
+    one_row_per_patient: bool = False
 
 
 def compare_tests(contest: Contest) -> Findings:
-    whole = read_table(contest.table, [contest.truth])
-    table = whole.where([bool(text) for text in cells(whole, contest.truth)])
-    truth = classes(cells(table, contest.truth))
-    positive = positive_class(truth, contest.positive, table, contest.truth)
-    patients, notices = _patients(table, contest.patient, [contest.truth, *contest.tests])
+    named = [contest.truth, *map(comparison.named_column, contest.tests)]
+    whole = read_table(contest.table, named[:1], named[1:])
+    column = whole.require(contest.truth)
+    table = whole.where([bool(text) and spelling(text) != spelling(column) for text in cells(whole, column)])
+    notices = []
     if unknown := len(whole.rows) - len(table.rows):
-        notices.append(f"{unknown} rows without a value for {contest.truth} are left out.")
-    if positive is None:
-        blocks, record = _several_classes(table, contest, truth, patients)
+        notices.append(f"{unknown} rows without a value for {column} are left out.")
+    sides, counts = dichotomy(column, classes(cells(table, column)), contest.positive, contest.negative, table.path), {}
+    if sides:
+        counts = sides.counts(cells(table, column))
+        table = table.where((sides.codes(cells(table, column)) >= 0).tolist())
+    truth = classes(cells(table, column))
+    patients = _patients(table, contest.patient, contest.one_row_per_patient, named, notices)
+    if sides:
+        blocks, record = _two_classes(table, contest, sides, patients, notices)
     else:
-        blocks, record = _two_classes(table, contest, truth, positive, patients)
+        blocks, record = _several_classes(table, contest, truth, patients)
     if rows := characteristics(
         table, contest.describe, truth.codes, len(truth.names), patients, contest.limits_as_values
     ):
@@ -68,29 +78,38 @@ def compare_tests(contest: Contest) -> Findings:
             ),
         )
         record["characteristics"] = records.plain(rows)
-    title = f"Tests against {contest.truth}" + ("" if positive is None else f" {truth.names[positive]}")
-    return Findings(Report(title, [Section("Comparison", blocks)], notices=notices), record | {"notes": notices})
+    title = f"Tests against {column}" + (f" {sides.names[1]}" if sides else "")
+    report = Report(
+        title, [Section("Comparison", [*[counts_sentence(column, counts)] * bool(sides), *blocks])], notices=notices
+    )
+    return Findings(report, record | {"label_counts": counts, "notes": notices})
 
 
-def _patients(table: Table, named: str | None, others: Sequence[str]) -> tuple[np.ndarray, list[str]]:
+def _patients(
+    table: Table, named: str | None, one_row_each: bool, others: Sequence[str], notices: list[str]
+) -> np.ndarray:
     """Unless told, a column that is called a patient's identifier is taken as one if it repeats."""
     if named:
-        return patient_codes(table, named), []
-    for column in (name for name in table.header if roles.names_patients(name) and name not in others):
-        texts = [spelling(text) for text in table.texts(column) if text]
-        if len(set(texts)) < len(texts):
-            return patient_codes(table, column), [f"Rows with the same {column} count as one patient's."]
-    return patient_codes(table, None), []
+        return patient_codes(table, named)
+    repeated = roles.repeated_identifier(table, {table.column(name) or name for name in others})
+    if repeated is None or one_row_each:
+        return patient_codes(table, None)
+    column, is_sure = repeated
+    if not is_sure:
+        raise InputError(
+            f"{table.path}: {column} has the same value in several rows. If it names the patient, give --patient "
+            f"{column}, so that the intervals allow for that. If it does not, give --one-row-per-patient."
+        )
+    notices.append(f"Rows with the same {column} count as one patient's.")
+    return patient_codes(table, column)
 
 
 def _two_classes(
-    table: Table, contest: Contest, truth: Classes, positive: int, patients: np.ndarray
+    table: Table, contest: Contest, truth: Dichotomy, patients: np.ndarray, notices: list[str]
 ) -> tuple[list[Block], dict[str, Any]]:
-    is_positive = truth.codes == positive
-    tests = [
-        comparison.read_test(table, text, truth, positive, contest.limits_as_values)
-        for text in dict.fromkeys(contest.tests)
-    ]
+    is_positive = truth.codes(cells(table, truth.column)) == 1
+    tests = [read_test(table, text, truth, contest.limits_as_values) for text in dict.fromkeys(contest.tests)]
+    notices += filter(None, (test.note for test in tests))
     groups = comparison.subgroups(table, contest.subgroups, contest.limits_as_values)
     by_group = comparison.compare_within(groups, is_positive, tests, patients)
     record = records.groups_record(by_group)
@@ -152,9 +171,11 @@ def reader_agreement(
     patient: str | None = None,
     order: Sequence[str] = (),
     limits_as_values: bool = False,
+    one_row_per_patient: bool = False,
 ) -> Findings:
     table = read_table(path, columns)
-    patients, notices = _patients(readers.rated(table, columns), patient, columns)
+    notices: list[str] = []
+    patients = _patients(readers.rated(table, columns), patient, one_row_per_patient, columns, notices)
     result = readers.agreement(table, columns, patients, order, limits_as_values)
     report = Report(
         "Agreement between readers", [Section("Agreement", list(comparisons.agreement_blocks(result)))], notices=notices

@@ -12,6 +12,7 @@ from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.studies import RECIPES
 from RadiomicsHCCLib.studies.request import REPEATS, Request
 from RadiomicsHCCLib.tables import write_records
+from RadiomicsHCCLib.tables.dichotomy import REST
 from RadiomicsHCCLib.workflows import outputs, phantom_cases, training
 from RadiomicsHCCLib.workflows.demo import unused_folder
 from RadiomicsHCCLib.workflows.extracting import cohorts, looking_back
@@ -62,7 +63,16 @@ def run_study_demo(
         )
     cohorts.extract(order, part(progress, 0.2, 0.7))
     title = f"{RECIPES[study]}, on phantoms"
-    request = Request(order.output, study, demo.label, demo.positive, "patient", repeats=repeats, title=title)
+    request = Request(
+        order.output,
+        study,
+        demo.label,
+        demo.positive,
+        "patient",
+        repeats=repeats,
+        title=title,
+        negative=demo.positive and REST,
+    )
     return training.train(request, output, jobs, part(progress, 0.7, 1))
 
 

@@ -79,10 +79,12 @@ def write_study(study: "Study", folder: Path, addition: Addition | None = None) 
             save_model(addition.change(model) if addition and name == MODEL else model, new(name))
         if is_main and study.external and analysis.external and analysis.external_scores:
             scores = {each.name: analysis.external_scores[each.name] for each in models_of(analysis)}
-            write_records(
-                new("external_predictions.csv"),
+            rows = zip(
                 records.score_records(study.external, analysis, analysis.external, scores),
+                analysis.external_notes,
+                strict=True,
             )
+            write_records(new("external_predictions.csv"), [row | {"score_note": note} for row, note in rows])
     outputs.finish(folder, metrics, files)
     return Trained(folder, report.headline, [*report.notices, *_unused(study.cohort.columns.unused)], metrics)
 

@@ -44,7 +44,9 @@ def real(folder: Path) -> None:
     for name in RADMLBENCH:
         path = data_folder() / "tables" / "radmlbench" / f"{name}.csv.gz"
         validated = (
-            run_study(Request(path, "general", "Target", one_row_per_patient=True), jobs=2).analyses[0].validated
+            run_study(Request(path, "general", "Target", one_row_per_patient=True, features=("*",)), jobs=2)
+            .analyses[0]
+            .validated
         )
         results.append((validated.main.auc.value, l1_baseline(pd.read_csv(path), validated.folds)))
         print(f"  {name:12} {results[-1][0]:.3f} {results[-1][1]:.3f}", flush=True)

@@ -6,14 +6,14 @@ from pathlib import Path
 from RadiomicsHCCLib.workflows.reader_study import comparing
 from RadiomicsHCCLib.workflows.reader_study.comparing import Compared, Question
 from RadiomicsHCCWidgets import controls, desktop
-from RadiomicsHCCWidgets.study.outcomeChooser import OutcomeChooser
+from RadiomicsHCCWidgets.study.outcomeChooser import OutcomeChooser, typedList
 from RadiomicsHCCWidgets.study.studySession import StudySession, StudyTab
 
 
 class CompareTab(StudyTab):
     def __init__(self, session: StudySession) -> None:
         super().__init__(session, "StudyCompare")
-        self._outcome = OutcomeChooser(self, self.ui.truthCombo, self.ui.positiveCombo)
+        self._outcome = OutcomeChooser(self, self.ui.truthCombo)
         self._page = Path()
         self.onClick(self.ui.compareButton, self._onCompare, "Compare")
         self.onClick(self.ui.reportButton, lambda: desktop.openInBrowser(self._page), "Report")
@@ -23,8 +23,14 @@ class CompareTab(StudyTab):
         self.ui.resultGroup.visible = False  # the reads may have changed since
 
     def _onCompare(self) -> None:
-        subgroups = tuple(filter(None, map(str.strip, self.ui.subgroupsEdit.text.split(";"))))
-        question = Question(*self._outcome.chosen, subgroups, limits_as_values=self.ui.limitsCheck.checked)
+        outcome = self._outcome.chosen
+        question = Question(
+            outcome.column,
+            outcome.positive,
+            typedList(self.ui.subgroupsEdit),
+            negative=outcome.negative,
+            limits_as_values=self.ui.limitsCheck.checked,
+        )
         self.ui.resultGroup.visible = False
         self.session.run(
             partial(comparing.compare, self.session.study, question), self._onCompared, self.session.analysisNeeds

@@ -1,33 +1,92 @@
 """Choosing what a model or a comparison takes as the truth."""
 
+from dataclasses import dataclass
 from typing import Any
 
+import qt
+
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.tables.columns import spelling
+from RadiomicsHCCLib.tables.dichotomy import join_values
+from RadiomicsHCCLib.tables.rows import FINDINGS
+from RadiomicsHCCLib.workflows.reader_study.modelling import joined_classes
 from RadiomicsHCCWidgets import controls
 from RadiomicsHCCWidgets.study.studySession import StudyTab
 
+_SIDES = _UNSAID, _NEGATIVE, _POSITIVE, _LEFT_OUT = "(choose)", "negative", "positive too", "left out"
+_MOST_VALUES = 30
+_ROW_PIXELS = 26
+
+
+@dataclass(frozen=True)
+class Outcome:
+    column: str = ""
+    positive: str | None = None  # None for all classes
+    negative: str | None = None
+
 
 class OutcomeChooser:
-    """A column of the joined tables, and which of its classes counts as positive."""
+    """A column of the joined tables, its positive value and, where it has more than two, what each other one is."""
 
-    def __init__(self, tab: StudyTab, columnCombo: Any, classCombo: Any, allClasses: str = "") -> None:
-        self._session, self._columns, self._classes, self._all = tab.session, columnCombo, classCombo, allClasses
-        tab.on(columnCombo, "activated(int)", lambda index: self.refresh())
+    def __init__(self, tab: StudyTab, columnCombo: Any, allClasses: str = "") -> None:
+        self._session, self._columns, self._all = tab.session, columnCombo, allClasses
+        self._positive, self._table = tab.ui.positiveCombo, tab.ui.valuesTable
+        self._others: list[str] = []
+        self._shown: object = None
+        for combo in (columnCombo, self._positive):
+            tab.on(combo, "activated(int)", lambda index: tab.refresh())
 
-    def refresh(self) -> None:
+    def refresh(self, enabled: bool = True) -> None:
         clinical = self._session.clinical
-        _keepChoice(self._columns, [name for name in clinical.columns if 2 <= len(clinical.classes(name)) <= 12])
-        found = clinical.classes(self._columns.currentText) if self._columns.currentText else []
-        if set(found) in ({"no", "yes"}, {"0", "1"}):
-            found.reverse()
-        _keepChoice(self._classes, found + [self._all] * (bool(self._all) and len(found) > 2))
+        found = {name: joined_classes(clinical, name) for name in clinical.columns}
+        _keepChoice(self._columns, [name for name, each in found.items() if 2 <= len(each.names) <= _MOST_VALUES])
+        chosen = found.get(self._columns.currentText)
+        counts = dict(zip(chosen.names, chosen.counts, strict=True)) if chosen else {}
+        names = sorted(counts, key=lambda name: not FINDINGS.get(spelling(name)))
+        _keepChoice(self._positive, names + [self._all] * (bool(self._all) and len(names) > 2))
+        positive = self._positive.currentText
+        self._others = [name for name in counts if name != positive] if positive in counts and len(counts) > 2 else []
+        if self._shown != (shown := (self._columns.currentText, positive, counts)):
+            self._shown = shown
+            self._fillTable(counts)
+        self._columns.enabled = self._positive.enabled = enabled
+        self._table.visible = enabled and bool(self._others)
+
+    def _fillTable(self, counts: dict[str, int]) -> None:
+        table = self._table
+        table.rowCount = 0
+        controls.fillTable(table, [(name, str(counts[name])) for name in self._others])
+        for row in range(len(self._others)):
+            combo = qt.QComboBox()
+            combo.objectName = f"side_{row}"
+            controls.fillCombo(combo, _SIDES, 0)
+            table.setCellWidget(row, 2, combo)
+            table.setRowHeight(row, _ROW_PIXELS)
+        table.setColumnWidth(0, 150)
+        table.setColumnWidth(1, 60)
+        table.setFixedHeight(_ROW_PIXELS * len(self._others) + table.horizontalHeader().sizeHint.height() + 4)
 
     @property
-    def chosen(self) -> tuple[str, str | None]:
-        if not self._columns.currentText:
+    def chosen(self) -> Outcome:
+        column, positive = self._columns.currentText, self._positive.currentText
+        if not column:
             raise InputError("Join a table with the outcome first, on the Cohort tab.")
-        return self._columns.currentText, None if self._classes.currentText == self._all else self._classes.currentText
+        if positive == self._all:
+            return Outcome(column)
+        sides: dict[str, list[str]] = {side: [] for side in _SIDES}
+        for row, name in enumerate(self._others):
+            sides[self._table.cellWidget(row, 2).currentText].append(name)
+        if sides[_UNSAID]:
+            raise InputError(f"Say whether '{sides[_UNSAID][0]}' counts as negative, as positive too, or is left out.")
+        if self._others and not sides[_NEGATIVE]:
+            raise InputError(f"At least one value of {column} must count as negative.")
+        return Outcome(column, join_values([positive, *sides[_POSITIVE]]), join_values(sides[_NEGATIVE]) or None)
 
 
 def _keepChoice(combo: Any, labels: list[str]) -> None:
     controls.fillCombo(combo, labels, labels.index(combo.currentText) if combo.currentText in labels else 0)
+
+
+def typedList(edit: Any) -> tuple[str, ...]:
+    """The entries of a box in which they have semicolons between them."""
+    return tuple(filter(None, map(str.strip, edit.text.split(";"))))

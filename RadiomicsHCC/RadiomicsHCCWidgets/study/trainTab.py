@@ -11,7 +11,7 @@ from RadiomicsHCCLib.workflows.reader_study import modelling
 from RadiomicsHCCLib.workflows.reader_study.modelling import RECIPES_FOR_CASES, StudyModel, Training
 from RadiomicsHCCLib.workflows.training import MODEL, Trained
 from RadiomicsHCCWidgets import controls, desktop, preferences
-from RadiomicsHCCWidgets.study.outcomeChooser import OutcomeChooser
+from RadiomicsHCCWidgets.study.outcomeChooser import Outcome, OutcomeChooser, typedList
 from RadiomicsHCCWidgets.study.studySession import StudySession, StudyTab
 
 _OWN_LABEL, _NEED_THE_LIVER = "early-hcc", ("early-hcc", "cirrhosis")
@@ -21,7 +21,7 @@ class TrainTab(StudyTab):
     def __init__(self, session: StudySession) -> None:
         super().__init__(session, "StudyTrain")
         ui = self.ui
-        self._outcome = OutcomeChooser(self, ui.labelCombo, ui.positiveCombo, "(all classes)")
+        self._outcome = OutcomeChooser(self, ui.labelCombo, "(all classes)")
         self._models: list[StudyModel] = []
         self._shown = ""  # a model's folder
         controls.fillCombo(ui.recipeCombo, [RECIPES[name] for name in RECIPES_FOR_CASES], 0)
@@ -41,12 +41,11 @@ class TrainTab(StudyTab):
 
     def refresh(self) -> None:
         ui = self.ui
-        self._outcome.refresh()
-        ui.labelCombo.enabled = ui.positiveCombo.enabled = self._recipe != _OWN_LABEL
+        self._outcome.refresh(enabled=self._recipe != _OWN_LABEL)
         self._models = modelling.models_of(self.session.study)
         ui.modelGroup.visible = bool(self._models)
         if self._models:
-            labels = [f"{each.order.label}: {each.title}" for each in self._models]
+            labels = [f"{each.question}: {each.title}" for each in self._models]
             controls.fillCombo(ui.modelCombo, labels, self._models.index(self._model))
             ui.aucLabel.text = self._model.validation
             controls.showFigure(ui.curvesPicture, self._model.curves)
@@ -57,9 +56,16 @@ class TrainTab(StudyTab):
 
     def _onTrain(self) -> None:
         session, recipe = self.session, self._recipe
-        label, positive = ("", None) if recipe == _OWN_LABEL else self._outcome.chosen
+        outcome, ui = Outcome() if recipe == _OWN_LABEL else self._outcome.chosen, self.ui
         order = Training(
-            recipe, label, positive, limits_as_values=self.ui.limitsCheck.checked, repeats=self.ui.repeatsSpin.value
+            recipe,
+            outcome.column,
+            outcome.positive,
+            negative=outcome.negative,
+            ignore=typedList(ui.ignoreEdit),
+            keep=typedList(ui.keepEdit),
+            limits_as_values=ui.limitsCheck.checked,
+            repeats=ui.repeatsSpin.value,
         )
         needs = [Need.REGISTRATION] * (recipe == _OWN_LABEL) + [Need.LIVER] * (recipe in _NEED_THE_LIVER)
         work = partial(modelling.train, session.study, order, usable_cores())

@@ -13,7 +13,10 @@ from RadiomicsHCCLib.statistics.agreement import icc
 MOST_MISSING = 0.2
 MOST_MISSING_CLINICAL = 0.5
 SKEWED = 10
-"""A clinical value whose maximum is this many times its median, as AFP's is, enters as its logarithm."""
+"""A clinical value whose maximum is this many times its median, as AFP's is, enters as its logarithm.
+
+A 0 is below what the assay detects. It counts as half the smallest other value, and not towards the median.
+"""
 
 _FEWEST_PAIRS = 4
 
@@ -28,14 +31,17 @@ class Selector(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
 
 
 class StableFeatures(Selector):
-    """Keeps the features whose ICC(2,1) between two readers is above `min_icc`, and those that only one measured."""
+    """Keeps the features whose ICC(2,1) between two readers is above `min_icc`.
+
+    A column without a second reader's beside it is not tested: the cohort has left out the features among those.
+    """
 
     def __init__(self, min_icc: float | None = None) -> None:
         self.min_icc = min_icc
 
     def fit(self, x: pd.DataFrame, y: np.ndarray | None = None) -> Self:
-        agreement = feature_iccs(x) if self.min_icc is not None else pd.Series(dtype=float)
-        unstable = agreement.index[~(agreement > (self.min_icc or 0))]
+        names, pairs = reader_pairs(x)
+        unstable = names[:0] if self.min_icc is None else names[~(iccs_of_pairs(pairs) > self.min_icc)]
         kept = x.columns[~x.columns.str.startswith(SECOND_READER) & ~x.columns.isin(unstable)]
         self.weights_ = pd.Series(1.0, kept)
         return self
@@ -82,7 +88,10 @@ class Standardize(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         kept = filled & (highest - lowest > 1e-9 * np.fmax(abs(lowest), abs(highest)))
         values, lowest, highest = values[:, kept], lowest[kept], highest[kept]
         self.columns_ = x.columns[kept]
-        self.log_ = is_clinical[kept] & (lowest > 0) & (highest > SKEWED * _medians(values))
+        self.log_, self.zero_as_ = is_clinical[kept] & (lowest >= 0), np.zeros(len(lowest))
+        for at in np.flatnonzero(self.log_):
+            positive = values[values[:, at] > 0, at]
+            self.log_[at], self.zero_as_[at] = highest[at] > SKEWED * np.median(positive), positive.min() / 2
         values = self._formulas(values)
         self.range_ = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
         self.fill_ = _medians(values)
@@ -102,13 +111,15 @@ class Standardize(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
 
     def _formulas(self, values: np.ndarray) -> np.ndarray:
         with np.errstate(all="ignore"):
-            return np.log(values, out=values.copy(), where=self.log_)
+            return np.log(np.where(values == 0, self.zero_as_, values), out=values.copy(), where=self.log_)
 
     def model_input(self, column: str) -> ModelInput:
         at = self.columns_.get_loc(column)
         (lowest, highest), (low, high) = self.range_[:, at].tolist(), self.within_[:, at].tolist()
         mean, scale, fill = (float(each[at]) for each in (self.mean_, self.scale_, self.fill_))
-        formula = Formula(column, {column: 1.0}, bool(self.log_[at]))
+        formula = Formula(
+            column, {column: 1.0}, bool(self.log_[at]), float(self.zero_as_[at]) if self.log_[at] else None
+        )
         return ModelInput(formula, mean, scale, lowest, highest, fill, (low, high))
 
 

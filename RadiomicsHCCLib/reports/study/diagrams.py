@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from RadiomicsHCCLib.reports.study.blocks import Plot
 from RadiomicsHCCLib.reports.study.curves import short
@@ -52,7 +52,9 @@ def nomogram(model: str, scales: Sequence[Scale], intercept: float, outcome: str
     per_point = max(spans) / 100
     most = sum(spans) / per_point
     totals = {f"{total:g}": 100 * total / most for total in round_ticks(0, most, 10)}
-    chances = {f"{p:g}": 100 * (logit(p) - intercept - sum(lowest)) / per_point / most for p in _PROBABILITIES}
+    least = intercept + sum(lowest)
+    marks = _probability_marks(expit(least), expit(least + sum(spans)))
+    chances = {f"{p:.6g}": 100 * (logit(p) - least) / per_point / most for p in marks}
     rulers: list[tuple[str, Mapping[str, float]]] = [
         ("Points", {str(points): points for points in range(0, 101, 10)}),
         *(
@@ -60,7 +62,7 @@ def nomogram(model: str, scales: Sequence[Scale], intercept: float, outcome: str
             for scale, low in zip(scales, lowest, strict=True)
         ),
         ("Total points", totals),
-        (f"Probability of {outcome}", {text: at for text, at in chances.items() if 0 <= at <= 100}),
+        (f"Probability of {outcome}", chances),
     ]
 
     def draw(figure: Any) -> None:
@@ -81,6 +83,12 @@ def nomogram(model: str, scales: Sequence[Scale], intercept: float, outcome: str
 
     caption = f"Nomogram of {model}. Read each input's points on the top ruler, add them, and read down from the total."
     return Plot(f"nomogram {model}", caption, draw, (10, 0.3 + 0.52 * len(rulers)))
+
+
+def _probability_marks(low: float, high: float) -> list[float]:
+    """The usual ones, or finer ones where the model's range holds too few of those."""
+    usual = [p for p in _PROBABILITIES if low <= p <= high]
+    return usual if len(usual) >= 4 else [p for p in round_ticks(low, high, 8) if 0 < p < 1]
 
 
 def round_ticks(low: float, high: float, count: int = 6) -> list[float]:

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from RadiomicsHCCLib.models.learning.linear_models import LassoLogistic
-from RadiomicsHCCLib.models.learning.scorers import Calibrated, OneVariable, Role, Stack
+from RadiomicsHCCLib.models.learning.scorers import Calibrated, OneVariable, Role, Scorer, Stack
 from RadiomicsHCCLib.models.learning.validation import FOLDS, Outcome, step_with, strongest
 from RadiomicsHCCLib.models.model import ModelInput
 from RadiomicsHCCLib.reports.study import feature_plots
@@ -23,32 +23,37 @@ from RadiomicsHCCLib.statistics.estimates import Z, bonferroni, is_clustered, ov
 from RadiomicsHCCLib.statistics.groups import anova_with_tukey, figure, numeric_characteristic
 from RadiomicsHCCLib.statistics.logistic import coefficients, odds_ratios, weights_with_intervals
 from RadiomicsHCCLib.statistics.roc import delong_test
+from RadiomicsHCCLib.studies.model_files import class_names
 from RadiomicsHCCLib.studies.study import Analysis, Study
 
 _SHOWN = 20
 _TOP = 3
+_ROWS_TRIED = 30
 _MOST_IN_A_NOMOGRAM = 10
 
 
 def feature_blocks(study: Study, analysis: Analysis) -> Iterator[Block]:
     validated, y = analysis.validated, analysis.subset.y
     models = [each for each in models_of(analysis) if each.final.role is Role.MODEL]
+    prepared = validated.fitted.preparation.transform(validated.problem.x)
     yield Grid(
         "features",
-        "Each model's strongest inputs, on standardized values, with the share of folds that chose them.",
-        ["Model", "Inputs", "Input", "Weight", "Chosen in"],
+        "Each model's strongest inputs, on standardized values, with the class that a higher value speaks for and the "
+        "share of folds that chose them. Of two classes, a weight below 0 speaks against the positive one. Only a "
+        "linear model's weights are coefficients; those of an ensemble or an SVM just rank its inputs.",
+        ["Model", "Inputs", "Input", "Weight", "Higher speaks for", "Chosen in"],
         [
-            [each.name, int(np.count_nonzero(each.final.weights_)), name, float(weight), shares.get(name, 0.0)]
+            [each.name, int(np.count_nonzero(each.final.weights_)), name, *directed, shares.get(name, 0.0)]
             for each in models
             for shares in [each.stability]
             for name, weight in strongest(each.final).items()
+            for directed in [_directed(each.final, prepared, name, float(weight), class_names(study, analysis))]
         ],
         folded=True,
     )
     main, final = validated.main, list(strongest(validated.main.final).index)
     if main.stability:
         yield feature_plots.stability_plot(main.name, dict(list(main.stability.items())[:_SHOWN]), final)
-    prepared = validated.fitted.preparation.transform(validated.problem.x)
     is_by_region = any(channel.region.is_parenchyma for channel in study.cohort.columns.channels)
     for each in models[: len(study.cohort.columns.channels) if is_by_region else 1]:
         if names := list(strongest(each.final).index[:_SHOWN]):
@@ -66,6 +71,18 @@ def feature_blocks(study: Study, analysis: Analysis) -> Iterator[Block]:
     }
     if counts:
         yield feature_plots.count_plot({name: pd.concat(each).groupby(level=0).mean() for name, each in counts.items()})
+
+
+def _directed(model: Scorer, prepared: pd.DataFrame, name: str, weight: float, classes: tuple[str, ...]) -> list[Cell]:
+    """The weight with its sign, and the class that the model turns to when this input goes from -1 SD to +1 SD."""
+    rows = prepared.iloc[:: max(len(prepared) // _ROWS_TRIED, 1)]
+    both = pd.concat([rows, rows]).assign(**{name: np.repeat([1.0, -1.0], len(rows))})
+    higher, lower = np.split(model.log_odds(both), 2)
+    change = (higher - lower).mean(axis=0)
+    if len(classes) > 2:
+        return [abs(weight), classes[int(change.argmax())] if change.any() else ""]
+    direction = change[0] or weight  # a factor that is cut in two may not cross its cut-off
+    return [math.copysign(weight, direction), classes[int(direction > 0)]]
 
 
 def _by_class(analysis: Analysis, names: list[str]) -> Grid:

@@ -17,6 +17,7 @@ from RadiomicsHCCLib.statistics.calibration import calibration, deviance
 from RadiomicsHCCLib.statistics.estimates import bonferroni, over_folds, proportion
 from RadiomicsHCCLib.statistics.multiclass import multiclass
 from RadiomicsHCCLib.statistics.roc import (
+    Delong,
     Sample,
     auc_interval,
     average_precision_interval,
@@ -42,7 +43,7 @@ def accuracy_of(scores: Scores, subset: Subset) -> Accuracy:
 
 def curves_of(analysis: Analysis, scores: Mapping[str, list[Scores]], subset: Subset) -> list[Curve]:
     """The first models, and always the baselines."""
-    listed = [(each.name, each.final.role is Role.BASELINE) for each in models_of(analysis)]
+    listed = [(each.name, each.final.role is Role.BASELINE) for each in models_of(analysis) if each.name in scores]
     room = _MOST_CURVES - sum(is_baseline for _, is_baseline in listed)
     return [
         Curve(name, [sample(each, subset)[:2] for each in scores[name]], is_baseline)
@@ -168,24 +169,23 @@ def held_out_blocks(
     subset: Subset,
     trained: Mapping[str, Scores] | None = None,
 ) -> Iterator[Block]:
-    """One set of test rows, with the training rows beside it if given."""
-    names = [each.name for each in models_of(analysis)]
+    """One set of test rows, with the training rows beside it if given. A model may lack some rows, or all."""
+    names = [each.name for each in models_of(analysis) if each.name in tested]
+    if not names:
+        return
     if len(analysis.classes) > 2:
         yield _several_held_out(name, analysis, {each: tested[each] for each in names}, subset, trained)
         return
     yield Grid(
         f"{name}-test",
-        f"On the {len(tested[names[0]].rows)} test rows, with DeLong's intervals.",
-        ["Model", "AUC", "Average precision", *MEASURE_NAMES],
-        [[each, *_measures(tested[each], subset)] for each in names],
+        "On the test rows that each model scored, with DeLong's intervals.",
+        ["Model", "AUC", "Average precision", *MEASURE_NAMES, "Rows"],
+        [[each, *_measures(tested[each], subset), len(tested[each].rows)] for each in names],
     )
     if trained:
         yield _training_table(name, {each: (trained[each], tested[each]) for each in names}, subset)
     pairs = list(combinations(names, 2))
-    truth, _, patients = sample(tested[names[0]], subset)
-    results = [
-        delong_test(truth, tested[a].probabilities[:, 1], tested[b].probabilities[:, 1], patients) for a, b in pairs
-    ]
+    results = [_on_shared_rows(tested[a], tested[b], subset) for a, b in pairs]
     rows: list[list[Cell]] = [
         [*pair, result.difference, P(result.p), P(adjusted)]
         for pair, result, adjusted in zip(pairs, results, bonferroni([each.p for each in results]), strict=True)
@@ -193,14 +193,23 @@ def held_out_blocks(
     if rows:
         header = ["A", "B", "AUC, A − B", "p", "p, Bonferroni"]
         yield Grid(f"{name}-pairs", "DeLong's test between models on the test rows.", header, rows, folded=True)
-    curves = curves_of(analysis, {each: [tested[each]] for each in names}, subset)
+    both_classes = {each: [tested[each]] for each in names if len(set(subset.y[tested[each].rows])) == 2}
+    if not (curves := curves_of(analysis, both_classes, subset)):
+        return
     yield roc_plot(f"{name}-roc", "ROC curves on the test rows.", curves)
     yield precision_recall_plot(f"{name}-precision-recall", "Precision-recall on the test rows.", curves)
 
 
+def _on_shared_rows(first: Scores, second: Scores, subset: Subset) -> Delong:
+    rows, in_first, in_second = np.intersect1d(first.rows, second.rows, return_indices=True)
+    scores = first.probabilities[in_first, 1], second.probabilities[in_second, 1]
+    return delong_test(subset.y[rows] == 1, *scores, subset.patients[rows])
+
+
 def _measures(scores: Scores, subset: Subset) -> list[Cell]:
     rows = sample(scores, subset)
-    return [auc_interval(*rows), average_precision_interval(*rows), *accuracy_cells(accuracy_of(scores, subset))]
+    precision = average_precision_interval(*rows) if rows[0].any() and not rows[0].all() else None
+    return [auc_interval(*rows), precision, *accuracy_cells(accuracy_of(scores, subset))]
 
 
 def _training_table(name: str, both: Mapping[str, tuple[Scores, Scores]], subset: Subset) -> Grid:

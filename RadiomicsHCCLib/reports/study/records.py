@@ -127,6 +127,7 @@ def metrics(study: Study) -> dict[str, Any]:
             **{"folds": FOLDS, "repeats": study.request.repeats, "seed": study.request.seed},
             **{"synthetic": cohort.origin.synthetic, "excluded": cohort.excluded, "notes": study.notes},
             **{
+                "label_counts": cohort.label_counts,
                 "clinical": list(cohort.columns.clinical),
                 "unused_columns": cohort.columns.unused,
                 "analyses": analyses,
@@ -147,7 +148,9 @@ def _outcome_record(analysis: Analysis, outcome: Outcome) -> dict[str, Any]:
     if outcome.own:
         record["paper_protocol"] = _fixed_auc(outcome.own, subset)
     if analysis.external and (scores := analysis.external_scores.get(outcome.name)):
-        record["external"] = _fixed_auc(scores, analysis.external)
+        record["external"] = _fixed_auc(scores, analysis.external) | {
+            "withheld": len(analysis.external.y) - len(scores.rows)
+        }
     return record
 
 
@@ -178,14 +181,15 @@ def score_records(
         or name == cohort.columns.size
     ]
     records = []
-    for place, index in enumerate(subset.rows):
+    places = {name: {row: place for place, row in enumerate(each.rows.tolist())} for name, each in scores.items()}
+    for number, index in enumerate(subset.rows):
         added: dict[str, object] = {}
         for at, (name, each) in enumerate(scores.items()):
-            chances, call, suffix = (
-                each.probabilities[place].tolist(),
-                int(each.calls[place]),
-                f"_{key(name)}" * bool(at),
-            )
+            suffix = f"_{key(name)}" * bool(at)
+            if (place := places[name].get(number)) is None:
+                added |= {f"score{suffix}": None, f"call{suffix}": None}
+                continue
+            chances, call = each.probabilities[place].tolist(), int(each.calls[place])
             added |= {
                 f"score{suffix}": chances[1 if len(chances) == 2 else call],
                 f"call{suffix}": analysis.classes[call],

@@ -72,7 +72,8 @@ def _analysis_sections(study: Study, analysis: Analysis, is_full: bool) -> Itera
             list(comparisons.comparison_tables(by_group, caption)),
         )
     if analysis.external and analysis.external_scores and study.external:
-        blocks = performance.held_out_blocks("external", analysis, analysis.external_scores, analysis.external)
+        scored = {name: each for name, each in analysis.external_scores.items() if len(each.rows)}
+        blocks = performance.held_out_blocks("external", analysis, scored, analysis.external)
         flow = [_flow("external-flow", study.external), *study.external.notes] if analysis is study.analyses[0] else []
         yield "External cohort", [*flow, *kept(blocks)]
     yield "The paper's protocol", kept(performance.protocol_blocks(study, analysis))

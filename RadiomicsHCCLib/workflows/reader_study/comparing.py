@@ -4,17 +4,16 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from RadiomicsHCCLib.cases.study import ReaderStudy
 from RadiomicsHCCLib.criteria.verdict import Outcome
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.tables import Table, key
-from RadiomicsHCCLib.tables.columns import YES, classes, patient_codes, positive_class, spelling
-from RadiomicsHCCLib.workflows.reader_study import modelling
+from RadiomicsHCCLib.tables.columns import YES, cells, patient_codes, spelling
+from RadiomicsHCCLib.tables.dichotomy import OTHER, REST, Dichotomy, counts_sentence, listed_values
+from RadiomicsHCCLib.workflows.reader_study import modelling, screening
 from RadiomicsHCCLib.workflows.reader_study.calls import LIRADS, TESTS
-from RadiomicsHCCLib.workflows.reader_study.clinical import load_clinical
+from RadiomicsHCCLib.workflows.reader_study.clinical import Clinical, load_clinical
 from RadiomicsHCCLib.workflows.reader_study.lesion_table import EXCLUDED, Record, lesion_records, results_of
 from RadiomicsHCCLib.workflows.reader_study.lesions import StudyLesion, StudyPatient, patients_of
 
@@ -29,6 +28,7 @@ class Question:
     subgroups: tuple[str, ...] = ()  # by default, cirrhosis and size
     describe: tuple[str, ...] = ()  # by default, all that can be
     limits_as_values: bool = False
+    negative: str | None = None
 
 
 @dataclass(frozen=True)
@@ -45,34 +45,36 @@ def compare(study: ReaderStudy, question: Question, progress: Progress = silent)
     from RadiomicsHCCLib.workflows.reader_study import sections
     from RadiomicsHCCLib.workflows.reader_study.agreeing import ReaderAgreement
 
+    study, notices = screening.screened(study)
     clinical = load_clinical(study)
     column, patients = clinical.require(question.truth), patients_of(study, part(progress, 0, 0.3))
-    stated = classes(clinical.classes(column))
-    positive = positive_class(stated, question.positive, Table.of({}, name="The joined tables"), column)
-    if positive is None:
+    sides = modelling.joined_sides(clinical, column, question.positive, question.negative)
+    if sides is None:
         raise InputError(
-            f"{column} has the classes {', '.join(stated.names[:8])}. Say which is meant, with --positive."
+            f"{column} has the classes {listed_values(modelling.joined_classes(clinical, column))}. "
+            "Say which is meant, with --positive, and which are negative, with --negative."
         )
     rows = lesion_records(patients, clinical, column)
+    counts = _leave_out_other_values([record for record, _ in rows if not record[EXCLUDED]], sides)
     models = [
         each
         for each in modelling.models_of(study)
-        if key(each.order.label) == key(column) and len(each.classes) == 2 and stated.index(each.classes[1]) == positive
+        if _asks_the_same(each, clinical, sides)
         if modelling.held_out_scores(each)  # a model of the whole liver scores no lesion
     ]
     tests = _results(rows, models, column)
     table = Table.of(*(record for record, _ in rows if not record[EXCLUDED]), name="The study's lesions")
     left_out = dict(Counter(record[EXCLUDED] for record, _ in rows if record[EXCLUDED]))
-    truth = np.array([stated.index(text) == positive for text in table.texts(column)])
+    truth = sides.codes(table.texts(column)) == 1
     if truth.all() or not truth.any():
         why = "; ".join(f"{count}: {reason}" for reason, count in left_out.items()) or "none"
         raise InputError(
-            f"{truth.sum()} of the {len(truth)} lesions that can be compared are {stated.names[positive]}, "
+            f"{truth.sum()} of the {len(truth)} lesions that can be compared are {sides.names[1]}, "
             f"and both kinds are needed. Left out: {why}."
         )
 
     progress(0.4, "Comparing")
-    codes, outcome = patient_codes(table, "patient"), f"{column} {stated.names[positive]}"
+    codes, outcome = patient_codes(table, "patient"), f"{column} {sides.names[1]}"
     accuracy, record = sections.accuracy(
         table, truth, tests, codes, question.subgroups or _SUBGROUPS, question.limits_as_values
     )
@@ -88,12 +90,14 @@ def compare(study: ReaderStudy, question: Question, progress: Progress = silent)
         parts += agreement.sections(models)
         record["agreement"] = agreement.record
     progress(0.9, "Writing the report")
-    notices = ["Synthetic data: these patients are computer-made phantoms."] * any(
+    notices += ["Synthetic data: these patients are computer-made phantoms."] * any(
         each.reading.case.synthetic for each in patients
     )
     notices += [
         "EASL was applied without cirrhosis too, which is a research setting."
     ] * study.protocol.easl_without_cirrhosis
+    counts |= {side: values for side, values in sides.counts(table.texts(column)).items() if side != "left_out"}
+    notices += [counts_sentence(column, counts)]
     notices += [f"No model of this study was trained for {outcome}."] * (not models)
     headline = f"{len(truth)} lesions in {codes.max() + 1} patients; {truth.sum()} have {outcome}."
     report = Report(
@@ -102,10 +106,36 @@ def compare(study: ReaderStudy, question: Question, progress: Progress = silent)
         headline,
         notices,
     )
-    folder = study.folder / "comparisons" / key(outcome)
-    record |= {"excluded": left_out, "notes": notices}
+    folder = (
+        study.folder / "comparisons" / modelling.short_key(outcome + f" vs {sides.names[0]}" * bool(counts["left_out"]))
+    )
+    record |= {"excluded": left_out, "label_counts": counts, "notes": notices}
     Findings(report, record).write(folder, study.folder)
     return Compared(folder / "report.html", headline, notices, record)
+
+
+def _leave_out_other_values(records: list[Record], sides: Dichotomy) -> dict[str, dict[str, int]]:
+    """Exclude the lesions whose truth is neither positive nor negative. Returns the counts of all the values."""
+    texts = cells(Table.of(*records), sides.column)
+    for record, text, code in zip(records, texts, sides.codes(texts), strict=True):
+        if code < 0:
+            record[EXCLUDED] = f"{sides.column} is {text}" if text else f"no value for {sides.column}"
+    return sides.counts(texts)
+
+
+def _asks_the_same(model: modelling.StudyModel, clinical: Clinical, sides: Dichotomy) -> bool:
+    order = model.order
+    if key(order.label) != key(sides.column) or len(model.classes) != 2:
+        return False
+    try:
+        own = modelling.joined_sides(clinical, sides.column, order.positive, order.negative or REST)
+    except InputError:  # its values are no longer in the joined tables
+        return False
+    if own is None or own.positive != sides.positive:
+        return False
+    if order.negative is None and model.classes[0] != OTHER:  # it had two values, whatever has been joined since
+        return len(sides.negative) == 1 and sides.named_side(model.classes[0]) is False
+    return own.negative == sides.negative
 
 
 def _lesions_read_by_all(patients: list[StudyPatient]) -> list[StudyLesion]:

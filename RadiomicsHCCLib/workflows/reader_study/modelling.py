@@ -6,22 +6,24 @@ from pathlib import Path
 from RadiomicsHCCLib.cases.study import CASES, ReaderStudy
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.progress import Progress, part, silent
-from RadiomicsHCCLib.storage import read_json, read_record, write_record
+from RadiomicsHCCLib.storage import digest, read_json, read_record, write_record
 from RadiomicsHCCLib.studies import RECIPES, load_recipe
 from RadiomicsHCCLib.studies.request import REPEATS, Request
 from RadiomicsHCCLib.tables import YES_NO, Table, key, read_table, write_records
-from RadiomicsHCCLib.tables.columns import cells
+from RadiomicsHCCLib.tables.columns import Classes, cells, classes
+from RadiomicsHCCLib.tables.dichotomy import REST, Dichotomy, dichotomy, join_values
 from RadiomicsHCCLib.terms import Phase
 from RadiomicsHCCLib.workflows import outputs, training
 from RadiomicsHCCLib.workflows.extracting import cohorts, looking_back
 from RadiomicsHCCLib.workflows.extracting.labels import with_values
-from RadiomicsHCCLib.workflows.reader_study import lesion_table
+from RadiomicsHCCLib.workflows.reader_study import lesion_table, screening
 from RadiomicsHCCLib.workflows.reader_study.clinical import Clinical, load_clinical
 from RadiomicsHCCLib.workflows.reader_study.lesion_table import EXCLUDED, Record
-from RadiomicsHCCLib.workflows.reader_study.lesions import StudyPatient, patients_of
+from RadiomicsHCCLib.workflows.reader_study.lesions import StudyLesion, StudyPatient, patients_of
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 TABLE, _ORDER = "cohort.csv", "training.json"
+_LONGEST_NAME = 60
 RECIPES_FOR_CASES = [name for name in RECIPES if name != "mvi-ultrasound"]
 
 
@@ -34,6 +36,9 @@ class Training:
     limits_as_values: bool = False
     repeats: int = REPEATS
     seed: int = 0
+    negative: str | None = None  # in format 1, where there is none, all other values were negative
+    ignore: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,13 @@ class StudyModel:
     classes: tuple[str, ...]
     validation: str
     curves: Path  # the main analysis's ROC curves
+
+    @property
+    def question(self) -> str:
+        """What tells it from this study's other models of the same recipe."""
+        if self.order.positive is None or len(self.classes) > 2:
+            return self.order.label
+        return f"{self.order.label}, {self.classes[1]} against {self.classes[0]}"
 
 
 def models_of(study: ReaderStudy) -> list[StudyModel]:
@@ -64,8 +76,10 @@ def train(
     study: ReaderStudy, order: Training, workers: int | str = 1, progress: Progress = silent
 ) -> tuple[training.Trained, list[str]]:
     """Returns the extraction's failures too."""
+    study, notes = screening.screened(study)
     recipe, clinical, protocol = load_recipe(order.recipe), load_clinical(study), study.protocol
     order = replace(order, label=looking_back.LABEL if recipe.looks_back else clinical.require(order.label))
+    sides = None if recipe.looks_back else joined_sides(clinical, order.label, order.positive, order.negative)
     patients = patients_of(study, part(progress, 0, 0.05))
     of_the_liver = recipe.channels[0].region.is_parenchyma and not recipe.looks_back
     reasons = {each.case: protocol.why_excluded(each.case) if of_the_liver else each.why_left_out for each in patients}
@@ -89,21 +103,26 @@ def train(
     table = read_table(extraction.output, ["case"])
     measured = [dict(zip(table.header, row.cells, strict=True)) for row in table.rows]
     if of_the_liver or recipe.looks_back:
-        records = _as_measured(patients, clinical, measured, looking_back.OWN_COLUMNS if recipe.looks_back else ())
+        records = _as_measured(patients, clinical, measured, recipe.looks_back)
         records += [
             lesion_table.patient_record(each, clinical, reasons[each.case]) for each in patients if reasons[each.case]
         ]
     else:
         records = _by_lesion(patients, clinical, order.label, measured)
-    folder = study.folder / "models" / "-".join(filter(None, (name, key(order.label), key(order.positive or ""))))
+    folder = study.folder / "models" / "-".join(filter(None, (name, key(order.label), _question(order))))
     write_records(folder / TABLE, [record | {EXCLUDED: _unmistakable(record[EXCLUDED])} for record in records])
     request = Request(
         folder / TABLE,
         order.recipe,
         order.label,
-        order.positive,
+        _those_in(records, order.label, sides.positive) if sides else order.positive,
         "patient",
+        negative=order.negative
+        if sides is None or sides.takes_rest
+        else _those_in(records, order.label, sides.negative),
         exclude=EXCLUDED,
+        ignore=order.ignore,
+        keep=order.keep,
         limits_as_values=order.limits_as_values,
         repeats=order.repeats,
         seed=order.seed,
@@ -111,7 +130,36 @@ def train(
     (folder / _ORDER).unlink(missing_ok=True)  # so that a run that is cut short leaves no model on the list
     trained = training.train(request, folder, workers if isinstance(workers, int) else 1, part(progress, 0.6, 1))
     write_record(folder / _ORDER, order, FORMAT_VERSION)
-    return trained, failures
+    return replace(trained, notices=[*notes, *trained.notices]), failures
+
+
+def joined_sides(clinical: Clinical, column: str, positive: str | None, negative: str | None) -> Dichotomy | None:
+    """Which of a joined column's values are positive and which negative; None if it has several classes."""
+    return dichotomy(column, joined_classes(clinical, column), positive, negative, "The joined tables")
+
+
+def joined_classes(clinical: Clinical, column: str) -> Classes:
+    """With a code for each joined row."""
+    rows = [{column: text} for by_lesion in clinical.columns[column].values() for text in by_lesion.values()]
+    return classes(cells(Table.of(*rows), column))
+
+
+def _those_in(records: list[Record], label: str, values: tuple[str, ...]) -> str:
+    """A joined value may belong to no lesion of the study."""
+    found = classes([record.get(label, "") for record in records])
+    return join_values([value for value in values if found.index(value) is not None] or values)
+
+
+def _question(order: Training) -> str:
+    """For a folder's name."""
+    against = f" vs {order.negative}" if order.negative not in (None, REST) else ""
+    return short_key(f"{order.positive or ''}{against}")
+
+
+def short_key(text: str) -> str:
+    """A folder's name for a text of any length."""
+    name = key(text)
+    return name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}_{digest(name)[:6]}"
 
 
 def _unmistakable(reason: str) -> str:
@@ -121,20 +169,27 @@ def _unmistakable(reason: str) -> str:
 
 
 def _as_measured(
-    patients: list[StudyPatient], clinical: Clinical, measured: list[Record], reserved: tuple[str, ...]
+    patients: list[StudyPatient], clinical: Clinical, measured: list[Record], looks_back: bool
 ) -> list[Record]:
     """Rows of the liver, or of an earlier exam. A lesion that is left out takes its control with it."""
     reasons = {
-        (lesion.case, str(call.number)): lesion.why_left_out
+        (lesion.case, str(call.number)): lesion.why_left_out or (_why_not_hcc(lesion) if looks_back else "")
         for patient in patients
         for lesion in patient.lesions
         if (call := lesion.first_readers_call)
     }
+    reserved = looking_back.OWN_COLUMNS if looks_back else ()
     return [
         with_values(row, clinical.values(row["case"]), reserved)
         | {EXCLUDED: reasons.get((row["case"], row.get("observation", "")), "")}
         for row in measured
     ]
+
+
+def _why_not_hcc(lesion: StudyLesion) -> str:
+    """By the consensus; the extraction has seen only the first reader's answers."""
+    consensus = lesion.consensus(lesion.protocol.rounds[0])
+    return (consensus and looking_back.why_not_hcc(consensus.assessment)) or ""
 
 
 def _by_lesion(patients: list[StudyPatient], clinical: Clinical, label: str, measured: list[Record]) -> list[Record]:

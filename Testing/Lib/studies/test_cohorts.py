@@ -47,7 +47,7 @@ def test_identifiers_diagnostics_and_copies_of_the_label_are_never_features(load
         "comment": "looks odd",
     }
     real = {"original_glcm_Id": RNG.random(40), "tumor_number": RNG.integers(1, 4, 40), "voxels": numbers}
-    loaded = load(table.assign(**extras, **real))
+    loaded = load(table.assign(**extras, **real), features=("*",))
     assert loaded.columns.features == [*table.columns[2:], *real]
     assert loaded.columns.unused.keys() == extras.keys()
 
@@ -91,7 +91,11 @@ def test_the_label_however_it_is_spelt(load, spelt, positive):
     ("classes", "arguments", "message"),
     [
         (("1", "2"), {}, "Say which is meant, with --positive"),
-        (("a", "b"), {"positive": "c"}, "Its classes are a, b"),
+        (("a", "b"), {"positive": "c"}, r"Its classes are a \(20\), b \(20\)"),
+        (("a", "b", "c"), {"positive": "a"}, "Say which of them are negative"),
+        (("a", "b", "c"), {"positive": "a", "negative": "a,b"}, "both positive and negative"),
+        (("a", "b"), {"positive": "a,b"}, "None of them is negative"),
+        (("yes", "no", "unknown"), {}, "and which are negative"),
         (("a",), {}, "needs two classes"),
         (tuple("abcdefghijklmnopqrst"), {}, "Is it a measurement"),
         (("no", "yes"), {"clinical": ("patient",)}, "cannot be a clinical input"),
@@ -185,7 +189,7 @@ def test_a_joined_column_that_sounds_like_a_feature_is_none(load):
 
 def test_an_external_cohort_that_lacks_a_numbered_class_keeps_its_labels(load):
     other = cohort(seed=1, classes=(0, 1)).assign(patient=[f"Q{index}" for index in range(40)])
-    loaded = load(cohort(classes=(0, 1, 2)), other=other, external=..., positive="1")
+    loaded = load(cohort(classes=(0, 1, 2)), other=other, external=..., positive="1", negative="0,2")
     assert loaded.y.tolist() == other["outcome"].tolist()
 
 
@@ -194,3 +198,93 @@ def test_a_size_can_be_ignored_and_its_gaps_are_said(load, tmp_path):
     sizes = np.where(np.arange(40) < 10, RNG.uniform(10, 50, 40), np.nan)
     origin = origin_columns(load_settings("mazda"), None, None, (), synthetic=False)
     assert any("size_mm (30)" in note for note in study(cohort().assign(size_mm=sizes, **origin), tmp_path).notes)
+
+
+GRADES = ("M0", "M1", "M2", "pending", "no, sampled")
+
+
+@pytest.mark.parametrize(
+    ("positive", "negative", "classes", "expected"),
+    [
+        ("M2,m1", "M0", ("M0", "M1 or M2"), {"M0": 0, "M1": 1, "M2": 1}),
+        ("M1", 'M0,"no, sampled"', ("M0 or no, sampled", "M1"), {"M0": 0, "M1": 1, "no, sampled": 0}),
+        ("M2", "rest", ("other", "M2"), dict.fromkeys(GRADES, 0) | {"M2": 1}),
+    ],
+)
+def test_only_the_values_named_are_positive_and_negative(load, positive, negative, classes, expected):
+    table, other = cohort(classes=GRADES), cohort(seed=1, classes=GRADES).assign(patient=[f"Q{n}" for n in range(40)])
+    for rows, external in ((table, {}), (other, {"other": other, "external": ...})):
+        loaded = load(table, positive=positive, negative=negative, **external)
+        assert loaded.classes == classes
+        assert loaded.y.tolist() == rows["outcome"].map(expected).dropna().tolist()
+        assert loaded.excluded == {f"outcome is {name}": 8 for name in GRADES if name not in expected}
+        assert all(f"{name} (8)" in loaded.notes[0] for name in GRADES)
+
+
+def test_the_one_value_that_is_left_is_the_negative_one(load):
+    assert load(cohort(classes=GRADES[:3]), positive="M1,M2").classes == ("M0", "M1 or M2")
+
+
+def test_beside_radiomic_columns_only_known_or_named_ones_are_inputs(load):
+    extras = {name: RNG.normal(50, 5, 40) for name in ("Monate", "shape_score", "AFP (postop)", "deep_1", "deep_2")}
+    table = cohort().assign(**extras, **{"Serum AFP, ng/mL": RNG.random(40), "Gender": ["M", "female"] * 20})
+    loaded = load(table.assign(PatientAge=[f"0{age}Y" for age in RNG.integers(40, 80, 40)]), "diagnosis")
+    assert loaded.columns.features == list(table.columns[2:14]) and loaded.columns.unused.keys() == extras.keys()
+    assert list(loaded.columns.clinical) == ["Serum AFP, ng/mL", "Gender", "PatientAge"]
+    assert load(table, features=("deep_*",)).columns.features[12:] == ["deep_1", "deep_2"]
+
+
+def plain(**options):
+    return cohort(**options).rename(columns=lambda name: name.removeprefix("original_glcm_"))
+
+
+def test_follow_up_is_no_feature_of_a_plain_table_either(load):
+    table = plain().assign(**{name: RNG.normal(50, 5, 40) for name in ("OS (months)", "timeToProgression", "dose")})
+    assert load(table).columns.features == [*table.columns[2:14], "dose"]
+
+
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [
+        ("Monate", lambda y: np.where(y, RNG.uniform(1, 24, 40), RNG.uniform(25, 60, 40))),
+        ("operated", lambda y: (y ^ (np.arange(40) == 0)).astype(int)),
+        ("grade", lambda y: np.where(y, RNG.normal(2, 1, 40), np.nan)),
+        ("original_glcm_Leak", lambda y: y + RNG.normal(0, 0.01, 40)),
+    ],
+)
+def test_a_column_that_gives_the_label_away_stops_the_run_until_the_user_decides(load, column, values):
+    table = plain()
+    table[column] = values((table["outcome"] == "yes").to_numpy())
+    with pytest.raises(InputError, match=f"given away by {column} "):
+        load(table)
+    assert column not in load(table, ignore=(column,)).x
+    kept = load(table, keep=(column,))
+    assert column in kept.x and "gives the label away" in kept.notes[0]
+
+
+def test_a_known_clinical_column_can_give_the_label_away_too(load):
+    table = cohort()
+    with pytest.raises(InputError, match="given away by sex"):
+        load(table.assign(sex=table["outcome"].map({"yes": "M", "no": "F"})))
+
+
+@pytest.mark.parametrize("recipe", ["diagnosis", "mvi", "early-hcc"])
+def test_the_usual_prefixes_name_phases_and_no_radiomic_column_is_dropped(load, recipe):
+    prefixes = {"AP": "arterial", "PVP": "portal", "T1_HBP": "hepatobiliary", "T2WI": "t2", "DWI": "diffusion"}
+    table = cohort(features=2, channels=(*prefixes, "rim"))
+    channels = load(table, recipe).columns.channels
+    assert {channel.name: names[0].removesuffix("_original_glcm_F0") for channel, names in channels.items()} == {
+        name: prefix for prefix, name in (prefixes | {"rim": "other"}).items()
+    }
+    assert load(table, "general", phases=(Phase.PORTAL,)).columns.features == list(table.columns[4:6])
+
+
+def test_a_code_for_a_missing_afp_is_not_a_measurement(load):
+    with pytest.raises(InputError, match="line 3: afp is '-99', but it cannot be negative"):
+        load(cohort().assign(afp=[5, -99, *range(2, 40)]), "diagnosis")
+
+
+def test_a_repeated_code_under_any_name_is_not_one_row_for_each_patient(load):
+    with pytest.raises(InputError, match="Give --patient Fall, or --ignore"):
+        load(cohort(copies=2).rename(columns={"patient": "Fall"}), patient=None, one_row_per_patient=True)
+    assert len(load(cohort().assign(center_id=[1, 2] * 20), patient=None, one_row_per_patient=True).y) == 40

@@ -30,6 +30,8 @@ def test_rules_verdicts_and_subgroups(reads, command, tmp_path):
         "truth",
         "--positive",
         "hcc",
+        "--negative",
+        "ICC,benign",
         "--tests",
         *tests,
         "--subgroups",
@@ -68,13 +70,15 @@ def test_calls_among_several_classes(reads, command):
     ("test", "message"),
     [
         ("category", "Say which values"),
-        ("category=LR5", "no row's category is 'LR5'"),
+        ("category=LR6", "category is 'LR6' in no row"),
         ("score>half", "not a number"),
         ("x", "lacks"),
     ],
 )
 def test_a_test_that_cannot_be_read_is_refused(reads, refusal, test, message):
-    assert message in refusal("compare", reads, "--truth", "truth", "--positive", "HCC", "--tests", test)
+    assert message in refusal(
+        "compare", reads, "--truth", "truth", "--positive", "HCC", "--negative", "rest", "--tests", test
+    )
 
 
 def test_words_have_no_weighted_kappa_until_their_order_is_given_and_measurements_no_kappa(reads, command):
@@ -86,3 +90,78 @@ def test_words_have_no_weighted_kappa_until_their_order_is_given_and_measurement
     assert "kappa_linear" in agreement("truth", "guess", "--order", "benign", "ICC", "HCC")
     measured = agreement("score", "size_mm")
     assert measured["kappa"] is None and abs(measured["icc"]) < 0.1
+
+
+@pytest.fixture
+def compare(tmp_path, command, refusal):
+    """Compares these columns with the one named truth. Returns the JSON, or the message of a refusal."""
+
+    def run(columns, *options, refused=False):
+        pd.DataFrame(columns).to_csv(tmp_path / "t.csv", index=False)
+        arguments = ("compare", tmp_path / "t.csv", "--truth", "truth", *options, "--json")
+        return refusal(*arguments) if refused else json.loads(command(*arguments))
+
+    return run
+
+
+def test_a_truth_that_is_neither_positive_nor_negative_is_left_out_and_counted(compare):
+    columns = {"truth": ["HCC", "HCC G2", *["ICC"] * 4, "pending", "no biopsy"], "easl": list("yynnnyyy")}
+    assert "pending (1)" in compare(columns, "--positive", "HCC", "--tests", "easl", refused=True)
+    found = compare(columns, "--positive", "HCC,HCC G2", "--negative", "icc", "--tests", "easl")
+    assert counts(found["tests"]["easl"]) == [2, 0, 1, 3, 0]
+    assert found["label_counts"] == {
+        "positive": {"HCC": 1, "HCC G2": 1},
+        "negative": {"ICC": 4},
+        "left_out": {"no biopsy": 1, "pending": 1},
+    }
+
+
+@pytest.mark.parametrize(
+    ("values", "test", "expected"),
+    [
+        (["LR-5", "LR5", "5", "LI-RADS 5", "lr 4", "not read"], "x=LR-5", [3, 0, 1, 1, 1]),
+        (["5", "5", "4", "M", "TIV", "3"], "x=LR-5,LR-TIV", [2, 1, 1, 2, 0]),
+        (["Y", "yes", "pending", "no", "N", "yes"], "x", [2, 0, 1, 2, 1]),
+        (["Y", "yes", "pending", "no", "N", "yes"], "x=yes", [2, 0, 1, 2, 1]),
+        (
+            ["typical", "typical", "atypical", "none", "pending", "typical"],
+            "x=typical vs atypical,none",
+            [2, 1, 1, 1, 1],
+        ),
+        (["HCC", "HCC", *["any other truth"] * 4], "x", [2, 1, 0, 3, 0]),
+        (["mvi", "mvi", *["no mvi"] * 4], "x", [2, 1, 0, 3, 0]),
+    ],
+)
+def test_a_call_is_read_under_any_spelling_and_an_unknown_word_is_no_call(compare, values, test, expected):
+    found = compare({"truth": ["HCC"] * 3 + ["ICC"] * 3, "x": values}, "--positive", "HCC", "--tests", test)
+    assert counts(found["tests"][test]) == expected
+
+
+def test_free_words_are_not_negative_calls_until_the_user_says_so(compare):
+    columns = {"truth": [1, 1, 0, 0], "x": ["typical", "atypical", "pending", "typical"]}
+    assert "'x=typical vs rest'" in compare(columns, "--tests", "x=typical", refused=True)
+
+
+def test_the_truths_code_is_not_applied_to_a_tests_own_codes(compare):
+    options = ["--positive", "1", "--negative", "rest", "--tests", "x"]
+    # Of the six pairs, the positive row's score is higher in five and equal in one.
+    assert compare({"truth": [1, 1, 2, 3, 3], "x": [3, 2, 2, 1, 1]}, *options)["tests"]["x"]["auc"] == pytest.approx(
+        5.5 / 6
+    )
+    assert counts(compare({"truth": [1, 1, 2, 2], "x": [1, 0, 0, 0]}, *options)["tests"]["x"]) == [1, 1, 0, 2, 0]
+    assert "may be its own" in compare({"truth": [1, 1, 2, 2], "x": [1, 2, 2, 2]}, *options, refused=True)
+    assert "may be its own" in compare(
+        {"truth": [0, 0, 1, 1], "x": [1, 1, 0, 0]}, "--positive", "0", *options[4:], refused=True
+    )
+
+
+def test_copies_of_a_patients_row_do_not_narrow_the_interval(compare):
+    once = pd.DataFrame(
+        {"who": [f"P{n}" for n in range(20)], "truth": [0, 1] * 10, "x": [n * 7 % 11 + n % 2 * 3 for n in range(20)]}
+    )
+    thrice = pd.concat([once] * 3)
+    expected = compare(once, "--tests", "x")["tests"]["x"]["auc_ci"]
+    found = compare(thrice.rename(columns={"who": "ID"}), "--tests", "x")
+    assert found["tests"]["x"]["auc_ci"] == pytest.approx(expected, abs=0.01)
+    assert "give --patient who" in compare(thrice, "--tests", "x", refused=True)
+    assert compare(thrice, "--tests", "x", "--one-row-per-patient")["tests"]["x"]["auc_ci"][0] > expected[0] + 0.05

@@ -72,7 +72,7 @@ def test_general_does_at_least_as_well_as_l1_on_real_tables_under_the_same_folds
     ours, theirs = [], []
     for name in RADMLBENCH:
         path = shared_data / "tables" / "radmlbench" / f"{name}.csv.gz"
-        asked = problem(path, "general", "Target", one_row_per_patient=True)
+        asked = problem(path, "general", "Target", one_row_per_patient=True, features=("*",))
         assert "ID" not in asked.x
         ours.append(headline_auc(asked, 1, 0).value)
         theirs.append(l1_baseline(pd.read_csv(path), repeated_folds(asked.y, asked.patients, 1, 0)))

@@ -52,10 +52,10 @@ def test_each_model_file_predicts_as_its_fitted_pipeline_does(recipe, classes, t
             header, rows = predict_table([model], tmp_path / "new.csv")
             scored = pd.DataFrame(rows, columns=header)
             given = scored["score"].notna().to_numpy()
-            assert given.sum() >= 33
+            assert given.sum() >= 33 and list(fitted.rows) == list(np.flatnonzero(given))
             expected = fitted.probabilities.max(axis=1) if len(model.classes) > 2 else fitted.probabilities[:, 1]
-            assert list(scored["score"][given]) == pytest.approx(expected[given], abs=1e-10), name
-            assert list(scored["call"][given]) == [model.classes[call] for call in fitted.calls[given]], name
+            assert list(scored["score"][given]) == pytest.approx(expected, abs=1e-10), name
+            assert list(scored["call"][given]) == [model.classes[call] for call in fitted.calls], name
             assert model.holds_patient_rows == any(
                 word in name for word in ("SVM, ", "neighbours", "DM", "DOM") if "Linear" not in name
             )
@@ -164,7 +164,7 @@ def test_train_writes_what_was_agreed_and_keeps_users_text_as_text(table_path, t
     )
     assert compared["notes"] == ["Rows with the same patient count as one patient's."]
     assert compared["tests"]["call"]["sensitivity"] == metrics["analyses"][0]["models"]["Rad-score"]["sensitivity"]
-    assert "where the results go" in refusal("train", out / "predictions.csv", *options, "-o", out)
+    assert "overwritten" in refusal("train", out / "predictions.csv", *options, "-o", out)
     (tmp_path / "model.json").write_text("someone's own")
     assert "be overwritten" in refusal("train", table_path, *options, "-o", tmp_path)
 

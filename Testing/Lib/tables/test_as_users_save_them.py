@@ -128,7 +128,23 @@ def test_another_form_of_a_word_is_no_new_class():
 def test_an_invisible_character_changes_no_label_and_no_patient(tmp_path, command, unseen):
     rows = f"id,truth,call\n1,HCC,yes\n{unseen}1,H{unseen}CC{unseen},yes\n2,ICC,no\n3,cyst,no{unseen}\n4,{unseen},no\n"
     (path := tmp_path / "t.csv").write_text(rows, encoding="utf-8")
-    found = json.loads(command("compare", path, "--truth", "truth", "--positive", "HCC", "--negative", "ICC,cyst", "--tests", "call", "--json"))
+    found = json.loads(
+        command(
+            "compare",
+            path,
+            "--truth",
+            "truth",
+            "--positive",
+            "HCC",
+            "--negative",
+            "ICC,cyst",
+            "--patient",
+            "id",
+            "--tests",
+            "call",
+            "--json",
+        )
+    )
     assert [found["tests"]["call"][count] for count in ("tp", "fn", "fp", "tn")] == [2, 0, 0, 2]
     assert identifiers(read_table(path, ["id"]), "id") == ["1", "1", "2", "3", "4"]
 
@@ -186,7 +202,12 @@ def test_an_age_under_its_usual_names_and_as_dicom_writes_it(header):
 
 def test_a_name_that_means_another_unit_or_thing_is_not_taken_for_the_usual_one():
     table = Table.of(dict.fromkeys(("Age (months)", "stage", "Tumour size (cm)", "size", "Gender"), "1"))
-    assert [table.column(name) for name in ("age", "size_mm", "size_cm", "sex")] == [None, None, "Tumour size (cm)", "Gender"]
+    assert [table.column(name) for name in ("age", "size_mm", "size_cm", "sex")] == [
+        None,
+        None,
+        "Tumour size (cm)",
+        "Gender",
+    ]
 
 
 @pytest.mark.parametrize(

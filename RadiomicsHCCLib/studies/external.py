@@ -1,0 +1,51 @@
+"""The final models on another cohort. A row that `predict` would withhold has no score here either."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from RadiomicsHCCLib.models.row_scoring import score_row
+from RadiomicsHCCLib.models.scoring import Score
+from RadiomicsHCCLib.studies.model_files import model_file
+
+if TYPE_CHECKING:
+    from RadiomicsHCCLib.studies.study import Analysis, Study
+
+
+def with_external_scores(study: "Study", analysis: "Analysis") -> tuple["Analysis", list[str]]:
+    """Return the analysis with each model's scores, and notices of the rows that its main model doubted."""
+    cohort, subset, validated = study.external, analysis.external, analysis.validated
+    if cohort is None or subset is None or not len(subset.rows):
+        return analysis, []
+    x = cohort.x.iloc[subset.rows]
+    rows = list(zip((cohort.table.rows[at] for at in subset.rows), x.to_dict("records"), strict=True))
+    scores, checked = {}, {}
+    for name, each in validated.fitted.scores(x, np.arange(len(x))).items():
+        model = model_file(study, analysis, validated.outcomes[name])
+        checked[name] = [score_row(model, row, features) for row, features in rows]
+        given = np.array([result.probability is not None for result, _ in checked[name]])
+        scores[name] = replace(
+            each, rows=each.rows[given], probabilities=each.probabilities[given], calls=each.calls[given]
+        )
+    main = checked[validated.main.name]
+    where = f"External cohort{f' ({analysis.title.lower()})' * bool(analysis.title)}"
+    analysis = replace(analysis, external_scores=scores, external_notes=[note for _, note in main])
+    return analysis, [f"{where}: {text}" for text in _notices(main)]
+
+
+def _notices(checked: list[tuple[Score, str]]) -> list[str]:
+    notices = []
+    if withheld := [note for result, note in checked if result.probability is None]:
+        rest = "there is no external AUC" if len(withheld) == len(checked) else "the external figures are of the others"
+        notices.append(
+            f"{len(withheld)} of {len(checked)} rows get no score, so {rest}. The first of them: {withheld[0]}"
+        )
+    scored = [result for result, _ in checked if result.probability is not None]
+    if filled := Counter(name for result in scored for name in result.missing):
+        most = ", ".join(f"{name} ({count} rows)" for name, count in filled.most_common(5))
+        notices.append(f"empty inputs were taken as the training median, most often {most}.")
+    if outside := sum(bool(result.outside_range) for result in scored):
+        notices.append(f"{outside} of the {len(scored)} scored rows have an input outside the training range.")
+    return notices

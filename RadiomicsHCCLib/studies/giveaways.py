@@ -1,0 +1,58 @@
+"""Inputs that predict the label almost perfectly by themselves, as one that was recorded after it would."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from scipy import stats
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.models.learning.folds import targets
+from RadiomicsHCCLib.models.model import level_name
+from RadiomicsHCCLib.models.origin import Origin
+from RadiomicsHCCLib.statistics.roc import auc
+from RadiomicsHCCLib.studies import roles
+from RadiomicsHCCLib.studies.request import Request
+from RadiomicsHCCLib.studies.selection import Columns
+from RadiomicsHCCLib.tables import Table
+
+# The AUCs from which a column is suspect: one of two values, a measurement, and one named as a radiomic feature.
+TWO_VALUES, MEASUREMENT, RADIOMIC = 0.9, 0.96, 0.995
+_BY_CHANCE = 0.01  # that any of a table's columns does so well
+
+
+def check_giveaways(
+    table: Table, columns: Columns, values: Mapping[str, np.ndarray], y: np.ndarray, request: Request, origin: Origin
+) -> list[str]:
+    """Stop at such a column, unless the user has named it. Return a notice for each that they have."""
+    inputs = {name: [name] for name in columns.features if not (origin.extraction and roles.is_extracted(name))}
+    for column, levels in columns.clinical.items():
+        inputs[column] = [level_name(column, level) for level in levels[1:]] or [column]
+    found = {}
+    for column, names in inputs.items():
+        series = [values[name] for name in names]
+        series += [sum(series, np.zeros(len(y)))] if len(series) > 1 else []  # the first level has no input of its own
+        for how, suspect in _suspects(series, roles.is_radiomic(column), y, _BY_CHANCE / len(inputs)):
+            found[column] = f"{how} alone has an AUC of {suspect:.2f} for {request.label}"
+    named = {*map(table.require, request.keep), *map(table.column, (*(request.clinical or ()), *request.features))}
+    if stopping := [f"{column} ({text})" for column, text in found.items() if column not in named]:
+        raise InputError(
+            f"{table.path}: the label is given away by {'; '.join(stopping[:5])}. If that was recorded after the exam, "
+            "or follows from the label, leave it out with --ignore COLUMN. If it is a true predictor, --keep it."
+        )
+    return [
+        f"{column} gives the label away ({text}), and was kept as asked. If it was not known at the time of the exam, "
+        "every estimate here is too good."
+        for column, text in found.items()
+    ]
+
+
+def _suspects(series: list[np.ndarray], is_radiomic: bool, y: np.ndarray, level: float) -> Iterator[tuple[str, float]]:
+    gaps = [] if is_radiomic else [("whether it is empty", np.isnan(series[0]).astype(float))]
+    for how, values in (*gaps, *(("its value", each) for each in series)):
+        known = np.isfinite(values)
+        limit = RADIOMIC if is_radiomic else TWO_VALUES if len(np.unique(values[known])) == 2 else MEASUREMENT
+        for truth in targets(y):
+            truth, scores = truth[known], values[known]
+            area = 0.5 + abs(auc(truth, scores) - 0.5)
+            if area >= limit and stats.mannwhitneyu(scores[truth], scores[~truth]).pvalue < level:
+                yield how, area

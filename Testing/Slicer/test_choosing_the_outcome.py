@@ -1,0 +1,40 @@
+"""What counts as positive and as negative, by clicks on the Train and Compare tabs of HCC Study."""
+
+from RadiomicsHCCLib.cases.study import open_study
+from Testing.commands import status_in_this_process
+from Testing.host.user import STUDY
+from Testing.small_study import BLAND, TYPICAL, caliper, export_cohort, pseudonyms, read
+
+OPENS = STUDY
+
+
+def open_read_study(user, folder):
+    study, key, table = folder / "study", folder / "key", export_cohort(folder / "exports", 4)
+    table.write_text("MRN,Pathology\n73100,HCC\n73101,CCA\n73102,HCC G2\n73103,pending\n")
+    for step in (
+        ["new", study, "--readers", "A", "--aligned"],
+        ["import", study, folder / "exports", "--key", key],
+        ["phases", study, "--confirm-agents"],
+        ["join", study, table, "--key", key, "--columns", "Pathology"],
+    ):
+        assert status_in_this_process("study", *step) == 0
+    for case, signs in zip(pseudonyms(open_study(study), key), (TYPICAL, BLAND, TYPICAL, TYPICAL), strict=True):
+        read(open_study(study), case, "A", None, (caliper(), signs))
+    user.answerDialog(study)
+    user.click("openStudyButton")
+
+
+def test_every_other_value_needs_its_side(user, tmp_path, monkeypatch):
+    monkeypatch.setenv("RADIOMICS_HCC_CACHE", str(tmp_path / "cache"))
+    open_read_study(user, tmp_path)
+    for tab, button in (("Train", "trainButton"), ("Compare", "compareButton")):
+        user.tab(tab)
+        user.choose("positiveCombo", "HCC")
+        user.click(button)
+        assert "Say whether 'CCA' counts as negative" in user.message
+    for row, side in enumerate(("negative", "positive too", "left out")):
+        user.choose(f"side_{row}", side)
+    user.click("compareButton")
+    result = user.reads("resultLabel")
+    assert "3 lesions in 3 patients; 2 have" in result
+    assert "positive is HCC (1), HCC G2 (1); negative is CCA (1); left out is pending (1)" in result
