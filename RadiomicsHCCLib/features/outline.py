@@ -13,6 +13,7 @@ from RadiomicsHCCLib.imaging.boxes import Box, bounding_box
 from RadiomicsHCCLib.imaging.checks import require_finite
 from RadiomicsHCCLib.imaging.masks.alignment import align
 from RadiomicsHCCLib.imaging.masks.grid import Grid, Patch, shift
+from RadiomicsHCCLib.imaging.placement import require_own_geometry
 
 ONE_INTENSITY = "The region has one intensity throughout, so only its shape and that intensity mean anything."
 _SAME_GRID_VOXELS = 1e-3
@@ -41,6 +42,7 @@ def place_outline(image: sitk.Image, mask: sitk.Image, settings: FeatureSettings
     is_picture = image.GetDimension() == 2
     if is_picture:
         image, mask = sitk.JoinSeries([image]), sitk.JoinSeries([mask])
+    require_own_geometry(mask, image, "The mask")
     given, flags = _region(mask, settings.label)
     cut_off = _reaches_outside(given, image)
     if cut_off:

@@ -97,6 +97,14 @@ class Patient:
         sexes = {self.sex.upper(), other.sex.upper()} - {""}
         return _words(self.name) == _words(other.name) and len(births) <= 1 and len(sexes) <= 1
 
+    def other_person(self, other: "Patient") -> bool:
+        """Whether their identifiers, or for want of those their names, are real and differ. Doubt means False."""
+        for pair in ((self.id, other.id), (self.name, other.name)):
+            first, second = ("".join(_words(text)) for text in pair)
+            if not (_PLACEHOLDER.fullmatch(first) or _PLACEHOLDER.fullmatch(second)):
+                return first != second
+        return False
+
 
 @dataclass(frozen=True)
 class FoundExam:

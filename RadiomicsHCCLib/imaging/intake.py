@@ -16,7 +16,9 @@ from RadiomicsHCCLib.imaging.dicom.headers import read_frames
 from RadiomicsHCCLib.imaging.dicom.pixels import PixelReader
 from RadiomicsHCCLib.imaging.dicom.selection import group_exams, usable_stacks
 from RadiomicsHCCLib.imaging.found import Intake, Patient, Skipped
+from RadiomicsHCCLib.imaging.placement import require_rectangular
 from RadiomicsHCCLib.imaging.plain_files import read_plain_exam
+from RadiomicsHCCLib.imaging.provenance import Provenance, with_provenance
 from RadiomicsHCCLib.imaging.sources import find_files
 from RadiomicsHCCLib.imaging.staging import Staging, stated_modality
 from RadiomicsHCCLib.imaging.volumes import read_volume, volume_suffix
@@ -71,8 +73,7 @@ def read_sources(
 def read_image(path: Path) -> tuple[sitk.Image, Modality | None]:
     """Read an image file, or the only volume of a DICOM folder or zip. Repairs to it are logged as warnings."""
     if volume_suffix(path.name) and not path.is_dir():
-        image = read_volume(path)
-        return image, stated_modality(image)
+        return _read_file(path, str(path))
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary, _scratch_in(Path(temporary)) as scratch:
         files = find_files([path], scratch, silent)
         frames, skipped = read_frames(files.dicom, silent)
@@ -90,12 +91,19 @@ def read_image(path: Path) -> tuple[sitk.Image, Modality | None]:
                 f"{path} holds {count} volumes. Import it into a case, then name one of the case's images."
             )
         if not stacks:
-            image = read_volume(files.volumes[0].path, files.volumes[0].label)
-            return image, stated_modality(image)
+            return _read_file(files.volumes[0].path, files.volumes[0].label)
         volume = assemble(stacks[0], reader)
     for note in volume.notes:
         _log.warning("%s: %s", path, note)
-    return volume.image, stacks[0].series.modality
+    series = stacks[0].series
+    provenance = Provenance(series.patient, series.study_uid, series.frame_of_reference_uid, volume.slices)
+    return with_provenance(volume.image, provenance), series.modality
+
+
+def _read_file(path: Path, name: str) -> tuple[sitk.Image, Modality | None]:
+    image = read_volume(path, name)
+    require_rectangular(image, name)
+    return image, stated_modality(image)
 
 
 @contextmanager

@@ -13,9 +13,9 @@ from RadiomicsHCCLib.imaging.checks import unreadable_voxels
 _CHUNK_BYTES = 2**16
 
 
-def has_whole_header(path: Path) -> bool:
+def header_fields(path: Path) -> dict[str, str]:
     with path.open("rb") as stream:
-        return "ElementDataFile" in _read_fields(stream)
+        return _read_fields(stream)
 
 
 def require_sound_metaimage(path: Path, header: sitk.ImageFileReader, name: str) -> None:

@@ -15,6 +15,34 @@ from RadiomicsHCCLib.imaging.checks import require_finite, unreadable_voxels
 _FLOAT_TYPES = {"16": "f4", "64": "f8"}
 _LITTLE_ENDIAN_STARTS = [length.to_bytes(4, "little") for length in (348, 540)]  # NIfTI-1 and NIfTI-2
 _CHUNK_BYTES = 2**22
+_MM_PER_UNIT = {1: 1000.0, 3: 0.001}  # Metres and micrometres; a file that states no unit means millimetres.
+_RAS_TO_LPS = np.diag([-1.0, -1.0, 1.0])
+
+
+def stated_transforms(path: Path) -> dict[str, np.ndarray]:
+    """Those of "qform" and "sform" that a NIfTI-1 header sets, as 3 × 4 matrices from (i, j, k, 1) to LPS mm."""
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+        header = stream.read(348)
+    if header[344:347] not in (b"n+1", b"ni1"):
+        return {}
+    order = "<" if header[:4] in _LITTLE_ENDIAN_STARTS else ">"
+    handedness, *spacing = np.frombuffer(header, order + "f4", 4, 76).astype(float)
+    qform_code, sform_code = np.frombuffer(header, order + "i2", 2, 252)
+    quaternion, offset, rows = np.split(np.frombuffer(header, order + "f4", 18, 256).astype(float), [3, 6])
+    stated = {}
+    if qform_code > 0:
+        axes = _rotation(*quaternion) * np.abs(spacing) * (1, 1, -1 if handedness < 0 else 1)
+        stated["qform"] = np.column_stack([axes, offset])
+    if sform_code > 0:
+        stated["sform"] = rows.reshape(3, 4)
+    return {form: _RAS_TO_LPS @ matrix * _MM_PER_UNIT.get(header[123] & 7, 1.0) for form, matrix in stated.items()}
+
+
+def _rotation(b: float, c: float, d: float) -> np.ndarray:
+    """The rotation of the unit quaternion whose last three parts are given."""
+    real_part = math.sqrt(max(1 - b * b - c * c - d * d, 0))
+    cross = np.array([[0, -d, c], [d, 0, -b], [-c, b, 0]])
+    return np.eye(3) + 2 * real_part * cross + 2 * cross @ cross
 
 
 def require_sound_nifti(path: Path, header: sitk.ImageFileReader, name: str) -> None:

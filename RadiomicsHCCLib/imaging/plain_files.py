@@ -15,6 +15,7 @@ from RadiomicsHCCLib.imaging.phases.agents import propose_agent
 from RadiomicsHCCLib.imaging.phases.evidence import Evidence
 from RadiomicsHCCLib.imaging.phases.names import Decoy, b_value_in_name, decoy_in_name
 from RadiomicsHCCLib.imaging.phases.proposals import propose_phases
+from RadiomicsHCCLib.imaging.placement import DEFAULT_GEOMETRY, has_default_geometry, require_rectangular
 from RadiomicsHCCLib.imaging.sources import SourceFile
 from RadiomicsHCCLib.imaging.staging import Staged, Staging, fingerprint, is_synthetic, stated_modality
 from RadiomicsHCCLib.imaging.volumes import read_volume, volume_suffix
@@ -51,8 +52,10 @@ def read_plain_exam(
             if modality := stated_modality(image):
                 modalities[modality] = file
             synthetic |= is_synthetic(image)
+            require_rectangular(image, file.label)
+            notes = (DEFAULT_GEOMETRY,) if has_default_geometry(image) else ()
             path = staging.add(image, modality, is_synthetic(image))
-            staged.append((name, Staged.counted(path, digest, uses)))
+            staged.append((name, Staged.counted(path, digest, uses, notes=notes)))
     if len(modalities) > 1:
         ct, mr = modalities[Modality.CT].label, modalities[Modality.MR].label
         raise InputError(f"{ct} is a CT and {mr} an MRI, so they are not one exam. Import them one after the other.")

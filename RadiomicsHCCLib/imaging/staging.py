@@ -3,6 +3,7 @@
 import hashlib
 import uuid
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from RadiomicsHCCLib.terms import SYNTHETIC_MANUFACTURER, Modality
 
 _MODALITY_KEYS = ("Modality", "modality", "0008|0060")
 _MANUFACTURER_KEYS = ("Manufacturer", "0008|0070")
+_SCALE_KEY = "ValuesPerSignal"
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Staged:
     fingerprint: str
     slices: tuple[SourceSlice | None, ...]
     notes: tuple[str, ...]
+    doubt: str = ""  # why its values are not those of an anatomical image
 
     @classmethod
     def counted(
@@ -44,10 +47,14 @@ class Staging:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def add(self, image: sitk.Image, modality: Modality | None, synthetic: bool) -> Path:
+    def add(
+        self, image: sitk.Image, modality: Modality | None, synthetic: bool, values_per_signal: float | None = None
+    ) -> Path:
         # A converter may have copied the patient's name into the header.
-        for key in image.GetMetaDataKeys():
-            image.EraseMetaData(key)
+        if image.GetMetaDataKeys():
+            image = image[:, :, :]  # The copy has no header. A key that is not UTF-8 could not be erased by name.
+        if values_per_signal:
+            image.SetMetaData(_SCALE_KEY, repr(values_per_signal))
         if modality:
             image.SetMetaData("Modality", modality.upper())
         if synthetic:
@@ -60,6 +67,15 @@ class Staging:
 def stated_modality(image: sitk.Image) -> Modality | None:
     stated = {value.lower().removeprefix("met_mod_") for value in _header_values(image, _MODALITY_KEYS)}
     return next((modality for modality in Modality if modality in stated), None)
+
+
+def comparison_factors(images: Sequence[sitk.Image]) -> list[float]:
+    """What to multiply each image by, so that its signal can be compared with the first's.
+
+    All are 1 but for Philips MR series that were imported one at a time, and so kept their own scales.
+    """
+    scales = [float(value) for image in images for value in _header_values(image, (_SCALE_KEY,))]
+    return [scales[0] / scale for scale in scales] if len(scales) == len(images) else [1.0] * len(images)
 
 
 def is_synthetic(image: sitk.Image) -> bool:

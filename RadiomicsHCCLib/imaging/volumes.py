@@ -8,8 +8,10 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.checks import require_finite, require_within_limit, size_words, unreadable_voxels
-from RadiomicsHCCLib.imaging.metaimage import has_whole_header, require_sound_metaimage
+from RadiomicsHCCLib.imaging.metaimage import header_fields, require_sound_metaimage
 from RadiomicsHCCLib.imaging.nifti import read_own_voxels, require_sound_nifti
+from RadiomicsHCCLib.imaging.placement import require_placed, sheared
+from RadiomicsHCCLib.imaging.provenance import PROVENANCE_KEY
 from RadiomicsHCCLib.storage import replacing
 from RadiomicsHCCLib.terms import Point
 
@@ -32,7 +34,7 @@ def volume_suffix(name: str) -> str | None:
 def read_volume(path: Path, name: str | None = None, flat: bool = False) -> sitk.Image:
     """Read a whole, finite, scalar 3D image from a NIfTI, NRRD or MetaImage file.
 
-    `name` stands for it in errors. With `flat`, a 2D image is taken too, as one slice.
+    `name` stands for it in errors. With `flat`, it is a picture or RF: it may be 2D, and needs no place in a patient.
     """
     name = name or str(path)
     reader = _read_header(path, name)
@@ -54,6 +56,8 @@ def read_volume(path: Path, name: str | None = None, flat: bool = False) -> sitk
         require_sound_nifti(path, reader, name)
     elif reader.GetImageIO() == "MetaImageIO":
         require_sound_metaimage(path, reader, name)
+    if not flat:
+        require_placed(path, reader, name)
     try:
         image = read_own_voxels(path, reader) if volume_suffix(path.name) == ".nii.gz" else reader.Execute()
     except RuntimeError as error:
@@ -83,6 +87,9 @@ def write_volume(image: sitk.Image, path: Path, compressed: bool = True) -> None
     # A format with a second file for the voxels could not be replaced atomically.
     if volume_suffix(path.name) in (None, ".nhdr", ".mhd"):
         raise InputError(f"{path} could not be written: its name must end in .nrrd, .nii, .nii.gz or .mha.")
+    if image.HasMetaDataKey(PROVENANCE_KEY):
+        image = sitk.Image(image)
+        image.EraseMetaData(PROVENANCE_KEY)
     with replacing(path) as scratch:
         if not _writes_whole(image, scratch, compressed):
             raise InputError(f"{path} could not be written. Is the disk full?")
@@ -121,7 +128,7 @@ def _read_header(path: Path, name: str) -> sitk.ImageFileReader:
     except OSError as error:
         raise InputError(f"{name} could not be read: {error.strerror}.") from error
     unreadable = InputError(f"{name} is truncated, damaged or not a {suffix} file: its header is unreadable.")
-    if _READERS[suffix] == "MetaImageIO" and not has_whole_header(path):
+    if _READERS[suffix] == "MetaImageIO" and "ElementDataFile" not in header_fields(path):
         raise unreadable
     reader = sitk.ImageFileReader()
     reader.SetImageIO(_READERS[suffix])
@@ -130,6 +137,6 @@ def _read_header(path: Path, name: str) -> sitk.ImageFileReader:
         reader.ReadImageInformation()
     except RuntimeError as error:
         if "orthonormal" in str(error):
-            raise InputError(f"{name} has a sheared grid, as from a tilted gantry. Import its DICOM files.") from error
+            raise sheared(name) from error
         raise unreadable from error
     return reader

@@ -5,26 +5,45 @@ from pathlib import Path
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.cases.read import Caliper
+from RadiomicsHCCLib.cases.reading import is_case, load_case
 from RadiomicsHCCLib.criteria.size import rounded_size
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.found import Patient
 from RadiomicsHCCLib.imaging.intake import read_image
 from RadiomicsHCCLib.imaging.masks import Segment, read_segments, write_segments
+from RadiomicsHCCLib.imaging.provenance import Provenance, with_provenance
 from RadiomicsHCCLib.imaging.volumes import require_inside, write_volume
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.registration.match import carry_outline
 from RadiomicsHCCLib.registration.register import register
 from RadiomicsHCCLib.registration.result import QUALITY_FILE, TRANSFORM_FILE, Quality, resample, save_registration
 from RadiomicsHCCLib.terms import Modality, Point
+from RadiomicsHCCLib.workflows.overwriting import refuse_overwriting
 
 _RESAMPLED, _CARRIED = "resampled.nrrd", "carried.seg.nrrd"
 REGISTRATION_FILES = (TRANSFORM_FILE, QUALITY_FILE, _RESAMPLED, _CARRIED)
 
 
-def read_with_modality(path: Path, stated: Modality | None) -> tuple[sitk.Image, Modality | None]:
+def read_with_modality(path: Path, stated: Modality | None = None) -> tuple[sitk.Image, Modality | None]:
+    """Read an image file or a DICOM series. One of a case's images is known as that patient's, as DICOM is."""
     image, found = read_image(path)
+    if provenance := _provenance_in_case(path.resolve()):
+        image = with_provenance(image, provenance)
     if found and stated and found is not stated:
         raise InputError(f"{path} says that it is {found.label}, but --modality says {stated.label}.")
     return image, found or stated
+
+
+def _provenance_in_case(path: Path) -> Provenance | None:
+    folder = path.parent.parent.parent  # A case keeps its images in images/EXAM/.
+    if not is_case(folder):
+        return None
+    for exam in load_case(folder).exams:
+        for image in exam.images:
+            if folder / image.file == path:
+                patient = exam.patient or Patient()
+                return Provenance(patient, image.study_instance_uid, image.frame_of_reference_uid, image.slices)
+    return None
 
 
 def segment_lesion(path: Path, start: Point, end: Point, output: Path) -> dict[str, float]:
@@ -63,7 +82,8 @@ def register_files(
     progress: Progress = silent,
 ) -> Quality:
     """`carry` is a mask on the fixed image, to be carried to the moving one if the registration holds."""
-    (fixed, _), (moving, _) = read_image(fixed_path), read_image(moving_path)
+    refuse_overwriting([output / name for name in REGISTRATION_FILES], [fixed_path, moving_path, liver, carry])
+    (fixed, _), (moving, _) = read_with_modality(fixed_path), read_image(moving_path)
     mask = read_liver(liver, fixed) if liver else None
     outlines = read_segments(carry, fixed) if carry else []
     registration = register(fixed, moving, mask, progress)

@@ -8,7 +8,6 @@ from pathlib import Path
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.intake import read_image
 from RadiomicsHCCLib.imaging.masks import Segment, read_segments, write_segments
 from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.segmentation import liver_weights, regions
@@ -74,7 +73,7 @@ def write_region(
         raise InputError(f"The region {region} needs --lesion.")
     if liver_path is None and region is not Region.LARGEST_SLICES:
         raise InputError(f"The region {region} needs --liver; `segment --liver` makes one.")
-    image, _ = read_image(path)
+    image, _ = read_with_modality(path)
     lesions = [(each.name, each.mask) for each in read_segments(lesion_path, image)] if lesion_path else []
     if liver_path and region is not Region.LARGEST_SLICES:
         found = _in_liver(region, image, read_liver(liver_path, image), lesions, options)

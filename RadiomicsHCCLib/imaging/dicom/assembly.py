@@ -60,7 +60,7 @@ def assemble(stack: Stack, reader: PixelReader) -> Volume:
     image.SetDirection(plane.axes.T.ravel().tolist())
     corner_mm = corner[1] * plane.between_columns_mm * plane.axes[0] + corner[0] * plane.between_rows_mm * plane.axes[1]
     image.SetOrigin((stack.frames[0].position + corner_mm).tolist())
-    return Volume(image, tuple(slices), tuple(notes))
+    return Volume(image, tuple(slices), (*stack.notes, *notes))
 
 
 def _levels(stack: Stack) -> tuple[np.ndarray, float, list[str]]:

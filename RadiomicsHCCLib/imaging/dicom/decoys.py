@@ -1,38 +1,39 @@
 """Recognises series that look like a phase and are none."""
 
+import re
+
 from RadiomicsHCCLib.imaging.dicom.stacks import MIN_SLICES, Stack
 from RadiomicsHCCLib.imaging.phases.names import Decoy, decoy_in_name
 from RadiomicsHCCLib.terms import Modality
 
+# Each pattern is for one whole value of the image type. Vendors join words with spaces or underscores.
 _IMAGE_TYPES = {
-    Decoy.SCOUT: {"LOCALIZER", "SCOUT", "TOPOGRAM"},
-    Decoy.SUBTRACTION: {"SUB", "SUBTRACTION", "SUBTRACTED", "SUBTRACT"},
-    Decoy.FAT: {"FAT", "F"},
-    Decoy.PROJECTION: {"MIP", "MINIP", "VRT", "PJN", "PROJECTION IMAGE", "MAX_IP", "MIN_IP", "CSA MIP", "SCREEN SAVE"},
-    Decoy.MAP: {
-        "FAT_FRACTION",
-        "FAT_FRAC",
-        "FF",
-        "T1 MAP",
-        "T2 MAP",
-        "T2_STAR MAP",
-        "R2_STAR MAP",
-        "EADC",
-        "EXP",
-        "FA",
-    },
-    Decoy.COMPLEX: {"P", "PHASE", "PHASE MAP", "R", "REAL", "I", "IMAGINARY"},
-    Decoy.MOSAIC: {"MOSAIC"},
+    Decoy.SCOUT: re.compile(r"LOCALIZER|SCOUT|TOPOGRAM"),
+    Decoy.SUBTRACTION: re.compile(r"(.*[ _])?SUB(TRACT\w*)?([ _].*)?"),
+    Decoy.FAT: re.compile(r"FAT|F"),
+    Decoy.PROJECTION: re.compile(
+        r"(.*[ _])?(MIP|MINIP|MAX_IP|MIN_IP|VRT|PJN|COLLAPSE)([ _].*)?|PROJECTION IMAGE|SCREEN SAVE"
+        r"|(VOLUME|SURFACE)_RENDER|MAXIMUM|MINIMUM"
+    ),
+    Decoy.MATERIAL: re.compile(r"MAT_(SPECIFIC|FRACTIONAL|VALUE_BASED)|EFF_ATOMIC_NUM|ELECTRON_DENSITY|.*IODINE.*"),
+    Decoy.MAP: re.compile(
+        r"(?!ADC|PHASE).*MAP|FAT_FRAC(TION)?|FF|EADC.*|EXP|FA|TENSOR.*|DIFFUSION_ANISO|[TR]2_STAR_UNSPECIFIED"
+        r"|(B[01]|T[12]|R2|FF)_UNSPECIFIED"
+    ),
+    Decoy.COMPLEX: re.compile(r"P|PHASE|PHASE MAP|R|REAL|I|IMAGINARY"),
+    Decoy.MOSAIC: re.compile(r"MOSAIC"),
 }
-_REFORMATS = {"MPR", "REFORMATTED", "CSA MPR", "CSA MPR THICK", "MPR THICK"}
+REFORMATS = {"MPR", "REFORMATTED", "CSA MPR", "CSA MPR THICK", "MPR THICK"}
+
+
+def decoy_in_type(image_type: tuple[str, ...]) -> Decoy | None:
+    return next((decoy for decoy, words in _IMAGE_TYPES.items() if any(map(words.fullmatch, image_type[2:]))), None)
 
 
 def decoy_reason(stack: Stack) -> str | None:
     """Why the stack is of no use, or None."""
-    kinds = set(stack.technique.image_type[2:])
-    for decoy, words in _IMAGE_TYPES.items():
-        if kinds & words:
-            return f"Its image type says that it is {decoy.value}."
+    if typed := decoy_in_type(stack.technique.image_type):
+        return f"Its image type says that it is {typed.value}."
     if named := decoy_in_name(stack.series.name):
         return f"Its name says that it is {named.value}."
     if len(stack.places) == 1 and len(stack.frames) >= MIN_SLICES:
@@ -49,7 +50,7 @@ def _is_reformat(stack: Stack) -> bool:
     is_ct = stack.series.modality is Modality.CT
     if stack.plane.view == "axial":
         # Some CT scanners mark their ordinary axial reconstructions as primary reformats.
-        return bool(_REFORMATS.intersection(image_type)) and not (is_ct and "PRIMARY" in image_type)
-    return bool(_REFORMATS.intersection(image_type)) or (
+        return bool(REFORMATS.intersection(image_type)) and not (is_ct and "PRIMARY" in image_type)
+    return bool(REFORMATS.intersection(image_type)) or (
         "DERIVED" in image_type and (is_ct or "SECONDARY" in image_type)
     )

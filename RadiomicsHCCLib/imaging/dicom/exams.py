@@ -2,26 +2,32 @@
 
 import datetime
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 
+from RadiomicsHCCLib.imaging.dicom.anatomical import doubt_in_header, doubt_in_values
 from RadiomicsHCCLib.imaging.dicom.assembly import assemble
+from RadiomicsHCCLib.imaging.dicom.clocks import seconds_after
 from RadiomicsHCCLib.imaging.dicom.pixels import PixelReader
+from RadiomicsHCCLib.imaging.dicom.scale_slope import on_one_scale
 from RadiomicsHCCLib.imaging.dicom.selection import start_times
 from RadiomicsHCCLib.imaging.dicom.stacks import Stack
 from RadiomicsHCCLib.imaging.found import FoundExam, FoundImage, Skipped
+from RadiomicsHCCLib.imaging.grouping import group_by
 from RadiomicsHCCLib.imaging.phases.agents import names_contrast, propose_agent
 from RadiomicsHCCLib.imaging.phases.evidence import Evidence
+from RadiomicsHCCLib.imaging.phases.names import b_value_in_name
 from RadiomicsHCCLib.imaging.phases.proposals import propose_phases, without_false_times
+from RadiomicsHCCLib.imaging.phases.sequences import ADC_TYPES, propose_sequence
 from RadiomicsHCCLib.imaging.staging import Staged, Staging, fingerprint
 from RadiomicsHCCLib.progress import Progress
 from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, SYNTHETIC_MANUFACTURER, Agent, Modality, Phase
-
-_DAY_S = 24 * 3600
 
 
 def read_exam(
     stacks: Sequence[Stack], reader: PixelReader, staging: Staging, progress: Progress
 ) -> tuple[FoundExam, list[Skipped]]:
+    stacks = _on_common_scales(stacks)
     times = start_times(stacks)
     staged, skipped = _stage(_in_acquisition_order(stacks, times), times, reader, staging, progress)
     kept = list(staged)
@@ -32,7 +38,7 @@ def read_exam(
         [name for stack in kept for name in (stack.series.name, stack.series.protocol, stack.series.study_description)],
     )
     injected = _injection_time(kept)
-    evidence = without_false_times([_evidence(stack, staged[stack], times[stack], injected) for stack in kept])
+    evidence = without_false_times([_evidence(stack, kept, staged[stack], times[stack], injected) for stack in kept])
     proposals = propose_phases(evidence, series.modality, agent)
     if series.modality is Modality.CT and not agent and any(p.assigned in POSTCONTRAST_PHASES for p in proposals):
         agent, agent_reason = Agent.IODINATED, "The exam is a CT with contrast phases."
@@ -44,7 +50,7 @@ def read_exam(
             proposal=proposal,
             acquired=facts.acquired.time() if facts.acquired else None,
             seconds_after_injection=facts.seconds_after_injection,
-            b_value=facts.b_value if proposal.phase is Phase.DIFFUSION else None,
+            b_value=_diffusion_weight(facts, stack, kept) if proposal.phase is Phase.DIFFUSION else None,
             study_instance_uid=stack.series.study_uid,
             frame_of_reference_uid=stack.series.frame_of_reference_uid,
             slices=staged[stack].slices,
@@ -66,6 +72,27 @@ def read_exam(
         images=images,
     )
     return exam, skipped
+
+
+def _on_common_scales(stacks: Sequence[Stack]) -> list[Stack]:
+    """Signal is compared between the contrast phases, between the two echoes, and between a series' b-values."""
+
+    def compared_within(stack: Stack) -> Hashable:
+        series = [_from_header(other, stacks) for other in stacks if other.series.uid == stack.series.uid]
+        own = _from_header(stack, stacks)
+        sequence = propose_sequence(own, series)
+        if sequence is None:
+            return stack if own.doubt else "dynamic"
+        if sequence.phase in (Phase.IN_PHASE, Phase.OPPOSED_PHASE):
+            return "echoes", own.grid
+        return (stack.series.uid if sequence.phase is Phase.DIFFUSION else None) or stack
+
+    if not any(stack.frames[0].values_per_signal for stack in stacks):
+        return list(stacks)
+    scaled: dict[Stack, Stack] = {}
+    for group in group_by(_in_acquisition_order(stacks, start_times(stacks)), compared_within):
+        scaled |= zip(group, on_one_scale(group) if len(group) > 1 else group, strict=True)
+    return [scaled[stack] for stack in stacks]
 
 
 def _in_acquisition_order(stacks: Sequence[Stack], times: dict[Stack, datetime.datetime | None]) -> list[Stack]:
@@ -97,8 +124,10 @@ def _stage(
         if original is not stack:
             skipped.append(Skipped(stack.label, f"It is a copy of {original.label}."))
             continue
-        path = staging.add(volume.image, stack.series.modality, stack.series.manufacturer == SYNTHETIC_MANUFACTURER)
-        staged[stack] = Staged.counted(path, digest, uses, volume.slices, volume.notes)
+        synthetic = stack.series.manufacturer == SYNTHETIC_MANUFACTURER
+        path = staging.add(volume.image, stack.series.modality, synthetic, stack.frames[0].values_per_signal)
+        doubt = doubt_in_values(volume.image, stack.series.modality)
+        staged[stack] = replace(Staged.counted(path, digest, uses, volume.slices, volume.notes), doubt=doubt)
     return staged, skipped
 
 
@@ -111,14 +140,40 @@ def _injection_time(stacks: Sequence[Stack]) -> datetime.time | None:
 def _seconds_after(injected: datetime.time | None, acquired: datetime.datetime | None) -> float | None:
     if injected is None or acquired is None:
         return None
-    seconds = (acquired - datetime.datetime.combine(acquired.date(), injected)).total_seconds()
-    seconds = (seconds + _DAY_S / 2) % _DAY_S - _DAY_S / 2  # An exam can run past midnight.
+    seconds = seconds_after(injected, acquired)
     return seconds if -2 * 3600 < seconds < 4 * 3600 else None
 
 
 def _evidence(
-    stack: Stack, staged: Staged, acquired: datetime.datetime | None, injected: datetime.time | None
+    stack: Stack,
+    exam: Sequence[Stack],
+    staged: Staged,
+    acquired: datetime.datetime | None,
+    injected: datetime.time | None,
 ) -> Evidence:
+    stated = _from_header(stack, exam)
+    seconds = _seconds_after(injected, acquired)
+    doubt = stated.doubt or staged.doubt
+    return replace(stated, acquired=acquired, seconds_after_injection=seconds, path=staged.path, doubt=doubt)
+
+
+def _b_value(stack: Stack, exam: Sequence[Stack]) -> float | None:
+    if stack.technique.b_value is not None or ADC_TYPES.intersection(stack.technique.image_type):
+        return stack.technique.b_value
+    # Canon and older Siemens scanners write no b-value where it is 0.
+    weighted = any(other.technique.b_value for other in exam if other.series.uid == stack.series.uid)
+    return 0.0 if weighted else None
+
+
+def _diffusion_weight(facts: Evidence, stack: Stack, exam: Sequence[Stack]) -> float | None:
+    """The stated b-value. That in the name is believed only if the series holds no other volume, such as b = 0."""
+    if facts.b_value is not None:
+        return facts.b_value
+    alone = sum(other.series.uid == stack.series.uid for other in exam) == 1
+    return b_value_in_name(stack.series.name) if alone else None
+
+
+def _from_header(stack: Stack, exam: Sequence[Stack]) -> Evidence:
     technique, plane = stack.technique, stack.plane
     return Evidence(
         name=stack.series.name,
@@ -129,9 +184,7 @@ def _evidence(
         scanning_sequence=technique.scanning_sequence,
         echo_ms=technique.echo_ms,
         field_strength_t=stack.series.field_strength_t,
-        b_value=technique.b_value,
+        b_value=_b_value(stack, exam),
         contrast_recorded=names_contrast(technique.agent),
-        acquired=acquired,
-        seconds_after_injection=_seconds_after(injected, acquired),
-        path=staged.path,
+        doubt=doubt_in_header(stack),
     )

@@ -71,6 +71,9 @@ class Technique:
     echo_ms: float | None
     echo_number: int | None
     b_value: float | None
+    gradient_direction: str
+    units: tuple[str, ...]
+    inverted: bool
     kernel: str
     thickness_mm: float | None
     agent: str
@@ -89,7 +92,9 @@ class Frame:
     position: tuple[float, ...]
     slope: float
     intercept: float
+    values_per_signal: float | None  # Philips MR only
     acquired: datetime.datetime | None
+    utc_offset: datetime.timedelta | None
     trigger_ms: float | None
     temporal_position: int | None
     acquisition_number: int | None

@@ -15,7 +15,8 @@ from pydicom import Dataset, uid
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.anatomy import region_concerns
 from RadiomicsHCCLib.imaging.checks import require_within_limit
-from RadiomicsHCCLib.imaging.dicom import values
+from RadiomicsHCCLib.imaging.dicom import diffusion, values
+from RadiomicsHCCLib.imaging.dicom.clocks import read_clock
 from RadiomicsHCCLib.imaging.dicom.frames import Frame, Plane, Series, Technique
 from RadiomicsHCCLib.imaging.dicom.values import integer, number, numbers, text
 from RadiomicsHCCLib.imaging.found import Concern, Patient, Skipped, SourceSlice
@@ -49,11 +50,8 @@ _FUNCTIONAL_GROUPS = (
     "CTReconstructionSequence",
     "ContrastBolusUsageSequence",
 )
-_PRIVATE_B_VALUES = (
-    (0x19, "SIEMENS MR HEADER", 0x0C),
-    (0x43, "GEMS_PARM_01", 0x39),
-    (0x2001, "Philips Imaging DD 001", 3),
-)
+_GE_COMPONENTS: dict[tuple[float, ...], str] = {(1.0,): "PHASE", (2.0,): "REAL", (3.0,): "IMAGINARY"}
+_SHORTEST_DIFFUSION_ECHO_MS = 20
 
 
 class _UnusableError(Exception):
@@ -116,33 +114,39 @@ def _frames(dataset: Dataset, has_pixels: bool, file: SourceFile, shared: dict[A
     count = integer(dataset, "NumberOfFrames") or 1
     require_within_limit((dataset.Columns, dataset.Rows, count), file.label)
     series = share(_series(dataset, modality))
-    return [
-        Frame(
-            file=file,
-            source=SourceSlice(
-                share(str(sop_class)),
-                text(dataset, "SOPInstanceUID"),
-                series.uid,
-                series.number,
-                integer(dataset, "InstanceNumber"),
-                frame_number,
-            ),
-            series=series,
-            plane=share(_plane(tags)),
-            technique=share(_technique(tags, modality)),
-            position=numbers(tags, "ImagePositionPatient"),
-            slope=_rescale(tags, "RescaleSlope", file) or 1.0,
-            intercept=_rescale(tags, "RescaleIntercept", file) or 0.0,
-            acquired=_acquired(tags, series.date),
-            trigger_ms=number(tags, "TriggerTime"),
-            temporal_position=integer(tags, "TemporalPositionIndex") or integer(tags, "TemporalPositionIdentifier"),
-            acquisition_number=integer(tags, "FrameAcquisitionNumber") or integer(tags, "AcquisitionNumber"),
-            content_time=values.time(tags, "ContentTime"),
-            stack_id=text(tags, "StackID"),
-            concerns=share(_concerns(tags, series)),
+    frames = []
+    for frame_number, tags in _tags_by_frame(dataset, count, file):
+        clock = read_clock(tags, series.date)
+        slope = _rescale(tags, "RescaleSlope", file) or 1.0
+        frames.append(
+            Frame(
+                file=file,
+                source=SourceSlice(
+                    share(str(sop_class)),
+                    text(dataset, "SOPInstanceUID"),
+                    series.uid,
+                    series.number,
+                    integer(dataset, "InstanceNumber"),
+                    frame_number,
+                ),
+                series=series,
+                plane=share(_plane(tags)),
+                technique=share(_technique(tags, modality, clock.injected)),
+                position=numbers(tags, "ImagePositionPatient"),
+                slope=slope,
+                intercept=_rescale(tags, "RescaleIntercept", file) or 0.0,
+                values_per_signal=_values_per_signal(tags, slope) if modality is Modality.MR else None,
+                acquired=clock.acquired,
+                utc_offset=share(clock.utc_offset),
+                trigger_ms=number(tags, "TriggerTime"),
+                temporal_position=integer(tags, "TemporalPositionIndex") or integer(tags, "TemporalPositionIdentifier"),
+                acquisition_number=integer(tags, "FrameAcquisitionNumber") or integer(tags, "AcquisitionNumber"),
+                content_time=values.time(tags, "ContentTime"),
+                stack_id=text(tags, "StackID"),
+                concerns=share(_concerns(tags, series)),
+            )
         )
-        for frame_number, tags in _tags_by_frame(dataset, count, file)
-    ]
+    return frames
 
 
 def _modality(dataset: Dataset, sop_class: uid.UID) -> Modality:
@@ -175,7 +179,14 @@ def _tags_by_frame(dataset: Dataset, count: int, file: SourceFile) -> list[tuple
 
 def _flatten(groups: Dataset) -> dict[Any, Any]:
     items = (item for keyword in _FUNCTIONAL_GROUPS for item in groups.get(keyword) or ())
-    return {element.tag: element for item in items for element in item}
+    flat = {element.tag: element for item in items for element in item}
+    if "RealWorldValueMappingSequence" in groups:
+        flat[groups["RealWorldValueMappingSequence"].tag] = groups["RealWorldValueMappingSequence"]
+    # Philips's private group repeats public tags with other values, so only its private ones are taken.
+    for item in values.private_values(groups, 0x2005, "Philips MR Imaging DD 005", 0x0F):
+        if isinstance(item, Dataset):
+            flat |= {element.tag: element for element in item if element.is_private}
+    return flat
 
 
 def _series(dataset: Dataset, modality: Modality) -> Series:
@@ -236,44 +247,46 @@ def _rescale(tags: Dataset, keyword: str, file: SourceFile) -> float | None:
     return value
 
 
-def _technique(tags: Dataset, modality: Modality) -> Technique:
-    image_type = values.values(tags, "FrameType") or values.values(tags, "ImageType")
-    agents = tags.get("ContrastBolusAgentSequence") or ()
-    profiles = [item for agent in agents for item in agent.get("ContrastAdministrationProfileSequence") or ()]
+def _values_per_signal(tags: Dataset, slope: float) -> float | None:
+    scale_slope = values.private_numbers(tags, 0x2005, "Philips MR Imaging DD 001", 0x0E)
+    return slope * scale_slope[0] if scale_slope and slope * scale_slope[0] > 0 else None
+
+
+def _technique(tags: Dataset, modality: Modality, injected: datetime.time | None) -> Technique:
     names = [text(tags, "ContrastBolusAgent"), text(tags, "ContrastBolusIngredient")]
-    names += [text(agent, "CodeMeaning") for agent in agents]
-    starts = (values.time(item, "ContrastBolusStartTime") for item in (tags, *profiles))
+    names += [text(agent, "CodeMeaning") for agent in tags.get("ContrastBolusAgentSequence") or ()]
+    echo_ms = number(tags, "EffectiveEchoTime") or number(tags, "EchoTime")
+    # Other sequences use the same private tags for other things.
+    may_be_diffusion = modality is Modality.MR and not (echo_ms and echo_ms < _SHORTEST_DIFFUSION_ECHO_MS)
+    b_value = diffusion.b_value(tags) if may_be_diffusion else None
     return Technique(
-        image_type=tuple(filter(None, [*(str(v).upper() for v in image_type), text(tags, "ComplexImageComponent")])),
+        image_type=_image_type(tags, modality),
         scanning_sequence=text(tags, "ScanningSequence") or text(tags, "EchoPulseSequence"),
-        echo_ms=number(tags, "EffectiveEchoTime") or number(tags, "EchoTime"),
+        echo_ms=echo_ms,
         echo_number=integer(tags, "EchoNumbers"),
-        b_value=_b_value(tags) if modality is Modality.MR else None,
+        b_value=b_value,
+        gradient_direction=diffusion.gradient_direction(tags) if b_value else "",
+        units=_units(tags),
+        inverted=text(tags, "PhotometricInterpretation") == "MONOCHROME1",
         kernel=text(tags, "ConvolutionKernel"),
         thickness_mm=number(tags, "SliceThickness"),
         agent="" if text(tags, "ContrastBolusAgentAdministered") == "NO" else " ".join(filter(None, names)),
-        injected=next(filter(None, starts), None),
+        injected=injected,
     )
 
 
-def _b_value(tags: Dataset) -> float | None:
-    if (standard := number(tags, "DiffusionBValue")) is not None:
-        return standard
-    for private in _PRIVATE_B_VALUES:
-        if (value := values.private_number(tags, *private)) is not None:
-            return value % 1e6  # GE adds multiples of a million as flags.
-    match = re.search(r"ep_b(\d+)", text(tags, "SequenceName"))
-    return float(match[1]) if match else None
+def _image_type(tags: Dataset, modality: Modality) -> tuple[str, ...]:
+    """The image type, followed by what other tags say of the image's kind."""
+    stated = values.values(tags, "FrameType") or values.values(tags, "ImageType")
+    words = [*(str(word).upper() for word in stated), text(tags, "ComplexImageComponent")]
+    if (calculation := text(tags, "VolumeBasedCalculationTechnique")) not in ("NONE", "MIXED", "MPR"):
+        words.append(calculation)
+    if modality is Modality.MR:
+        words.append(_GE_COMPONENTS.get(values.private_numbers(tags, 0x43, "GEMS_PARM_01", 0x2F), ""))
+    return tuple(filter(None, words))
 
 
-def _acquired(tags: Dataset, exam_date: datetime.date | None) -> datetime.datetime | None:
-    if moment := values.moment(tags, "FrameAcquisitionDateTime") or values.moment(tags, "AcquisitionDateTime"):
-        return moment
-    time = values.time(tags, "AcquisitionTime")
-    if time is None:
-        return None
-    if date := values.date(tags, "AcquisitionDate"):
-        return datetime.datetime.combine(date, time)
-    started = values.time(tags, "StudyTime")
-    past_midnight = started is not None and started.hour - time.hour > 12
-    return datetime.datetime.combine(exam_date or datetime.date.min, time) + datetime.timedelta(days=past_midnight)
+def _units(tags: Dataset) -> tuple[str, ...]:
+    mappings = tags.get("RealWorldValueMappingSequence") or ()
+    codes = [code for mapping in mappings[:1] for code in mapping.get("MeasurementUnitsCodeSequence") or ()]
+    return tuple(filter(None, [text(tags, "RescaleType"), *(text(code, "CodeValue") for code in codes)]))

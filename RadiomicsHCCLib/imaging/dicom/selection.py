@@ -3,18 +3,28 @@
 import dataclasses
 import datetime
 import hashlib
+import math
 from collections.abc import Sequence
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
+import numpy as np
+
+from RadiomicsHCCLib.imaging.dicom.anatomical import doubt_in_type
 from RadiomicsHCCLib.imaging.dicom.assembly import too_sparse
-from RadiomicsHCCLib.imaging.dicom.decoys import decoy_reason
-from RadiomicsHCCLib.imaging.dicom.frames import Frame
+from RadiomicsHCCLib.imaging.dicom.clocks import in_one_zone
+from RadiomicsHCCLib.imaging.dicom.decoys import REFORMATS, decoy_in_type, decoy_reason
+from RadiomicsHCCLib.imaging.dicom.diffusion import TRACE
+from RadiomicsHCCLib.imaging.dicom.frames import Frame, Technique
 from RadiomicsHCCLib.imaging.dicom.headers import locate, series_name
 from RadiomicsHCCLib.imaging.dicom.pixels import PixelReader
+from RadiomicsHCCLib.imaging.dicom.slabs import join_slabs
 from RadiomicsHCCLib.imaging.dicom.stacks import Stack, parallel_stacks, split
 from RadiomicsHCCLib.imaging.found import Skipped
 from RadiomicsHCCLib.imaging.grouping import group_by
+from RadiomicsHCCLib.imaging.phases.sequences import ADC_TYPES, SEQUENCE_TYPES
+from RadiomicsHCCLib.terms import Modality
 
 
 def group_exams(frames: Sequence[Frame]) -> list[list[Frame]]:
@@ -24,7 +34,7 @@ def group_exams(frames: Sequence[Frame]) -> list[list[Frame]]:
         series = frame.series
         return series.patient.id, series.patient.name, series.study_uid or series.date, series.modality
 
-    return group_by(frames, exam)
+    return [in_one_zone(group) for group in group_by(frames, exam)]
 
 
 def usable_stacks(exam: Sequence[Frame], reader: PixelReader) -> tuple[list[Stack], list[Skipped]]:
@@ -33,11 +43,13 @@ def usable_stacks(exam: Sequence[Frame], reader: PixelReader) -> tuple[list[Stac
     for series in group_by(exam, attrgetter("series.uid", "series.number")):
         unique, copies = _without_copies(series, reader)
         left_out = [(frame, "These files repeat other files of the series.") for frame in copies]
-        for stack in _stacks(unique):
-            if reason := decoy_reason(stack) or _fault(stack):
+        parts, usable = _stacks(unique), []
+        for stack in parts:
+            if reason := decoy_reason(stack) or _fault(stack) or _beside_its_trace(stack, parts):
                 left_out += [(frame, reason) for frame in stack.frames]
             else:
-                stacks.append(stack)
+                usable.append(stack)
+        stacks += join_slabs(usable)
         for group in group_by(left_out, lambda item: item[1]):
             frame, reason = group[0]
             name = series_name(frame.series.number, frame.series.name)
@@ -46,9 +58,39 @@ def usable_stacks(exam: Sequence[Frame], reader: PixelReader) -> tuple[list[Stac
 
 
 def _stacks(series: Sequence[Frame]) -> list[Stack]:
-    kinds = group_by(series, attrgetter("technique.image_type", "series.description"))
+    kinds = group_by(series, lambda frame: (_kind(frame.technique, frame.series.modality), frame.series.description))
     parallel = [stack for kind in kinds for stack in parallel_stacks(kind)]
-    return [part for stack in parallel for part in ([stack] if decoy_reason(stack) else split(stack))]
+    volumes = [part for stack in parallel for part in ([stack] if decoy_reason(stack) else split(stack))]
+    return [part for volume in volumes for part in _by_type_if_apart(volume)]
+
+
+@lru_cache(maxsize=256)
+def _kind(technique: Technique, modality: Modality) -> tuple[Any, ...]:
+    """What the image type means. Its other words can change from one slab of a volume to the next."""
+    words = technique.image_type
+    meaningful = (SEQUENCE_TYPES | REFORMATS).intersection(words)
+    return words[:2], frozenset(meaningful), decoy_in_type(words), doubt_in_type(technique, modality)
+
+
+def _by_type_if_apart(volume: Stack) -> list[Stack]:
+    """Slabs of different types that do not adjoin are no volume with missing slices."""
+    types = group_by(volume.frames, attrgetter("technique.image_type"))
+    if len(types) == 1 or (not volume.repeats and np.diff(volume.heights_mm).max() <= 3 * volume.step_mm):
+        return [volume]
+    return [part for frames in types for part in split(Stack.of(frames))]
+
+
+def _beside_its_trace(stack: Stack, series: Sequence[Stack]) -> str | None:
+    """Diffusion is read on the trace image, which combines the directions."""
+    own = stack.technique
+    if not own.b_value or own.gradient_direction in ("", TRACE):
+        return None
+    for other in series:
+        is_trace = other.technique.gradient_direction == TRACE and not ADC_TYPES & set(other.technique.image_type)
+        usable = is_trace and not (decoy_reason(other) or _fault(other))
+        if usable and math.isclose(other.technique.b_value or 0, own.b_value, rel_tol=0.05):
+            return "It is a single direction of diffusion. The series' trace image, which combines them, was taken."
+    return None
 
 
 def _fault(stack: Stack) -> str | None:

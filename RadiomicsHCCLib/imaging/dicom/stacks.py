@@ -20,6 +20,7 @@ _SEPARATING_TAGS: tuple[Callable[[Frame], Hashable], ...] = (
     attrgetter("technique.echo_ms"),
     attrgetter("technique.echo_number"),
     attrgetter("technique.b_value"),
+    attrgetter("technique.gradient_direction"),
     attrgetter("technique.kernel"),
     attrgetter("technique.thickness_mm"),
     attrgetter("temporal_position"),
@@ -27,6 +28,7 @@ _SEPARATING_TAGS: tuple[Callable[[Frame], Hashable], ...] = (
     attrgetter("trigger_ms"),
     attrgetter("stack_id"),
     attrgetter("technique.agent"),
+    attrgetter("technique.image_type"),
 )
 # These can also change within a volume, so they count only if they leave no position repeated.
 _WEAK_TAGS: tuple[Callable[[Frame], Hashable], ...] = (
@@ -38,9 +40,10 @@ _WEAK_TAGS: tuple[Callable[[Frame], Hashable], ...] = (
 
 @dataclass(frozen=True, eq=False)
 class Stack:
-    """Parallel frames, sorted along their normal."""
+    """Parallel frames, sorted along their normal. `notes` tell the reader what was done to them."""
 
     frames: tuple[Frame, ...]
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, frames: Sequence[Frame]) -> "Stack":
@@ -191,7 +194,7 @@ def _turns(stack: Stack) -> list[Stack]:
         turns = list(zip(*(sorted(place, key=_time_order) for place in stack.places), strict=True))
         timed = all(len({_time_order(frame)[:-1] for frame in place}) == depth for place in stack.places)
         numbered = all(max(f.rank for f in one) < min(f.rank for f in other) for one, other in pairwise(turns))
-        if timed or numbered:
+        if timed or numbered or _numbered_alike(stack):
             return [Stack.of(turn) for turn in turns]
     # Numbered position by position. Where a frame is missing, its number keeps a later phase out of its place.
     first = min(map(_number, stack.frames))
@@ -200,6 +203,14 @@ def _turns(stack: Stack) -> list[Stack]:
         if not any(part.repeats for part in parts):
             return parts
     return [stack]
+
+
+def _numbered_alike(stack: Stack) -> bool:
+    """Whether the frames are numbered position by position, in the same pattern at each."""
+    numbers = np.array([sorted(map(_number, place)) for place in stack.places])
+    numbers = numbers[np.argsort(numbers[:, 0])]
+    pattern = numbers - numbers[:, :1]
+    return bool((np.diff(numbers.ravel()) > 0).all() and (pattern == pattern[0]).all())
 
 
 def _number(frame: Frame) -> int:

@@ -2,9 +2,10 @@
 
 import datetime
 import math
+from contextlib import suppress
 from typing import Any
 
-from pydicom import Dataset
+from pydicom import Dataset, Sequence
 from pydicom.errors import BytesLengthException
 from pydicom.multival import MultiValue
 from pydicom.valuerep import DA, DT, TM
@@ -34,12 +35,19 @@ def integer(dataset: Dataset, keyword: str) -> int | None:
     return None if value is None else int(value)
 
 
-def private_number(dataset: Dataset, group: int, creator: str, offset: int) -> float | None:
-    try:
-        value = dataset.get_private_item(group, offset, creator).value
-    except (KeyError, ValueError, BytesLengthException):
-        return None
-    return next(iter(_finite(_listed(value))), None)
+def private_values(dataset: Dataset, group: int, creator: str, offset: int) -> list[Any]:
+    for spelling in (creator, creator.upper()):  # Philips has used both.
+        with suppress(KeyError, ValueError, BytesLengthException):
+            return _listed(dataset.get_private_item(group, offset, spelling).value)
+    return []
+
+
+def private_numbers(dataset: Dataset, group: int, creator: str, offset: int) -> tuple[float, ...]:
+    return _finite(private_values(dataset, group, creator, offset))
+
+
+def private_text(dataset: Dataset, group: int, creator: str, offset: int) -> str:
+    return " ".join(map(str, private_values(dataset, group, creator, offset))).strip()
 
 
 def date(dataset: Dataset, keyword: str) -> datetime.date | None:
@@ -63,20 +71,20 @@ def time(dataset: Dataset, keyword: str) -> datetime.time | None:
 
 
 def moment(dataset: Dataset, keyword: str) -> datetime.datetime | None:
-    """The local date and time, whatever offset from UTC is given with it."""
+    """The date and time, with its offset from UTC if it has one of its own."""
     try:
         value = DT(text(dataset, keyword))
     except ValueError:
         return None
     if value is None or value.time() == datetime.time.min:
         return None
-    return datetime.datetime.combine(value.date(), value.time())
+    return datetime.datetime.combine(value.date(), value.time(), value.tzinfo)
 
 
 def _listed(value: Any) -> list[Any]:
     if value is None or value == "":
         return []
-    return list(value) if isinstance(value, MultiValue | list) else [value]
+    return list(value) if isinstance(value, MultiValue | Sequence | list) else [value]
 
 
 def _finite(items: list[Any]) -> tuple[float, ...]:

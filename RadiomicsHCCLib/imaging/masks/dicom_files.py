@@ -11,10 +11,14 @@ from pydicom.errors import BytesLengthException, InvalidDicomError
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.dicom.signature import START_BYTES, is_dicom
+from RadiomicsHCCLib.imaging.dicom.values import text
+from RadiomicsHCCLib.imaging.found import Patient
 from RadiomicsHCCLib.imaging.masks.dicom_seg import read_dicom_seg
+from RadiomicsHCCLib.imaging.masks.gaps import across_missing_slices
 from RadiomicsHCCLib.imaging.masks.grid import Grid
 from RadiomicsHCCLib.imaging.masks.rtstruct import read_rtstruct
 from RadiomicsHCCLib.imaging.masks.segment import Choice, Segment
+from RadiomicsHCCLib.imaging.provenance import Provenance
 
 _UNDEFINED_LENGTH = 0xFFFFFFFF
 # pydicom parses lazily, so a damaged file can raise any of these wherever a value is first used.
@@ -33,19 +37,35 @@ _DAMAGE = (
 )
 
 
-def read_dicom_mask(path: Path, grid: Grid, wanted: Choice, frame_of_reference_uid: str) -> list[Segment]:
+def read_dicom_mask(path: Path, grid: Grid, wanted: Choice, image: Provenance) -> list[Segment]:
     try:
         with warnings.catch_warnings(action="ignore"):
             dataset = _open(path)
-            frames = {roi.get("ReferencedFrameOfReferenceUID") for roi in dataset.get("StructureSetROISequence", [])}
-            frames = (frames or {dataset.get("FrameOfReferenceUID")}) - {None, ""}
-            if frame_of_reference_uid and frames - {frame_of_reference_uid}:
-                raise InputError(f"{path} has another frame of reference than the image. Was it drawn on another exam?")
-            read = read_dicom_seg if dataset.Modality == "SEG" else read_rtstruct
-            return read(dataset, path, grid, wanted)
+            _require_same_exam(dataset, image, path)
+            if dataset.Modality == "SEG":
+                segments = read_dicom_seg(dataset, path, grid, wanted)
+            else:
+                segments = read_rtstruct(dataset, path, grid, wanted, image.slices)
+            return [
+                Segment(each.name, each.label, across_missing_slices(each.patch, image.slices), each.colour)
+                for each in segments
+            ]
     except _DAMAGE as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"{path} is truncated, damaged or of a kind that cannot be read ({cause}).") from error
+
+
+def _require_same_exam(mask: pydicom.Dataset, image: Provenance, path: Path) -> None:
+    if image.patient.other_person(Patient(text(mask, "PatientID"), text(mask, "PatientName"))):
+        raise InputError(f"{path} belongs to another patient than the image. Choose the outline of this patient.")
+    frames = {text(roi, "ReferencedFrameOfReferenceUID") for roi in mask.get("StructureSetROISequence", [])} - {""}
+    frames = frames or {text(mask, "FrameOfReferenceUID")} - {""}
+    if image.frame_of_reference_uid and frames:
+        # A mask may be filed as a study of its own, so the frame of reference decides where both have one.
+        if frames != {image.frame_of_reference_uid}:
+            raise InputError(f"{path} has another frame of reference than the image. Was it drawn on another exam?")
+    elif image.study_instance_uid and text(mask, "StudyInstanceUID") not in ("", image.study_instance_uid):
+        raise InputError(f"{path} belongs to another study than the image. Was it drawn on another exam?")
 
 
 def _open(path: Path) -> pydicom.Dataset:

@@ -15,6 +15,7 @@ from pydicom.pixels import iter_pixels
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.boxes import bounding_box
 from RadiomicsHCCLib.imaging.checks import require_within_limit
+from RadiomicsHCCLib.imaging.dicom.values import integer, text
 from RadiomicsHCCLib.imaging.masks.grid import Grid, apply
 from RadiomicsHCCLib.imaging.masks.planes import (
     Plane,
@@ -26,6 +27,7 @@ from RadiomicsHCCLib.imaging.masks.planes import (
 from RadiomicsHCCLib.imaging.masks.segment import Choice, Colour, Segment
 
 _OFF_LATTICE_PIXELS = 0.1
+_BACKGROUND_CODE = "125040"  # DCM
 
 
 def read_dicom_seg(dataset: Dataset, path: Path, grid: Grid, wanted: Choice) -> list[Segment]:
@@ -42,33 +44,55 @@ def read_dicom_seg(dataset: Dataset, path: Path, grid: Grid, wanted: Choice) -> 
     on_slices = slice_spacing_if_on_slices(positions, to_patient[:3, 0], grid)
     thicknesses = _thicknesses(dataset, distinct_heights(places[:, 0]), on_slices)
 
-    # In a label map, number 0 describes the background.
-    described = {int(item.SegmentNumber): item for item in dataset.SegmentSequence if item.SegmentNumber}
+    background = _background(dataset)
+    described = {
+        int(item.SegmentNumber): item for item in dataset.SegmentSequence if item.SegmentNumber not in background
+    }
+    # A label map whose background is not 0 can have a segment 0, which as a label would be the background.
+    labels = {number: number or max(described) + 1 for number in described}
     names = {number: str(item.get("SegmentLabel") or f"Segment {number}") for number, item in described.items()}
     planes: dict[int, list[Plane]] = defaultdict(list)
-    for index, number, pixels in _outlined_frames(dataset):
+    for index, number, pixels in _outlined_frames(dataset, background):
         if number not in described:
             raise InputError(f"{path} is damaged: it outlines a segment number {number} that it does not describe.")
-        if wanted(names[number], number) and (box := bounding_box(pixels[None])):
+        if wanted(names[number], labels[number]) and (box := bounding_box(pixels[None])):
             _, rows, columns = box
             start = (round(places[index, 1]) + rows.start, round(places[index, 2]) + columns.start)
             planes[number].append(Plane(places[index, 0], thicknesses[index], start, pixels[rows, columns].copy()))
     return [
-        Segment(name, n, align_planes(planes[n], to_patient, grid, f"{path} ({name})"), _colour(described[n]))
+        Segment(name, labels[n], align_planes(planes[n], to_patient, grid, f"{path} ({name})"), _colour(described[n]))
         for n, name in names.items()
         if n in planes
     ]
 
 
-def _outlined_frames(dataset: Dataset) -> Iterator[tuple[int, int, np.ndarray]]:
+def _background(dataset: Dataset) -> set[int]:
+    """The values that stand for no segment: a label map's padding value, and 0 unless that is then a segment."""
+    if dataset.SegmentationType != "LABELMAP":
+        return set()
+    segments = {int(item.SegmentNumber): item for item in dataset.SegmentSequence}
+    background = {
+        number
+        for number, item in segments.items()
+        if any(code.get("CodeValue") == _BACKGROUND_CODE for code in item.get("SegmentedPropertyTypeCodeSequence", ()))
+    }
+    if (padding := integer(dataset, "PixelPaddingValue")) is not None:
+        limit = integer(dataset, "PixelPaddingRangeLimit")
+        low, high = sorted((padding, padding if limit is None else limit))
+        background.update(range(low, high + 1))
+    zero_is_segment = background and 0 in segments and text(segments[0], "SegmentLabel").casefold() != "background"
+    return background if zero_is_segment else background | {0}
+
+
+def _outlined_frames(dataset: Dataset, background: set[int]) -> Iterator[tuple[int, int, np.ndarray]]:
     """Frame index, segment number and boolean pixels, for each segment in each frame."""
     half = int(dataset.MaximumFractionalValue) / 2 if dataset.SegmentationType == "FRACTIONAL" else 0.5
     for index, (frame, values) in enumerate(
         zip(dataset.PerFrameFunctionalGroupsSequence, _frames(dataset), strict=True)
     ):
         if dataset.SegmentationType == "LABELMAP":
-            for number in np.unique(values[values != 0]):
-                yield index, int(number), values == number
+            for number in sorted(set(np.unique(values).tolist()) - background):
+                yield index, number, values == number
         elif (pixels := values >= half).any():
             yield index, int(_group(dataset, frame, "SegmentIdentificationSequence").ReferencedSegmentNumber), pixels
 

@@ -14,8 +14,9 @@ from RadiomicsHCCLib.imaging.boxes import Box, bounding_box
 from RadiomicsHCCLib.imaging.checks import MAX_VOXELS, require_within_limit, unreadable_voxels
 from RadiomicsHCCLib.imaging.masks.alignment import align
 from RadiomicsHCCLib.imaging.masks.grid import Grid, Patch, shift
-from RadiomicsHCCLib.imaging.masks.label_names import label_names
+from RadiomicsHCCLib.imaging.masks.label_names import decoded, label_names
 from RadiomicsHCCLib.imaging.masks.segment import Choice, Colour, Segment
+from RadiomicsHCCLib.imaging.placement import require_own_geometry, require_placed
 from RadiomicsHCCLib.imaging.volumes import read_volume
 
 MAX_LABELS = 4096
@@ -33,7 +34,7 @@ class _Entry:
     colour: Colour | None = None
 
 
-def read_label_map(path: Path, grid: Grid, wanted: Choice) -> list[Segment]:
+def read_label_map(path: Path, reference: sitk.Image, wanted: Choice) -> list[Segment]:
     header = _slicer_header(path)
     image = _read_layers(path, header) if header else read_volume(path)
     voxels = sitk.GetArrayViewFromImage(image)
@@ -47,7 +48,8 @@ def read_label_map(path: Path, grid: Grid, wanted: Choice) -> list[Segment]:
         names = label_names(path, image)
         entries = [_Entry(names.get(value) or f"Label {value}", 0, value) for value in boxes[0]]
 
-    own_grid, segments = Grid.of(image), []
+    require_own_geometry(image, reference, str(path))
+    grid, own_grid, segments = Grid.of(reference), Grid.of(image), []
     taken = [np.zeros(grid.shape, bool) for _ in layers] if not own_grid.matches(grid) else []
     for entry, label in zip(entries, _distinct_labels(entries), strict=True):
         layer = layers[entry.layer]
@@ -87,6 +89,7 @@ def _slicer_header(path: Path) -> sitk.ImageFileReader | None:
 
 def _read_layers(path: Path, header: sitk.ImageFileReader) -> sitk.Image:
     require_within_limit(header.GetSize(), str(path))
+    require_placed(path, header, str(path))
     if np.prod(header.GetSize(), dtype=float) * header.GetNumberOfComponents() > _MAX_LAYERED_VOXELS:
         raise InputError(
             f"{path} claims {header.GetNumberOfComponents()} layers, "
@@ -99,12 +102,12 @@ def _read_layers(path: Path, header: sitk.ImageFileReader) -> sitk.Image:
 
 
 def _slicer_entries(header: sitk.ImageFileReader, layer_count: int, path: Path) -> Iterator[_Entry]:
-    fields = {key: header.GetMetaData(key) for key in header.GetMetaDataKeys()}
+    fields = {key: header.GetMetaData(key) for key in header.GetMetaDataKeys() if key.isascii()}
     if any("Fractional" in fields.get(f"Segmentation_{kind}Representation", "") for kind in ("Master", "Source")):
         raise InputError(f"{path} is a fractional segmentation. Save it from Slicer as a binary labelmap.")
     for index in itertools.takewhile(lambda index: f"Segment{index}_ID" in fields, itertools.count()):
         prefix = f"Segment{index}_"
-        name = fields.get(prefix + "Name") or fields[prefix + "ID"]
+        name = decoded((fields.get(prefix + "Name") or fields[prefix + "ID"]).encode(errors="surrogateescape"))
         try:
             layer = int(fields.get(prefix + "Layer", index))
             value = int(fields[prefix + "LabelValue"]) if prefix + "LabelValue" in fields else None

@@ -5,6 +5,7 @@ import html
 import re
 from pathlib import Path
 
+import chardet
 import SimpleITK as sitk
 
 _LABEL = re.compile(r'<Label\s[^>]*?Key="(\d+)"[^>]*>(?:<!\[CDATA\[(.*?)\]\]>|([^<]*))</Label>')
@@ -17,5 +18,13 @@ def label_names(path: Path, image: sitk.Image) -> dict[int, str]:
         return {}
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
         header = stream.read(min(int(float(image.GetMetaData("vox_offset"))), _LONGEST_HEADER_BYTES))
-    found = _LABEL.findall(header.decode(errors="replace"))
-    return {int(key): (literal or html.unescape(escaped)).strip() for key, literal, escaped in found}
+    found = _LABEL.findall(header.decode("latin-1"))
+    return {
+        int(key): (decoded(literal.encode("latin-1")) or html.unescape(decoded(escaped.encode("latin-1")))).strip()
+        for key, literal, escaped in found
+    }
+
+
+def decoded(name: bytes) -> str:
+    """A segment's name as text. Slicer wrote Latin-1 until 2020, and UTF-8 since."""
+    return name.decode(chardet.detect(name, include_encodings=("utf-8", "cp1252"))["encoding"] or "utf-8", "replace")

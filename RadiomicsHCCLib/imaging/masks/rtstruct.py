@@ -1,5 +1,6 @@
 """Read the closed contours of a DICOM RT Structure Set as masks."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ from pydicom import Dataset
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.checks import require_within_limit
+from RadiomicsHCCLib.imaging.found import SourceSlice
 from RadiomicsHCCLib.imaging.masks.grid import Grid, Patch, apply
 from RadiomicsHCCLib.imaging.masks.planes import (
     SAME_PLANE_MM,
@@ -21,12 +23,15 @@ from RadiomicsHCCLib.imaging.masks.polygons import fill
 from RadiomicsHCCLib.imaging.masks.segment import Choice, Colour, Segment
 
 _CLOSED = ("CLOSED_PLANAR", "CLOSEDPLANAR_XOR")
-_THICKEST_SLICE_MM = 12.0
+_USUAL_SLICE_MM, _THICK_SLICE_MM, _THICKEST_SLICE_MM = 5.05, 10.05, 12.0
+_LONG_RUN = 5
 _FLAT_MM = 0.25
 _ON_CENTRE_PIXELS = 0.02
 
 
-def read_rtstruct(dataset: Dataset, path: Path, grid: Grid, wanted: Choice) -> list[Segment]:
+def read_rtstruct(
+    dataset: Dataset, path: Path, grid: Grid, wanted: Choice, slices: Sequence[SourceSlice | None]
+) -> list[Segment]:
     """Points and open lines enclose nothing, and are left out."""
     names = {int(roi.ROINumber): str(roi.get("ROIName") or "") for roi in dataset.StructureSetROISequence}
     segments = []
@@ -42,11 +47,12 @@ def read_rtstruct(dataset: Dataset, path: Path, grid: Grid, wanted: Choice) -> l
         if not all(np.isfinite(contour).all() for contour in contours):
             raise InputError(f"{path} is damaged: a contour of {name} has a coordinate that is not a number.")
         if any(np.any(_area_vector(contour)) for contour in contours):
-            segments.append(Segment(name, label, _rasterise(contours, grid, f"{path} ({name})"), _colour(roi)))
+            patch = _rasterise(contours, grid, f"{path} ({name})", _drawn_on_image(closed, slices))
+            segments.append(Segment(name, label, patch, _colour(roi)))
     return segments
 
 
-def _rasterise(contours: list[np.ndarray], grid: Grid, source: str) -> Patch:
+def _rasterise(contours: list[np.ndarray], grid: Grid, source: str, drawn_on_image: bool | None) -> Patch:
     normal = max(map(_area_vector, contours), key=lambda vector: float(np.linalg.norm(vector)))
     to_patient = _canvas(normal / np.linalg.norm(normal), grid)
     drawn = [apply(np.linalg.inv(to_patient), contour) for contour in contours]
@@ -59,7 +65,7 @@ def _rasterise(contours: list[np.ndarray], grid: Grid, source: str) -> Patch:
     # Contours traced from a label map may run through the centres of its edge voxels, give or take their rounding.
     on_centres = np.abs(points - np.rint(points)).max() < _ON_CENTRE_PIXELS
     polygons = [np.rint(contour[:, 1:]) if on_centres else contour[:, 1:] for contour in drawn]
-    thickness = _thickness(heights, to_patient, grid)
+    thickness = _thickness(heights, to_patient, grid, drawn_on_image)
     plane_of = np.searchsorted(heights, levels, side="right") - 1
     planes = [
         Plane(height, thickness, *fill([polygons[n] for n in np.flatnonzero(plane_of == index)]))
@@ -82,17 +88,29 @@ def _canvas(normal: np.ndarray, grid: Grid) -> np.ndarray:
     return matrix
 
 
-def _thickness(heights: np.ndarray, to_patient: np.ndarray, grid: Grid) -> float:
-    """The file does not say how thick the slices were, so the gaps between the contours must."""
+def _thickness(heights: np.ndarray, to_patient: np.ndarray, grid: Grid, drawn_on_image: bool | None) -> float:
+    """The file does not say how thick its slices were, so the image's slices or the gaps between contours must."""
     normal = to_patient[:3, 0]
+    on_slices = slice_spacing_if_on_slices(to_patient[:3, 3] + np.outer(heights, normal), normal, grid)
     gaps = np.diff(heights)
     gaps = gaps[gaps < _THICKEST_SLICE_MM + SAME_PLANE_MM]
-    on_slices = slice_spacing_if_on_slices(to_patient[:3, 3] + np.outer(heights, normal), normal, grid)
-    if on_slices and len(gaps) < 2:
-        return on_slices
+    one_slice = on_slices or float(np.abs(normal @ grid.to_patient[:3, :3]).max())
     if len(gaps) == 0:
-        return float(np.abs(normal @ grid.to_patient[:3, :3]).max())
-    return even_step(heights, gaps.min()) or float(np.median(gaps))
+        return one_slice
+    step = even_step(heights, gaps.min()) or float(np.median(gaps))
+    if drawn_on_image is False or (not on_slices and step <= _THICK_SLICE_MM):
+        return step
+    # The image's own slices show any gap. Only a regular run of contours is a solid that was drawn on fewer slices.
+    run = np.count_nonzero(np.abs(gaps - step) < SAME_PLANE_MM + step / 100) + 1
+    usual_slices = drawn_on_image is None and run >= 3 and step <= _USUAL_SLICE_MM
+    return step if usual_slices or (run >= _LONG_RUN and step <= _THICK_SLICE_MM) else one_slice
+
+
+def _drawn_on_image(contours: list[Dataset], slices: Sequence[SourceSlice | None]) -> bool | None:
+    """Whether the contours refer to the image's own slices. None if either does not name its slices."""
+    named = {item.get("ReferencedSOPInstanceUID") for each in contours for item in each.get("ContourImageSequence", ())}
+    own = {source.sop_instance_uid for source in slices if source}
+    return bool(named & own) if named - {None} and own else None
 
 
 def _area_vector(contour: np.ndarray) -> np.ndarray:

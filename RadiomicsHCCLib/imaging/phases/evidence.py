@@ -8,7 +8,10 @@ from pathlib import Path
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Volumes of one dynamic run have the same `view` and `grid`. `path` is the image, for its signal."""
+    """Volumes of one dynamic run have the same `view` and `grid`. `path` is the image, for its signal.
+
+    `doubt` says why the volume is not positively an anatomical image, and is empty if it is one.
+    """
 
     name: str
     series: str
@@ -23,6 +26,7 @@ class Evidence:
     acquired: datetime.datetime | None = None
     seconds_after_injection: float | None = None
     path: Path | None = None
+    doubt: str = ""
 
     def seconds_since(self, other: "Evidence") -> float | None:
         return (self.acquired - other.acquired).total_seconds() if self.acquired and other.acquired else None

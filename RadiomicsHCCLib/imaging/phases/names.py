@@ -17,6 +17,7 @@ class Decoy(Enum):
     REFORMAT = "a reformat of another series"
     PROJECTION = "a projection or a screen capture"
     MAP = "a parameter map or an elastogram"
+    MATERIAL = "a material map of a spectral CT"
     COMPLEX = "the phase, real or imaginary part of a signal"
     MOSAIC = "a mosaic of slices"
 
@@ -49,14 +50,24 @@ _DECOYS = {
         r"|real ?time|fluoro\w*|sure ?start"
     ),
     Decoy.SUBTRACTION: words(r"s?sub|subtr\w*|soustr\w*|sottr\w*|sustr\w*", "减影|減影"),
-    Decoy.PROJECTION: words(r"mip|minip|vrt|thick sl(ab)?|summary series|screen ?save|dose (report|info)"),
+    Decoy.PROJECTION: words(r"mips?|mipt|min ?ip|vrt|thick sl(ab)?|summary series|screen ?save|dose (report|info)"),
     Decoy.MAP: words(r"mre|elasto\w*|stiffness|r2star|(t1|t2|t2star) ?map|fat ?frac\w*|pdff|eadc|exponential"),
+    Decoy.MATERIAL: words(
+        r"(?<!with )(?<!post )(iodine|iodo?|jod|iode|yodo)(?! \d{3}| contrast)|iodine ?map|jodkarte|z ?eff\w*|eff\w* z"
+        r"|eff\w* atomic|electron density|rho z",
+        "碘图|碘基",
+    ),
     Decoy.REFORMAT: words(r"(cor|sag)\w* (.* )?(mpr|reformat\w*|rfmt)|(mpr|reformat\w*|rfmt) (.* )?(cor|sag)\w*"),
     Decoy.FAT: re.compile(
         r"^fat\b(?! ?(sat|sup))|(?<!no )(?<!sat )(?<!wo )(?<!w o )\bfat( only)?$"
         r"|dixon.* (f|fat(?! ?(sat|sup)))\b|(vibe|flex).* f$"
     ),
 }
+_CALCULATED = words(
+    r"vnc|vnca|vni|vue|vnk|virtu[ae]l\w*(?! mono)|maps?|mapping|ktrans|kep|i?auc|ttp|mtt|pei|aef|ecv|hpi|wash ?in"
+    r"|blood (flow|volume)|enhancement (fraction|ratio|integral)|slope|overlay|fused|fusion|ratio",
+    "虚拟|仮想",
+)
 _GE_SUBTRACTION = re.compile(r"\([\d/]+\)-\([\d/]+\)")
 
 _PHASES = {
@@ -113,6 +124,11 @@ def decoy_in_name(name: str) -> Decoy | None:
     if Decoy.TRACKER in found and contrast_hint(name).phase in POSTCONTRAST_PHASES:
         found.remove(Decoy.TRACKER)  # "Arterial SmartPrep" is the scan that the tracker started.
     return next(iter(found), None)
+
+
+def calculated_by_name(name: str) -> bool:
+    """Whether the name suggests an image that was calculated from others, such as a virtual unenhanced one."""
+    return bool(_CALCULATED.search(plain(name))) or decoy_in_name(name) in (Decoy.PROJECTION, Decoy.MAP, Decoy.MATERIAL)
 
 
 def b_value_in_name(name: str) -> float | None:

@@ -8,15 +8,21 @@ from itertools import pairwise
 from RadiomicsHCCLib.imaging.found import Confidence, PhaseProposal
 from RadiomicsHCCLib.imaging.grouping import group_by
 from RadiomicsHCCLib.imaging.phases.evidence import Evidence
-from RadiomicsHCCLib.imaging.phases.names import contrast_hint, plain
+from RadiomicsHCCLib.imaging.phases.names import calculated_by_name, contrast_hint, plain
 from RadiomicsHCCLib.imaging.phases.runs import Run
 from RadiomicsHCCLib.imaging.phases.sequences import propose_sequence
+from RadiomicsHCCLib.imaging.phases.signal import measure_change, read_coarse
 from RadiomicsHCCLib.imaging.phases.timing import phase_at, spoken, usual_arterial_seconds
 from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Agent, Modality, Phase
 
 Proposals = dict[Evidence, PhaseProposal]
 
 _NO_CLUE = PhaseProposal(Phase.UNASSIGNED, Confidence.LOW, "Neither its name, its time nor its signal gives a phase.")
+_NO_ENHANCED_IMAGE = PhaseProposal(
+    Phase.UNASSIGNED,
+    Confidence.LOW,
+    "Contrast cannot explain how it differs from the unenhanced image. Is it a subtraction or a map?",
+)
 _SAME_PHASE_S = 25
 _CONTRAST_ORDER = (Phase.PRECONTRAST, *POSTCONTRAST_PHASES)
 
@@ -27,11 +33,38 @@ def propose_phases(volumes: Sequence[Evidence], modality: Modality | None, agent
     if modality is not Modality.CT:
         for series in group_by(volumes, lambda volume: volume.series):
             proposals |= {volume: found for volume in series if (found := propose_sequence(volume, series))}
+    for volume in volumes:
+        # Diffusion images and their map are derived by nature.
+        if proposals.get(volume, _NO_CLUE).phase not in (Phase.DIFFUSION, Phase.ADC) and (doubt := _doubt(volume)):
+            proposals[volume] = PhaseProposal(Phase.UNASSIGNED, Confidence.LOW, doubt)
     dynamic = [volume for volume in volumes if volume not in proposals]
-    proposals |= _contrast_phases(dynamic, modality, agent)
+    phases = _contrast_phases(dynamic, modality, agent)
+    if implausible := _implausible(phases, modality):
+        phases = _contrast_phases([volume for volume in dynamic if volume not in implausible], modality, agent)
+    proposals |= phases | dict.fromkeys(implausible, _NO_ENHANCED_IMAGE)
     _doubt_enhanced_echoes(volumes, proposals)
     _prefer_axial(proposals)
     return [proposals[volume] for volume in volumes]
+
+
+def _doubt(volume: Evidence) -> str:
+    named = calculated_by_name(volume.name)
+    return volume.doubt or ("Its name suggests an image that was calculated from others." if named else "")
+
+
+def _implausible(phases: Proposals, modality: Modality | None) -> list[Evidence]:
+    """The volumes that differ from the unenhanced one in a way that contrast cannot explain."""
+    unenhanced = next((volume for volume in phases if phases[volume].assigned is Phase.PRECONTRAST), None)
+    if unenhanced is None or unenhanced.path is None:
+        return []
+    before, found = read_coarse(unenhanced.path), []
+    for volume, proposal in phases.items():
+        # MR images of another run may differ in fat suppression, and then fat rightly vanishes.
+        comparable = modality is Modality.CT or _run_key(volume) == _run_key(unenhanced)
+        if comparable and volume.path and proposal.assigned in POSTCONTRAST_PHASES:
+            change = measure_change(before, read_coarse(volume.path), modality)
+            found += [volume] if change and not change.plausible else []
+    return found
 
 
 def _contrast_phases(volumes: Sequence[Evidence], modality: Modality | None, agent: Agent | None) -> Proposals:

@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from functools import cache
 
-import SimpleITK as sitk
-
 from RadiomicsHCCLib.imaging.found import Confidence, PhaseProposal
 from RadiomicsHCCLib.imaging.phases.evidence import Evidence
 from RadiomicsHCCLib.imaging.phases.names import contrast_hint
-from RadiomicsHCCLib.imaging.phases.signal import Change, coarse, measure_change
+from RadiomicsHCCLib.imaging.phases.signal import Change, measure_change, read_coarse
 from RadiomicsHCCLib.terms import Modality, Phase
 
 _MAX_SIGNAL_PAIRS = 8
@@ -23,7 +21,7 @@ class Run:
         self._known = known
         self._modality = modality
         self._changes: dict[int, Change | None] = {}
-        self._coarse = cache(lambda path: coarse(sitk.ReadImage(str(path))))
+        self._coarse = cache(read_coarse)
 
     def propose(self) -> dict[Evidence, PhaseProposal]:
         count = len(self._volumes)
@@ -106,13 +104,13 @@ class Run:
             return {}
         if following and following.bolus_passed:
             return {}  # Several arterial phases.
-        # MR signal has no scale, so a lone later series could as well be the delayed phase.
-        same_series = self._volumes[index].series == self._volumes[index + 1].series
-        if self._modality is not Modality.CT and not (following or same_series):
+        fades = following is not None and following.vessel_fall > 0.15 and following.tissue_gain < 0
+        # MR signal has no scale, so the next volume could as well be the delayed phase, unless a later one fades.
+        if self._modality is not Modality.CT and not fades:
             return {}
         reason = "It follows the arterial phase: the aorta has darkened and the organs have brightened."
         proposals = {self._volumes[index + 1]: PhaseProposal(Phase.PORTAL, Confidence.MEDIUM, reason)}
-        if following and following.vessel_fall > 0.15 and following.tissue_gain < 0:
+        if fades:
             reason = "It follows the portal venous phase, and both vessels and organs have darkened."
             proposals[self._volumes[index + 2]] = PhaseProposal(Phase.DELAYED, Confidence.MEDIUM, reason)
         return proposals

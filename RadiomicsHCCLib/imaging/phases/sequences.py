@@ -9,7 +9,7 @@ from RadiomicsHCCLib.imaging.phases.names import contrast_hint, plain, words
 from RadiomicsHCCLib.terms import Phase
 
 _ADC = words(r"d?adc|apparent diff\w*")
-_DIFFUSION = words(r"dwi?|dwibs|diff|dif+usi\w+|tracew?|b ?value", "弥散|扩散|拡散")
+_DIFFUSION = words(r"dwi?|dwibs|diff|dif+usi\w+|tracew?|b ?value|b(0|[1-9]\d[05]0?)(?!\d)", "弥散|扩散|拡散")
 _OTHER = words(r"\w*fiesta\w*|tru[e]?fi\w*|b ?(ffe|tfe|ssfp)|t2 ?star|mrcp|cbd|thin slab|tof|flair|iron|swi")
 _T1 = words(r"t1\w*|vibe|lava|e?thrive|f?spgr|flash|fl[23]d|tfl|fame|m?dixon")
 _T2 = words(r"t2w?i?|haste?|ss ?fse|sstse|stir|tirm")
@@ -22,6 +22,10 @@ _DUAL_ECHO = words(r"dual(?! (art|ph|en))|dual ?echo")
 _WATER = words(r"water|w$|(?<=dixon )w")
 _IN_TYPES = {"IN_PHASE", "IP", "INPHASE"}
 _OPPOSED_TYPES = {"OPP_PHASE", "OUT_PHASE", "OUT_OF_PHASE", "OP", "OUTPHASE"}
+_WATER_TYPES = {"WATER", "W"}
+ADC_TYPES = {"ADC", "ADC_UNSPECIFIED", "ADC MAP", "ADC_MAP"}
+SEQUENCE_TYPES = _IN_TYPES | _OPPOSED_TYPES | _WATER_TYPES | ADC_TYPES
+"""The words of an image type that tell the volumes of one series apart."""
 _FAT_WATER_SHIFT_HZ_PER_T = 3.4 * 42.58
 
 
@@ -32,14 +36,16 @@ def propose_sequence(volume: Evidence, series: Sequence[Evidence]) -> PhasePropo
 
 
 def _diffusion(volume: Evidence, series: Sequence[Evidence], name: str) -> PhaseProposal | None:
-    if "ADC" in volume.image_type or "ADC_UNSPECIFIED" in volume.image_type:
+    if ADC_TYPES.intersection(volume.image_type):
         return PhaseProposal(Phase.ADC, Confidence.HIGH, "Its image type says ADC.")
-    if _ADC.search(name):
+    # A series that is named after its map can hold the weighted images too.
+    weighted = "TRACEW" in volume.image_type or len({other.b_value for other in series} - {None}) > 1
+    if _ADC.search(name) and not weighted:
         return PhaseProposal(Phase.ADC, Confidence.HIGH, "Its name says ADC.")
     # Some scanners write b = 0 on every image, so it counts only beside a higher value.
     if volume.b_value is not None and any(other.b_value for other in series):
         return PhaseProposal(Phase.DIFFUSION, Confidence.HIGH, f"Its b-value is {volume.b_value:g} s/mm².")
-    if "DIFFUSION" in volume.image_type or _DIFFUSION.search(name):
+    if {"DIFFUSION", "TRACEW"}.intersection(volume.image_type) or _DIFFUSION.search(name):
         return PhaseProposal(Phase.DIFFUSION, Confidence.HIGH, "Its name or image type says diffusion.")
     return None
 
@@ -70,7 +76,7 @@ def _chemical_shift(volume: Evidence, series: Sequence[Evidence], name: str) -> 
         return PhaseProposal(Phase.IN_PHASE, Confidence.HIGH, "Its image type says in-phase.")
     if _OPPOSED_TYPES.intersection(volume.image_type):
         return PhaseProposal(Phase.OPPOSED_PHASE, Confidence.HIGH, "Its image type says opposed-phase.")
-    if {"WATER", "W"}.intersection(volume.image_type) or _WATER.search(name):
+    if _WATER_TYPES.intersection(volume.image_type) or _WATER.search(name):
         return None
     echoes = sorted({round(other.echo_ms, 1) for other in series if other.echo_ms})
     if len(echoes) > 1 and echoes[-1] - echoes[0] > 0.5:

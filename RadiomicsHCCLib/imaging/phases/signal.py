@@ -5,6 +5,7 @@ most outshines everything near its place in the other. Breathing moves bright th
 """
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
@@ -20,6 +21,8 @@ _MIN_TISSUE_VOXELS = 500
 _CT_TISSUE_HU = 60.0  # Unenhanced liver: the unit in which changes on CT are given.
 _CT_BONE_HU = 300  # Above this, the least movement of bone changes more than contrast does.
 _CT_PORTAL_AORTA_HU = 115
+_CT_MOST_GAIN = 3.0  # No agent raises most of the body's soft tissue by 180 HU.
+_MOST_TISSUE_LOST = 0.4
 
 
 @dataclass(frozen=True)
@@ -30,31 +33,43 @@ class Change:
     vessel_rise: float
     vessel_fall: float
     vessel_stays_bright: bool
+    plausible: bool  # whether contrast and breathing can explain the change at all
 
     @property
     def bolus_passed(self) -> bool:
         """The aorta darkens while the organs brighten, which no change of scale can mimic: arterial, then later."""
-        return self.vessel_fall > 0.8 and self.tissue_gain > 0.04
+        return self.plausible and self.vessel_fall > 0.8 and self.tissue_gain > 0.04
 
     @property
     def bolus_arrived(self) -> bool:
         """A vessel lights up far more than the organs do, and none was bright before."""
-        return self.vessel_rise > 1 + 1.5 * max(self.tissue_gain, 0) and self.vessel_fall < 0.4
+        return self.plausible and self.vessel_rise > 1 + 1.5 * max(self.tissue_gain, 0) and self.vessel_fall < 0.4
+
+
+_IMPLAUSIBLE = Change(0, 0, 0, vessel_stays_bright=False, plausible=False)
 
 
 def measure_change(earlier: sitk.Image, later: sitk.Image, modality: Modality | None) -> Change | None:
     """Compare two `coarse` images. None when they share too little tissue to tell."""
     before = sitk.GetArrayFromImage(earlier)
     after = sitk.GetArrayFromImage(sitk.Resample(later, earlier, defaultPixelValue=_OUTSIDE))
+    shared = after != _OUTSIDE
     if modality is Modality.CT:
-        tissue = (before > 15) & (after > 15) & (np.minimum(before, after) < 250)
+        was_tissue = shared & (before > 15)
+        tissue = was_tissue & (after > 15) & (np.minimum(before, after) < 250)
     else:
-        tissue = (before > 0.15 * np.percentile(before, 99)) & (after > 0.15 * np.percentile(after, 99))
-    tissue &= np.minimum(before, after) > 0
-    if tissue.sum() < _MIN_TISSUE_VOXELS or len(before) < _TUBE_LENGTH:
+        was_tissue = shared & (before > max(0.15 * np.percentile(before, 99), 0))
+        tissue = was_tissue & (after > max(0.15 * np.percentile(after, 99), 0))
+    if was_tissue.sum() < _MIN_TISSUE_VOXELS or len(before) < _TUBE_LENGTH:
+        return None
+    if _share_lost(before[was_tissue], after[was_tissue]) > _MOST_TISSUE_LOST:
+        return _IMPLAUSIBLE
+    if tissue.sum() < _MIN_TISSUE_VOXELS:
         return None
     unit = _CT_TISSUE_HU if modality is Modality.CT else float(np.median(before[tissue]))
-    shared = after != _OUTSIDE
+    gain = float(np.median((after - before)[tissue])) / unit
+    if modality is Modality.CT and abs(gain) > _CT_MOST_GAIN:
+        return _IMPLAUSIBLE
     if modality is Modality.CT:
         before, after = np.minimum(before, _CT_BONE_HU), np.minimum(after, _CT_BONE_HU)
     along_before, along_after = _along(np.where(shared, before, 0)), _along(np.where(shared, after, 0))
@@ -70,7 +85,14 @@ def measure_change(earlier: sitk.Image, later: sitk.Image, modality: Modality | 
         vessel_rise=float(rises.max()) / unit,
         vessel_fall=float(falls.max()) / unit,
         vessel_stays_bright=modality is not Modality.CT or bool(np.median(after[aorta]) >= _CT_PORTAL_AORTA_HU),
+        plausible=True,
     )
+
+
+def _share_lost(before: np.ndarray, after: np.ndarray) -> float:
+    """The share of tissue that has all but vanished, as whatever does not enhance does in a subtraction."""
+    ratios = after / before
+    return float(np.mean(ratios < 0.25 * max(float(np.percentile(ratios, 75)), 1)))
 
 
 def _along(voxels: np.ndarray) -> np.ndarray:
@@ -82,6 +104,10 @@ def _outshines(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     """By how much a tube 12 mm wide in one is brighter than any tube of half that width near it in the other."""
     near = ndimage.maximum_filter(ndimage.minimum_filter(other, (1, 2, 2)), _MOTION_REACH)
     return ndimage.minimum_filter(one, (1, 4, 4)) - near
+
+
+def read_coarse(path: Path) -> sitk.Image:
+    return coarse(sitk.ReadImage(str(path)))
 
 
 def coarse(image: sitk.Image) -> sitk.Image:

@@ -1,0 +1,127 @@
+"""Whether a file says where its voxels lie. ITK fills in what is absent, and picks among what disagrees."""
+
+import itertools
+import re
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.metaimage import header_fields
+from RadiomicsHCCLib.imaging.nifti import stated_transforms
+
+DEFAULT_GEOMETRY = (
+    "The image has voxels of exactly 1 mm and an origin of 0, as an array that was saved without its geometry has. "
+    "If it lost that, all sizes are wrong."
+)
+
+_SHEAR = 2e-3
+_LONGEST_LINE_BYTES = 2**20
+_CONVERT_AGAIN = "Convert it again from its DICOM files, or for a mask, save it with its image's geometry."
+
+Header = sitk.Image | sitk.ImageFileReader
+
+
+def require_placed(path: Path, header: sitk.ImageFileReader, name: str) -> None:
+    """Refuse a 3D file whose header lacks its voxels' size or direction, or contradicts itself."""
+    read = {"NiftiImageIO": _nifti_fault, "NrrdImageIO": _nrrd_fault, "MetaImageIO": _metaimage_fault}
+    if fault := read[header.GetImageIO()](path, header):
+        raise InputError(f"{name} {fault}. {_CONVERT_AGAIN}")
+
+
+def require_rectangular(header: Header, name: str) -> None:
+    if _is_sheared(_to_patient(header)):
+        raise sheared(name)
+
+
+def sheared(name: str) -> InputError:
+    return InputError(f"{name} has a sheared grid, as from a tilted gantry. Import its DICOM files.")
+
+
+def has_default_geometry(image: Header) -> bool:
+    """Whether it has the 1 mm voxels at the origin that programs give to a bare array."""
+    return _has_unit_voxels(image) and not any(image.GetOrigin())
+
+
+def require_own_geometry(mask: Header, image: Header, name: str) -> None:
+    """Refuse a mask that was saved without its image's spacing or origin: it would outline another region."""
+    lost_spacing = _has_unit_voxels(mask) and not _has_unit_voxels(image)
+    lost_origin = not any(mask.GetOrigin())
+    if sorted(mask.GetSize()) == sorted(image.GetSize()):
+        same_box = np.abs(_bounds(mask) - _bounds(image)).max() < min(image.GetSpacing()) / 4
+        lost = not same_box and (lost_spacing or lost_origin)
+    else:
+        lost = has_default_geometry(mask) and any(image.GetOrigin())
+    if lost:
+        what = " and ".join(
+            text
+            for text, holds in (("voxels of 1 mm", _has_unit_voxels(mask)), ("an origin of 0", lost_origin))
+            if holds
+        )
+        raise InputError(
+            f"{name} seems to have lost its geometry: it has {what}, and does not lie on the image's voxels. "
+            "Save it with the image's spacing, origin and direction."
+        )
+
+
+def _nifti_fault(path: Path, header: sitk.ImageFileReader) -> str:
+    stated = stated_transforms(path)
+    if not stated:
+        return "does not say how it lies in the patient: it has neither a qform nor an sform, or is an Analyze file"
+    if not all(np.isfinite(matrix).all() and np.linalg.det(matrix[:, :3]) for matrix in stated.values()):
+        return "has no valid voxel size in its header"
+    if any(map(_is_sheared, stated.values())):
+        return "has a sheared grid, as from a tilted gantry"
+    used = _to_patient(header)
+    ends = _ends(header)
+    # A qform's rotation is rounded, which shows most at the far corner.
+    tolerance_mm = max(min(header.GetSpacing()[:3]) / 10, 1e-3 * np.linalg.norm(np.ptp(ends @ used.T, axis=0)))
+    apart_mm = max(np.linalg.norm(ends @ (matrix - used).T, axis=1).max() for matrix in stated.values())
+    if apart_mm > tolerance_mm:
+        parts = "its qform and its sform" if len(stated) == 2 else f"its {next(iter(stated))} and its voxel size"
+        return f"contradicts itself: {parts} place it up to {apart_mm:.1f} mm apart"
+    return ""
+
+
+def _nrrd_fault(path: Path, header: sitk.ImageFileReader) -> str:
+    with path.open("rb") as stream:
+        lines = itertools.takewhile(bytes.strip, iter(lambda: stream.readline(_LONGEST_LINE_BYTES), b""))
+        pairs = (line.decode("latin-1").partition(": ") for line in lines)
+        fields = {key.lower().replace(" ", ""): value for key, _, value in pairs}
+    if fields.get("spacedirections", "").count("(") < 3 or "nan" in fields["spacedirections"].lower():
+        return "does not say how it lies in the patient: it has no space directions"
+    if units := set(re.findall(r'"([^"]+)"', fields.get("spaceunits", ""))) - {"mm", "millimeter", "millimeters"}:
+        return f"is measured in {min(units)}, not in millimetres"
+    return ""
+
+
+def _metaimage_fault(path: Path, header: sitk.ImageFileReader) -> str:
+    sized = {"ElementSpacing", "ElementSize"} & header_fields(path).keys()
+    return "" if sized else "does not say how large its voxels are: it has no ElementSpacing"
+
+
+def _has_unit_voxels(image: Header) -> bool:
+    return bool(np.allclose(image.GetSpacing(), 1, rtol=0, atol=1e-6))
+
+
+def _to_patient(header: Header) -> np.ndarray:
+    """The 3 × 4 matrix from (i, j, k, 1) to LPS millimetres."""
+    count = header.GetDimension()
+    axes = np.reshape(header.GetDirection(), (count, count)) * header.GetSpacing()
+    return np.column_stack([axes[:3, :3], header.GetOrigin()[:3]])
+
+
+def _ends(header: Header) -> np.ndarray:
+    """The outer corners of the grid, as rows of (i, j, k, 1)."""
+    return np.array(list(itertools.product(*((-0.5, length - 0.5) for length in header.GetSize()[:3]), (1,))))
+
+
+def _bounds(header: Header) -> np.ndarray:
+    points = _ends(header) @ _to_patient(header).T
+    return np.array([points.min(axis=0), points.max(axis=0)])
+
+
+def _is_sheared(matrix: np.ndarray) -> bool:
+    axes = matrix[:, :3] / np.linalg.norm(matrix[:, :3], axis=0)
+    return bool(np.abs(axes.T @ axes - np.eye(3)).max() > _SHEAR)

@@ -1,0 +1,40 @@
+"""Which patient and exam an image in memory came from, so that an outline of another one can be refused."""
+
+import json
+from dataclasses import dataclass, field
+
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.imaging.found import Patient, SourceSlice
+from RadiomicsHCCLib.storage import from_json, to_json
+
+PROVENANCE_KEY = "RadiomicsHCC_provenance"
+"""The entry of the image's metadata. It names the patient, so it is never written to a file."""
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Whatever is not known is empty. `slices[k]` is the source of slice k, or None if that was interpolated."""
+
+    patient: Patient = field(default_factory=Patient)
+    study_instance_uid: str = ""
+    frame_of_reference_uid: str = ""
+    slices: tuple[SourceSlice | None, ...] = ()
+
+
+def with_provenance(image: sitk.Image, provenance: Provenance) -> sitk.Image:
+    """A copy that shares the image's voxels, against which `read_segments` checks a DICOM mask."""
+    marked = sitk.Image(image)
+    marked.SetMetaData(PROVENANCE_KEY, json.dumps(to_json(provenance)))
+    return marked
+
+
+def provenance_of(image: sitk.Image) -> Provenance:
+    """What `with_provenance` recorded, or else the DICOM tags that SimpleITK's own reader leaves on an image."""
+    if image.HasMetaDataKey(PROVENANCE_KEY):
+        return from_json(Provenance, json.loads(image.GetMetaData(PROVENANCE_KEY)))
+    patient_id, study, frame = (
+        image.GetMetaData(key).strip("\0 ") if image.HasMetaDataKey(key) else ""
+        for key in ("0010|0020", "0020|000d", "0020|0052")
+    )
+    return Provenance(Patient(patient_id), study, frame)
