@@ -6,11 +6,14 @@ import numpy as np
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.features.boxes import widened
-from RadiomicsHCCLib.features.normalization import Spread
+from RadiomicsHCCLib.features.normalization import Spread, image_spread
 from RadiomicsHCCLib.features.outline import Outline
+from RadiomicsHCCLib.features.settings import Population
 from RadiomicsHCCLib.imaging.boxes import Box, bounding_box
 
 _AIR_SHARE_OF_MEAN = 0.25
+_STRAYS = 0.001
+_LEAST_AIR, _AIR_WITHIN_SD = 0.1, 0.3
 _FEWEST_VOXELS = 1000
 _SURELY_A_BODY_ML = 500
 
@@ -21,19 +24,52 @@ class Body:
     spread: Spread
 
 
-def find_body(outline: Outline) -> Body:
-    """The voxels whose darkest neighbour is brighter than a quarter of the mean of such darkest neighbours."""
-    voxels = sitk.GetArrayViewFromImage(outline.image)
-    darkest = _darkest_neighbour(voxels)
+def find_body(outline: Outline, population: Population = Population.BODY) -> Body:
+    """The voxels whose darkest neighbour is brighter than a quarter of the mean of such darkest neighbours.
+
+    Brightness counts from 0, or for `Population.BODY_ABOVE_AIR` from the value of the image's own air.
+    """
+    voxels = heights = sitk.GetArrayViewFromImage(outline.image)
+    if population is Population.BODY_ABOVE_AIR:
+        air = _air_value(voxels)
+        if air is None:
+            whole = tuple(slice(0, length) for length in voxels.shape)
+            return Body(whole, _spread(voxels, _darkest_neighbour(np.ones(voxels.shape, bool)), 0))
+        heights = _above(voxels, air)
+    darkest = _darkest_neighbour(heights)
     region = sitk.GetArrayViewFromImage(outline.mask)[outline.box] != 0
     voxel_ml = float(np.prod(outline.image.GetSpacing())) / 1000
-    level = _air_level(darkest, float(np.percentile(voxels[outline.box][region], 90)), voxel_ml)
-    if voxels.min() < 0:  # CT, whose air is far below any level, and whose soft tissue is near it
+    level = _air_level(darkest, float(np.percentile(heights[outline.box][region], 90)), voxel_ml)
+    if heights.min() < 0:  # CT, whose air is far below any level, and whose soft tissue is near it
         box = bounding_box(voxels, level)
     else:
         core = bounding_box(darkest, level)
         box = core and widened(core, 1, voxels.shape)
     return Body(box or outline.box, _spread(voxels, darkest, level))
+
+
+def _air_value(voxels: np.ndarray) -> np.generic | None:
+    """The lowest value but for strays, or None if the image holds too little air to tell, as a tight crop does."""
+    lowest = voxels.min()
+    at_lowest = np.count_nonzero(voxels == lowest) / voxels.size
+    if at_lowest >= _LEAST_AIR:
+        return lowest
+    if at_lowest < _STRAYS:
+        lowest = np.quantile(voxels, _STRAYS, method="lower")
+    dark = np.count_nonzero(voxels <= float(lowest) + _AIR_WITHIN_SD * image_spread(voxels).sd)
+    return lowest if dark >= _LEAST_AIR * voxels.size else None
+
+
+def _above(voxels: np.ndarray, air: np.generic) -> np.ndarray:
+    if air == 0 == voxels.min():
+        return voxels
+    heights = np.maximum(voxels, air)
+    if heights.dtype.kind != "f":
+        # The difference of two signed numbers fits only the unsigned type, in which it wraps to the right value.
+        unsigned = np.dtype(f"u{heights.dtype.itemsize}")
+        heights, air = heights.view(unsigned), air.astype(unsigned)
+    heights -= air
+    return heights
 
 
 def _darkest_neighbour(voxels: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.features.settings import Normalization
+from RadiomicsHCCLib.features.settings import Normalization, Population
 
 _ROUNDING = 1e-13
 
@@ -28,7 +28,8 @@ def image_spread(voxels: np.ndarray) -> Spread:
 
 def normalize(voxels: np.ndarray, spread: Spread, how: Normalization) -> np.ndarray:
     if spread.sd == 0:
-        raise InputError(f"The {how.population} has one intensity, or none above 0, so it cannot be normalized.")
+        subject = "image" if how.population is Population.IMAGE else "body"
+        raise InputError(f"The {subject} has one intensity, or none above the air's, so it cannot be normalized.")
     scores = voxels.astype(np.float64)
     scores -= spread.mean
     scores *= 1 / spread.sd

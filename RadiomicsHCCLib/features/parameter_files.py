@@ -1,6 +1,9 @@
 """PyRadiomics parameter files. Every entry is either taken or refused by name."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +33,14 @@ from RadiomicsHCCLib.storage import from_json
 _FAMILIES = ("shape", "shape2D", "firstorder", "glcm", "gldm", "glrlm", "glszm", "ngtdm")
 
 
+@dataclass(frozen=True)
+class VoxelSettings:
+    """How a parameter file wants its maps: the windows' radius in voxels, and the value outside the mask."""
+
+    radius: int | None = None
+    outside: float = 0.0
+
+
 class _Section:
     """Hands out its entries, so that those never asked for can be refused."""
 
@@ -53,13 +64,40 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
+class _UnsupportedError(InputError):
+    """An entry that PyRadiomics may know, and the built-in engine does not."""
+
+
 def _unsupported(what: str) -> InputError:
-    return InputError(
-        f"the built-in engine does not support {what}. Correct or remove that, or use --engine pyradiomics."
-    )
+    return _UnsupportedError(f"the built-in engine does not support {what}. Correct or remove that")
 
 
-def read_parameter_file(path: Path, engine: Engine) -> FeatureSettings:
+def read_parameter_file(path: Path, engine: Engine | None) -> FeatureSettings:
+    """`engine` is None where the user has no choice of one, so that no message advises the other."""
+    content = _content(path)
+    with _naming(path, engine):
+        return (_for_pyradiomics if engine == Engine.PYRADIOMICS else from_parameters)(path.name, content)
+
+
+def read_voxel_settings(path: Path) -> VoxelSettings:
+    """The section `voxelSetting`, which bears only on maps."""
+    content = _content(path)
+    with _naming(path, None):
+        section = _Section("voxelSetting", content.get("voxelSetting"))
+        section.take("voxelBatch", int)
+        if not section.take("maskedKernel", bool, True):
+            raise _unsupported("maskedKernel: false, since its windows are clipped to the mask")
+        # YAML reads a bare nan as text, which PyRadiomics then converts.
+        outside = section.entries.pop("initValue", None) or 0
+        try:
+            settings = VoxelSettings(section.take("kernelRadius", int), float(outside))
+        except (TypeError, ValueError) as error:
+            raise InputError(f"initValue must be a number or nan, not {outside}.") from error
+        section.refuse_the_rest()
+        return settings
+
+
+def _content(path: Path) -> dict[str, Any]:
     from ruamel.yaml import YAML, YAMLError
 
     try:
@@ -68,8 +106,15 @@ def read_parameter_file(path: Path, engine: Engine) -> FeatureSettings:
         raise InputError(f"{path} could not be read as YAML or JSON: {' '.join(str(error).split())}") from error
     if not isinstance(content, dict):
         raise InputError(f"{path} is not a PyRadiomics parameter file: it has no setting, imageType or featureClass.")
+    return content
+
+
+@contextmanager
+def _naming(path: Path, engine: Engine | None) -> Iterator[None]:
     try:
-        return (_for_pyradiomics if engine == Engine.PYRADIOMICS else from_parameters)(path.name, content)
+        yield
+    except _UnsupportedError as error:
+        raise InputError(f"{path}: {error}{', or use --engine pyradiomics' if engine else ''}.") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
@@ -91,7 +136,7 @@ def from_parameters(name: str, content: dict[str, Any]) -> FeatureSettings:
     texture = _texture(setting)
     defaults = [family for family in _FAMILIES if family != Family.SHAPE_2D or texture.across_axis is not None]
     families = _Section("featureClass", file.take("featureClass", Any) or dict.fromkeys(defaults))
-    _voxel_setting(_Section("voxelSetting", file.take("voxelSetting", Any)))
+    file.take("voxelSetting", Any)  # It bears only on maps, for which `read_voxel_settings` reads it.
     file.refuse_the_rest()
     # These cannot change a value: a mask is always put on the image's grid, and tables always record their settings.
     for key, kind in (("correctMask", bool), ("geometryTolerance", float), ("additionalInfo", bool)):
@@ -116,15 +161,6 @@ def from_parameters(name: str, content: dict[str, Any]) -> FeatureSettings:
     )
     setting.refuse_the_rest()
     return settings
-
-
-def _voxel_setting(section: _Section) -> None:
-    """It bears only on maps, whose radius the command gives."""
-    for key in ("kernelRadius", "voxelBatch"):
-        section.take(key, int)
-    if not section.take("maskedKernel", bool, True) or section.entries.pop("initValue", 0) != 0:
-        raise _unsupported("maskedKernel: false, or an initValue other than 0")
-    section.refuse_the_rest()
 
 
 def _selection(name: str, features: Any) -> Selection:

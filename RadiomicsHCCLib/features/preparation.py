@@ -78,10 +78,11 @@ def _volume_mm3(mask: sitk.Image, box: Box) -> float:
 
 def _in_region_frame(outline: Outline, settings: FeatureSettings) -> tuple[sitk.Image, sitk.Image]:
     stored = sitk.GetArrayViewFromImage(outline.image)
-    body = find_body(outline)
+    how = settings.normalization
+    body = find_body(outline, how.population if how else Population.BODY)
     voxels, mask = region_grid.resample(outline, settings.resampling, settings.margin_voxels, body.box)
-    if how := settings.normalization:
-        voxels = normalize(voxels, body.spread if how.population is Population.BODY else image_spread(stored), how)
+    if how:
+        voxels = normalize(voxels, image_spread(stored) if how.population is Population.IMAGE else body.spread, how)
     return placed(voxels, mask, np.zeros(3)), mask
 
 
@@ -103,7 +104,7 @@ def _conversion(outline: Outline, settings: FeatureSettings) -> corner_grid.Conv
     pixel_type = np.dtype(np.float32) if settings.frame is Frame.LPS else stored.dtype
     if (how := settings.normalization) is None:
         return lambda voxels: voxels.astype(pixel_type, copy=False)
-    spread = find_body(outline).spread if how.population is Population.BODY else image_spread(stored)
+    spread = image_spread(stored) if how.population is Population.IMAGE else find_body(outline, how.population).spread
     return lambda voxels: normalize(voxels.astype(pixel_type, copy=False), spread, how)
 
 

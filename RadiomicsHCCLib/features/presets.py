@@ -35,7 +35,7 @@ def _at_2_mm(name: str, modality: Modality | None, *selections: Selection) -> Fe
     # Hounsfield units mean the same on every scanner; MR intensities do not.
     if modality is Modality.CT:
         return replace(settings, energy_shift=1000.0)
-    return replace(settings, normalization=Normalization(Population.BODY, scale=100.0), energy_shift=300.0)
+    return replace(settings, normalization=Normalization(Population.BODY_ABOVE_AIR, scale=100.0), energy_shift=300.0)
 
 
 def _pyradiomics_1132(name: str, modality: Modality | None) -> FeatureSettings:
@@ -129,9 +129,12 @@ PRESETS: dict[str, Callable[[str, Modality | None], FeatureSettings]] = {
 
 
 def load_settings(
-    preset_name_or_path: str | Path, modality: Modality | str | None = None, engine: Engine = Engine.BUILTIN
+    preset_name_or_path: str | Path, modality: Modality | str | None = None, engine: Engine | None = Engine.BUILTIN
 ) -> FeatureSettings:
-    """A preset, or a PyRadiomics parameter file, which is refused if `engine` cannot do all that it asks."""
+    """A preset, or a PyRadiomics parameter file, which is refused if `engine` cannot do all that it asks.
+
+    A command without a choice of engine passes None, which means the built-in one.
+    """
     if isinstance(preset_name_or_path, str) and preset_name_or_path in PRESETS:
         if modality is not None and modality.lower() not in list(Modality):
             raise InputError(f"The modality must be mr or ct, not {modality}.")

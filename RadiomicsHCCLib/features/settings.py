@@ -32,7 +32,8 @@ class BinRule(StrEnum):
 
 class Population(StrEnum):
     IMAGE = "image"
-    BODY = "body"
+    BODY = "body"  # found against a background of 0, so an offset moves it; models of release 0.2.0 record this
+    BODY_ABOVE_AIR = "body_above_air"  # found against the image's own air, so neither gain nor offset moves it
 
 
 class Interpolator(StrEnum):

@@ -53,6 +53,7 @@ class Windows:
     settings: FeatureSettings
     radius: int
     threads: int = 1
+    flat_axis: int | None = None  # the axis along which a window is one voxel thick, if it is no cube
 
     @classmethod
     def of(
@@ -119,14 +120,23 @@ class Windows:
             is_binned=is_binned, rule=rule, bin_size=size
         )
         flat = np.ravel_multi_index((centres + self.radius).T, padded.shape)
+        values = padded.ravel()
+        if self.flat_axis is not None:
+            # The cube's voxels in other slices are looked up in a second half that counts as outside the mask.
+            off_plane = self._offsets()[:, self.flat_axis] != 0
+            request = request._replace(image_steps=request.image_steps + values.size * off_plane)
+            values = np.concatenate([values, np.full(values.size, np.nan)])
         out = np.full((len(centres), len(names)), np.nan)
-        run = partial(self._run, padded.ravel(), request, top)
+        run = partial(self._run, values, request, top)
         with announcing_compilation(progress):
             run(flat[:0], out[:0])
         tasks = [slice(start, start + _WINDOWS_A_TASK) for start in range(0, len(flat), _WINDOWS_A_TASK)]
         for count, _ in enumerate(pool.map(lambda rows: run(flat[rows], out[rows]), tasks), start=1):
             progress(count / len(tasks), "Sliding the window")
         return out[:, np.argsort(order)]
+
+    def _offsets(self) -> np.ndarray:
+        return np.argwhere(np.ones((2 * self.radius + 1,) * 3)) - self.radius
 
     def _cube(self) -> Lattice:
         return empty_lattice(np.ones((2 * self.radius + 1,) * 3, bool), max(self.prepared.texture.distances))
@@ -135,10 +145,9 @@ class Windows:
         texture, cube = self.prepared.texture, self._cube()
         matrices = Matrices(self.prepared.inside, self.prepared.spacing_mm, texture)
         touching, distant = steps(matrices.touching, cube), steps(matrices.distant, cube)
-        offsets = np.argwhere(np.ones((2 * self.radius + 1,) * 3)) - self.radius
         features = [split_column(name) for name in names]
         return sliding.Request(
-            image_steps=offsets @ np.array([shape[1] * shape[2], shape[2], 1]),
+            image_steps=self._offsets() @ np.array([shape[1] * shape[2], shape[2], 1]),
             families=np.array([_FAMILIES.index(family) for family, _ in features], np.int64),
             positions=np.array([NAMES[family].index(name) for family, name in features], np.int64),
             is_binned=False,

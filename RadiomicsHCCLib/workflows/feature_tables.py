@@ -12,11 +12,12 @@ from RadiomicsHCCLib.features.extraction import versions
 from RadiomicsHCCLib.features.gain import depends_on_gain
 from RadiomicsHCCLib.features.settings import Frame
 from RadiomicsHCCLib.imaging.masks import Segment, read_segments
+from RadiomicsHCCLib.imaging.placement import DEFAULT_GEOMETRY, has_default_geometry
 from RadiomicsHCCLib.imaging.volumes import read_blank, volume_suffix
 from RadiomicsHCCLib.models.model import Model
-from RadiomicsHCCLib.models.origin import FLAGS, MODALITY, REFUSED, SETTINGS, as_text
+from RadiomicsHCCLib.models.origin import FLAGS, MODALITY, OUTLINE, REFUSED, SETTINGS, as_text
 from RadiomicsHCCLib.progress import Progress, part, silent
-from RadiomicsHCCLib.terms import Modality
+from RadiomicsHCCLib.terms import Modality, OutlineMethod
 from RadiomicsHCCLib.workflows.image_files import read_with_modality
 
 _MOST_LISTED = 200
@@ -76,8 +77,11 @@ def feature_rows(
         MODALITY: modality,
         "diagnostics_engine": engine,
         "diagnostics_versions": versions(engine),
+        OUTLINE: OutlineMethod.DRAWN,
         SETTINGS: as_text(settings),
     }
+    doubts: tuple[str, ...] = (DEFAULT_GEOMETRY,) if has_default_geometry(image) else ()
+    doubts += () if label else left_out
     rows = [FeatureRow(listed[each], each, {}, (), cause, origin) for each, cause in unusable.items()]
     for index, segment in enumerate(segments):
         step = part(progress, index / len(segments), (index + 1) / len(segments))
@@ -89,11 +93,7 @@ def feature_rows(
             continue
         raw = [name for name in result.values if modality is not Modality.CT and depends_on_gain(settings, {name: 1})]
         diagnostics = {**origin, "diagnostics_gain_dependent": _listed(raw)}
-        rows.append(
-            FeatureRow(
-                segment.name, segment.label, result.values, result.flags + (() if label else left_out), "", diagnostics
-            )
-        )
+        rows.append(FeatureRow(segment.name, segment.label, result.values, result.flags + doubts, "", diagnostics))
     rows.sort(key=lambda row: list(listed).index(row.label))
     if all(row.refusal for row in rows):
         first = rows[0]

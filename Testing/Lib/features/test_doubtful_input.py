@@ -89,7 +89,6 @@ def test_a_blank_mr_cannot_be_normalized():
         ("imageType: {Wavelet: {force2D: true}}", "force2D.*--engine pyradiomics"),
         ("setting: {label_channel: 1}", "label_channel.*--engine pyradiomics"),
         ("setting: {binwidth: 10}", "binwidth"),
-        ("voxelSetting: {maskedKernel: false}", "maskedKernel"),
         ("featureClass: {glcm: [Homogeneity1]}", "Homogeneity1"),
         ("featureClass: {haar: }", "haar"),
         ("setting: {binWidth: wide}", "binWidth"),

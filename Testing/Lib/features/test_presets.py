@@ -48,6 +48,8 @@ def cropped(mask):
 def test_orientation_cropping_air_and_gain_move_no_feature(lesion, preset):
     image, mask, modality = lesion
     settings = load_settings(preset, modality)
+    if settings.normalization and image.GetWidth() < 100:
+        image = with_air(image, modality)  # The synthetic images have none, by which to tell a dark voxel from air.
     expected = measure(image, mask, settings).values
     assert len(expected) == COUNTS[preset]
     changes = {
@@ -178,3 +180,28 @@ def test_gain_leaves_whole_numbers_on_an_edge_in_their_bin():
     brighter = like((voxels * 1.37).astype(np.float32), image)
     moved = differences(*(measure(each, image > 0, settings).values for each in (brighter, image)))
     assert all("firstorder" in name for name in moved)
+
+
+def test_neither_offset_nor_z_scoring_moves_a_normalized_feature(lesion):
+    image, mask, _ = lesion
+    voxels, settings = sitk.GetArrayFromImage(image), load_settings("pyradiomics-1132", "mr")
+    expected = measure(image, mask, settings).values
+    changes = {
+        "raised": voxels.astype(np.int16) + 1000,
+        "lowered": voxels.astype(np.int16) - 30000,
+        "z-scored": (voxels - voxels.mean()) / voxels.std(),
+    }
+    for name, changed in changes.items():
+        assert differences(measure(like(changed, image), mask, settings).values, expected, relative=1e-4) == {}, name
+
+
+def test_settings_that_an_old_model_recorded_give_its_values():
+    voxels = np.zeros((30, 30, 30))
+    voxels[5:25, 5:15, 5:25], voxels[5:25, 15:25, 5:25] = 100, 300
+    voxels[10:20, 19:21, 10:20] = 10  # a dark sheet, which with its neighbours was no part of the body
+    recorded = to_json(load_settings("analysis-kit", "mr").only(["original_firstorder_Mean"]))
+    recorded |= {"normalization": {"population": "body", "scale": 100.0, "clip_sd": None}, "resampling": None}
+    image = sitk.GetImageFromArray(voxels)
+    found = measure(image, ball(image, (15, 9, 15), 6), from_json(FeatureSettings, recorded)).values
+    body = np.repeat([100, 300], [18 * 9 * 18, 18 * 9 * 18 - 12 * 4 * 12])
+    assert found["original_firstorder_Mean"] == pytest.approx(100 * (100 - body.mean()) / body.std(ddof=1))

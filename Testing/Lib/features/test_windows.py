@@ -114,3 +114,32 @@ def test_feature_map_gives_pyradiomics_voxel_mode_where_that_does_not_depend_on_
         assert ours == pytest.approx(expected, rel=1e-6, abs=1e-6), path.stem
     assert "radius must be from 1" in refusal(*arguments, "--radius", "0")
     assert "has no feature x" in refusal(*arguments, "--radius", "1", "--features", "x")
+
+
+def test_the_settings_of_pyradiomics_voxel_example_give_its_map(tmp_path, command, refusal):
+    extractor = pytest.importorskip("radiomics.featureextractor")
+    image, mask = random_region(3)
+    for name, volume in (("image", image), ("mask", mask)):
+        sitk.WriteImage(volume, tmp_path / f"{name}.nrrd")
+    text = (
+        "imageType: {Original: {}}\nfeatureClass: {glcm: [JointEntropy]}\n"
+        "setting: {binWidth: 25, force2D: true, label: 1}\n"
+        "voxelSetting: {kernelRadius: 2, maskedKernel: true, initValue: nan, voxelBatch: 10000}"
+    )
+    (parameters := tmp_path / "p.yaml").write_text(text)
+    arguments = ["feature-map", tmp_path / "image.nrrd", tmp_path / "mask.nrrd", "--params", parameters]
+    command(*arguments, "-o", tmp_path / "out")
+    ours = sitk.ReadImage(tmp_path / "out" / "original_glcm_JointEntropy.nrrd")
+    theirs = extractor.RadiomicsFeatureExtractor(str(parameters)).execute(image, mask, voxelBased=True)
+    expected, inside = (
+        sitk.GetArrayFromImage(sitk.Resample(each, ours, sitk.Transform(), sitk.sitkNearestNeighbor))
+        for each in (theirs["original_glcm_JointEntropy"], mask)
+    )
+    found = sitk.GetArrayFromImage(ours)
+    assert np.isnan(found[inside == 0]).all()
+    assert np.isfinite(found[inside != 0]).mean() > 0.99
+    assert found[np.isfinite(found)] == pytest.approx(expected[np.isfinite(found)], abs=1e-5)
+    for unsupported in (text.replace("Kernel: true", "Kernel: false"), text.replace("Original", "Square")):
+        parameters.write_text(unsupported)
+        message = refusal(*arguments, "-o", tmp_path / "other")
+        assert "does not support" in message and "--engine" not in message
