@@ -61,7 +61,7 @@ def ultrasound(scratch):
     for x, y in speckle.liver_with_lesion(True, np.random.default_rng(0))[1]:
         user.clickView("B-mode", (x, y, 0))
     user.wait()
-    user.choose("overlayCombo", "DEA")
+    user.choose("overlayCombo", "Attenuation")
     shoot_as(user, "ultrasound")
     user.leave()
 

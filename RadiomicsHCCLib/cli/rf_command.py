@@ -61,7 +61,7 @@ def stated_job(arguments: argparse.Namespace, path: Path) -> RfJob:
 
 
 def rf(arguments: argparse.Namespace) -> None:
-    """Make B-mode and the DEA, SDSD and OND maps from raw ultrasound; with a region, its features too."""
+    """Make B-mode and maps of DEA, SDSD, OND and attenuation from raw ultrasound; with a region, its features too."""
     points = parse_points(arguments.points) if arguments.points else ()
     job = replace(
         stated_job(arguments, arguments.file),

@@ -1,4 +1,8 @@
-"""B-mode, and DEA, SDSD and OND. The paper's appendix is lost, so the definitions are ours."""
+"""B-mode, the three maps of Dong et al. 2019, and the attenuation.
+
+The paper's appendix is lost, so the definitions of DEA, SDSD and OND are ours. DEA is a loss of energy, which a change
+of echogenicity moves as much as attenuation does. So it is a feature, and has no unit of attenuation.
+"""
 
 import re
 from dataclasses import dataclass
@@ -9,10 +13,14 @@ from scipy import fft, ndimage
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.ultrasound.acquisition import Rf
+from RadiomicsHCCLib.ultrasound.attenuation import log_differences, slopes_db_per_mhz
 
 DYNAMIC_RANGE_DB = 60.0
 USABLE_DB = 12.0
-UNITS = {"dea": "dB/cm/MHz", "sdsd": "dB", "ond": "amplitude²"}
+FEATURE_MAPS = ("dea", "sdsd", "ond")
+ATTENUATION = "attenuation"
+UNITS = {"dea": "arbitrary units", "sdsd": "dB", "ond": "amplitude²", ATTENUATION: "dB/cm/MHz"}
+_SMOOTHED_WIDTHS = 3  # Speckle moves a spectrum's slope far more than its level.
 _QUIETEST = 1e-14  # of the greatest power
 
 
@@ -49,8 +57,8 @@ class Reference:
 
 @dataclass(frozen=True)
 class Maps:
-    values: dict[str, np.ndarray]  # bmode and the three, shaped like the RF
-    measured: slice  # the depths whose gates fit; above and below, DEA and SDSD repeat the nearest
+    values: dict[str, np.ndarray]  # bmode and those of UNITS, shaped like the RF
+    measured: slice  # the depths whose gates fit; beyond, DEA and SDSD repeat the nearest, and attenuation is NaN
     wavelength_mm: float
 
 
@@ -72,14 +80,16 @@ def parameter_maps(rf: Rf, settings: MapSettings, reference: Reference | None = 
     values = {name: np.empty(rf.samples.shape, np.float32) for name in ("bmode", *UNITS)}
     for frame in range(len(rf.samples)):
         lines = rf.as_received(frame)
-        loss, centre_mhz, difference = gates.compare(gates.averaged(gates.spectra(lines)))
+        spectra = gates.spectra(lines)
+        loss, centre_mhz, difference = gates.compare(gates.averaged(spectra))
         omega = gates.omega(lines)
         if known:
             loss, difference, omega = loss - known.loss, difference - known.difference, omega / known.omega
         values["bmode"][frame], values["ond"][frame] = b_mode(rf, frame), omega
         values["dea"][frame] = gates.on_every_sample(loss / (gates.round_trip_cm * centre_mhz))
+        values[ATTENUATION][frame] = gates.attenuation(spectra, known.log_differences if known else 0.0)
         values["sdsd"][frame] = gates.on_every_sample(difference.std(axis=-1))
-    return Maps(values, slice(int(gates.middles[0]), int(gates.middles[-1]) + 1), gates.wavelength_mm)
+    return Maps(values, gates.measured, gates.wavelength_mm)
 
 
 @dataclass(frozen=True)
@@ -89,6 +99,7 @@ class _Known:
     loss: np.ndarray
     difference: np.ndarray
     omega: np.ndarray
+    log_differences: np.ndarray
 
 
 class _Gates:
@@ -111,6 +122,7 @@ class _Gates:
                 f"separation must fit into the lines' {samples * rf.sample_mm:.1f} mm. Change the window sizes."
             )
         self.middles = (self.length - 1) / 2 + self._hop * (np.arange(pairs) + self._apart / 2)
+        self.measured = slice(int(self.middles[0]), int(self.middles[-1]) + 1)
         self.round_trip_cm = 2 * self._apart * self._hop * rf.sample_mm / 10
         self.frequencies_mhz = fft.rfftfreq(fft.next_fast_len(self.length, real=True), 1 / sampling_mhz)
         self.band, self._passed = _around_peak(_typical(self.spectra(middle)), USABLE_DB, 2.5 * USABLE_DB)
@@ -132,6 +144,17 @@ class _Gates:
         levels, above, below = 10 * np.log10(spectra[..., self.band]), slice(-self._apart), slice(self._apart, None)
         loss = 10 * np.log10(energy[:, above] / energy[:, below])
         return loss, (centre_mhz[:, above] + centre_mhz[:, below]) / 2, levels[:, above] - levels[:, below]
+
+    def log_differences(self, spectra: np.ndarray) -> np.ndarray:
+        return log_differences(spectra, self.band, self._apart)
+
+    def attenuation(self, spectra: np.ndarray, scanners_own: np.ndarray | float) -> np.ndarray:
+        """In dB/cm/MHz on every sample, and NaN where it cannot be measured."""
+        differences, lines = self.log_differences(spectra) - scanners_own, _SMOOTHED_WIDTHS * self._lines
+        slopes = slopes_db_per_mhz(differences, spectra, self.frequencies_mhz, self.band, self._apart, lines)
+        values = self.on_every_sample(slopes / self.round_trip_cm)
+        values[:, : self.measured.start] = values[:, self.measured.stop :] = np.nan
+        return values
 
     def omega(self, lines: np.ndarray) -> np.ndarray:
         return np.maximum(
@@ -156,10 +179,12 @@ class _Gates:
         loss, centre_mhz, difference = self.compare(spectra[None])
         its_own = reference.attenuation * self.round_trip_cm
         omega = np.mean([self.omega(other.as_received(frame)).mean(axis=0) for frame in frames], axis=0)
+        by_frame = [self.log_differences(self.spectra(other.as_received(frame))).mean(axis=0) for frame in frames]
         return _Known(
             loss - its_own * centre_mhz,
             difference - its_own * self.frequencies_mhz[self.band],
             np.maximum(omega, _QUIETEST * omega.max()),
+            np.mean(by_frame, axis=0) - its_own * self.frequencies_mhz[self.band],
         )
 
 

@@ -15,7 +15,7 @@ from RadiomicsHCCLib.models.channels import Channel, Region
 from RadiomicsHCCLib.models.origin import as_text
 from RadiomicsHCCLib.models.prediction import Scan
 from RadiomicsHCCLib.ultrasound.acquisition import Rf
-from RadiomicsHCCLib.ultrasound.parameter_maps import UNITS, Maps, MapSettings
+from RadiomicsHCCLib.ultrasound.parameter_maps import FEATURE_MAPS, Maps, MapSettings
 
 GREYSCALE = "greyscale"
 
@@ -32,7 +32,7 @@ class Method:
     def channels(self) -> tuple[Channel, ...]:
         region = Region.PICTURE if self.with_picture else Region.RF
         return (
-            *(Channel(name, None, Region.RF, as_text(self)) for name in UNITS),
+            *(Channel(name, None, Region.RF, as_text(self)) for name in FEATURE_MAPS),
             Channel(GREYSCALE, None, region, as_text(self)),
         )
 

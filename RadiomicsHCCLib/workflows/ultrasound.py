@@ -23,7 +23,9 @@ from RadiomicsHCCLib.storage import from_json
 from RadiomicsHCCLib.tables import write_records
 from RadiomicsHCCLib.ultrasound.acquisition import Rf
 from RadiomicsHCCLib.ultrasound.parameter_maps import (
+    ATTENUATION,
     DYNAMIC_RANGE_DB,
+    FEATURE_MAPS,
     UNITS,
     Maps,
     MapSettings,
@@ -34,11 +36,12 @@ from RadiomicsHCCLib.ultrasound.readers import RfSource, read_rf
 from RadiomicsHCCLib.ultrasound.scan_conversion import Geometry, outline_through
 from RadiomicsHCCLib.workflows import rf_features
 from RadiomicsHCCLib.workflows.extracting.jobs import Measured
+from RadiomicsHCCLib.workflows.overwriting import refuse_overwriting
 from RadiomicsHCCLib.workflows.predicting import clinical_inputs
 from RadiomicsHCCLib.workflows.rf_features import Method
 
 PRESET = "ultrasound-350"
-FILES = ("bmode.nrrd", "dea.nrrd", "sdsd.nrrd", "ond.nrrd", "picture.nrrd", "region.nrrd", "features.csv")
+FILES = ("bmode.nrrd", *(f"{name}.nrrd" for name in UNITS), "picture.nrrd", "region.nrrd", "features.csv")
 OUTSIDE = -1e9
 """What an overlay holds beyond the scanned area."""
 
@@ -141,10 +144,8 @@ def _area_mm2(rf: Rf, inside: np.ndarray) -> float:
 
 def write_results(job: RfJob, folder: Path, progress: Progress = silent) -> list[str]:
     """The maps; the picture, if the probe's shape is known; and with a region, its features. Returns notes."""
-    inputs = {path.resolve() for path in (job.source.path, job.mask, job.reference, *(job.picture or ())) if path}
     outputs = {name: folder / name for name in FILES if name != "region.nrrd" or not job.mask}
-    if clash := [path for path in outputs.values() if path.resolve() in inputs]:
-        raise InputError(f"{clash[0]} is also an input, and would be overwritten. Choose another folder.")
+    refuse_overwriting(outputs.values(), [job.source.path, job.mask, job.reference, *(job.picture or ())])
     progress(0, "Making the maps")
     opened, is_rerun = _Opened(job), outputs["bmode.nrrd"].exists()
     rf, maps, rows = opened.rf, opened.maps, opened.rows() if opened.regions else []
@@ -160,7 +161,18 @@ def write_results(job: RfJob, folder: Path, progress: Progress = silent) -> list
             write_records(path, rows)
         elif is_rerun and name != "region.nrrd":  # an earlier run's would not fit these maps
             path.unlink(missing_ok=True)
-    return [*opened.notes(), *(f"{row['segment']}: {row[FLAGS]}" for row in rows if row[FLAGS])]
+    return [
+        *opened.notes(),
+        *(f"{name}: {_attenuation_in(maps, inside)}" for name, inside in opened.regions.items()),
+        *(f"{row['segment']}: {row[FLAGS]}" for row in rows if row[FLAGS]),
+    ]
+
+
+def _attenuation_in(maps: Maps, inside: np.ndarray) -> str:
+    values = maps.values[ATTENUATION][inside]
+    if np.isnan(values).mean() > 0.5:
+        return "Attenuation cannot be measured: the echoes are too weak, or too near an end of the lines."
+    return f"Attenuation {np.nanmean(values):.2f} {UNITS[ATTENUATION]}."
 
 
 def write_sample(folder: Path, progress: Progress = silent) -> Path:
@@ -202,15 +214,24 @@ def view(job: RfJob, progress: Progress = silent) -> View:
     shown = values | {"ond": 10 * np.log10(np.maximum(values["ond"], 1e-12 * values["ond"].max()))}
     units = UNITS | {"ond": "dB, against the phantom" if job.reference else "dB"}
     overlays = {
-        name: Overlay(geometry.picture(shown[name], OUTSIDE), *_range(shown[name]), unit)
+        name: Overlay(_overlay_picture(geometry, shown[name]), *_range(shown[name]), unit)
         for name, unit in units.items()
     }
     described = replace(opened.rf, samples=opened.rf.samples[:, :0], grid=None)
     return View(geometry.picture(values["bmode"], -DYNAMIC_RANGE_DB), overlays, described, opened.notes())
 
 
+def _overlay_picture(geometry: Geometry, values: np.ndarray) -> sitk.Image:
+    """What could not be measured is as clear as what was not scanned."""
+    picture = geometry.picture(np.nan_to_num(values), OUTSIDE)
+    if np.isnan(values).any():
+        picture[geometry.picture(np.isnan(values), 0) > 1e-3] = OUTSIDE
+    return picture
+
+
 def _range(values: np.ndarray) -> tuple[float, float]:
-    low, high = np.quantile(values[:, ::8], (0.02, 0.98)).tolist()
+    known = values[:, ::8][~np.isnan(values[:, ::8])]
+    low, high = np.quantile(known, (0.02, 0.98)).tolist() if known.size else (0.0, 1.0)
     return low, max(high, low + 1e-6)
 
 
@@ -225,10 +246,13 @@ def describe_region(job: RfJob, progress: Progress = silent) -> str:
         return str(error)
     units = UNITS | ({"ond": "× the phantom's"} if job.reference else {})
     means = "; ".join(
-        f"{name.upper()} {opened.maps.values[name][inside].mean():.3g} {unit}" for name, unit in units.items()
+        f"{name.upper()} {opened.maps.values[name][inside].mean():.3g} {units[name]}" for name in FEATURE_MAPS
     )
     size = f"{_area_mm2(opened.rf, inside):.0f} mm² on {inside.any(axis=2).sum()} lines"
-    return " ".join((f"{size}. Means: {means}.", *rf_features.region_flags(opened.rf, opened.maps, inside)))
+    flags = rf_features.region_flags(opened.rf, opened.maps, inside)
+    return " ".join(
+        (f"{size}.", _attenuation_in(opened.maps, inside), f"Means of the features' maps: {means}.", *flags)
+    )
 
 
 def why_not_for_rf(model: Model) -> str | None:

@@ -42,11 +42,13 @@ def test_it_asks_for_what_the_file_lacks_and_carries_a_region_to_the_lines(user,
     user.choose("overlayCombo", "DEA")
     composite = user.view("B-mode").logic.GetSliceCompositeNode()
     assert slicer.mrmlScene.GetNodeByID(composite.GetForegroundVolumeID()).GetName() == "DEA"
-    assert user.reads("unitLabel") == "DEA in dB/cm/MHz" and user.sees("legendPicture")
+    assert user.reads("unitLabel") == "DEA in arbitrary units" and user.sees("legendPicture")
+    user.choose("overlayCombo", "Attenuation")
+    assert user.reads("unitLabel") == "Attenuation in dB/cm/MHz"
 
     place(user, "pointsButton", FOUR)
     assert area_mm2(user) == pytest.approx(np.pi * 8 * 10, rel=0.03)
-    assert float(re.search(r"DEA (\S+)", user.reads("regionLabel"))[1]) == pytest.approx(0.6, rel=0.15)
+    assert float(re.search(r"Attenuation (\S+)", user.reads("regionLabel"))[1]) == pytest.approx(0.6, rel=0.15)
     user.drag("B-mode", (0, 50, 0), (0, 60, 0))
     assert area_mm2(user) == pytest.approx(np.pi * 8 * 15, rel=0.03)
     user.click("windowsFold")

@@ -12,7 +12,7 @@ from RadiomicsHCCLib.models.prediction import Prediction
 from RadiomicsHCCLib.reports import heat_pictures, pictures
 from RadiomicsHCCLib.terms import RESEARCH_USE
 from RadiomicsHCCLib.ultrasound.acquisition import MissingValueError
-from RadiomicsHCCLib.ultrasound.parameter_maps import UNITS
+from RadiomicsHCCLib.ultrasound.parameter_maps import FEATURE_MAPS, UNITS
 from RadiomicsHCCLib.ultrasound.readers import SUFFIXES
 from RadiomicsHCCLib.workflows import ultrasound
 from RadiomicsHCCLib.workflows.packages import Need
@@ -48,7 +48,11 @@ class UltrasoundPanel(Form):
         self._result: tuple[object, Prediction] | None = None  # with all that it rests on
         ui.noticeLabel.text = RESEARCH_USE
         ui.statusHolder.layout().addWidget(session.status.widget)
-        controls.fillCombo(ui.overlayCombo, [name.upper() if name else "None" for name in _OVERLAYS], 0)
+        controls.fillCombo(
+            ui.overlayCombo,
+            [name.upper() if name in FEATURE_MAPS else (name or "none").capitalize() for name in _OVERLAYS],
+            0,
+        )
         self.onClick(ui.openButton, self._onOpen, "Open")
         self.onClick(ui.sampleButton, self._onSample, "RadiomicsHCCUltrasound")
         self.onClick(ui.referenceButton, self._onReference)

@@ -9,8 +9,10 @@ from RadiomicsHCCLib.phantom import speckle
 from RadiomicsHCCLib.tables import read_table
 from RadiomicsHCCLib.ultrasound.acquisition import Acquisition, Rf
 from RadiomicsHCCLib.ultrasound.parameter_maps import Length, MapSettings, Reference, parameter_maps
+from RadiomicsHCCLib.ultrasound.readers import RfSource
 from RadiomicsHCCLib.ultrasound.scan_conversion import Geometry, outline_through
 from RadiomicsHCCLib.workflows.study_demo import run_study_demo
+from RadiomicsHCCLib.workflows.ultrasound import RfJob, write_results
 from Testing.Lib.ultrasound.rf_files import STATED, echoes, write
 
 
@@ -20,11 +22,56 @@ def scan(lines, **more):
 
 def mean_of(name, rf, reference=None, settings=None):
     maps = parameter_maps(rf, settings or MapSettings(), reference)
-    return maps.values[name][0][:, maps.measured].mean()
+    return np.nanmean(maps.values[name][0][:, maps.measured])
+
+
+def across_a_lesion(name, amplitude, seed=0):
+    """A map's means at the top, middle and bottom of a lesion that attenuates as its liver does, 0.5 dB/cm/MHz."""
+    strength = np.ones((112, 2304))
+    strength[6:106, 900:1500] = amplitude
+    rf = speckle.simulate(np.full(strength.shape, 0.5), speckle.CURVED_PROBE, np.random.default_rng(seed), strength)
+    values = parameter_maps(rf, MapSettings()).values[name][0][16:96]
+    return [values[:, depths].mean() for depths in (slice(820, 980), slice(1000, 1400), slice(1420, 1580))]
+
+
+@pytest.mark.parametrize("amplitude", [0.1, 0.5, 3])
+def test_attenuation_does_not_depend_on_echogenicity(amplitude):
+    found = across_a_lesion("attenuation", amplitude)
+    assert found == pytest.approx([0.5] * 3, abs=0.1)
+    assert found == pytest.approx(across_a_lesion("attenuation", 1), abs=0.03)
+
+
+@pytest.mark.parametrize("truth", [0.3, 1.0])
+def test_attenuation_is_the_truth_whatever_gain_was_applied(truth):
+    lines = echoes(truth) * 10 ** (0.3 * 0.0385 * np.arange(2048) / 20)
+    assert mean_of("attenuation", scan(lines)) == pytest.approx(truth, abs=0.05)
+    assert mean_of("attenuation", scan(lines), Reference(scan(echoes(0.5, seed=1)), 0.5)) == pytest.approx(
+        truth, abs=0.05
+    )
+
+
+def test_attenuation_is_withheld_where_noise_would_lower_it():
+    lines = echoes(0.7, lines=128)
+    lines += np.random.default_rng(1).normal(size=lines.shape) * lines[:, :200].std() / 30
+    values = parameter_maps(scan(lines), MapSettings()).values["attenuation"][0]
+    assert np.isnan(values[:, 1500:]).all()
+    assert np.nanmean(values) == pytest.approx(0.7, abs=0.07)
+
+
+def test_saved_results_give_a_regions_attenuation_and_no_attenuation_features(tmp_path):
+    strength = np.ones((112, 2304))
+    strength[:, 1100:1700] = 0.4
+    rf = speckle.simulate(np.full(strength.shape, 0.5), speckle.CURVED_PROBE, np.random.default_rng(0), strength)
+    speckle.save(rf, tmp_path / "rf.npz")
+    job = RfJob(RfSource(tmp_path / "rf.npz"), points=((-20, 40), (0, 33), (20, 40), (0, 47)))
+    (said,) = [note for note in write_results(job, tmp_path / "out") if "dB/cm/MHz" in note]
+    assert float(said.removeprefix("Region: Attenuation ").split()[0]) == pytest.approx(0.5, abs=0.1)
+    assert (tmp_path / "out" / "attenuation.nrrd").is_file()
+    assert pd.read_csv(tmp_path / "out" / "features.csv").filter(like="attenuation").empty
 
 
 @pytest.mark.parametrize("truth", [0.3, 0.5, 0.7, 1.0])
-def test_dea_is_the_attenuation(truth):
+def test_dea_in_uniform_tissue_is_the_loss_of_energy_over_path_and_frequency(truth):
     assert mean_of("dea", scan(echoes(truth))) == pytest.approx(truth, rel=0.15)
     simulated = speckle.simulate(np.full((64, 2048), truth), speckle.CURVED_PROBE, np.random.default_rng(0))
     in_mm = MapSettings(Length.parse("3mm"), Length.parse("6mm"), Length.parse("10mm"))
