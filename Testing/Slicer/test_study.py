@@ -1,6 +1,7 @@
 """A small synthetic reader study, from exports to the comparison, by clicks in HCC Study and the HCC Reader."""
 
 import json
+import shutil
 
 import pandas as pd
 import pytest
@@ -185,6 +186,8 @@ def test_a_whole_study(user, tmp_path):
     user.switchTo(MODULE)
     user.click("leaveButton")
     user.open(study.case_folder("P002"))
+    assert "does not read in this study" in user.message
+    user.open(shutil.copytree(study.case_folder("P002"), tmp_path / "copy"))
     user.click("newButton")
     user.drawCaliper("portal", *caliper())
     user.click("acceptButton")

@@ -86,7 +86,7 @@ class CohortTab(StudyTab):
         self._previewed, self._offered = previewed, [each for each in offered if not each.barred]
         self.ui.columnList.clear()
         for each in self._offered:
-            item = qt.QListWidgetItem(f"{each}\n{'; '.join(each.examples)}")
+            item = qt.QListWidgetItem(f"{each.name}: {'; '.join(each.examples) or 'empty'}")
             item.setCheckState(qt.Qt.Unchecked)
             self.ui.columnList.addItem(item)
         controls.showText(self.ui.barredLabel, "\n".join(f"{each}." for each in offered if each.barred))

@@ -24,7 +24,7 @@ from RadiomicsHCCLib.workflows.extracting import looking_back, patients
 from RadiomicsHCCLib.workflows.extracting.case_jobs import CaseJob, Plan
 from RadiomicsHCCLib.workflows.extracting.image_list import file_job, listed_path, named_files
 from RadiomicsHCCLib.workflows.extracting.jobs import Done, Job, Record, run_jobs
-from RadiomicsHCCLib.workflows.extracting.labels import Labels, with_values
+from RadiomicsHCCLib.workflows.extracting.labels import Labels, portable, with_values
 from RadiomicsHCCLib.workflows.extracting.rf_list import rf_job
 from RadiomicsHCCLib.workflows.overwriting import refuse_overwriting
 from RadiomicsHCCLib.workflows.ultrasound import RfJob
@@ -238,7 +238,9 @@ def _listed(order: Extraction) -> list[Item]:
             raise row.error(empty[0], "a path is needed")
         job = rf_job(table, row, order.rf, located) if is_rf else file_job(table, row, settings, order.modality)
         carried: Record = {
-            name: cell for name, cell in zip(map(str.strip, table.header), row.cells, strict=True) if name
+            name: portable(row, name, cell)
+            for name, cell in zip(map(str.strip, table.header), row.cells, strict=True)
+            if name
         }
         items.append(Item(f"line {row.line} ({row.text('Image')})", job, carried))
     # A table is never a scan's sidecar, though its name may begin like one.

@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 
 from RadiomicsHCCLib.models.origin import OUTLINE
 from RadiomicsHCCLib.tables import Row, Table
-from RadiomicsHCCLib.tables.columns import spelling
+from RadiomicsHCCLib.tables.rows import NUMBER
 from RadiomicsHCCLib.terms import Modality, OutlineMethod
 from RadiomicsHCCLib.workflows import feature_tables
 from RadiomicsHCCLib.workflows.extracting.jobs import Measured
@@ -34,8 +34,7 @@ class FileJob:
 
 def file_job(table: Table, row: Row, settings: str | Path, modality: Modality | None) -> FileJob:
     # As in PyRadiomics, a column spelt just so holds the mask's label. `label` is more often the outcome.
-    number = spelling(row.text("Label"))  # pandas writes 2.0 where the column has a gap
-    label = int(number) if table.column("Label") == "Label" and number.isdecimal() else None
+    label = _label(table, row) if table.column("Label") == "Label" else None
     if label == 0:
         raise row.error(
             "Label", "that column names the mask's label, which cannot be 0. If it is the outcome, rename it"
@@ -50,6 +49,15 @@ def file_job(table: Table, row: Row, settings: str | Path, modality: Modality | 
         Modality(stated) if stated else modality,
         label,
     )
+
+
+def _label(table: Table, row: Row) -> int | None:
+    """A column of words, such as HCC and cyst, is the outcome under that name."""
+    if not any(NUMBER.fullmatch(each.text("Label")) for each in table.rows) or (number := row.number("Label")) is None:
+        return None
+    if not number.is_integer() or number < 0:
+        raise row.error("Label", "that column names the mask's label, a whole number. If it is the outcome, rename it")
+    return int(number)
 
 
 def named_files(table: Table) -> Iterator[Path]:

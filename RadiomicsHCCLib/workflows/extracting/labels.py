@@ -37,6 +37,19 @@ def matchable(identifier: object) -> str:
     return without_zeros(spelling(str(identifier)))
 
 
+def portable(row: Row, column: str, text: str) -> str:
+    """A cell for another table, where 1.250 and 1,250 could not be told by this table's decimal mark."""
+    if not re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", text.strip()):
+        return text
+    try:
+        row.layout.number(text.strip())
+    except ValueError as cause:
+        if "." in text:  # among the features' decimal points it would pass for one
+            raise row.error(column, str(cause)) from cause
+        return text
+    return text.replace(",", ".")
+
+
 def read_identified(path: Path, identifier: str | None) -> tuple[Table, str]:
     """The table, and its column of identifiers."""
     errors = []
@@ -76,6 +89,10 @@ class Labels:
         self._of_a_lesion = [
             each for each in self.columns if key(each) not in stated and not is_about_the_patient(each)
         ]
+        self._values = {
+            row.line: {column: portable(row, column, row.text(column)) for column in self.columns}
+            for row in self.table.rows
+        }
         self._lesions: dict[int, list[str]] = {}  # by line, the case of each lesion that it fits
 
     def require_one_patient_a_row(self, aliases: Mapping[str, Sequence[str]], patients: Mapping[str, str]) -> None:
@@ -114,7 +131,7 @@ class Labels:
             return None
         self._used.add(match.line)
         withheld = self._of_a_lesion if len(self._lesions.get(match.line, ())) > 1 else ()
-        return {column: match.text(column) for column in self.columns if column not in withheld}
+        return {column: text for column, text in self._values[match.line].items() if column not in withheld}
 
     def _match(self, names: Iterable[str], row: dict[str, object]) -> Row | None:
         within = [matchable(row.get(each, "")) for each in self._within]

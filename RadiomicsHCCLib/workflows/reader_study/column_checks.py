@@ -71,9 +71,9 @@ def _in_words(cells: list[Cell], identifiers: Identifiers) -> str | None:
 
 def _in_numbers(cells: list[Cell]) -> str | None:
     """A measurement may look like a date or an identifier by chance, but not in most rows."""
-    if _is_most(text in _birth_years(entry) for text, entry in cells):
+    if _is_most(len(text) == 4 and text in _birth_years(entry) for text, entry in cells):
         return "it holds years of birth"
-    if _is_most(bool(_COMPACT_DATE.fullmatch(text)) or matchable(text) in _own_dates(entry) for text, entry in cells):
+    if _is_most(_is_date(text, entry) for text, entry in cells):
         return "it holds dates"
     if cells and all(_DAY_NUMBER.fullmatch(text) for text, _ in cells):
         return "it may hold dates, as a spreadsheet's day numbers"
@@ -108,14 +108,16 @@ def _birth_years(entry: Entry) -> set[str]:
     return set(map(str, stated | reckoned))
 
 
-def _own_dates(entry: Entry) -> set[str]:
-    """The patient's true dates, as the numbers that they become without separators or in a spreadsheet."""
+def _is_date(text: str, entry: Entry) -> bool:
+    """Any date year first, or a true date of this patient without its separators or as a spreadsheet's day number."""
+    if len(text) < 4 or not text.isdecimal():
+        return False
     dates = [*(patient.birth_date for patient in entry.patients), *(exam.date for exam in entry.case.exams)]
     forms = ("%d%m%Y", "%m%d%Y", "%y%m%d", "%d%m%y", "%m%d%y", "%Y%m")
-    return {
-        matchable(text)
+    return bool(_COMPACT_DATE.fullmatch(text)) or matchable(text) in {
+        matchable(spelt)
         for day in filter(None, dates)
-        for text in (*map(day.strftime, forms), (day - datetime.date(1899, 12, 30)).days)
+        for spelt in (*map(day.strftime, forms), (day - datetime.date(1899, 12, 30)).days)
     }
 
 

@@ -85,8 +85,9 @@ class _Matched:
         found = self.cells(column, cells(self.table, column))
         barred, values = why_barred(column, found, self._identifiers), Counter(text for text, _ in found if text)
         kind = "number(s)" if values and is_numeric(self.table, column) and not is_yes_no(list(values)) else "value(s)"
-        examples = () if barred else tuple(text for text, _ in values.most_common(_EXAMPLES))
-        return Offered(column, f"{values.total()} {kind}, {len(values)} different", examples, barred)
+        commonest = [text for text, _ in values.most_common()]
+        examples = (*commonest[:_EXAMPLES], "…") if len(commonest) > _EXAMPLES else tuple(commonest)
+        return Offered(column, f"{values.total()} {kind}, {len(values)} different", () if barred else examples, barred)
 
 
 def preview(

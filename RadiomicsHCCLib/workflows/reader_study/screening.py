@@ -77,6 +77,8 @@ def for_export(reading: Reading) -> Reading:
 def refuse_identifiers(before: Reading, after: Reading) -> None:
     """Raise InputError if an edit of a study's read has typed a name, an identifier or a true date into it."""
     new = set(typed_texts(to_json(after.read))) - set(typed_texts(to_json(before.read)))
+    if [exam.date for exam in before.case.exams] != [exam.date for exam in after.case.exams] and study_of(after.folder):
+        raise InputError("A study's dates are shifted, so that they identify nobody, and cannot be set.")
     if new and (study := study_of(after.folder)):
         identifiers = identifiers_of(key_at_hand(study))
         dates = [exam.date for exam in after.case.exams if exam.date]

@@ -155,6 +155,7 @@ def test_a_typed_identifier_is_refused_and_not_repeated(build, refusal):
         (*turn, "pathology=HCC, specimen 0073100"),
     ):
         assert "was not saved" in (said := refusal(*run)) and "uillfeather" not in said and "73100" not in said
+    assert "dates are shifted" in refusal("read", study.case_folder(case), "--date", "2024-06-12")
     assert "quillfeather" not in everything_in(study.folder) and str(study.folder.parent / "key") not in everything_in(
         study.folder
     )

@@ -9,8 +9,9 @@ from RadiomicsHCCLib.ultrasound.readers import RfSource
 from RadiomicsHCCLib.workflows.extracting.jobs import Measured, run_job
 from RadiomicsHCCLib.workflows.ultrasound import RfJob
 
-NRRD = "NRRD0004\ntype: uint8\ndimension: 3\nsizes: 6 6 4\nspacings: 1 1 1\nencoding: raw\n"
-META = "ObjectType = Image\nNDims = 3\nDimSize = 6 6 4\nElementType = MET_UCHAR\n"
+SPACE = "space: left-posterior-superior\nspace directions: (1,0,0) (0,1,0) (0,0,1)\nspace origin: (0,0,0)\n"
+NRRD = f"NRRD0004\ntype: uint8\ndimension: 3\nsizes: 6 6 4\n{SPACE}encoding: raw\n"
+META = "ObjectType = Image\nNDims = 3\nDimSize = 6 6 4\nElementSpacing = 1 1 1\nElementType = MET_UCHAR\n"
 SLICES = [f"data/s{index:02d}.raw" for index in range(4)]
 LISTED = "".join(f"{name}\n" for name in SLICES)
 HEADERS = {

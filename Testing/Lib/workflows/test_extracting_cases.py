@@ -11,6 +11,7 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.cases.reading import open_reading, save
 from RadiomicsHCCLib.criteria.answers import Aphe, BenignCall, Cirrhosis, Status
+from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.phantom.dicom import Identity
 from RadiomicsHCCLib.workflows import editing, outlining
 from RadiomicsHCCLib.workflows.extracting import cohorts, looking_back, patients
@@ -161,6 +162,17 @@ def test_one_label_is_not_taken_for_several_lesions(joined, recipe):
     assert table["mvi"].tolist() == ["", "", "no"]
     assert table["AFP (ng/mL)"].tolist() == ["400", "400", "7"] and table["Sex"].tolist() == ["F", "F", "M"]
     assert "2 lesions of a" in notes and "mvi" in notes and "AFP" not in notes and "of b" not in notes
+
+
+def test_a_number_keeps_the_meaning_that_it_had_in_its_own_table(joined):
+    assert joined("case;afp;alt\na;1,250;3,5\nb;7;4\n")[0]["afp"].tolist() == ["1.250", "1.250", "7"]
+    with pytest.raises(InputError, match=r"line 2: afp is '1\.250', but the table has decimal commas"):
+        joined("case;afp;alt\na;1.250;3,5\nb;7;4\n")
+
+
+def test_a_label_that_is_no_number_among_numbers_does_not_mean_every_segment(tmp_path, refusal):
+    (tmp_path / "list.csv").write_text("Image,Mask,Label\na.nrrd,b.nrrd,2\na.nrrd,b.nrrd,#REF!\n", encoding="utf-8")
+    assert "line 3: Label" in refusal("extract", tmp_path / "list.csv", "-o", tmp_path / "out.csv")
 
 
 def test_a_lesions_own_row_gives_its_label_in_either_order(joined):
