@@ -3,6 +3,7 @@
 import datetime
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
@@ -64,11 +65,18 @@ class Identifiers:
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
         self._words: dict[str, set[str]] = {}  # each word of a name, with the pseudonyms of those who bear it
         self._wholes: dict[str, Kind] = {}  # codes, and names of two words, without spaces or marks
-        for entry in entries:
-            for name in {*entry.identifiers, *(patient.name for patient in entry.patients)}:
-                self._add(name, entry.pseudonym)
+        names = [
+            (name, entry.pseudonym, name in entry.identifiers)
+            for entry in entries
+            for name in {*entry.identifiers, *(patient.name for patient in entry.patients)}
+        ]
+        numbered = {(_stem(name), pseudonym) for name, pseudonym, _ in names if _stem(name)}
+        counts = Counter(stem for stem, _ in numbered)
+        for name, pseudonym, is_label in names:
+            self._add(name, pseudonym, is_label, in_a_series=counts[_stem(name)] > 1)
 
-    def _add(self, name: str, pseudonym: str) -> None:
+    def _add(self, name: str, pseudonym: str, is_label: bool, in_a_series: bool) -> None:
+        """A label is an ID or a folder's name, which may hold a diagnosis. A series is Cholangio_1, Cholangio_2, …"""
         if re.fullmatch(r"P\d{3}", name):  # it could not be told from a pseudonym
             return
         for tokens in zip(*(_spellings(each) for each in _TOKEN.findall(_composed(name))), strict=True):
@@ -76,12 +84,11 @@ class Identifiers:
             codes = ["".join(tokens), *filter(str.isdecimal, tokens)] if is_code else []
             for code in filter(lambda code: len(code) >= _SHORTEST_CODE, codes):
                 self._wholes |= dict.fromkeys({code, code.lstrip("0").rjust(_SHORTEST_CODE - 1, "0")}, Kind.NUMBER)
-            # The letters of a code such as HCC_002 or TCGA-DD-A4NJ name nobody.
-            words = [
-                word
-                for word in tokens
-                if word.isalpha() and not _NO_NAME.fullmatch(word) and not (is_code and _is_part_of_a_code(word))
-            ]
+            words = [word for word in tokens if word.isalpha() and not _NO_NAME.fullmatch(word) and not in_a_series]
+            if is_code or is_label:
+                words = [word for word in words if not is_ordinary(word)]
+            if is_code:  # the letters of TCGA-DD-A4NJ name nobody
+                words = [word for word in words if len(word) > 4 or _WITHOUT_SPACES.fullmatch(word)]
             for word in words:
                 self._words.setdefault(word, set()).add(pseudonym)
             for first, second in pairwise([*words, *words[:1]] if len(words) > 1 else ()):
@@ -113,7 +120,8 @@ class Identifiers:
                 if self._is_name(token[0], spelt[at], case):
                     yield Found(*token.span(), Kind.NAME)
                 for end in range(at, min(at + _MOST_TOKENS, len(tokens))):
-                    if kind := self._wholes.get("".join(spelt[at : end + 1])):
+                    is_size = spelt[end + 1 : end + 2] in (("mm",), ("cm",))  # "HCC 12 mm" is not the patient HCC_12
+                    if not is_size and (kind := self._wholes.get("".join(spelt[at : end + 1]))):
                         yield Found(token.start(), tokens[end].end(), kind)
         for run in _WITHOUT_SPACES.finditer(text):
             for start in range(run.start(), run.end()):
@@ -134,8 +142,10 @@ def is_plainly_harmless(text: str) -> bool:
     return all(is_ordinary(each.casefold()) for each in _TOKEN.findall(_EPONYMS.sub("", text)))
 
 
-def _is_part_of_a_code(word: str) -> bool:
-    return is_ordinary(word) or (len(word) <= 4 and not _WITHOUT_SPACES.fullmatch(word))
+def _stem(name: str) -> str:
+    """The word of a name that is one word and a number."""
+    found = re.fullmatch(r"([^\W\d_]+)[-_ ]?\d+\^*", name)
+    return found[1].casefold() if found else ""
 
 
 def _is_true_date(found: re.Match[str], allowed: Collection[datetime.date]) -> bool:

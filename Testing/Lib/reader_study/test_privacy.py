@@ -100,6 +100,16 @@ def test_a_chosen_column_is_checked_against_the_key(texts, cause):
     assert barred == (cause and f"it holds {cause}")
 
 
+def test_a_diagnosis_enters_though_patients_and_folders_are_called_by_it():
+    called = [("HCC_12", ""), ("Cholangio_1", ""), ("Cholangio_2", ""), ("", "Hemangioma Okonkwo")]
+    key = [entry(number, "", name, folder=folder) for number, (name, folder) in enumerate(called, start=1)]
+    assert (
+        why_barred("dx", zip(("HCC 12 mm", "Cholangio", "Cholangio", "Hemangioma"), key, strict=True), Identifiers(key))
+        is None
+    )
+    assert Identifiers(key).without("as cholangio 2 and Okonkwo", "P001") == "as [removed] and [removed]"
+
+
 @pytest.mark.parametrize(
     ("column", "texts", "kept"),
     [
