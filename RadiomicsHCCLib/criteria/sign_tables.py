@@ -49,6 +49,7 @@ _OTHER_NAMES = {
     "chronic_hbv": ("hbv", "hepatitis_b"),
     "exam": ("modality",),
 }
+_ANCILLARY = ("ancillary_malignant", "ancillary_benign")
 _SETS = {
     "targetoid_features": Targetoid,
     "nontargetoid_lrm_features": Nontargetoid,
@@ -96,13 +97,16 @@ def sign_table(table: Table, columns: Mapping[str, str], values: Mapping[str, st
     unread = [name for name in map(str.strip, table.header) if name and name not in sources.values()]
     answered = _answered(texts)
     _refuse_misspelt(table, unread, [name for name in COLUMNS if name not in answered])
-    lacking = [name for name in USUAL_ANSWERS if name not in answered]
-    _require(table, texts, [] if usual else lacking)
-    texts |= {name: [USUAL_ANSWERS[name]] * len(table.rows) for name in lacking}
+    # The ancillary features are optional, but those of one side alone could move a category that both would leave.
+    asked = USUAL_ANSWERS | (dict.fromkeys(_ANCILLARY, "none") if answered & set(_ANCILLARY) else {})
+    lacking = {name: answer for name, answer in asked.items() if name not in answered}
+    stated = " ".join(f"{name}={answer}" for name, answer in lacking.items())
+    _require(table, texts, "" if usual else stated)
+    texts |= {name: [answer] * len(table.rows) for name, answer in lacking.items()}
     notices = []
     if lacking:
-        notices.append(f"Taken for all rows: {', '.join(f'{name}={USUAL_ANSWERS[name]}' for name in lacking)}.")
-    if not answered & {"ancillary_malignant", "ancillary_benign"}:
+        notices.append(f"Taken for all rows: {stated}.")
+    if not answered & set(_ANCILLARY):
         notices.append("The table has no ancillary features, so none was applied.")
     if unread and notices:
         more = f" and {len(unread) - _MOST_LISTED} more" * (len(unread) > _MOST_LISTED)
@@ -141,7 +145,7 @@ def _refuse_misspelt(table: Table, unread: list[str], absent: list[str]) -> None
             )
 
 
-def _require(table: Table, texts: Mapping[str, list[str]], unstated: list[str]) -> None:
+def _require(table: Table, texts: Mapping[str, list[str]], unstated: str) -> None:
     """One message says all that is missing."""
     parts = []
     if signs := [name for name in SIGNS if name not in texts]:
@@ -153,8 +157,9 @@ def _require(table: Table, texts: Mapping[str, list[str]], unstated: list[str]) 
     elif "risk" not in texts and "chronic_hbv" not in texts and False in map(_finding, texts["cirrhosis"]):
         parts.append("Without cirrhosis, hepatitis B decides; add a column hbv, or give --value hbv=no.")
     if unstated:
-        answers = " ".join(f"{name}={USUAL_ANSWERS[name]}" for name in unstated)
-        parts.append(f"It leaves questions open; answer them for all rows with --value. --usual stands for: {answers}.")
+        parts.append(
+            f"It leaves questions open; answer them for all rows with --value. --usual stands for: {unstated}."
+        )
     if parts:
         raise InputError(" ".join((f"{table.path} cannot be scored yet.", *parts)))
 

@@ -15,6 +15,7 @@ from RadiomicsHCCLib.tables.columns import Classes, category, cells, classes, nu
 from RadiomicsHCCLib.tables.rows import NUMBER
 
 MOST_CATEGORIES = 15
+_MEASURED = re.compile(rf"[<>=≤≥−\s]*{NUMBER.pattern}( ?[mc]m)?")
 _LIRADS = ("1", "2", "3", "4", "5", "m", "tiv")
 _LIRADS_BY_VEIN = ("1", "2", "3", "4", "4v", "5", "5v", "m", "mv")  # Jiang et al.'s order
 
@@ -49,7 +50,7 @@ def agreement(
     """`patients` are those of `rated(table, readers)`."""
     complete = rated(table, readers)
     texts = [text for reader in readers for text in cells(complete, reader)]
-    numeric = not order and sum(bool(NUMBER.fullmatch(text.lstrip("<>=≤≥ "))) for text in texts) > 0.9 * len(texts)
+    numeric = not order and sum(bool(_MEASURED.fullmatch(spelling(text))) for text in texts) > 0.9 * len(texts)
     if numeric and not any(re.fullmatch(r"[45]v|mv?|tiv|nc", spelling(text)) for text in texts):
         values = np.column_stack([numbers(complete, reader, limits_as_values) for reader in readers])
         icc = {form: icc_interval(values, patients, form) for form in ICC_FORMS}
@@ -90,6 +91,16 @@ def _categories(texts: list[str], order: Sequence[str], table: Table) -> tuple[t
     for scale in (_LIRADS, _LIRADS_BY_VEIN):
         if set(bare) <= set(scale):
             return tuple(f"LR-{name.upper()}" for name in scale), np.array([scale.index(each) for each in bare]), True
+    strays = [text for text, name in zip(texts, bare, strict=True) if not name]
+    if (
+        strays
+        and 2 * len(strays) < len(texts)
+        and any(spelling(text).startswith("l") for text in texts if category(text))
+    ):
+        raise InputError(
+            f"{table.path}: '{strays[0]}' is no LI-RADS category. Empty that cell to leave its row out, or list all "
+            "the categories with --order."
+        )
     found = classes(texts)
     if len(found.names) > 2 * MOST_CATEGORIES:
         raise InputError(

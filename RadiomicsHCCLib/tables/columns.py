@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from RadiomicsHCCLib.tables.names import quantity
 from RadiomicsHCCLib.tables.rows import FINDINGS, NUMBER, YES_NO, Row, Table, is_invisible
 
 NO, YES = "no", "yes"
@@ -15,6 +16,11 @@ NO, YES = "no", "yes"
 _NO_VALUE = {"", ".", "?", "null", "n.a.", "#ref!", "#div/0!", "#value!", "#num!", "#name?", "#null!"}
 _SYNONYMS = {"y": YES, "true": YES, "n": NO, "false": NO, "male": "m", "男": "m", "female": "f", "女": "f"}
 _CATEGORY = re.compile(r"(?P<prefix>lr|li[\W_]?rads)?[\s_\u2010-\u2015−-]*(?P<name>[1-5]|[45m]v|m|tiv|nc)")
+_CODES_FOR_MISSING = ("-99", "-999", "-9999")
+_NEVER_NEGATIVE = {
+    *("age", "size", "volume", "afp", "cea", "ca19", "ca_19", "pt", "apri", "tbil", "ibil", "bilirubin"),
+    *("ast", "alt", "alb", "albumin", "plt", "platelets"),
+}
 _LIMIT = re.compile(r"(?:[<>]=?|[≤≥])\s*(.+)")
 
 
@@ -35,7 +41,7 @@ def spelling(text: str) -> str:
 def is_numeric(table: Table, column: str) -> bool:
     """Whether most of it is, so that a stray word is reported rather than turning the column into text."""
     texts = [text for text in cells(table, column) if text]
-    numbers = sum(bool(re.match(r"[<>≤≥=+−\-. ]*\d", text)) and not re.search(r"[:/]|\d-\d", text) for text in texts)
+    numbers = sum(bool(re.match(r"[<>≤≥=+−\-. ]*\d", text)) and not re.search(r"[:/_]|\d-\d", text) for text in texts)
     return 2 * numbers > len(texts) or is_yes_no(texts)
 
 
@@ -48,12 +54,30 @@ def numbers(table: Table, column: str, limits_as_values: bool = False) -> np.nda
     texts = cells(table, column)
     if is_yes_no(texts):
         return np.array([float(FINDINGS[spelling(text)]) if text else math.nan for text in texts])
-    return np.array(
+    # Beside a plain 0.7, a 70% may be on another scale.
+    if all(text.endswith("%") or text in _CODES_FOR_MISSING for text in texts if text):
+        texts = [text.removesuffix("%").strip() for text in texts]
+    values = np.array(
         [
             _number(row, column, text, limits_as_values) if text else math.nan
             for row, text in zip(table.rows, texts, strict=True)
         ]
     )
+    _refuse_codes_for_missing(table, column, values)
+    return values
+
+
+def _refuse_codes_for_missing(table: Table, column: str, values: np.ndarray) -> None:
+    """A -999 among values that are never negative is no measurement. Nor is an AFP of -1, unless it is standardized."""
+    negative = values < 0
+    if not negative.any():
+        return
+    is_never_negative = quantity(column) in _NEVER_NEGATIVE
+    codes = [*map(float, _CODES_FOR_MISSING), *([-1, -9] if is_never_negative else [])]
+    if np.isin(values[negative], codes).all() and (is_never_negative or (values >= 0).any()):
+        raise table.rows[int(negative.argmax())].error(
+            column, "that looks like a code for a missing value; leave such cells empty"
+        )
 
 
 def _number(row: Row, column: str, text: str, limits_as_values: bool) -> float:

@@ -40,3 +40,10 @@ def usual_name(column: str) -> str:
 def quantity(column: str) -> str:
     """What a column measures, without its unit: `afp` for "Serum AFP (ng/mL)", but not for "AFP (after surgery)"."""
     return _UNIT.sub("", usual_name(column)).removeprefix("serum_")
+
+
+def is_unit(text: str) -> bool:
+    """Such as "mm", "(ng/mL)" or "%"."""
+    return text.strip("()[] ") in ("%", "-") or bool(
+        re.fullmatch(rf"(_({_UNIT_WORDS}|kg|hu|days|months|units?))+", "_" + key(text)) and re.search(r"[^\W\d]", text)
+    )

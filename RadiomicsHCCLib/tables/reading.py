@@ -12,6 +12,7 @@ from pathlib import Path
 import chardet
 
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.tables.margins import Lines, without_margins
 from RadiomicsHCCLib.tables.names import usual_name
 from RadiomicsHCCLib.tables.rows import Layout, Row, Table
 from RadiomicsHCCLib.tables.workbooks import is_workbook, read_sheets
@@ -21,8 +22,6 @@ _TITLE_ROWS = 20
 _INERT = re.compile(r"^'(?=\s*[=+\-@])")
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030")
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff][\x40-\xff]*")
-
-Lines = list[tuple[int, list[str]]]
 
 
 def read_table(path: Path, required: Collection[str], expected: Collection[str] = ()) -> Table:
@@ -52,6 +51,7 @@ def read_table(path: Path, required: Collection[str], expected: Collection[str] 
             cells[:] = [_INERT.sub("", cell) for cell in cells]
     if not body:
         raise InputError(f"{path} has a header but no rows.")
+    body = without_margins(header, body)
     layout = Layout(path, header, [cells for _, cells in body])
     return Table(layout, header, [Row(layout, line, cells) for line, cells in body])
 
@@ -63,7 +63,8 @@ def _csv_lines(path: Path, required: Collection[str], expected: Collection[str])
     try:
         found = {
             mark: _header(
-                [next(csv.reader([line], delimiter=mark, skipinitialspace=True), []) for line in top], [*required, *expected]
+                [next(csv.reader([line], delimiter=mark, skipinitialspace=True), []) for line in top],
+                [*required, *expected],
             )
             for mark in ",;\t"
         }
@@ -83,10 +84,22 @@ def _workbook_lines(path: Path, required: Collection[str], expected: Collection[
         return []
     fewest = min((missing for _, missing in found.values()), key=len)
     _require_none([name for name in fewest if name in required], path)
-    name, *others = (name for name, (_, missing) in found.items() if len(missing) == len(fewest))
+    headers = {name: sheets[name][at] for name, (at, missing) in found.items() if len(missing) == len(fewest)}
+    name, *others = [
+        name
+        for name in headers
+        if not any(_explains(sheets[name], headers[other]) for other in headers if other != name)
+    ] or headers
     if others:
         raise InputError(f"{path} has such a table on the sheets {name} and {others[0]}. Hide one, or save one alone.")
     return list(enumerate(sheets[name], start=1))[found[name][0] :]
+
+
+def _explains(rows: Sequence[Sequence[str]], header: Sequence[str]) -> bool:
+    """Whether a sheet is a glossary: one of its first two columns lists most of another sheet's header."""
+    names = set(map(usual_name, header)) - {""}
+    columns = ({usual_name(row[at]) for row in rows if len(row) > at} for at in (0, 1))
+    return any(len(names & column) > max(len(names) / 2, 2) for column in columns)
 
 
 def _read_text(path: Path) -> str:
@@ -96,10 +109,12 @@ def _read_text(path: Path) -> str:
         if len(content) > LARGEST_TABLE_BYTES:
             raise _too_large(path)
         # In a table of numbers, the few words that show the encoding would be lost among the digits.
-        words = b" ".join(_BEYOND_ASCII.findall(content))
+        words = b" ".join(dict.fromkeys(_BEYOND_ASCII.findall(content)))
         return content.decode(chardet.detect(words, include_encodings=_ENCODINGS)["encoding"] or "utf-8")
     except UnicodeDecodeError as error:
-        raise InputError(f'{path} is not text in an encoding that is read. Save it from your spreadsheet as "CSV UTF-8".') from error
+        raise InputError(
+            f'{path} is not text in an encoding that is read. Save it from your spreadsheet as "CSV UTF-8".'
+        ) from error
     except (EOFError, zlib.error) as error:
         raise InputError(f"{path} is damaged: {error}.") from error
 

@@ -29,7 +29,9 @@ _SHORT_YEAR_FORMATS = (
 )
 _DICOM_AGE = re.compile(r"(\d{3})([ymwd])")
 _YEARS_IN = {"y": 1, "m": 1 / 12, "w": 7 / 365.25, "d": 1 / 365.25}
-_UNIT_IN_CELLS = {AGE: r"(y|yo|yrs?|years?( old)?|岁)", SIZE_MM: "mm", SIZE_CM: "cm"}
+_YEARS = re.compile(r"\s*(y|yo|yrs?|years?( old)?|岁)$")
+# The minus sign, and the full-width digits and marks that Chinese and Japanese keyboards type.
+_PLAIN_SIGNS = {ord("−"): "-"} | {ord(each) + 0xFEE0: each for each in "0123456789.,+-"}
 _MAY_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[., '\u00a0\u202f])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?")
 
@@ -86,11 +88,13 @@ class Layout:
 
     def number(self, text: str, column: str = "") -> float:
         """Read a cell, which may repeat the unit of its column of age or size. Raises ValueError with the cause."""
-        text, kind = text.replace("−", "-"), usual_name(column)
+        text, kind = text if text.isascii() else text.translate(_PLAIN_SIGNS), usual_name(column)
         if (age := _DICOM_AGE.fullmatch(text.casefold())) and (kind == AGE or age[2] == "y"):
             return int(age[1]) * _YEARS_IN[age[2]]
-        if kind in _UNIT_IN_CELLS:
-            text = re.sub(rf"\s*{_UNIT_IN_CELLS[kind]}$", "", text.casefold())
+        if kind == AGE:
+            text = _YEARS.sub("", text.casefold())
+        elif kind.endswith(("_mm", "_cm")):
+            text = text.casefold().removesuffix(kind[-2:]).strip()
         if doubtful := _MAY_BE_THOUSANDS.fullmatch(text):
             if doubtful[1] == "," and self.decimal_marks != {","}:
                 raise ValueError("the comma may mark decimals or thousands; write it with a point")

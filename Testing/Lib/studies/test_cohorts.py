@@ -280,8 +280,8 @@ def test_the_usual_prefixes_name_phases_and_no_radiomic_column_is_dropped(load, 
 
 
 def test_a_code_for_a_missing_afp_is_not_a_measurement(load):
-    with pytest.raises(InputError, match="line 3: afp is '-99', but it cannot be negative"):
-        load(cohort().assign(afp=[5, -99, *range(2, 40)]), "diagnosis")
+    with pytest.raises(InputError, match="line 3: afp is '-1', but that looks like a code"):
+        load(cohort().assign(afp=[5, -1, *range(2, 40)]), "diagnosis")
 
 
 def test_a_repeated_code_under_any_name_is_not_one_row_for_each_patient(load):

@@ -165,3 +165,8 @@ def test_copies_of_a_patients_row_do_not_narrow_the_interval(compare):
     assert found["tests"]["x"]["auc_ci"] == pytest.approx(expected, abs=0.01)
     assert "give --patient who" in compare(thrice, "--tests", "x", refused=True)
     assert compare(thrice, "--tests", "x", "--one-row-per-patient")["tests"]["x"]["auc_ci"][0] > expected[0] + 0.05
+
+
+def test_a_stray_word_among_categories_is_not_one_more_category(tmp_path, refusal):
+    (tmp_path / "t.csv").write_text("a,b\nLR-5,LR5\nLR-4,4\nLR-3,pending\nLR-M,M\n")
+    assert "'pending' is no LI-RADS category" in refusal("agreement", tmp_path / "t.csv", "--readers", "a", "b")

@@ -30,6 +30,7 @@ def column(tmp_path, *cells, delimiter=";"):
         (("1.234,5", "1 234,5", "1,234,567", "1'234.5"), [1234.5, 1234.5, 1234567, 1234.5]),
         (("Yes", "n", "1", "ABSENT"), [1, 0, 1, 0]),
         (("+", "-"), [1, 0]),
+        (("70%", "2,5 %"), [70, 2.5]),
         (("2", "-", "#DIV/0!", "NA", "."), [2, np.nan, np.nan, np.nan, np.nan]),
     ],
 )
@@ -44,6 +45,7 @@ def test_numbers(tmp_path, cells, expected):
         (("1,234", "0.5"), "decimals or thousands"),
         (("1.234", "0,5"), "may mark thousands"),
         (("12%", "3"), "plain number"),
+        (("-999", "3"), "a code for a missing value"),
         (("inf", "3"), "plain number"),
         (("≤ 5", "3"), "a limit"),
     ],
@@ -154,6 +156,7 @@ def test_an_invisible_character_changes_no_label_and_no_patient(tmp_path, comman
     [
         ("cp1252", ("Größe", "adénome", "µmol/L")),
         ("gbk", ("病理", "肝细胞癌", "胆管癌")),
+        ("gbk", ("sex", "男", "女")),
         ("utf-16", ("Größe", "肝细胞癌", "≥5")),
         ("utf-8", ("x", "≥5", "−3")),
     ],
@@ -239,3 +242,25 @@ def test_a_year_of_two_digits_is_read_where_the_table_shows_the_order(texts, exp
 )
 def test_other_spellings_of_a_category_a_sex_or_a_sign_are_one_class(texts, codes):
     assert classes(texts).codes.tolist() == codes
+
+
+@pytest.mark.parametrize(
+    ("above", "below", "ids"),
+    [
+        (",mm,(ng/mL)", "Total,52.5,#DIV/0!\nMean,26.25,", ["a", "b"]),
+        ("m,,", "SD,1,2", ["m", "a", "b", "SD"]),
+        (",cm,", "", ["", "a", "b"]),
+    ],
+)
+def test_a_row_of_units_or_totals_is_no_patient(tmp_path, above, below, ids):
+    (tmp_path / "t.csv").write_text(
+        f"id,size_mm,afp\n{above}\na,\uff14\uff10\uff0e\uff15,3\nb,12 mm,4\n{below}", encoding="utf-8"
+    )
+    table = read_table(tmp_path / "t.csv", ["id"])
+    assert table.texts("id") == ids
+    assert numbers(table.where([each in ("a", "b") for each in ids]), "size_mm").tolist() == [40.5, 12]
+
+
+def test_a_glossary_sheet_is_not_taken_for_the_table(tmp_path):
+    glossary = [["Column", "Meaning"], *([name, "What it holds"] for name in ROWS[2])]
+    assert read_table(workbook(tmp_path / "t.xlsx", glossary, ROWS), ["id"]).texts("size") == ["1.234", "20"]
