@@ -21,7 +21,7 @@ _NO_CLUE = PhaseProposal(Phase.UNASSIGNED, Confidence.LOW, "Neither its name, it
 _NO_ENHANCED_IMAGE = PhaseProposal(
     Phase.UNASSIGNED,
     Confidence.LOW,
-    "Contrast cannot explain how it differs from the unenhanced image. Is it a subtraction or a map?",
+    "Contrast cannot explain how it differs from the unenhanced image. Is it a subtraction or a projection?",
 )
 _SAME_PHASE_S = 25
 _CONTRAST_ORDER = (Phase.PRECONTRAST, *POSTCONTRAST_PHASES)

@@ -22,7 +22,8 @@ _CT_TISSUE_HU = 60.0  # Unenhanced liver: the unit in which changes on CT are gi
 _CT_BONE_HU = 300  # Above this, the least movement of bone changes more than contrast does.
 _CT_PORTAL_AORTA_HU = 115
 _CT_MOST_GAIN = 3.0  # No agent raises most of the body's soft tissue by 180 HU.
-_MOST_TISSUE_LOST = 0.4
+_MOST_TISSUE_LOST = 0.35
+_MOST_SPREAD, _FEWEST_DARKENED = 0.03, 0.05
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Change:
     @property
     def bolus_passed(self) -> bool:
         """The aorta darkens while the organs brighten, which no change of scale can mimic: arterial, then later."""
-        return self.plausible and self.vessel_fall > 0.8 and self.tissue_gain > 0.04
+        return self.plausible and self.vessel_fall > max(0.8, self.vessel_rise) and self.tissue_gain > 0.04
 
     @property
     def bolus_arrived(self) -> bool:
@@ -64,6 +65,8 @@ def measure_change(earlier: sitk.Image, later: sitk.Image, modality: Modality | 
         return None
     if _share_lost(before[was_tissue], after[was_tissue]) > _MOST_TISSUE_LOST:
         return _IMPLAUSIBLE
+    if modality is Modality.CT and _is_projection(after[shared], before[shared]):
+        return _IMPLAUSIBLE
     if tissue.sum() < _MIN_TISSUE_VOXELS:
         return None
     unit = _CT_TISSUE_HU if modality is Modality.CT else float(np.median(before[tissue]))
@@ -87,6 +90,13 @@ def measure_change(earlier: sitk.Image, later: sitk.Image, modality: Modality | 
         vessel_stays_bright=modality is not Modality.CT or bool(np.median(after[aorta]) >= _CT_PORTAL_AORTA_HU),
         plausible=True,
     )
+
+
+def _is_projection(image_hu: np.ndarray, source_hu: np.ndarray) -> bool:
+    """A maximum projection darkens nothing, and spreads tissue into fat and air. Contrast and breathing do neither."""
+    is_tissue = image_hu > 15
+    spread = np.count_nonzero(is_tissue & (source_hu < -30)) > _MOST_SPREAD * np.count_nonzero(is_tissue)
+    return bool(spread and np.mean(image_hu < source_hu) < _FEWEST_DARKENED)
 
 
 def _share_lost(before: np.ndarray, after: np.ndarray) -> float:

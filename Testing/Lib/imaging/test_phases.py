@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 import SimpleITK as sitk
+from scipy import ndimage
 
 from RadiomicsHCCLib.imaging.intake import read_image, read_sources
 from RadiomicsHCCLib.imaging.phases.agents import propose_agent
@@ -15,6 +16,7 @@ from RadiomicsHCCLib.imaging.phases.proposals import propose_phases
 from RadiomicsHCCLib.imaging.phases.signal import coarse, measure_change
 from RadiomicsHCCLib.terms import Agent, Modality
 from Testing.Lib.imaging.exports import abdomen, images, noise, phases, series, take_in
+from Testing.shapes import like
 
 START = datetime.datetime(2024, 3, 5, 10)
 DYNAMIC = ["precontrast", "arterial", "portal", "delayed"]
@@ -62,6 +64,21 @@ def test_real_ct_without_times_is_arterial_then_portal(shared_data, tmp_path):
     assert not measure_change(portal, arterial, Modality.CT).bolus_passed
     assert_breathing_is_no_bolus(arterial, Modality.CT)
     assert_breathing_is_no_bolus(portal, Modality.CT)
+
+
+def test_real_changes_that_are_no_passing_bolus(shared_data, tmp_path):
+    exam = read_sources([shared_data / "liver_ct_tace" / "two_dates.zip"], tmp_path).exams[1]
+    plain, arterial, portal = (sitk.ReadImage(image.path) for image in exam.images)
+    projection = like(ndimage.maximum_filter1d(sitk.GetArrayFromImage(portal), 5, axis=0), portal)
+    subtraction = arterial - sitk.Resample(plain, arterial, defaultPixelValue=-1000)
+
+    def change(earlier, later):
+        return measure_change(coarse(earlier), coarse(later), Modality.CT)
+
+    assert change(plain, arterial).plausible and not change(plain, arterial).bolus_passed
+    assert change(arterial, portal).bolus_passed
+    assert not change(portal, projection).plausible
+    assert not change(plain, subtraction).plausible
 
 
 def test_breathing_and_gain_on_real_mr_are_no_bolus(shared_data):
