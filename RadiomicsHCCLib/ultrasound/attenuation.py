@@ -4,6 +4,9 @@ Brighter or darker scatterers, like a gain, raise or lower a whole spectrum and 
 flatten the slope, and more so where the echoes are dark, so only frequencies well above the noise count.
 """
 
+import math
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import ndimage
 
@@ -22,8 +25,8 @@ def log_differences(spectra: np.ndarray, band: slice, apart: int) -> np.ndarray:
 def slopes_db_per_mhz(
     differences: np.ndarray, spectra: np.ndarray, frequencies_mhz: np.ndarray, band: slice, apart: int, lines: int
 ) -> np.ndarray:
-    """The slope of the differences, averaged over `lines` lines and `apart` gates either way. NaN in weak echoes."""
-    averaged = ndimage.uniform_filter1d(spectra, max(lines // 3, 1), axis=0, mode="reflect")
+    """The slope of each difference, or NaN where its echoes are weak. Their strength is judged over `lines` lines."""
+    averaged = ndimage.uniform_filter1d(spectra, lines, axis=0, mode="reflect")
     noise = np.quantile(averaged, _NOISE_QUANTILE, axis=-1, keepdims=True)
     floor = np.maximum(
         noise * 10 ** (_ABOVE_NOISE_DB / 10), averaged.max(axis=-1, keepdims=True) / 10 ** (_BELOW_PEAK_DB / 10)
@@ -33,11 +36,30 @@ def slopes_db_per_mhz(
     counts = weights.sum(axis=-1)
     usable = counts >= max(_FEWEST_FREQUENCIES, weights.shape[-1] / 2)
     in_band = frequencies_mhz[band]
-    offsets = (in_band - (weights @ in_band / np.maximum(counts, 1))[..., None]) * weights * usable[..., None]
+    offsets = (in_band - (weights @ in_band / np.maximum(counts, 1))[..., None]) * weights
+    covariance, variance = (offsets * differences).sum(axis=-1), (offsets**2).sum(axis=-1)
+    return np.divide(covariance, variance, out=np.full(usable.shape, np.nan), where=usable)
 
-    def smoothed(values: np.ndarray) -> np.ndarray:
-        return ndimage.uniform_filter(values, (min(lines, len(values)), 2 * apart + 1), mode="reflect")
 
-    covariance, variance = smoothed((offsets * differences).sum(axis=-1)), smoothed((offsets**2).sum(axis=-1))
-    known = usable & (smoothed(usable.astype(float)) > 0.5)
-    return np.divide(covariance, variance, out=np.full(known.shape, np.nan), where=known)
+@dataclass(frozen=True)
+class Attenuation:
+    """One estimate in dB/cm/MHz for each frame, line and pair of gates. Speckle scatters them widely."""
+
+    estimates: np.ndarray  # NaN where the echoes are weak
+    gates: np.ndarray  # the samples at the middles of each pair's upper gates, and of its lower ones
+    window: tuple[int, int]  # the lines and pairs that a value of the map averages
+
+    def smoothed(self, frame: int) -> np.ndarray:
+        known = ~np.isnan(self.estimates[frame])
+        total, share = (
+            ndimage.uniform_filter(each, self.window, mode="reflect")
+            for each in (np.nan_to_num(self.estimates[frame]), known.astype(float))
+        )
+        return np.divide(total, share, out=np.full(known.shape, np.nan), where=known & (share > 0.5))
+
+    def within(self, region: np.ndarray) -> float | None:
+        """The mean of the pairs that lie in the region, so that its surroundings do not count. None if they are few."""
+        upper, lower = self.gates
+        estimates = self.estimates[region[..., upper] & region[..., lower]]
+        known = estimates[~np.isnan(estimates)]
+        return float(known.mean()) if known.size >= max(estimates.size / 2, math.prod(self.window) / 4) else None

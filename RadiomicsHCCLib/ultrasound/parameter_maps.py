@@ -13,7 +13,7 @@ from scipy import fft, ndimage
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.ultrasound.acquisition import Rf
-from RadiomicsHCCLib.ultrasound.attenuation import log_differences, slopes_db_per_mhz
+from RadiomicsHCCLib.ultrasound.attenuation import Attenuation, log_differences, slopes_db_per_mhz
 
 DYNAMIC_RANGE_DB = 60.0
 USABLE_DB = 12.0
@@ -60,6 +60,7 @@ class Maps:
     values: dict[str, np.ndarray]  # bmode and those of UNITS, shaped like the RF
     measured: slice  # the depths whose gates fit; beyond, DEA and SDSD repeat the nearest, and attenuation is NaN
     wavelength_mm: float
+    attenuation: Attenuation
 
 
 def envelope(lines: np.ndarray) -> np.ndarray:
@@ -78,6 +79,7 @@ def parameter_maps(rf: Rf, settings: MapSettings, reference: Reference | None = 
     gates = _Gates(rf, settings)
     known = gates.of_reference(reference) if reference else None
     values = {name: np.empty(rf.samples.shape, np.float32) for name in ("bmode", *UNITS)}
+    attenuation = gates.no_attenuation_yet()
     for frame in range(len(rf.samples)):
         lines = rf.as_received(frame)
         spectra = gates.spectra(lines)
@@ -87,9 +89,11 @@ def parameter_maps(rf: Rf, settings: MapSettings, reference: Reference | None = 
             loss, difference, omega = loss - known.loss, difference - known.difference, omega / known.omega
         values["bmode"][frame], values["ond"][frame] = b_mode(rf, frame), omega
         values["dea"][frame] = gates.on_every_sample(loss / (gates.round_trip_cm * centre_mhz))
-        values[ATTENUATION][frame] = gates.attenuation(spectra, known.log_differences if known else 0.0)
+        attenuation.estimates[frame] = gates.attenuation(spectra, known.log_differences if known else 0.0)
+        values[ATTENUATION][frame] = gates.on_every_sample(attenuation.smoothed(frame))
         values["sdsd"][frame] = gates.on_every_sample(difference.std(axis=-1))
-    return Maps(values, gates.measured, gates.wavelength_mm)
+    values[ATTENUATION][..., : gates.measured.start] = values[ATTENUATION][..., gates.measured.stop :] = np.nan
+    return Maps(values, gates.measured, gates.wavelength_mm, attenuation)
 
 
 @dataclass(frozen=True)
@@ -149,12 +153,16 @@ class _Gates:
         return log_differences(spectra, self.band, self._apart)
 
     def attenuation(self, spectra: np.ndarray, scanners_own: np.ndarray | float) -> np.ndarray:
-        """In dB/cm/MHz on every sample, and NaN where it cannot be measured."""
-        differences, lines = self.log_differences(spectra) - scanners_own, _SMOOTHED_WIDTHS * self._lines
-        slopes = slopes_db_per_mhz(differences, spectra, self.frequencies_mhz, self.band, self._apart, lines)
-        values = self.on_every_sample(slopes / self.round_trip_cm)
-        values[:, : self.measured.start] = values[:, self.measured.stop :] = np.nan
-        return values
+        """In dB/cm/MHz, by line and pair of gates."""
+        differences = self.log_differences(spectra) - scanners_own
+        slopes = slopes_db_per_mhz(differences, spectra, self.frequencies_mhz, self.band, self._apart, self._lines)
+        return slopes / self.round_trip_cm
+
+    def no_attenuation_yet(self) -> Attenuation:
+        frames, lines, _ = self._rf.samples.shape
+        centres = np.rint(self.middles + self._hop * self._apart * np.array([[-0.5], [0.5]])).astype(int)
+        window = min(_SMOOTHED_WIDTHS * self._lines, lines), 2 * self._apart + 1
+        return Attenuation(np.full((frames, lines, len(self.middles)), np.nan), centres, window)
 
     def omega(self, lines: np.ndarray) -> np.ndarray:
         return np.maximum(

@@ -42,6 +42,7 @@ from RadiomicsHCCLib.workflows.rf_features import Method
 
 PRESET = "ultrasound-350"
 FILES = ("bmode.nrrd", *(f"{name}.nrrd" for name in UNITS), "picture.nrrd", "region.nrrd", "features.csv")
+_ATTENUATIONS = (0.0, 1.6)  # A fixed range of colours, so that speckle does not look like structure.
 OUTSIDE = -1e9
 """What an overlay holds beyond the scanned area."""
 
@@ -169,10 +170,10 @@ def write_results(job: RfJob, folder: Path, progress: Progress = silent) -> list
 
 
 def _attenuation_in(maps: Maps, inside: np.ndarray) -> str:
-    values = maps.values[ATTENUATION][inside]
-    if np.isnan(values).mean() > 0.5:
-        return "Attenuation cannot be measured: the echoes are too weak, or too near an end of the lines."
-    return f"Attenuation {np.nanmean(values):.2f} {UNITS[ATTENUATION]}."
+    value = maps.attenuation.within(inside)
+    if value is None:
+        return "Attenuation cannot be measured: the region is too small for the gates, or its echoes are too weak."
+    return f"Attenuation {value:.2f} {UNITS[ATTENUATION]}."
 
 
 def write_sample(folder: Path, progress: Progress = silent) -> Path:
@@ -214,7 +215,11 @@ def view(job: RfJob, progress: Progress = silent) -> View:
     shown = values | {"ond": 10 * np.log10(np.maximum(values["ond"], 1e-12 * values["ond"].max()))}
     units = UNITS | {"ond": "dB, against the phantom" if job.reference else "dB"}
     overlays = {
-        name: Overlay(_overlay_picture(geometry, shown[name]), *_range(shown[name]), unit)
+        name: Overlay(
+            _overlay_picture(geometry, shown[name]),
+            *(_ATTENUATIONS if name == ATTENUATION else _range(shown[name])),
+            unit,
+        )
         for name, unit in units.items()
     }
     described = replace(opened.rf, samples=opened.rf.samples[:, :0], grid=None)

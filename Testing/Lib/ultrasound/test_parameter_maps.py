@@ -41,6 +41,20 @@ def test_attenuation_does_not_depend_on_echogenicity(amplitude):
     assert found == pytest.approx(across_a_lesion("attenuation", 1), abs=0.03)
 
 
+def test_a_regions_attenuation_is_its_own_and_not_its_surroundings():
+    inside, small = np.zeros((2, 112, 2304), bool)
+    inside[30:80, 900:1500], small[50:56, 1000:1200] = True, True
+    found = [
+        parameter_maps(
+            speckle.simulate(np.where(inside, 1.0, 0.3), speckle.CURVED_PROBE, rng, np.where(inside, 0.4, 1)),
+            MapSettings(),
+        ).attenuation
+        for rng in np.random.default_rng(0).spawn(4)
+    ]
+    assert np.mean([each.within(inside[None]) for each in found]) == pytest.approx(1.0, abs=0.08)
+    assert found[0].within(small[None]) is None
+
+
 @pytest.mark.parametrize("truth", [0.3, 1.0])
 def test_attenuation_is_the_truth_whatever_gain_was_applied(truth):
     lines = echoes(truth) * 10 ** (0.3 * 0.0385 * np.arange(2048) / 20)
@@ -63,7 +77,7 @@ def test_saved_results_give_a_regions_attenuation_and_no_attenuation_features(tm
     strength[:, 1100:1700] = 0.4
     rf = speckle.simulate(np.full(strength.shape, 0.5), speckle.CURVED_PROBE, np.random.default_rng(0), strength)
     speckle.save(rf, tmp_path / "rf.npz")
-    job = RfJob(RfSource(tmp_path / "rf.npz"), points=((-20, 40), (0, 33), (20, 40), (0, 47)))
+    job = RfJob(RfSource(tmp_path / "rf.npz"), points=((-20, 40), (0, 26), (20, 40), (0, 54)))
     (said,) = [note for note in write_results(job, tmp_path / "out") if "dB/cm/MHz" in note]
     assert float(said.removeprefix("Region: Attenuation ").split()[0]) == pytest.approx(0.5, abs=0.1)
     assert (tmp_path / "out" / "attenuation.nrrd").is_file()
