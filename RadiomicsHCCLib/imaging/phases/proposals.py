@@ -11,7 +11,7 @@ from RadiomicsHCCLib.imaging.phases.evidence import Evidence
 from RadiomicsHCCLib.imaging.phases.names import calculated_by_name, contrast_hint, plain
 from RadiomicsHCCLib.imaging.phases.runs import Run
 from RadiomicsHCCLib.imaging.phases.sequences import propose_sequence
-from RadiomicsHCCLib.imaging.phases.signal import measure_change, read_coarse
+from RadiomicsHCCLib.imaging.phases.signal import is_plausible, read_coarse
 from RadiomicsHCCLib.imaging.phases.timing import phase_at, spoken, usual_arterial_seconds
 from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Agent, Modality, Phase
 
@@ -61,9 +61,9 @@ def _implausible(phases: Proposals, modality: Modality | None) -> list[Evidence]
     for volume, proposal in phases.items():
         # MR images of another run may differ in fat suppression, and then fat rightly vanishes.
         comparable = modality is Modality.CT or _run_key(volume) == _run_key(unenhanced)
-        if comparable and volume.path and proposal.assigned in POSTCONTRAST_PHASES:
-            change = measure_change(before, read_coarse(volume.path), modality)
-            found += [volume] if change and not change.plausible else []
+        path = volume.path if comparable and proposal.assigned in POSTCONTRAST_PHASES else None
+        if path and not is_plausible(before, read_coarse(path), modality):
+            found.append(volume)
     return found
 
 

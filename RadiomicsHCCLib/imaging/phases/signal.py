@@ -21,7 +21,7 @@ _MIN_TISSUE_VOXELS = 500
 _CT_TISSUE_HU = 60.0  # Unenhanced liver: the unit in which changes on CT are given.
 _CT_BONE_HU = 300  # Above this, the least movement of bone changes more than contrast does.
 _CT_PORTAL_AORTA_HU = 115
-_CT_MOST_GAIN = 3.0  # No agent raises most of the body's soft tissue by 180 HU.
+_CT_MOST_GAIN_HU = 180  # No agent raises most of the body's soft tissue by more.
 _MOST_TISSUE_LOST = 0.35
 _MOST_SPREAD, _FEWEST_DARKENED = 0.03, 0.05
 
@@ -50,29 +50,32 @@ class Change:
 _IMPLAUSIBLE = Change(0, 0, 0, vessel_stays_bright=False, plausible=False)
 
 
+def is_plausible(earlier: sitk.Image, later: sitk.Image, modality: Modality | None) -> bool:
+    """Whether contrast and breathing can explain the change between two `coarse` images. Doubt means True."""
+    before, after = _on_one_grid(earlier, later)
+    shared = after != _OUTSIDE
+    was_tissue = shared & _tissue(before, modality)
+    if was_tissue.sum() < _MIN_TISSUE_VOXELS or len(before) < _TUBE_LENGTH:
+        return True
+    if _share_lost(before[was_tissue], after[was_tissue]) > _MOST_TISSUE_LOST:
+        return False
+    return modality is not Modality.CT or not (
+        np.median((after - before)[was_tissue]) > _CT_MOST_GAIN_HU or _is_projection(after[shared], before[shared])
+    )
+
+
 def measure_change(earlier: sitk.Image, later: sitk.Image, modality: Modality | None) -> Change | None:
     """Compare two `coarse` images. None when they share too little tissue to tell."""
-    before = sitk.GetArrayFromImage(earlier)
-    after = sitk.GetArrayFromImage(sitk.Resample(later, earlier, defaultPixelValue=_OUTSIDE))
+    if not is_plausible(earlier, later, modality):
+        return _IMPLAUSIBLE
+    before, after = _on_one_grid(earlier, later)
     shared = after != _OUTSIDE
+    tissue = _tissue(before, modality) & _tissue(after, modality)
     if modality is Modality.CT:
-        was_tissue = shared & (before > 15)
-        tissue = was_tissue & (after > 15) & (np.minimum(before, after) < 250)
-    else:
-        was_tissue = shared & (before > max(0.15 * np.percentile(before, 99), 0))
-        tissue = was_tissue & (after > max(0.15 * np.percentile(after, 99), 0))
-    if was_tissue.sum() < _MIN_TISSUE_VOXELS or len(before) < _TUBE_LENGTH:
-        return None
-    if _share_lost(before[was_tissue], after[was_tissue]) > _MOST_TISSUE_LOST:
-        return _IMPLAUSIBLE
-    if modality is Modality.CT and _is_projection(after[shared], before[shared]):
-        return _IMPLAUSIBLE
-    if tissue.sum() < _MIN_TISSUE_VOXELS:
+        tissue &= np.minimum(before, after) < 250
+    if tissue.sum() < _MIN_TISSUE_VOXELS or len(before) < _TUBE_LENGTH:
         return None
     unit = _CT_TISSUE_HU if modality is Modality.CT else float(np.median(before[tissue]))
-    gain = float(np.median((after - before)[tissue])) / unit
-    if modality is Modality.CT and abs(gain) > _CT_MOST_GAIN:
-        return _IMPLAUSIBLE
     if modality is Modality.CT:
         before, after = np.minimum(before, _CT_BONE_HU), np.minimum(after, _CT_BONE_HU)
     along_before, along_after = _along(np.where(shared, before, 0)), _along(np.where(shared, after, 0))
@@ -90,6 +93,15 @@ def measure_change(earlier: sitk.Image, later: sitk.Image, modality: Modality | 
         vessel_stays_bright=modality is not Modality.CT or bool(np.median(after[aorta]) >= _CT_PORTAL_AORTA_HU),
         plausible=True,
     )
+
+
+def _on_one_grid(earlier: sitk.Image, later: sitk.Image) -> tuple[np.ndarray, np.ndarray]:
+    resampled = sitk.Resample(later, earlier, defaultPixelValue=_OUTSIDE)
+    return sitk.GetArrayFromImage(earlier), sitk.GetArrayFromImage(resampled)
+
+
+def _tissue(voxels: np.ndarray, modality: Modality | None) -> np.ndarray:
+    return voxels > (15 if modality is Modality.CT else max(0.15 * float(np.percentile(voxels, 99)), 0))
 
 
 def _is_projection(image_hu: np.ndarray, source_hu: np.ndarray) -> bool:
