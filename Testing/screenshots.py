@@ -70,7 +70,7 @@ def study(scratch):
     user = User(scratch / "cases", STUDY)
 
     def shoot(name):
-        if name in ("study-phases", "study-join", "study-train", "adjudication"):
+        if name in ("study-phases", "study-train", "adjudication"):
             shoot_as(user, name, user.holder if name.startswith("study") else None)
 
     run_study(user, scratch, shoot)

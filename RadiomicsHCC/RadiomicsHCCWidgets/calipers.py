@@ -33,8 +33,7 @@ class CaliperTool:
         self._placement.start(newMarkup("vtkMRMLMarkupsLineNode", "Caliper"), _PROMPT)
 
     def cancel(self) -> None:
-        if self.placing:
-            nodes.remove(self._placement.stop())
+        nodes.remove(self._placement.stop())
 
     def _finish(self) -> None:
         line = self._placement.node
@@ -73,7 +72,8 @@ class StoredCalipers:
                 self._lines[key] = self._create(*key)
             line = self._lines[key]
             for index, point in enumerate(map(flipLpsRas, (caliper.start, caliper.end))):
-                if tuple(line.GetNthControlPointPosition(index)) != point:
+                isSet = line.GetNthControlPointPositionStatus(index) == line.PositionDefined
+                if not isSet or tuple(line.GetNthControlPointPosition(index)) != point:
                     line.SetNthControlPointPosition(index, *point)
             # Text runs to the right of its point, so on the right-hand end it leaves the lesion clear.
             labelled = int(caliper.end[0] > caliper.start[0])
@@ -105,4 +105,6 @@ class StoredCalipers:
 
         nodes.observe(line, line.PointStartInteractionEvent, self._session, onStart)
         nodes.observe(line, line.PointEndInteractionEvent, self._session, onEnd)
+        # The Delete key clears the end under the pointer, and the stored caliper still has it.
+        nodes.observe(line, line.PointPositionUndefinedEvent, self._session, self._session.notify)
         return line

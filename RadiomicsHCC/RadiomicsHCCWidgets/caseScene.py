@@ -13,6 +13,8 @@ from RadiomicsHCCLib.workflows.aligning import DYNAMIC_PHASES
 from RadiomicsHCCWidgets.nodes import adopt, flipLpsRas, isPresent, remove
 from RadiomicsHCCWidgets.session import Session
 
+OWNER = "reader"
+
 
 class CaseScene:
     """Each image lies under a plain shift, which lines it up with the others and leaves every size as acquired."""
@@ -30,10 +32,12 @@ class CaseScene:
         return lost
 
     def rename(self) -> None:
+        """The names are short, since a narrow view cuts a long one in its middle."""
         case = self._session.reading.case
         for imageId, volume in self._volumes.items():
             exam = case.exam_of(imageId)
-            volume.SetName(f"{exam.date or exam.id} {exam.phase_of(case.image(imageId)).label}")
+            phase = exam.phase_of(case.image(imageId)).short_label
+            volume.SetName(phase if exam.id == self._session.exam.id else f"prior {phase}")
 
     def volume(self, imageId: str) -> Any:
         if not isPresent(self._volumes.get(imageId)):
@@ -50,7 +54,6 @@ class CaseScene:
     def placeWith(self, imageId: str, node: Any) -> None:
         if not isPresent(self._transforms.get(imageId)):
             transform = adopt(slicer.mrmlScene.AddNewNodeByClass("vtkMRMLLinearTransformNode", "HCC Reader shift"))
-            transform.SetHideFromEditors(True)
             self._transforms[imageId] = transform
             self._applyShift(imageId)
         node.SetAndObserveTransformNodeID(self._transforms[imageId].GetID())
@@ -97,7 +100,7 @@ class CaseScene:
         if window := self._window(imageId, volume):
             volume.GetDisplayNode().SetAutoWindowLevel(False)
             volume.GetDisplayNode().SetWindowLevelMinMax(*window)
-        return adopt(volume)
+        return adopt(volume, OWNER)
 
     def _window(self, imageId: str, volume: Any) -> tuple[float, float] | None:
         """The dynamic phases share one window, so that enhancement can be seen. None leaves Slicer's own."""

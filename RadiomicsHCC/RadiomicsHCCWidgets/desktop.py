@@ -6,8 +6,11 @@ from typing import Any
 
 import qt
 import slicer
+import vtk
 
 from RadiomicsHCCLib.errors import InputError
+
+_CORNER = "RadiomicsHCC corner"
 
 
 def pythonExecutable() -> str:
@@ -57,6 +60,38 @@ def setLayout(layoutId: int, description: str = "") -> None:
         node.AddLayoutDescription(layoutId, description)
     if manager.layout != layoutId:
         manager.setLayout(layoutId)
+
+
+def offerOnlyVolumesWith(view: str, attribute: str, value: str) -> None:
+    """Libs/MRML/Widgets/qMRMLSliceControllerWidget.cxx and qMRMLNodeComboBox.h: what the view's own menus list."""
+    controller = slicer.app.layoutManager().sliceWidget(view).sliceController()
+    for layer in ("Background", "Foreground", "LabelMap"):
+        (menu,) = slicer.util.findChildren(controller, f"{layer}ComboBox")
+        menu.showHidden = True
+        for kind in menu.nodeTypes:
+            menu.addAttribute(kind, attribute, value)
+
+
+def writeInCorner(view: str, text: str) -> None:
+    """qMRMLSliceWidget.h, and CTK's ctkVTKAbstractView.h. The Data Probe owns the view's own corner annotation."""
+    manager = slicer.app.layoutManager()
+    if manager is None:  # Slicer is shutting down.
+        return
+    sliceView = manager.sliceWidget(view).sliceView()
+    renderer = sliceView.renderWindow().GetRenderers().GetFirstRenderer()
+    actor = next((each for each in renderer.GetViewProps() if each.GetObjectName() == _CORNER), None)
+    if actor is None:
+        actor = vtk.vtkTextActor()
+        actor.SetObjectName(_CORNER)
+        actor.GetPositionCoordinate().SetCoordinateSystemToNormalizedViewport()
+        actor.SetPosition(0.01, 0.99)
+        actor.GetTextProperty().SetVerticalJustificationToTop()
+        actor.GetTextProperty().SetBackgroundOpacity(0.6)
+        actor.GetTextProperty().SetFontSize(round(13 * sliceView.devicePixelRatioF()))
+        renderer.AddViewProp(actor)
+    if (actor.GetInput() or "") != text:
+        actor.SetInput(text)
+        sliceView.scheduleRender()
 
 
 def clickInView(view: str, pixel: tuple[int, int]) -> None:

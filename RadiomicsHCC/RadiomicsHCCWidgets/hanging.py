@@ -1,21 +1,26 @@
 """The hanging layout: an exam's phases side by side, its prior beneath, all linked."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
+import numpy as np
 import slicer
 import vtk
 
 from RadiomicsHCCLib.terms import Point
-from RadiomicsHCCWidgets import controls
-from RadiomicsHCCWidgets.caseScene import CaseScene
+from RadiomicsHCCLib.workflows.hanging import acquired_plane
+from RadiomicsHCCWidgets import controls, desktop
+from RadiomicsHCCWidgets.caseScene import OWNER, CaseScene
 from RadiomicsHCCWidgets.nodes import flipLpsRas, observe
 from RadiomicsHCCWidgets.ownLayout import OwnLayout
+from RadiomicsHCCWidgets.ownView import OwnView
 from RadiomicsHCCWidgets.session import Session
 
 _FIRST_LAYOUT_ID = 73100  # Slicer's own are below 100
 _VIEW_GROUP = 731
 _ROWS = (("HCCExam", "#E8A33D"), ("HCCPrior", "#7FA8C9"))
+_FOLLOWS_WITHIN = np.cos(np.radians(45))
 
 
 def _description(counts: Sequence[int]) -> str:
@@ -56,18 +61,18 @@ class Hanging:
             self._counts = [len(row) for row in rows]
             if not self.bringBack():
                 return
-            self._shown, self._unfilled = wanted, list(wanted)
-            self._link()
+            self._link(wanted)
             self._loader.start(0)
-        # The reader may have deleted a volume in the Data module, whereupon Slicer puts another into its view.
+        # A script may have deleted a volume, whereupon Slicer puts another into its view.
         if not self._unfilled and self._scene.hasLostVolumes():
             self._unfilled = [view for view, image in self._shown.items() if self._imageIn(view) != image]
-            if self._unfilled:
-                self._loader.start(0)
+            self._loader.start(0)
         self._label()
 
     def bringBack(self) -> bool:
         """Show the layout, which the reader may have left for one of Slicer's own. False if there is none to show."""
+        if self._unfilled:  # The reader may have left the module while the images were loading.
+            self._loader.start(0)
         return bool(self._counts) and self.layout.show(
             _FIRST_LAYOUT_ID + 10 * self._counts[0] + self._counts[1], _description(self._counts)
         )
@@ -77,7 +82,7 @@ class Hanging:
         return [self._slice(view).GetID() for view in self._shown if self._imageIn(view) == imageId]
 
     def examComposites(self) -> list[Any]:
-        return [self._composite(view) for view in self._shown if view.startswith(_ROWS[0][0])]
+        return [self.layout.views[view].composite for view in self._shown if view.startswith(_ROWS[0][0])]
 
     def goTo(self, point: Point, widthMm: float | None) -> None:
         """Bring every view to the point's slice; with a width, also centre and zoom them."""
@@ -95,73 +100,82 @@ class Hanging:
             self._crosshair().SetCrosshairRAS(flipLpsRas(point))
 
     def clear(self) -> None:
-        self._stopObserving()
         self._loader.stop()
         for view in self._shown:
-            if node := self._slice(view):
-                node.SetLayoutLabel("")
+            self._slice(view).SetLayoutLabel("")
         if self._shown:
             self._crosshair().SetCrosshairMode(self._crosshairBefore)
+        self._release()
         self.layout.giveBack()
-        self._shown, self._unfilled, self._counts = {}, [], []
+        self._counts = []
 
-    def _link(self) -> None:
+    def _link(self, images: dict[str, str]) -> None:
         crosshair = self._crosshair()
-        if not self._observed:
+        if not self._shown:
             self._crosshairBefore = crosshair.GetCrosshairMode()
         crosshair.SetCrosshairMode(crosshair.ShowSmallBasic)
-        self._stopObserving()
-        for view in self._shown:
-            self._slice(view).SetViewGroup(_VIEW_GROUP)
-            composite = self._composite(view)
-            composite.SetBackgroundVolumeID(None)
-            composite.SetForegroundVolumeID(None)
-            composite.SetLabelVolumeID(None)
-            composite.SetLinkedControl(True)
-            composite.SetHotLinkedControl(True)
+        self._release()
+        for tag in images:
+            view = self.layout.views[tag] = OwnView(tag, OWNER, self._session, self._onChanged)
+            view.slice.SetViewGroup(_VIEW_GROUP)
+            view.composite.SetLinkedControl(True)
+            view.composite.SetHotLinkedControl(True)
             # Linked views share position and zoom, but each keeps its own phase.
-            composite.SetInteractionFlagsModifier(0)
-            composite.SetDoPropagateVolumeSelection(False)
+            view.composite.SetInteractionFlagsModifier(0)
+            follow = partial(self._follow, view.slice)
             self._observed.append(
-                (composite, observe(composite, vtk.vtkCommand.ModifiedEvent, self._session, self._onChanged))
+                (view.slice, observe(view.slice, vtk.vtkCommand.ModifiedEvent, self._session, follow))
             )
+        self._shown, self._unfilled = images, list(images)
+
+    def _release(self) -> None:
+        for node, tag in self._observed:
+            node.RemoveObserver(tag)
+        self._shown, self._unfilled, self._observed = {}, [], []
+        self.layout.releaseViews()
 
     def _fillNextView(self) -> None:
         """One image at a time, so that Slicer answers between them."""
-        view = self._unfilled.pop(0)
-        if self._unfilled:
-            self._loader.start(0)
-        self._composite(view).SetBackgroundVolumeID(self._scene.volume(self._shown[view]).GetID())
+        if not self._unfilled or not self.layout.entered:
+            return
+        tag = self._unfilled.pop(0)
+        self._loader.start(0)
+        view, imageId = self.layout.views[tag], self._shown[tag]
+        view.show(self._scene.volume(imageId))
+        view.turnTo(acquired_plane(self._session.reading, imageId))
+
+    def _follow(self, leader: Any) -> None:
+        """Slicer links only parallel views, and two exams, or a turned view, are seldom that."""
+        if not leader.GetInteracting():
+            return
+        lead = slicer.util.arrayFromVTKMatrix(leader.GetSliceToRAS())
+        for node in (self._slice(view) for view in self._shown):
+            own = slicer.util.arrayFromVTKMatrix(node.GetSliceToRAS())
+            if abs(own[:3, 2] @ lead[:3, 2]) > _FOLLOWS_WITHIN and not np.allclose(own[:3, :3], lead[:3, :3]):
+                node.SetXYZOrigin(*leader.GetXYZOrigin())
+                node.JumpSliceByCentering(*lead[:3, 3])
 
     def _onChanged(self) -> None:
-        self._label()
-        self._onViewsChanged()
+        if self._shown:
+            self._label()
+            self._onViewsChanged()
 
     def _label(self) -> None:
-        for view in self._shown:
-            imageId = self._imageIn(view)
-            self._slice(view).SetLayoutLabel(self._caption(imageId) if imageId else "")
-
-    def _caption(self, imageId: str) -> str:
-        """Short, since the label sets a view's least width. The volume's name, with its date, is in the view."""
+        """The label is short, since it sets a view's least width. The corner has the phase and date in full."""
         case = self._session.reading.case
-        exam = case.exam_of(imageId)
-        phase = exam.phase_of(case.image(imageId)).short_label
-        return phase if exam.id == self._session.exam.id else f"prior {phase}"
-
-    def _stopObserving(self) -> None:
-        for node, tag in self._observed:
-            node.RemoveObserver(tag)
-        self._observed = []
+        for view in self._shown:
+            label = corner = ""
+            if imageId := self._imageIn(view):
+                exam, label = case.exam_of(imageId), self._scene.volume(imageId).GetName()
+                corner = f"{exam.phase_of(case.image(imageId)).label}\n{exam.date or 'no date'}"
+            self._slice(view).SetLayoutLabel(label)
+            desktop.writeInCorner(view, corner)
 
     def _imageIn(self, view: str) -> str | None:
-        return self._scene.imageOf(self._composite(view).GetBackgroundVolumeID())
+        return self._scene.imageOf(self.layout.views[view].volumeId)
 
     def _slice(self, view: str) -> Any:
-        return slicer.mrmlScene.GetSingletonNode(view, "vtkMRMLSliceNode")
-
-    def _composite(self, view: str) -> Any:
-        return slicer.mrmlScene.GetSingletonNode(view, "vtkMRMLSliceCompositeNode")
+        return self.layout.views[view].slice
 
     def _crosshair(self) -> Any:
         return slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLCrosshairNode")

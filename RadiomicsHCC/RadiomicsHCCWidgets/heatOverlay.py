@@ -20,18 +20,20 @@ def heatColours() -> Any:
     for index, colour in enumerate((colours(np.linspace(0, 1, _COLOURS)) / 255).tolist()):
         node.SetColor(index, str(index), *colour, 1.0)
     node.SetSaveWithScene(False)
+    node.SetHideFromEditors(True)
     return node
 
 
 class HeatOverlay:
-    def __init__(self) -> None:
+    def __init__(self, owner: str) -> None:
+        self._owner = owner
         self.volume: Any = None
         self._colours: Any = None
 
     def take(self, volume: Any) -> None:
         """The overlay then owns the node."""
         self.clear()
-        self.volume, self._colours = nodes.adopt(volume), heatColours()
+        self.volume, self._colours = nodes.adopt(volume, self._owner), heatColours()
         volume.GetDisplayNode().SetAndObserveColorNodeID(self._colours.GetID())
 
     @property
@@ -51,8 +53,7 @@ class HeatOverlay:
             composite.SetForegroundOpacity(opacity)
 
     def clear(self) -> None:
-        if self.volume is not None:
-            nodes.remove(self.volume)
+        nodes.remove(self.volume)
         if nodes.isPresent(self._colours):
             slicer.mrmlScene.RemoveNode(self._colours)
         self.volume = self._colours = None

@@ -36,7 +36,7 @@ class LiverSample:
         """`centre` lies on the exam's reference image."""
         if self._dragging:
             return
-        if centre is None:
+        if centre is None or not self._viewer.hanging.layout.entered:
             nodes.remove(self._ball)
             return
         if not nodes.isPresent(self._ball):
@@ -47,6 +47,7 @@ class LiverSample:
                 ball, ball.PointStartInteractionEvent, self._session, lambda: setattr(self, "_dragging", True)
             )
             nodes.observe(ball, ball.PointEndInteractionEvent, self._session, self._onDragged)
+            nodes.observe(ball, ball.PointPositionUndefinedEvent, self._session, self._session.notify)
         exam = self._session.exam
         self._ball.SetNthControlPointPosition(0, *nodes.flipLpsRas(centre))
         self._viewer.scene.placeWith(exam.reference_image.id, self._ball)

@@ -13,6 +13,7 @@ from RadiomicsHCCLib.workflows.mapping import stored
 from RadiomicsHCCLib.workflows.mapping.stored import StoredMap
 from RadiomicsHCCLib.workflows.packages import Need
 from RadiomicsHCCWidgets import controls
+from RadiomicsHCCWidgets.caseScene import OWNER
 from RadiomicsHCCWidgets.controls import paragraph
 from RadiomicsHCCWidgets.heatOverlay import HeatOverlay
 from RadiomicsHCCWidgets.modelChooser import ModelChooser
@@ -28,7 +29,7 @@ class MapPanel(Panel):
     def __init__(self, session: Session, viewer: Viewer) -> None:
         super().__init__(session, "Map")
         ui = self.ui
-        self._viewer, self._overlay = viewer, HeatOverlay()
+        self._viewer, self._overlay = viewer, HeatOverlay(OWNER)
         self._chooser = ModelChooser(ui.mapModelCombo, stored.why_not_a_map_model, "No model: atypia (unvalidated)")
         self._found: StoredMap | None = None
         self._threshold = 0.0

@@ -8,26 +8,34 @@ import slicer
 from RadiomicsHCCLib.terms import Point
 from RadiomicsHCCWidgets.workbench import Workbench
 
-_MARK = "RadiomicsHCC.View"
+MARK = "RadiomicsHCC.View"
 
 
 def flipLpsRas(point: Any) -> Point:
     return -point[0], -point[1], point[2]
 
 
-def adopt(node: Any) -> Any:
-    """Keep a node out of saved scenes, and Slicer's Save dialog away from the case's files."""
+def adopt(node: Any, owner: str = "") -> Any:
+    """Keep a node out of saved scenes and other modules, and Slicer's Save dialog away from the case's files.
+
+    A volume needs an `owner`, since an `OwnView` shows only its own module's.
+    """
     if storage := node.GetStorageNode():
         node.SetAndObserveStorageNodeID(None)
         slicer.mrmlScene.RemoveNode(storage)
-    node.SetAttribute(_MARK, "1")
+    node.SetAttribute(MARK, owner)
+    node.SetHideFromEditors(True)
+    # A saved scene would keep the name of its item, even without the node.
+    hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
+    if item := hierarchy.GetItemByDataNode(node):
+        hierarchy.RemoveItem(item, False)
     for each in (node, *_displayNodes(node)):
         each.SetSaveWithScene(False)
     return node
 
 
 def isAdopted(node: Any) -> bool:
-    return node.GetAttribute(_MARK) is not None
+    return node.GetAttribute(MARK) is not None
 
 
 def isPresent(node: Any) -> bool:
@@ -36,6 +44,8 @@ def isPresent(node: Any) -> bool:
 
 
 def remove(node: Any) -> None:
+    if node is None:
+        return
     # A view's own selector would put some other volume in the place of one that leaves the scene.
     for view in slicer.util.getNodesByClass("vtkMRMLSliceCompositeNode") if isPresent(node) else ():
         if view.GetForegroundVolumeID() == node.GetID():

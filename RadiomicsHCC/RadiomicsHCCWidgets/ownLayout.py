@@ -6,6 +6,7 @@ from typing import Any
 import slicer
 
 from RadiomicsHCCWidgets import desktop
+from RadiomicsHCCWidgets.ownView import OwnView
 
 
 class OwnLayout:
@@ -13,6 +14,7 @@ class OwnLayout:
         self.entered = True  # Reload sets a module up without entering it
         self._before = slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView
         self._ours: set[int] = set()
+        self.views: dict[str, OwnView] = {}  # by singleton tag
 
     def show(self, layoutId: int, description: str) -> bool:
         """False if the user is elsewhere, or Slicer has no window."""
@@ -28,7 +30,14 @@ class OwnLayout:
         for view in re.findall('singletontag="(.*?)"', description):
             for kind in ("vtkMRMLSliceNode", "vtkMRMLSliceCompositeNode"):
                 slicer.mrmlScene.GetSingletonNode(view, kind).SetSaveWithScene(False)
+        for each in self.views.values():
+            each.enter()
         return True
+
+    def releaseViews(self) -> None:
+        for view in self.views.values():
+            view.release()
+        self.views = {}
 
     def giveBack(self) -> None:
         """Unless the user has chosen another meanwhile. What other modules load would appear in none of our views."""
@@ -38,6 +47,8 @@ class OwnLayout:
             _layoutNode().SetSaveWithScene(True)
 
     def leave(self) -> None:
+        for view in self.views.values():
+            view.leave()
         self.giveBack()
         self.entered = False
 

@@ -68,10 +68,9 @@ class ReaderPanel:
         self.session.notify()
 
     def leave(self) -> None:
-        self.viewer.tool.cancel()
         self._measure.leave()
         self.status.guarded(self.session.flush)()
-        self.viewer.hanging.layout.leave()
+        self.viewer.leave()
 
     def close(self) -> None:
         self.worklist.leave()

@@ -34,7 +34,6 @@ class Viewer:
 
     def refresh(self) -> None:
         if not self.hanging.layout.entered:  # a job has ended while the user is in another module
-            self._showMarks()
             return
         session = self._session
         alignment, selection = session.alignment, (session.exam, session.prior, session.number)
@@ -43,10 +42,10 @@ class Viewer:
             self.tool.cancel()
         if self.tool.placing:  # nothing may move between a caliper's two clicks
             return
+        self.scene.rename()
         self.hanging.show(
             images_to_hang(session.reading, session.exam, session.prior, session.number, session.extraImage)
         )
-        self.scene.rename()
         if session.wantsCentring and (alignment or changed):
             self.hanging.bringBack()
         if alignment and (alignment is not self._applied or session.wantsCentring):
@@ -67,6 +66,13 @@ class Viewer:
         calipers = [session.observation.on(exam.id).caliper for exam in (session.exam, session.prior) if exam]
         if caliper := next(filter(None, calipers), None):
             self.hanging.goTo(self.scene.shown(caliper.image, caliper.centre), _AROUND_LESION_MM)
+
+    def leave(self) -> None:
+        """The outlines leave the scene too, since the Segment Editor module takes the first segmentation it finds."""
+        self.tool.cancel()
+        self.hanging.layout.leave()
+        self.outlines.clear()
+        self._calipers.clear()
 
     def forget(self) -> None:
         self.tool.cancel()
@@ -137,6 +143,8 @@ class Viewer:
             self.drawOutline(number, caliper)
 
     def _showMarks(self) -> None:
+        if not self.hanging.layout.entered:
+            return
         viewsShowing = cache(self.hanging.viewsShowing)
         self._calipers.show(viewsShowing)
         self.outlines.show(viewsShowing)

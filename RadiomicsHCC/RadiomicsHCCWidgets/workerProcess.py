@@ -22,8 +22,7 @@ _ENDED = "The worker process ended unexpectedly, perhaps for lack of memory. Not
 
 def _start(module: str, *arguments: str, **streams: Any) -> subprocess.Popen[bytes]:
     """With Slicer's own environment, as slicer.util.executePythonModule starts its Python."""
-    # With ITK_AUTOLOAD_PATH, pip's ITK would load Slicer's plug-ins and crash.
-    environment = {name: value for name, value in os.environ.items() if name != "ITK_AUTOLOAD_PATH"}
+    environment = dict(os.environ)
     environment["PYTHONPATH"] = os.pathsep.join(filter(None, (str(EXTENSION_ROOT), os.environ.get("PYTHONPATH"))))
     environment[PRIVATE_FOLDER] = str(desktop.privatePackagesFolder())
     return subprocess.Popen(

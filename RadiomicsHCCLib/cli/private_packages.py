@@ -14,6 +14,8 @@ def put_first() -> None:
 
     Children keep this order: here `sys.executable` is the interpreter behind the launcher.
     """
+    # The launcher also sets this, whatever its parent did. With it, pip's ITK would load Slicer's plug-ins and crash.
+    os.environ.pop("ITK_AUTOLOAD_PATH", None)
     folders = installed_folders(Path(os.environ[PRIVATE_FOLDER]))
     sys.path[:0] = folders
     os.environ["PYTHONPATH"] = os.pathsep.join([*folders, os.environ["PYTHONPATH"]])

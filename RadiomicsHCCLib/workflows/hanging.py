@@ -1,8 +1,11 @@
 """Which images a reader sees side by side."""
 
+import numpy as np
+
 from RadiomicsHCCLib.cases.case import Exam
 from RadiomicsHCCLib.cases.read import Observation
 from RadiomicsHCCLib.cases.reading import Reading
+from RadiomicsHCCLib.segmentation.diameter import slice_axis
 from RadiomicsHCCLib.workflows.aligning import DYNAMIC_PHASES
 
 _USUAL_COLUMNS = 4
@@ -15,6 +18,13 @@ def images_to_hang(
     """A row for the exam and one for its prior, which is empty if there is none."""
     observation = reading.read.observation(number) if number else Observation(0)
     return [_row(exam, observation, asked_for), _row(prior, observation, None) if prior else []]
+
+
+def acquired_plane(reading: Reading, image_id: str) -> str:
+    """The plane that the image's slices lie nearest to: "Sagittal", "Coronal" or "Axial"."""
+    image = reading.blank(image_id)
+    normal = np.reshape(image.GetDirection(), (3, 3))[:, slice_axis(image)]
+    return ("Sagittal", "Coronal", "Axial")[int(np.abs(normal).argmax())]
 
 
 def _row(exam: Exam, observation: Observation, asked_for: str | None) -> list[str]:

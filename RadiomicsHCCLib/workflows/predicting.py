@@ -18,6 +18,7 @@ from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.storage import digest, read_record, write_record
 from RadiomicsHCCLib.tables import Table, key
 from RadiomicsHCCLib.tables.columns import cells
+from RadiomicsHCCLib.tables.names import usual_name
 from RadiomicsHCCLib.workflows import case_regions, model_limits
 from RadiomicsHCCLib.workflows.case_regions import CaseRegions, Drawn, image_for
 from RadiomicsHCCLib.workflows.case_values import clinical_values
@@ -62,7 +63,7 @@ def _is_current(stored: Prediction, reading: Reading, number: int | None, exam: 
     if number and model_limits.why_not_this_lesion(reading, number, exam, stored.cancers_only):
         return False
     known = clinical_values(reading, exam, number)
-    same_values = all(known.get(key(name)) == text for name, text in stored.from_case.items())
+    same_values = all(known.get(usual_name(name)) == text for name, text in stored.from_case.items())
     return same_values and stored.made_from == _inputs_digest(reading, number, exam)
 
 
@@ -82,7 +83,7 @@ def needs_registration(reading: Reading, number: int | None, exam: Exam, models:
 def known_values(reading: Reading, number: int | None, exam: Exam, model: Model) -> dict[str, str]:
     """The model's clinical inputs that the case has."""
     known = clinical_values(reading, exam, None if model.scores_the_liver else number)
-    return {name: text for name in model.clinical if (text := known.get(key(name)))}
+    return {name: text for name in model.clinical if (text := known.get(usual_name(name)))}
 
 
 def run_model(

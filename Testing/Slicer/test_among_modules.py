@@ -38,7 +38,7 @@ def test_the_users_layout_returns_on_leaving_and_ours_on_coming_back(user, small
 
 
 def test_a_job_that_ends_in_a_module_that_was_left_takes_no_views(user):
-    for module, first in ((MODULE, "20"), (ULTRASOUND, "B-mode")):
+    for module, first in ((MODULE, "pre"), (ULTRASOUND, "B-mode")):
         user.switchTo(module)
         user.click("sampleButton", wait=False)
         jobs = user.session.jobs

@@ -225,3 +225,10 @@ def test_logs_hold_no_patient_name(user, tmp_path, caplog, capfd, monkeypatch):
     user.click("newWithoutSizeButton", wait=False)
     assert "unexpected KeyError" in caplog.text
     assert "Secretname" not in caplog.text + "".join(capfd.readouterr())
+
+
+def test_the_worker_does_not_load_slicers_itk_plug_ins(user):
+    found = []
+    user.session.run(partial(worker_jobs.variable, "ITK_AUTOLOAD_PATH"), found.append)
+    user.wait()
+    assert found == [None]

@@ -19,6 +19,7 @@ import vtk
 from PySide6 import QtCore, QtGui, QtWidgets
 
 from Testing.host import modules, widgets
+from Testing.host.other_modules import add_items_as_slicer_does
 from Testing.host.pythonqt import WrappedClass
 from Testing.host.views import LayoutManager
 
@@ -50,10 +51,11 @@ def _install_qt():
 
 
 def _install_launcher(folder):
-    """Like the real PythonSlicer, it puts its own paths before an inherited PYTHONPATH, and stays as the parent."""
+    """Like the real PythonSlicer, it puts its own paths first, sets ITK_AUTOLOAD_PATH, and stays as the parent."""
     own = os.pathsep.join(sysconfig.get_path(name) for name in ("stdlib", "purelib"))
     launcher = folder / "PythonSlicer"
-    variables = f'PYTHONNOUSERSITE=1 PYTHONUTF8=1 PYTHONPATH={shlex.quote(own)}"${{PYTHONPATH:+:$PYTHONPATH}}"'
+    variables = f"ITK_AUTOLOAD_PATH={shlex.quote(str(folder))} PYTHONNOUSERSITE=1 PYTHONUTF8=1 "
+    variables += f'PYTHONPATH={shlex.quote(own)}"${{PYTHONPATH:+:$PYTHONPATH}}"'
     launcher.write_text(f'#!/bin/sh\n{variables} {shlex.quote(sys.executable)} "$@"\nexit $?\n')
     launcher.chmod(0o755)
     os.environ["PATH"] = f"{folder}{os.pathsep}{os.environ['PATH']}"
@@ -77,6 +79,7 @@ def _make_scene():
         moduleLogic.SetMRMLScene(scene)
         logic.SetModuleLogic(name, moduleLogic)
         setattr(slicer.modules, name.lower(), types.SimpleNamespace(logic=lambda found=moduleLogic: found))
+    add_items_as_slicer_does(scene)
     return logic
 
 

@@ -9,6 +9,8 @@ from PySide6 import QtCore, QtGui, QtWidgets
 from vtk.util.numpy_support import vtk_to_numpy
 
 from Testing.host.layer_selector import select_as_slicer_does
+from Testing.host.pythonqt import Wrapper
+from Testing.host.widgets import qMRMLNodeComboBox
 
 _MANAGERS = (
     "vtkMRMLCrosshairDisplayableManager",
@@ -57,6 +59,26 @@ class SliceView(QtWidgets.QLabel):
         self._actor.SetMapper(self._mapper)
         self._actor.GetProperty().SetDisplayLocationToBackground()
         renderer.AddViewProp(self._actor)
+        self.controller = QtWidgets.QWidget()
+        for layer in ("Background", "Foreground", "LabelMap"):
+            qMRMLNodeComboBox(self.controller).setObjectName(f"{layer}ComboBox")
+
+    @property
+    def corner(self):
+        """What is written in the view's corner."""
+        shown = self._window.GetRenderers().GetFirstRenderer().GetViewProps()
+        return "".join(each.GetInput() or "" for each in shown if each.IsA("vtkTextActor"))
+
+    def scroll(self, slices):
+        """As the mouse wheel does."""
+        self.logic.StartSliceOffsetInteraction()
+        self.logic.SetSliceOffset(self.logic.GetSliceOffset() + slices * self.logic.GetLowestVolumeSliceSpacing()[2])
+        self.logic.EndSliceOffsetInteraction()
+
+    def asSliceView(self):
+        return types.SimpleNamespace(
+            renderWindow=lambda: self._window, devicePixelRatioF=self.devicePixelRatioF, scheduleRender=lambda: None
+        )
 
     def pixelOf(self, ras):
         """Where a user would click for this point of the world."""
@@ -129,7 +151,12 @@ class LayoutManager:
         return self._logic
 
     def sliceWidget(self, name):
-        return types.SimpleNamespace(interactorStyle=self.views[name].interactorStyle)
+        view = self.views[name]
+        return types.SimpleNamespace(
+            interactorStyle=view.interactorStyle,
+            sliceView=view.asSliceView,
+            sliceController=lambda: Wrapper(view.controller),
+        )
 
     def setLayout(self, layoutId):
         node = self._logic.GetLayoutNode()

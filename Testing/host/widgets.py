@@ -47,6 +47,16 @@ class ctkCollapsibleButton(QtWidgets.QAbstractButton):
         painter.drawText(header, QtCore.Qt.AlignVCenter, f"  {'▾' if self.isChecked() else '▸'}  {self.text()}")
 
 
+class qMRMLNodeComboBox(QtWidgets.QWidget):
+    """A slice view's menu of volumes. It lists nothing here."""
+
+    showHidden = _stored(bool, "showHidden", False)
+    nodeTypes = _stored("QStringList", "nodeTypes", ["vtkMRMLVolumeNode"])
+
+    def addAttribute(self, kind, name, value):
+        self.wanted = kind, name, value
+
+
 class qMRMLSegmentEditorWidget(QtWidgets.QLabel):
     """Like the real widget, it keeps its selection in the real logic. Tests paint through MRML."""
 

@@ -14,10 +14,12 @@ from RadiomicsHCCWidgets import nodes
 from RadiomicsHCCWidgets.heatOverlay import HeatOverlay
 from RadiomicsHCCWidgets.nodes import flipLpsRas
 from RadiomicsHCCWidgets.ownLayout import OwnLayout
+from RadiomicsHCCWidgets.ownView import OwnView
 from RadiomicsHCCWidgets.placement import Placement, newMarkup
 from RadiomicsHCCWidgets.workbench import Workbench
 
 _LAYOUT_ID, _VIEW_GROUP, VIEW = 73200, 732, "HCCUltrasound"
+_OWNER = "ultrasound"
 _LAYOUT = (
     f'<layout type="vertical"><item><view class="vtkMRMLSliceNode" singletontag="{VIEW}">'
     '<property name="orientation" action="default">Axial</property>'
@@ -34,12 +36,12 @@ def _volume(picture: sitk.Image, name: str) -> Any:
     node.SetOrigin(flipLpsRas(picture.GetOrigin()))
     slicer.util.updateVolumeFromArray(node, sitk.GetArrayFromImage(picture))
     node.CreateDefaultDisplayNodes()
-    return nodes.adopt(node)
+    return nodes.adopt(node, _OWNER)
 
 
 class UltrasoundScene:
     def __init__(self, session: Workbench) -> None:
-        self._session, self._overlay = session, HeatOverlay()
+        self._session, self._overlay = session, HeatOverlay(_OWNER)
         self._placement = Placement(session, self.stopPlacing)
         self._picture: Any = None
         self._region: Any = None
@@ -59,11 +61,12 @@ class UltrasoundScene:
     def bringBack(self) -> bool:
         if not nodes.isPresent(self._picture) or not self.layout.show(_LAYOUT_ID, _LAYOUT):
             return False
-        if self._composite.GetBackgroundVolumeID() != self._picture.GetID():
+        if VIEW not in self.layout.views:
+            self.layout.views[VIEW] = OwnView(VIEW, _OWNER, self._session)
+        if (view := self.layout.views[VIEW]).volumeId != self._picture.GetID():
             self._slice.SetViewGroup(_VIEW_GROUP)
-            self._composite.SetDoPropagateVolumeSelection(False)
-            self._composite.SetBackgroundVolumeID(self._picture.GetID())
-            self._slice.SetOrientationToAxial()
+            view.show(self._picture)
+            view.turnTo("Axial")
             slicer.app.applicationLogic().GetSliceLogic(self._slice).FitSliceToAll()
         return True
 
@@ -115,16 +118,14 @@ class UltrasoundScene:
                     self._outline.AddControlPoint(*flipLpsRas((x, y, 0.0)))
 
     def _hideOutline(self) -> None:
-        if self._outline is not None:
-            nodes.remove(self._outline)
+        nodes.remove(self._outline)
         self._outline = None
 
     def clearRegion(self) -> None:
         self._placement.stop()
         self._hideOutline()
         region, self._region, self._dragging = self._region, None, False
-        if region is not None:
-            nodes.remove(region)
+        nodes.remove(region)
 
     def clear(self) -> None:
         self.clearRegion()
@@ -166,8 +167,8 @@ class UltrasoundScene:
 
     def hide(self) -> None:
         self._overlay.clear()
-        if self._picture is not None:
-            nodes.remove(self._picture)
+        self.layout.releaseViews()
+        nodes.remove(self._picture)
         self._picture = None
 
     @property
