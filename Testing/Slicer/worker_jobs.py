@@ -23,3 +23,7 @@ def where_it_and_its_child_find(name, progress):
     return importlib.util.find_spec(name).origin, subprocess.check_output(
         [sys.executable, "-c", code], text=True
     ).strip()
+
+
+def variable(name, progress):
+    return os.environ.get(name)

@@ -1,0 +1,160 @@
+"""Runs inside desktop Slicer, and tells the tests where its controls are and what they show. It clicks nothing itself.
+
+Slicer reads this file in the locale's encoding, so it holds only ASCII.
+"""
+
+import logging
+import os
+import pickle
+import sys
+import traceback
+from pathlib import Path
+
+import qt
+import slicer
+import vtk
+
+MAILBOX = Path(os.environ["DESKTOP_TEST_MAILBOX"])
+errors = []
+
+
+def module():
+    return slicer.util.getModuleWidget(slicer.util.selectedModule())
+
+
+def session():
+    return module().panel.session
+
+
+def idle():
+    panel = getattr(module(), "panel", None)
+    viewer = getattr(panel, "viewer", None)
+    return not (panel and panel.session.jobs.busy) and not (
+        viewer and (viewer.hanging.loading or viewer.outlines.unsaved)
+    )
+
+
+def find(name):
+    """The visible control of this name, or with this text, in the dialog that is up or else in the main window."""
+    root = qt.QApplication.activeModalWidget() or slicer.util.mainWindow()
+    shown = [each for each in root.findChildren(qt.QWidget) if each.visible]
+    found = [each for each in shown if each.objectName == name]
+    found = found or [each for each in shown if each.inherits("QAbstractButton") and each.text.replace("&", "") == name]
+    return found[-1] if found else None
+
+
+def need(name):
+    widget = find(name)
+    assert widget is not None, f"{name} is not shown"
+    return widget
+
+
+def on_screen(widget, point):
+    """Scroll the point into sight, and return its pixel on the screen."""
+    parent = widget.parent()
+    while parent is not None:
+        if parent.inherits("QScrollArea"):
+            within = widget.mapTo(parent.widget(), point)
+            parent.ensureVisible(within.x(), within.y(), 20, 20)
+        parent = parent.parent()
+    place, ratio = widget.mapToGlobal(point), widget.devicePixelRatioF()
+    assert qt.QApplication.widgetAt(place) is not None, f"{widget.objectName} lies off the screen"
+    return round(place.x() * ratio), round(place.y() * ratio)
+
+
+def where(name):
+    widget = need(name)
+    assert widget.enabled, f"{name} is disabled"
+    return on_screen(widget, qt.QPoint(min(12, widget.width // 2), min(12, widget.height // 2)))
+
+
+def where_tab(title):
+    for bar in module().parent.findChildren(qt.QTabBar):
+        for index in range(bar.count):
+            if bar.tabText(index) == title:
+                return on_screen(bar, bar.tabRect(index).center())
+    raise AssertionError(f"There is no tab {title}")
+
+
+def where_cell(name, row, column, left=False):
+    view = need(name)
+    index = view.model().index(row, column)
+    view.scrollTo(index)
+    cell = view.visualRect(index)
+    return on_screen(view.viewport(), qt.QPoint(cell.left() + 10 if left else cell.center().x(), cell.center().y()))
+
+
+def where_choice(name, text):
+    """Of a combo box whose list is open."""
+    combo = need(name)
+    (row, *_) = [index for index in range(combo.count) if text in combo.itemText(index)]
+    view = combo.view()
+    view.scrollTo(view.model().index(row, 0))
+    return on_screen(view.viewport(), view.visualRect(view.model().index(row, 0)).center())
+
+
+def text_of(name):
+    widget = find(name)
+    if widget is None:
+        return ""
+    if widget.inherits("QLabel") and widget.textFormat != qt.Qt.PlainText:
+        return qt.QTextDocumentFragment.fromHtml(widget.text).toPlainText()
+    return widget.plainText if widget.inherits("QPlainTextEdit") else widget.text
+
+
+def views():
+    """The slice widgets in sight, by their labels."""
+    manager = slicer.app.layoutManager()
+    widgets = (manager.sliceWidget(name) for name in manager.sliceViewNames())
+    return {each.mrmlSliceNode().GetLayoutLabel(): each for each in widgets if each.visible}
+
+
+def world(label, lps):
+    """Where a point of the view's image is shown, in RAS."""
+    ras = [0.0] * 3
+    views()[label].sliceLogic().GetBackgroundLayer().GetVolumeNode().TransformPointToWorld(
+        (-lps[0], -lps[1], lps[2]), ras
+    )
+    return ras
+
+
+def where_point(label, lps):
+    """The point's pixel on the screen, and how many slices the view is from it."""
+    widget = views()[label]
+    view, to_view = widget.sliceView(), vtk.vtkMatrix4x4()
+    vtk.vtkMatrix4x4.Invert(widget.mrmlSliceNode().GetXYToRAS(), to_view)
+    x, y, _, _ = to_view.MultiplyPoint([*world(label, lps), 1])
+    left, top = on_screen(view, qt.QPoint(0, 0))
+    width, height, _ = widget.mrmlSliceNode().GetDimensions()
+    assert 0 <= x < width and 0 <= y < height, f"{lps} lies outside the {label} view"
+    normal = slicer.util.arrayFromVTKMatrix(widget.mrmlSliceNode().GetSliceToRAS())[:3, 2]
+    away_mm = float(normal @ world(label, lps)) - widget.sliceLogic().GetSliceOffset()
+    return left + round(x), top + height - 1 - round(y), away_mm / widget.sliceLogic().GetLowestVolumeSliceSpacing()[2]
+
+
+def answer():
+    request = MAILBOX / "request"
+    if not request.exists():
+        return
+    code = request.read_text(encoding="utf-8")
+    request.unlink()
+    try:
+        *statements, last = code.split("\n")
+        exec("\n".join(statements), globals())
+        reply = pickle.dumps((eval(last, globals()), None))
+    except Exception:
+        reply = pickle.dumps((None, traceback.format_exc()))
+    (MAILBOX / "draft").write_bytes(reply)
+    (MAILBOX / "draft").rename(MAILBOX / "reply")
+
+
+class Collector(logging.Handler):
+    def emit(self, record):
+        errors.append(record.getMessage())
+
+
+logging.getLogger().addHandler(Collector(logging.ERROR))
+sys.excepthook = lambda *error: errors.append("".join(traceback.format_exception(*error)))
+timer = qt.QTimer()
+timer.connect("timeout()", answer)
+timer.start(20)
