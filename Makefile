@@ -9,7 +9,8 @@ PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses 2 --dist l
 # pip compiles nothing, since most of what it installs is never imported. Python keeps what it does compile.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow test-library test-modules lint benchmark screenshots package models system-libraries
+.PHONY: demo test test-slow test-library test-modules test-desktop lint benchmark screenshots package models \
+	system-libraries desktop-tools
 
 demo: .venv/runtime-installed
 	$(BIN)/radiomics-hcc demo demo-output
@@ -27,6 +28,9 @@ test-library:
 test-modules:
 	$(PYTEST) -m "$(MARKED)" Testing/Slicer
 
+test-desktop: .venv/dev-installed desktop-tools
+	SLICER="$(SLICER)" $(BIN)/pytest --durations 10 Testing/desktop
+
 lint: .venv/dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -37,8 +41,8 @@ benchmark: .venv/dev-installed system-libraries
 	set -e; for script in $$(grep -l __main__ Testing/benchmarks/*.py); do \
 		name=$$(basename $$script .py); echo "== $$name"; $(BIN)/python -m Testing.benchmarks.$$name; done
 
-screenshots: .venv/dev-installed system-libraries
-	$(BIN)/python -m Testing.screenshots
+screenshots: .venv/dev-installed desktop-tools
+	SLICER="$(SLICER)" $(BIN)/python -m Testing.desktop.screenshots
 
 package:
 	$(PYTHON) scripts/package.py $(if $(MACOS_REVISION),--macos-revision $(MACOS_REVISION))
@@ -49,6 +53,10 @@ models: .venv/dev-installed
 
 system-libraries:
 	sh scripts/install_system_libraries.sh
+
+desktop-tools:
+	@test -x "$(SLICER)" || { echo "Name desktop Slicer's launcher: make $(MAKECMDGOALS) SLICER=/path/to/Slicer"; exit 2; }
+	sh scripts/install_system_libraries.sh xvfb xdotool openbox
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

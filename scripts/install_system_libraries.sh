@@ -1,7 +1,7 @@
 #!/bin/sh
-# Installs, on Debian and Ubuntu, the libraries that Qt and VTK need to draw the test host without a screen.
+# Installs, on Debian and Ubuntu, the libraries that Qt and VTK need to draw without a screen, and any packages named.
 set -eu
-packages="libegl1 libgl1 libosmesa6 libxkbcommon0 libdbus-1-3 libfontconfig1 libglib2.0-bin libxrender1 fonts-dejavu-core"
+packages="libegl1 libgl1 libosmesa6 libxkbcommon0 libdbus-1-3 libfontconfig1 libglib2.0-bin libxrender1 fonts-dejavu-core $*"
 
 if ! command -v apt-get >/dev/null; then
     echo "The GUI tests need your system's equivalents of: $packages"

@@ -39,6 +39,10 @@ class User:
         for name in names:
             self.click_at(self.ask(f"where({name!r})"), wait=wait)
 
+    def reach(self, name):
+        """Scroll the control into sight."""
+        self.ask(f"where({name!r})")
+
     def click_cell(self, name, row, column=0, tick=False):
         self.click_at(self.ask(f"where_cell({name!r}, {row}, {column}, {tick})"))
 
@@ -137,6 +141,8 @@ class User:
         self.wait()
 
     def quit(self):
-        """Close the window, and return Slicer's exit status. No question may stand in the way."""
+        """Close the window, and return Slicer's exit status. It asks to be sure, but not to save anything."""
         self.app.send("key", "alt+F4")
+        until(lambda: self.ask("qt.QApplication.activeModalWidget() is not None"), "Slicer's question")
+        self.click("Exit", wait=False)
         return self.app.process.wait(60)

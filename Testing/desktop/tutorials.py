@@ -1,0 +1,74 @@
+"""The manual's tutorials, step by step. `shoot` is called wherever the manual has a picture."""
+
+
+def run_the_study(user, shoot=lambda name: None):
+    user.click("sampleButton")
+    user.tab("Phases")
+    assert user.reads("choiceLabel").startswith("0 in doubt")
+    shoot("study-phases")
+
+    user.tab("Reads")
+    user.click("readButton")
+    user.choose("whoCombo", "reader1")
+    user.click("startButton", "newButton")
+    user.draw_caliper("portal", (-111, -43, -11.5), (-81, -43, -11.5))
+    user.click("acceptButton")
+    user.tab("Score")
+    user.click("usualButton", "aphe_nonrim", "washout_absent", "capsule_absent")
+    assert user.reads("headlineLabel").startswith("LR-4")
+    user.click("finishButton")
+
+    user.choose("whoCombo", "adjudicator")
+    user.click("startButton")
+    assert "LR-5" in user.reads("disputeLabel")
+    user.tab("Score")
+    shoot("adjudication")
+    user.click("washout_portal", "finishButton", "leaveButton")
+
+    user.go_to("HCC Study")
+    user.tab("Train")
+    user.choose("recipeCombo", "HCC or not, against readers")
+    user.choose("labelCombo", "diagnosis")
+    user.choose("positiveCombo", "HCC")
+    user.click("trainButton")
+    user.accept_download()
+    assert "Cross-validated AUC" in user.reads("aucLabel")
+    shoot("study-train")
+
+    user.tab("Compare")
+    user.choose("truthCombo", "diagnosis")
+    user.choose("positiveCombo", "HCC")
+    user.click("compareButton")
+
+
+def read_the_sample(user, patient, shoot=lambda name: None):
+    """`patient` is the phantom that the sample shows."""
+    now, before = patient.current.lesions[0], patient.prior.lesions[0]
+    user.click("sampleButton")
+    shoot("images")
+    user.click("confirmAgentButton", "newButton")
+    user.draw_caliper("portal", *now.caliper)
+    shoot("measure")
+    user.click("acceptButton")
+
+    user.tab("Score")
+    user.click("cirrhosis_yes", "usualButton", "aphe_nonrim", "washout_portal", "washout_delayed", "capsule_delayed")
+    assert user.reads("headlineLabel").startswith("LR-5 (definitely HCC)")
+
+    user.tab("Compare")
+    user.click("registerButton")
+    user.accept_download()
+    user.click("measureButton")
+    user.draw_caliper("prior portal", *before.caliper)
+    user.click("checkerboardCheck")
+    shoot("compare")
+    user.tab("Score")
+    user.click("is_mass_yes")
+    user.reach("capsule_delayed")
+    shoot("score")
+
+    user.tab("Model")
+    user.click("runButton")
+    user.accept_download()
+    shoot("model")
+    user.tab("Report")
