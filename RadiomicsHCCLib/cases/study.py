@@ -25,6 +25,7 @@ FORMAT_VERSION = 2
 STUDY_FILE, CLINICAL_FILE, CHECKED_FILE = "study.json", "clinical.json", "checked.json"
 CASES = "cases"
 STUDY_FILES = (STUDY_FILE, CLINICAL_FILE, CHECKED_FILE, CASES, LOCK_FILE)
+EXCLUDED_FROM_STUDY = "It is excluded from the study."
 OLDEST_AGE_YEARS = 90
 """So few are older that an exact age would point to one. In a study it stands for "90 or older"."""
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from RadiomicsHCCLib.cases.study import EXCLUDED_FROM_STUDY
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.channels import SECOND_READER, Channel
 from RadiomicsHCCLib.models.origin import FLAGS, REFUSED, Origin, measure_alike, read_origin
@@ -163,7 +164,7 @@ def eligible_rows(table: Table, request: Request) -> tuple[Table, dict[str, int]
             "" if key(reason) in (NO, "0", "false") else "excluded" if key(reason) in (YES, "1", "true") else reason
         )
         if not reason and flags.startswith(REFUSED):
-            reason = "its features could not be measured"
+            reason = "excluded from the study" if EXCLUDED_FROM_STUDY in flags else "its features could not be measured"
         elif not reason and key(label) == key(request.label) and key(row.cells[0]) == key(table.header[0]):
             reason = "the header again"
         reasons.append(reason or ("" if label else f"no value for {request.label}"))

@@ -12,6 +12,7 @@ from RadiomicsHCCLib.cases.case import Exam
 from RadiomicsHCCLib.cases.matches import MATCHES_FILE
 from RadiomicsHCCLib.cases.read import Observation
 from RadiomicsHCCLib.cases.reading import READ_FILE, Reading, open_reading
+from RadiomicsHCCLib.cases.study import EXCLUDED_FROM_STUDY
 from RadiomicsHCCLib.criteria.answers import Status
 from RadiomicsHCCLib.criteria.assessment import assess
 from RadiomicsHCCLib.errors import InputError
@@ -30,7 +31,7 @@ from RadiomicsHCCLib.workflows.reader_study.matching import counterpart
 
 @dataclass(frozen=True)
 class Plan:
-    """What is measured in every case."""
+    """What is measured in a case."""
 
     channels: tuple[Channel, ...]
     settings: str | Path  # a preset or a parameter file
@@ -39,6 +40,7 @@ class Plan:
     second_reader: str | None = None
     aligned: bool = False
     easl_without_cirrhosis: bool = False
+    excluded: tuple[int, ...] = ()  # in one case of a study, the reader's numbers for the lesions that it leaves out
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,9 @@ class CaseJob:
     ) -> Drawn | None:
         """Its outline; or else its row is refused."""
         findings, outline = history.findings(reading, observation, exam), observation.on(exam.id).outline
-        if findings.answers.status is Status.TREATED or findings.treated_on:
+        if observation.number in self.plan.excluded:
+            measured.refuse(row, EXCLUDED_FROM_STUDY, is_failure=False)
+        elif findings.answers.status is Status.TREATED or findings.treated_on:
             measured.refuse(row, "It has been treated.", is_failure=False)
         elif outline is None:
             measured.refuse(row, "It has no outline.", is_failure=False)

@@ -1,6 +1,6 @@
 """A folder of cases, or a list of images and masks, into one table."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -8,7 +8,7 @@ from itertools import chain, combinations, cycle
 from pathlib import Path
 
 from RadiomicsHCCLib.cases.reading import DEFAULT_READER, DEFAULT_ROUND, is_case, load_case, open_reading, stored_reads
-from RadiomicsHCCLib.cases.study import CASES, is_study, open_study
+from RadiomicsHCCLib.cases.study import CASES, EXCLUDED_FROM_STUDY, is_study, open_study, study_of
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features import PRESETS, load_settings
 from RadiomicsHCCLib.imaging.found import Patient
@@ -23,10 +23,11 @@ from RadiomicsHCCLib.workflows import ultrasound
 from RadiomicsHCCLib.workflows.extracting import looking_back, patients
 from RadiomicsHCCLib.workflows.extracting.case_jobs import CaseJob, Plan
 from RadiomicsHCCLib.workflows.extracting.image_list import file_job, listed_path, named_files
-from RadiomicsHCCLib.workflows.extracting.jobs import Done, Job, Record, run_jobs
+from RadiomicsHCCLib.workflows.extracting.jobs import Done, Job, Measured, Record, run_jobs
 from RadiomicsHCCLib.workflows.extracting.labels import Labels, portable, with_values
 from RadiomicsHCCLib.workflows.extracting.rf_list import rf_job
 from RadiomicsHCCLib.workflows.overwriting import refuse_overwriting
+from RadiomicsHCCLib.workflows.reader_study.lesions import patient_of
 from RadiomicsHCCLib.workflows.ultrasound import RfJob
 
 
@@ -184,7 +185,8 @@ def case_items(order: Extraction, only: Sequence[Path] = ()) -> list[Item]:
     plan = Plan(
         channels, settings, order.reader, order.round, order.second_reader, order.aligned, order.easl_without_cirrhosis
     )
-    job_for = _pairs_and_controls(folders, plan) if recipe.looks_back else lambda folder: CaseJob(folder, plan)
+    plans = {each: replace(plan, excluded=_excluded_lesions(each, plan)) for each in folders if not _is_excluded(each)}
+    jobs = _pairs_and_controls(plans) if recipe.looks_back else {each: CaseJob(each, plans[each]) for each in plans}
     people = {folder: _people(folder) for folder in folders}
     named = [(folder.name, person) for folder in folders for person in people[folder]]
     same = ((a, b) for (a, first), (b, second) in combinations(named, 2) if first.same_person(second))
@@ -192,12 +194,44 @@ def case_items(order: Extraction, only: Sequence[Path] = ()) -> list[Item]:
     return [
         Item(
             folder.name,
-            job_for(folder),
+            jobs.get(folder, _Excluded()),
             {"patient": owners[folder.name], "case": folder.name},
             [folder.name, *(person.id for person in people[folder] if person.id)],
         )
         for folder in folders
     ]
+
+
+@dataclass(frozen=True)
+class _Excluded:
+    """Nothing of the patient is measured. Their row stays, so that a flow chart counts them."""
+
+    def files(self) -> Iterable[Path]:
+        return ()
+
+    def measure(self) -> Measured:
+        measured = Measured()
+        measured.refuse({}, EXCLUDED_FROM_STUDY, is_failure=False)
+        return measured
+
+
+def _is_excluded(folder: Path) -> bool:
+    study = study_of(folder)
+    return bool(study and study.protocol.why_excluded(folder.name))
+
+
+def _excluded_lesions(folder: Path, plan: Plan) -> tuple[int, ...]:
+    """By the reader's own numbers."""
+    study = study_of(folder)
+    if study is None or all(each.case != folder.name for each in study.protocol.exclusions):
+        return ()
+    return tuple(
+        call.number
+        for lesion in patient_of(study, folder.name).lesions
+        if study.protocol.why_excluded(folder.name, lesion.number)
+        for (reader, round_), call in lesion.calls.items()
+        if (reader.lower(), round_) == (plan.reader.lower(), plan.round.lower())
+    )
 
 
 def _people(folder: Path) -> list[Patient]:
@@ -206,19 +240,20 @@ def _people(folder: Path) -> list[Patient]:
     return []
 
 
-def _pairs_and_controls(folders: Sequence[Path], plan: Plan) -> Callable[[Path], Job]:
+def _pairs_and_controls(plans: Mapping[Path, Plan]) -> dict[Path, Job]:
     lesions, healthy = [], []
-    for folder in folders:
+    for folder, plan in plans.items():
         with suppress(InputError):
             reading = open_reading(folder, plan.reader, plan.round)
-            lesions += [(folder, outline) for outline in looking_back.new_lesions(reading)]
+            lesions += [(folder, outline) for outline in looking_back.new_lesions(reading, plan.excluded)]
             healthy += [folder] * looking_back.is_healthy(reading)
     shapes = dict(zip(healthy, cycle(lesions), strict=False))
-    return lambda folder: (
-        looking_back.HealthyJob(folder, plan, *shapes[folder])
+    return {
+        folder: looking_back.HealthyJob(folder, plan, *shapes[folder])
         if folder in shapes
         else looking_back.PairJob(folder, plan)
-    )
+        for folder, plan in plans.items()
+    }
 
 
 def _listed(order: Extraction) -> list[Item]:

@@ -4,7 +4,7 @@ The later outline is carried back, and the earlier exam is measured as it was ac
 would give the label away.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,9 +56,13 @@ def why_not_hcc(assessment: Assessment) -> str | None:
     return f"It is {lirads.category}, and not proven to be HCC." if lirads.category else "It has no category yet."
 
 
-def new_lesions(reading: Reading) -> list[Outline]:
+def new_lesions(reading: Reading, excluded: Collection[int] = ()) -> list[Outline]:
     """Those that are looked back from. Controls take their sizes; an older lesion's would give the label away."""
-    return [outline for each, outline in _outlined(reading) if not _why_left_out(reading, each)]
+    return [
+        outline
+        for each, outline in _outlined(reading)
+        if each.number not in excluded and not _why_left_out(reading, each)
+    ]
 
 
 def _outlined(reading: Reading) -> list[tuple[Observation, Outline]]:

@@ -50,7 +50,7 @@ def train_map(
         replace(order, recipe="early-hcc", output=folder / WINDOWS),
         order.workers if isinstance(order.workers, int) else 1,
     )
-    items = cohorts.case_items(order)
+    items = [item for item in cohorts.case_items(order) if isinstance(item.job, CaseJob)]
     pairs = [item for item in items if isinstance(item.job, PairJob)]
     sampled = [replace(item, job=_sampling(item.job)) for item in pairs if isinstance(item.job, PairJob)]
     extracted = cohorts.extract_items(sampled, order, part(progress, 0, 0.45))

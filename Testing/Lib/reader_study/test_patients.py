@@ -10,6 +10,9 @@ from RadiomicsHCCLib.cases.reading import load_case
 from RadiomicsHCCLib.cases.study import Round, open_study
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.phantom.dicom import Identity
+from RadiomicsHCCLib.studies.cohort import eligible_rows
+from RadiomicsHCCLib.studies.request import Request
+from RadiomicsHCCLib.tables import read_table
 from RadiomicsHCCLib.workflows.reader_study import building, calls, worklists
 from RadiomicsHCCLib.workflows.reader_study.key import Key
 from Testing.small_study import BLAND, TYPICAL, caliper, export, read
@@ -64,6 +67,20 @@ def test_every_step_names_the_patients_that_a_copy_lacks(build, tmp_path, refusa
         assert "2 of the study's 4 patients are missing" in (said := refusal("study", step, study.folder, *options))
         assert "P002, P004." in said
     assert "P002, P004." in refusal("extract", study.folder / "cases", "--reader", "A", "-o", tmp_path / "out.csv")
+
+
+def test_extract_measures_no_excluded_patient_or_lesion(build, tmp_path, command):
+    study, cases = build(3)
+    for case in cases:
+        read(study, case, "A", None, (caliper(), TYPICAL), outline_mm=12)
+    command("study", "exclude", study.folder, "P001", "withdrew consent")
+    command("study", "exclude", study.folder, "P002", "treated", "--lesion", "1")
+    options = "--reader", "A", "--aligned", "--phases", "portal", "--preset", "analysis-kit", "--jobs", "1"
+    command("extract", study.folder / "cases", *options, "-o", tmp_path / "out.csv")
+    table = read_table(tmp_path / "out.csv", ["case"])
+    assert table.texts("case") == ["P001", "P002", "P003"]
+    assert list(map(bool, table.texts("portal_original_firstorder_Mean"))) == [False, False, True]
+    assert eligible_rows(table, Request(table.path, "general", "case"))[1] == {"excluded from the study": 2}
 
 
 def test_a_patient_who_was_taken_out_on_purpose_is_counted_and_not_imported_again(build, tmp_path, command):
