@@ -59,15 +59,25 @@ def begin(listed: Worklist, case: str) -> tuple[Path, list[str]]:
     clinical = load_clinical(study)
     columns = {risk: list(filter(None, map(clinical.column, names))) for risk, names in _RISKS.items()}
     known = {risk: _finding(clinical, case, names) for risk, names in columns.items() if names}
+    unknown = [risk for risk, found in known.items() if found is None]
+    # The form's tick for hepatitis B is yes or no. Beside "no cirrhosis", a no would take LI-RADS away unasked.
+    is_open = known.get("cirrhosis") is False and "chronic_hbv" in unknown
     if not opened.read.patient and not opened.read.observations:
         answers: dict[str, object] = {risk: found for risk, found in known.items() if found is not None}
         if "cirrhosis" in answers:
-            answers["cirrhosis"] = Cirrhosis.YES if known["cirrhosis"] else Cirrhosis.NO
+            answers["cirrhosis"] = Cirrhosis.YES if known["cirrhosis"] else None if is_open else Cirrhosis.NO
         setting = study.protocol.easl_without_cirrhosis
         save(opened, editing.answer_patient(opened, opened.case.exam().id, easl_without_cirrhosis=setting, **answers))
-    if unknown := [columns[risk][0] for risk, found in known.items() if found is None]:
-        return opened.folder, [f"The study's tables do not say for this patient: {', '.join(unknown)}."]
-    return opened.folder, []
+    notes = []
+    if unknown:
+        notes.append(
+            f"The study's tables do not say for this patient: {', '.join(columns[each][0] for each in unknown)}."
+        )
+    if is_open:
+        notes.append(
+            "They state no cirrhosis, so hepatitis B decides whether LI-RADS applies. Answer both on the form."
+        )
+    return opened.folder, notes
 
 
 def _finding(clinical: Clinical, case: str, columns: list[str]) -> bool | None:

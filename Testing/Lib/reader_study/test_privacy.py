@@ -155,6 +155,16 @@ def test_a_word_that_is_neither_yes_nor_no_leaves_only_its_own_patient_unanswere
     ]
 
 
+def test_an_unknown_hepatitis_b_does_not_take_li_rads_away(build, join, command):
+    study, (case,) = build(1)
+    join("id,hbv,cirrhosis\n73100,unknown,no\n")
+    folder, notes = worklists.begin(worklists.worklist(study, "A"), case)
+    assert "hepatitis B decides" in notes[-1]
+    signs = "--size", "24", "--usual", "--answer", "aphe=nonrim", "washout=portal", "capsule=none"
+    assert "Still to answer: cirrhosis" in command("read", folder, "--reader", "A", *signs)
+    assert "LR-5" in command("read", folder, "--reader", "A", "--patient", "cirrhosis=no", "chronic_hbv=yes")
+
+
 def test_a_typed_identifier_is_refused_and_not_repeated(build, refusal):
     study, (case,) = build(1)
     turn = "read", study.case_folder(case), "--reader", "A", "--size", "20", "--answer"
