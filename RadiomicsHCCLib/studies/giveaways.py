@@ -17,6 +17,8 @@ from RadiomicsHCCLib.tables import Table
 
 # The AUCs from which a column is suspect: one of two values, a measurement, and one named as a radiomic feature.
 TWO_VALUES, MEASUREMENT, RADIOMIC = 0.9, 0.96, 0.995
+# A column is also suspect if it has one value in a class of this many rows, and others in this share of the rest.
+_FEWEST_ALIKE, _MARKED_SHARE = 20, 0.5
 _BY_CHANCE = 0.01  # that any of a table's columns does so well
 
 
@@ -54,5 +56,13 @@ def _suspects(series: list[np.ndarray], is_radiomic: bool, y: np.ndarray, level:
         for truth in targets(y):
             truth, scores = truth[known], values[known]
             area = 0.5 + abs(auc(truth, scores) - 0.5)
-            if area >= limit and stats.mannwhitneyu(scores[truth], scores[~truth]).pvalue < level:
+            is_suspect = area >= limit or (not is_radiomic and _marks_one_class(scores, truth))
+            if is_suspect and stats.mannwhitneyu(scores[truth], scores[~truth]).pvalue < level:
                 yield how, area
+
+
+def _marks_one_class(scores: np.ndarray, truth: np.ndarray) -> bool:
+    return any(
+        len(own) >= _FEWEST_ALIKE and np.ptp(own) == 0 and np.sum(rest != own[0]) > _MARKED_SHARE * len(rest)
+        for own, rest in ((scores[truth], scores[~truth]), (scores[~truth], scores[truth]))
+    )

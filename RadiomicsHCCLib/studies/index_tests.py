@@ -10,8 +10,16 @@ from RadiomicsHCCLib.criteria.verdict import Outcome
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.studies.comparison import Diagnostic, column_of, typed_number
 from RadiomicsHCCLib.tables import Table, key
-from RadiomicsHCCLib.tables.columns import Classes, category, cells, classes, numbers, spelling
-from RadiomicsHCCLib.tables.dichotomy import OTHER, REST, Dichotomy, counts_sentence, listed_values, split_values
+from RadiomicsHCCLib.tables.columns import Classes, category, cells, classes, names_ranges, numbers, spelling
+from RadiomicsHCCLib.tables.dichotomy import (
+    OTHER,
+    REST,
+    Dichotomy,
+    counts_sentence,
+    is_the_opposite,
+    listed_values,
+    split_values,
+)
 from RadiomicsHCCLib.tables.rows import FINDINGS, NUMBER
 
 _RULE = re.compile(r"(.+?)\s*(>=|<=|>|<|=)\s*(.+)")
@@ -53,7 +61,7 @@ def _by_own_words(found: Classes, truth: Dichotomy, column: str, where: str) -> 
     as_truth = [_as_truth(name, truth) for name in found.names]
     numeric = [name for name in found.names if re.match(r"[<>≤≥=+−\-. ]*\d", name)]
     own = _as_findings(found)
-    if own is None and 2 * len(numeric) > len(found.names):
+    if own is None and 2 * len(numeric) > len(found.names) and not names_ranges(found.names):
         # Two codes that the truth has too may be its classes, or a score of which the higher is positive.
         if len(found.names) > 2 or None in as_truth:
             return None
@@ -105,7 +113,7 @@ def _by_rule(found: Classes, rule: str, truth: Dichotomy, column: str, where: st
         negatives = others if spelling(negative[0]) == REST else _listed(found, negative[0], where)
     elif of_scale := _scale_of(found, split_values(positive, found)):
         negatives = list(filter(of_scale, others))
-    elif len(others) < 2 or all(_as_truth(name, truth) is not None for name in found.names):
+    elif is_the_opposite(others) or all(_as_truth(name, truth) is not None for name in found.names):
         negatives = others
     else:
         raise InputError(

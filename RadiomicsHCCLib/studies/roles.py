@@ -33,6 +33,8 @@ _OF_LIFEX = re.compile(r"(^|_)(CONVENTIONAL|DISCRETIZED|HISTO|SHAPE|MORPHOLOGICA
 _FOLLOW_UP = re.compile(
     r"(.*_)?(os|rfs|dfs|pfs|efs|ttp|ttr|fu|follow_?up|survival|surv|recurrence|recur|recurred|relapse|progression"
     r"|progressed|death|dead|died|deceased|alive|vital|mortality|censor|censored|event|time_to|(days|months)_to)(_.*)?"
+    r"|(os|rfs|dfs|pfs|efs|fu|surv|survival)?(time|days|weeks|months|status|event)(_(in_)?(days|weeks|months|years))?"
+    r"|.*(随访|生存|复发|死亡|rezidiv|überleben|récidive|survie).*"
 )
 _NUMBERS_SOMETHING_ELSE = re.compile(
     r".*(lesion|observation|segment|roi|reader|rater|round|row|series|image|fold|cent(er|re)|site|scanner).*"

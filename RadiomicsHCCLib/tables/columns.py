@@ -22,6 +22,7 @@ _NEVER_NEGATIVE = {
     *("ast", "alt", "alb", "albumin", "plt", "platelets"),
 }
 _LIMIT = re.compile(r"(?:[<>]=?|[≤≥])\s*(.+)")
+_RANGE = re.compile(r"\d\s*([-–~]|to)\s*\d")
 
 
 def cells(table: Table, column: str) -> list[str]:
@@ -42,7 +43,12 @@ def is_numeric(table: Table, column: str) -> bool:
     """Whether most of it is, so that a stray word is reported rather than turning the column into text."""
     texts = [text for text in cells(table, column) if text]
     numbers = sum(bool(re.match(r"[<>≤≥=+−\-. ]*\d", text)) and not re.search(r"[:/_]|\d-\d", text) for text in texts)
-    return 2 * numbers > len(texts) or is_yes_no(texts)
+    return (2 * numbers > len(texts) and not names_ranges(texts)) or is_yes_no(texts)
+
+
+def names_ranges(texts: Sequence[str]) -> bool:
+    """Whether they are groups, such as "<400" and ">=400". Taken as values, those two would be equal."""
+    return any(map(_LIMIT.fullmatch, texts)) and all(_LIMIT.fullmatch(text) or _RANGE.search(text) for text in texts)
 
 
 def is_yes_no(texts: Sequence[str]) -> bool:

@@ -1,6 +1,7 @@
 """Which values of a column count as positive and which as negative. Any other value counts as neither."""
 
 import csv
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,11 @@ from RadiomicsHCCLib.tables.rows import FINDINGS
 
 REST, OTHER = "rest", "other"
 _MOST_LISTED = 12
+_NO_RESULT = re.compile(
+    r".*\b(pending|await(ed|ing)|unknown|unk|missing|tbd|indeterminate|inconclusive|equivocal|uncertain|unclear|unsure"
+    r"|lost|(not|non|un)[ _-]?(done|known|stated|available|applicable|assessed|evaluable|diagnostic|biopsied|tested)"
+    r"|no[ _](biopsy|pathology|histology|surgery|result|data|follow[ _-]?up))\b.*|n\.?d|未知|不详|待定|未做"
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,11 @@ class Dichotomy:
             side: {name: count for name, count, its in values if its == code}
             for side, code in (("positive", 1), ("negative", 0), ("left_out", -1))
         }
+
+
+def is_the_opposite(others: Sequence[str]) -> bool:
+    """Whether the values beside the positive ones are negative unasked: there is one, and it is not like "pending"."""
+    return len(others) < 2 and not any(_NO_RESULT.fullmatch(spelling(each)) for each in others)
 
 
 def counts_sentence(column: str, counts: dict[str, dict[str, int]]) -> str:
@@ -107,7 +118,7 @@ def dichotomy(
     positives = _named(positive, known, column, source)
     others = tuple(name for name in found.names if name not in positives)
     takes_rest = negative is not None and spelling(negative) == REST and found.index(negative) is None
-    if negative is None and len(others) > 1:
+    if negative is None and not is_the_opposite(others):
         raise InputError(
             f"{has} Say which of them are negative, with --negative A,B; any other is left out. "
             f"If all but {' and '.join(positives)} are, give --negative {REST}."

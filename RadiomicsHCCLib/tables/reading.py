@@ -110,8 +110,8 @@ def _read_text(path: Path) -> str:
             raise _too_large(path)
         # In a table of numbers, the few words that show the encoding would be lost among the digits.
         words = b" ".join(dict.fromkeys(_BEYOND_ASCII.findall(content)))
-        return content.decode(chardet.detect(words, include_encodings=_ENCODINGS)["encoding"] or "utf-8")
-    except UnicodeDecodeError as error:
+        return content.decode(str(chardet.detect(words, include_encodings=_ENCODINGS)["encoding"]))
+    except (UnicodeDecodeError, LookupError) as error:
         raise InputError(
             f'{path} is not text in an encoding that is read. Save it from your spreadsheet as "CSV UTF-8".'
         ) from error

@@ -7,7 +7,7 @@ import qt
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.tables.columns import spelling
-from RadiomicsHCCLib.tables.dichotomy import join_values
+from RadiomicsHCCLib.tables.dichotomy import is_the_opposite, join_values
 from RadiomicsHCCLib.tables.rows import FINDINGS
 from RadiomicsHCCLib.workflows.reader_study.modelling import joined_classes
 from RadiomicsHCCWidgets import controls
@@ -45,7 +45,8 @@ class OutcomeChooser:
         names = sorted(counts, key=lambda name: not FINDINGS.get(spelling(name)))
         _keepChoice(self._positive, names + [self._all] * (bool(self._all) and len(names) > 2))
         positive = self._positive.currentText
-        self._others = [name for name in counts if name != positive] if positive in counts and len(counts) > 2 else []
+        others = [name for name in counts if name != positive]
+        self._others = others if positive in counts and not is_the_opposite(others) else []
         if self._shown != (shown := (self._columns.currentText, positive, counts)):
             self._shown = shown
             self._fillTable(counts)

@@ -249,6 +249,7 @@ def test_follow_up_is_no_feature_of_a_plain_table_either(load):
         ("Monate", lambda y: np.where(y, RNG.uniform(1, 24, 40), RNG.uniform(25, 60, 40))),
         ("operated", lambda y: (y ^ (np.arange(40) == 0)).astype(int)),
         ("grade", lambda y: np.where(y, RNG.normal(2, 1, 40), np.nan)),
+        ("second_operations", lambda y: y * np.resize([1, 1, 2, 2, 0, 0], 40)),
         ("original_glcm_Leak", lambda y: y + RNG.normal(0, 0.01, 40)),
     ],
 )
@@ -260,6 +261,12 @@ def test_a_column_that_gives_the_label_away_stops_the_run_until_the_user_decides
     assert column not in load(table, ignore=(column,)).x
     kept = load(table, keep=(column,))
     assert column in kept.x and "gives the label away" in kept.notes[0]
+
+
+def test_follow_up_is_known_by_its_usual_names_and_a_clinical_time_or_status_is_not(load):
+    names = ["OStime", "time", "Status", "随访时间", "prothrombin_time", "ecog_status"]
+    found = load(plain().assign(**{name: RNG.normal(size=40) for name in names})).columns.features
+    assert [name for name in names if name in found] == ["prothrombin_time", "ecog_status"]
 
 
 def test_a_known_clinical_column_can_give_the_label_away_too(load):

@@ -137,6 +137,21 @@ def test_a_call_is_read_under_any_spelling_and_an_unknown_word_is_no_call(compar
     assert counts(found["tests"][test]) == expected
 
 
+@pytest.mark.parametrize("word", ["pending", "No biopsy", "NOT STATED", "histology unknown"])
+def test_a_word_for_no_result_is_not_negative_for_being_the_only_other(compare, word):
+    columns = {"truth": ["HCC", "HCC", word, word], "x": ["typical", word, word, "typical"], "y": [1, 1, 0, 0]}
+    assert "--negative" in compare(columns, "--positive", "HCC", "--tests", "y", refused=True)
+    sides = "--positive", "HCC", "--negative", word
+    assert counts(compare(columns, *sides, "--tests", "y")["tests"]["y"]) == [2, 0, 0, 2, 0]
+    assert "negative call" in compare(columns, *sides, "--tests", "x=typical", refused=True)
+
+
+def test_groups_that_are_written_as_limits_are_not_equal_numbers(compare):
+    columns = {"truth": [1, 1, 0, 0], "afp": [">=400", ">=400", "<400", ">=400"]}
+    assert "positive call" in compare(columns, "--tests", "afp", "--limits-as-values", refused=True)
+    assert counts(compare(columns, "--tests", "afp=>=400")["tests"]["afp=>=400"]) == [2, 0, 1, 1, 0]
+
+
 def test_free_words_are_not_negative_calls_until_the_user_says_so(compare):
     columns = {"truth": [1, 1, 0, 0], "x": ["typical", "atypical", "pending", "typical"]}
     assert "'x=typical vs rest'" in compare(columns, "--tests", "x=typical", refused=True)
