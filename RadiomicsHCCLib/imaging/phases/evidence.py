@@ -28,5 +28,9 @@ class Evidence:
     path: Path | None = None
     doubt: str = ""
 
+    @property
+    def is_derived(self) -> bool:
+        return self.image_type[:1] == ("DERIVED",)
+
     def seconds_since(self, other: "Evidence") -> float | None:
         return (self.acquired - other.acquired).total_seconds() if self.acquired and other.acquired else None

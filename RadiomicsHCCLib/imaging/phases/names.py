@@ -68,6 +68,7 @@ _CALCULATED = words(
     r"|blood (flow|volume)|enhancement (fraction|ratio|integral)|slope|overlay|fused|fusion|ratio",
     "虚拟|仮想",
 )
+_MONOENERGETIC, _WATER = words(r"vmi|mono\w*|kev"), words("w|water")
 _GE_SUBTRACTION = re.compile(r"\([\d/]+\)-\([\d/]+\)")
 
 _PHASES = {
@@ -129,6 +130,12 @@ def decoy_in_name(name: str) -> Decoy | None:
 def calculated_by_name(name: str) -> bool:
     """Whether the name suggests an image that was calculated from others, such as a virtual unenhanced one."""
     return bool(_CALCULATED.search(plain(name))) or decoy_in_name(name) in (Decoy.PROJECTION, Decoy.MAP, Decoy.MATERIAL)
+
+
+def says_it_is_anatomical(name: str, image_type: tuple[str, ...]) -> bool:
+    """Whether a derived image is marked as a monoenergetic CT or a Dixon water image."""
+    kind = plain(" ".join(image_type))
+    return bool(_MONOENERGETIC.search(f"{kind} {plain(name)}") or _WATER.search(kind))
 
 
 def b_value_in_name(name: str) -> float | None:

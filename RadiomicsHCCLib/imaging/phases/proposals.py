@@ -8,10 +8,10 @@ from itertools import pairwise
 from RadiomicsHCCLib.imaging.found import Confidence, PhaseProposal
 from RadiomicsHCCLib.imaging.grouping import group_by
 from RadiomicsHCCLib.imaging.phases.evidence import Evidence
-from RadiomicsHCCLib.imaging.phases.names import calculated_by_name, contrast_hint, plain
+from RadiomicsHCCLib.imaging.phases.names import calculated_by_name, contrast_hint, plain, says_it_is_anatomical
 from RadiomicsHCCLib.imaging.phases.runs import Run
 from RadiomicsHCCLib.imaging.phases.sequences import propose_sequence
-from RadiomicsHCCLib.imaging.phases.signal import is_plausible, read_coarse
+from RadiomicsHCCLib.imaging.phases.signal import is_calculated_from, is_plausible, read_coarse
 from RadiomicsHCCLib.imaging.phases.timing import phase_at, spoken, usual_arterial_seconds
 from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Agent, Modality, Phase
 
@@ -21,7 +21,7 @@ _NO_CLUE = PhaseProposal(Phase.UNASSIGNED, Confidence.LOW, "Neither its name, it
 _NO_ENHANCED_IMAGE = PhaseProposal(
     Phase.UNASSIGNED,
     Confidence.LOW,
-    "Contrast cannot explain how it differs from the unenhanced image. Is it a subtraction or a projection?",
+    "Contrast cannot explain how it differs from the other images. Is it a subtraction, a map or a projection?",
 )
 _SAME_PHASE_S = 25
 _CONTRAST_ORDER = (Phase.PRECONTRAST, *POSTCONTRAST_PHASES)
@@ -39,11 +39,15 @@ def propose_phases(volumes: Sequence[Evidence], modality: Modality | None, agent
             proposals[volume] = PhaseProposal(Phase.UNASSIGNED, Confidence.LOW, doubt)
     dynamic = [volume for volume in volumes if volume not in proposals]
     phases = _contrast_phases(dynamic, modality, agent)
-    if implausible := _implausible(phases, modality):
+    implausible = _implausible(phases, modality)
+    if modality is Modality.CT:
+        implausible += _calculated({volume: phases[volume] for volume in phases if volume not in implausible})
+    if implausible:
         phases = _contrast_phases([volume for volume in dynamic if volume not in implausible], modality, agent)
     proposals |= phases | dict.fromkeys(implausible, _NO_ENHANCED_IMAGE)
     _doubt_enhanced_echoes(volumes, proposals)
     _prefer_axial(proposals)
+    _prefer_original(proposals)
     return [proposals[volume] for volume in volumes]
 
 
@@ -64,6 +68,21 @@ def _implausible(phases: Proposals, modality: Modality | None) -> list[Evidence]
         path = volume.path if comparable and proposal.assigned in POSTCONTRAST_PHASES else None
         if path and not is_plausible(before, read_coarse(path), modality):
             found.append(volume)
+    return found
+
+
+def _calculated(phases: Proposals) -> list[Evidence]:
+    """The CT volumes that share the time of a phase, and whose values show that they were calculated from it."""
+    paths = {volume: volume.path for volume in phases if volume.path and phases[volume].phase in POSTCONTRAST_PHASES}
+    sources, found = sorted(paths, key=lambda volume: volume.is_derived), []
+    for volume in reversed(sources.copy()):
+        # A derived image can lack its own source. The arterial phase then shows where the aorta is.
+        wanted = (phases[volume].phase, Phase.ARTERIAL) if volume.is_derived else (phases[volume].phase,)
+        others = (each for phase in wanted for each in sources if each is not volume and phases[each].phase is phase)
+        source = next(others, None)
+        if source and is_calculated_from(read_coarse(paths[volume]), read_coarse(paths[source])):
+            found.append(volume)
+            sources.remove(volume)
     return found
 
 
@@ -271,6 +290,15 @@ def _prefer_axial(proposals: Proposals) -> None:
     for volume, proposal in proposals.items():
         if volume.view != "axial" and proposal.assigned in axial - {Phase.UNASSIGNED}:
             proposals[volume] = _doubted(proposal, f"It is {volume.view}, and there is an axial one.")
+
+
+def _prefer_original(proposals: Proposals) -> None:
+    """What a workstation made from a phase has its time and often its name, and must not be measured in its place."""
+    original = {proposal.assigned for volume, proposal in proposals.items() if volume.image_type[:1] == ("ORIGINAL",)}
+    for volume, proposal in proposals.items():
+        competes = volume.is_derived and proposal.assigned in original.intersection(_CONTRAST_ORDER)
+        if competes and not says_it_is_anatomical(volume.name, volume.image_type):
+            proposals[volume] = _doubted(proposal, "But it is a derived image, and the phase has an original one.")
 
 
 def without_false_times(volumes: Sequence[Evidence]) -> list[Evidence]:

@@ -21,8 +21,10 @@ _MIN_TISSUE_VOXELS = 500
 _CT_TISSUE_HU = 60.0  # Unenhanced liver: the unit in which changes on CT are given.
 _CT_BONE_HU = 300  # Above this, the least movement of bone changes more than contrast does.
 _CT_PORTAL_AORTA_HU = 115
+_CT_PLAIN_BLOOD_HU = 60
+_CT_STEEP_FALL_HU = 80
 _CT_MOST_GAIN_HU = 180  # No agent raises most of the body's soft tissue by more.
-_MOST_TISSUE_LOST = 0.35
+_MOST_TISSUE_LOST, _MOST_FAT_LOST = 0.35, 0.7
 _MOST_SPREAD, _FEWEST_DARKENED = 0.03, 0.05
 
 
@@ -33,13 +35,25 @@ class Change:
     tissue_gain: float
     vessel_rise: float
     vessel_fall: float
-    vessel_stays_bright: bool
+    vessel_hu: float | None  # on CT, the later value of the vessel that darkens most
     plausible: bool  # whether contrast and breathing can explain the change at all
+
+    @property
+    def vessel_stays_bright(self) -> bool:
+        return self.vessel_hu is None or self.vessel_hu >= _CT_PORTAL_AORTA_HU
+
+    @property
+    def contrast_removed(self) -> bool:
+        """The aorta falls to the value of plain blood, as it does in a virtual unenhanced image."""
+        return self.vessel_hu is not None and self.vessel_hu < _CT_PLAIN_BLOOD_HU and self.vessel_fall > 0.8
 
     @property
     def bolus_passed(self) -> bool:
         """The aorta darkens while the organs brighten, which no change of scale can mimic: arterial, then later."""
-        return self.plausible and self.vessel_fall > max(0.8, self.vessel_rise) and self.tissue_gain > 0.04
+        # After a late arterial phase, spleen and kidneys lose what the liver gains. CT's fixed scale can show that too.
+        steep_on_ct = self.vessel_hu is not None and self.vessel_fall * _CT_TISSUE_HU > _CT_STEEP_FALL_HU
+        brightens = self.tissue_gain > 0.04 or (steep_on_ct and self.tissue_gain >= 0)
+        return self.plausible and self.vessel_fall > max(0.8, self.vessel_rise) and brightens
 
     @property
     def bolus_arrived(self) -> bool:
@@ -47,7 +61,7 @@ class Change:
         return self.plausible and self.vessel_rise > 1 + 1.5 * max(self.tissue_gain, 0) and self.vessel_fall < 0.4
 
 
-_IMPLAUSIBLE = Change(0, 0, 0, vessel_stays_bright=False, plausible=False)
+_IMPLAUSIBLE = Change(0, 0, 0, vessel_hu=None, plausible=False)
 
 
 def is_plausible(earlier: sitk.Image, later: sitk.Image, modality: Modality | None) -> bool:
@@ -60,8 +74,21 @@ def is_plausible(earlier: sitk.Image, later: sitk.Image, modality: Modality | No
     if _share_lost(before[was_tissue], after[was_tissue]) > _MOST_TISSUE_LOST:
         return False
     return modality is not Modality.CT or not (
-        np.median((after - before)[was_tissue]) > _CT_MOST_GAIN_HU or _is_projection(after[shared], before[shared])
+        np.median((after - before)[was_tissue]) > _CT_MOST_GAIN_HU
+        or _is_projection(after[shared], before[shared])
+        or _lost_its_fat(after[shared], before[shared])
     )
+
+
+def is_calculated_from(image: sitk.Image, source: sitk.Image) -> bool:
+    """Whether a `coarse` CT is a material map or a projection, as an enhanced `source` of its exam shows."""
+    change = measure_change(source, image, Modality.CT)
+    if change is None:
+        return False
+    before, after = _on_one_grid(source, image)
+    shared = after != _OUTSIDE
+    is_minimum_projection = _is_projection(before[shared], after[shared])
+    return not change.plausible or change.contrast_removed or is_minimum_projection
 
 
 def measure_change(earlier: sitk.Image, later: sitk.Image, modality: Modality | None) -> Change | None:
@@ -90,7 +117,7 @@ def measure_change(earlier: sitk.Image, later: sitk.Image, modality: Modality | 
         tissue_gain=float(np.median((after - before)[tissue])) / unit,
         vessel_rise=float(rises.max()) / unit,
         vessel_fall=float(falls.max()) / unit,
-        vessel_stays_bright=modality is not Modality.CT or bool(np.median(after[aorta]) >= _CT_PORTAL_AORTA_HU),
+        vessel_hu=float(np.median(after[aorta])) if modality is Modality.CT else None,
         plausible=True,
     )
 
@@ -109,6 +136,12 @@ def _is_projection(image_hu: np.ndarray, source_hu: np.ndarray) -> bool:
     is_tissue = image_hu > 15
     spread = np.count_nonzero(is_tissue & (source_hu < -30)) > _MOST_SPREAD * np.count_nonzero(is_tissue)
     return bool(spread and np.mean(image_hu < source_hu) < _FEWEST_DARKENED)
+
+
+def _lost_its_fat(image_hu: np.ndarray, source_hu: np.ndarray) -> bool:
+    """Fat hardly enhances, and stays far below 0 HU. In maps of iodine or atomic number it does not."""
+    was_fat = (source_hu > -150) & (source_hu < -60)
+    return bool(was_fat.sum() >= _MIN_TISSUE_VOXELS and np.mean(image_hu[was_fat] > -20) > _MOST_FAT_LOST)
 
 
 def _share_lost(before: np.ndarray, after: np.ndarray) -> float:

@@ -66,9 +66,10 @@ def test_real_ct_without_times_is_arterial_then_portal(shared_data, tmp_path):
     assert_breathing_is_no_bolus(portal, Modality.CT)
 
 
-def test_real_changes_that_are_no_passing_bolus(shared_data, tmp_path):
-    exam = read_sources([shared_data / "liver_ct_tace" / "two_dates.zip"], tmp_path).exams[1]
-    plain, arterial, portal = (sitk.ReadImage(image.path) for image in exam.images)
+def test_real_ct_of_two_dates_and_changes_that_are_no_passing_bolus(shared_data, tmp_path):
+    exams = read_sources([shared_data / "liver_ct_tace" / "two_dates.zip"], tmp_path).exams
+    assert [[image.proposal.assigned.value for image in exam.images] for exam in exams] == [DYNAMIC[:3]] * 2
+    plain, arterial, portal = (sitk.ReadImage(image.path) for image in exams[1].images)
     projection = like(ndimage.maximum_filter1d(sitk.GetArrayFromImage(portal), 5, axis=0), portal)
     subtraction = arterial - sitk.Resample(plain, arterial, defaultPixelValue=-1000)
 

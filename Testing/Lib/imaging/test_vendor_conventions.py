@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 import SimpleITK as sitk
+from scipy import ndimage
 
 from RadiomicsHCCLib.imaging.intake import read_image, read_sources
+from RadiomicsHCCLib.imaging.phases.signal import read_coarse
 from RadiomicsHCCLib.imaging.staging import comparison_factors, fingerprint
 from Testing.Lib.imaging.exports import abdomen, images, item, make_enhanced, noise, phases, series, take_in, voxels_of
 
@@ -80,6 +82,34 @@ def test_an_unmarked_subtraction_is_told_by_its_signal(tmp_path, modality):
         for number, (name, voxels) in enumerate(volumes.items(), 1)
     ]
     assert phases(take_in(tmp_path, *parts)) == ["precontrast", NONE, "portal"]
+
+
+@pytest.mark.parametrize(("kind", "phase"), [("AXIAL", NONE), ("AXIAL VMI", "portal")])
+def test_a_derived_image_does_not_stand_in_for_the_original_unless_it_is_anatomical(tmp_path, kind, phase):
+    derived = series(noise(1), 2, "portal 2", "CT", ImageType=["DERIVED", "PRIMARY", *kind.split()])
+    assert phases(take_in(tmp_path, series(noise(), 1, "portal", "CT"), derived)) == ["portal", phase]
+
+
+def test_unmarked_maps_and_projections_of_a_real_ct_are_told_by_their_values(shared_data, tmp_path):
+    _, portal = images(read_sources([shared_data / "liver_ct_hcc"], tmp_path / "real"))
+    scan = read_coarse(portal.path)
+    hu = sitk.GetArrayFromImage(scan)
+    unenhanced = np.where((hu > 45) & (hu < 300), 45, hu)
+    volumes = {
+        "source": hu,
+        "virtual unenhanced": unenhanced,
+        "iodine": np.where(hu < -500, hu, 4 * (hu - unenhanced)),
+        "atomic number": np.where(hu < -500, hu, 74 + 0.08 * hu),
+        "maximum": ndimage.maximum_filter1d(hu, 3, axis=0),
+        "minimum": ndimage.minimum_filter1d(hu, 3, axis=0),
+        "40 keV": 3 * hu - 2 * unenhanced,
+    }
+    x_mm, y_mm, z_mm = (round(mm, 2) for mm in scan.GetSpacing())
+    parts = [
+        series(voxels.astype(np.int16), number, f"portal {number}", "CT", z_mm, PixelSpacing=[y_mm, x_mm])
+        for number, voxels in enumerate(volumes.values(), 1)
+    ]
+    assert phases(take_in(tmp_path, *parts)) == ["portal", *[NONE] * 5, "portal"]
 
 
 def test_a_whole_section_without_air_or_fat_is_no_ct_image(tmp_path):
