@@ -24,12 +24,16 @@ class Body:
     spread: Spread
 
 
-def find_body(outline: Outline, population: Population = Population.BODY) -> Body:
+def find_body(outline: Outline, population: Population | None = None) -> Body:
     """The voxels whose darkest neighbour is brighter than a quarter of the mean of such darkest neighbours.
 
-    Brightness counts from 0, or for `Population.BODY_ABOVE_AIR` from the value of the image's own air.
+    Brightness counts from 0, or for `Population.BODY_ABOVE_AIR` from the value of the image's own air. Without
+    a normalization's `population`, it does that where the region itself lies below 0.
     """
     voxels = heights = sitk.GetArrayViewFromImage(outline.image)
+    region = sitk.GetArrayViewFromImage(outline.mask)[outline.box] != 0
+    if population is None and np.percentile(voxels[outline.box][region], 90) <= 0:
+        population = Population.BODY_ABOVE_AIR
     if population is Population.BODY_ABOVE_AIR:
         air = _air_value(voxels)
         if air is None:
@@ -37,7 +41,6 @@ def find_body(outline: Outline, population: Population = Population.BODY) -> Bod
             return Body(whole, _spread(voxels, _darkest_neighbour(np.ones(voxels.shape, bool)), 0))
         heights = _above(voxels, air)
     darkest = _darkest_neighbour(heights)
-    region = sitk.GetArrayViewFromImage(outline.mask)[outline.box] != 0
     voxel_ml = float(np.prod(outline.image.GetSpacing())) / 1000
     level = _air_level(darkest, float(np.percentile(heights[outline.box][region], 90)), voxel_ml)
     if heights.min() < 0:  # CT, whose air is far below any level, and whose soft tissue is near it

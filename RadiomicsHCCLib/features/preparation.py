@@ -79,7 +79,7 @@ def _volume_mm3(mask: sitk.Image, box: Box) -> float:
 def _in_region_frame(outline: Outline, settings: FeatureSettings) -> tuple[sitk.Image, sitk.Image]:
     stored = sitk.GetArrayViewFromImage(outline.image)
     how = settings.normalization
-    body = find_body(outline, how.population if how else Population.BODY)
+    body = find_body(outline, how.population if how else None)
     voxels, mask = region_grid.resample(outline, settings.resampling, settings.margin_voxels, body.box)
     if how:
         voxels = normalize(voxels, image_spread(stored) if how.population is Population.IMAGE else body.spread, how)

@@ -195,6 +195,14 @@ def test_neither_offset_nor_z_scoring_moves_a_normalized_feature(lesion):
         assert differences(measure(like(changed, image), mask, settings).values, expected, relative=1e-4) == {}, name
 
 
+def test_an_offset_below_zero_moves_no_texture_of_a_preset_that_does_not_normalize(shared_data):
+    image, mask = (sitk.ReadImage(shared_data / "pyradiomics" / f"breast1_{kind}.nrrd") for kind in ("image", "label"))
+    voxels, settings = sitk.GetArrayFromImage(image).astype(float), load_settings("lifex-45")
+    lowered = like(voxels - 700, image)
+    moved = differences(*(measure(each, mask, settings).values for each in (lowered, image)), relative=1e-4)
+    assert all("firstorder" in name for name in moved)
+
+
 def test_settings_that_an_old_model_recorded_give_its_values():
     voxels = np.zeros((30, 30, 30))
     voxels[5:25, 5:15, 5:25], voxels[5:25, 15:25, 5:25] = 100, 300
