@@ -3,6 +3,8 @@
 The liver is told from its neighbours as the largest body of even tissue that reaches the lesion and lies to the right.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
@@ -23,22 +25,32 @@ _CT_BAND_HU, _MR_BAND = 14.0, 0.11
 
 
 def find_liver_sample(
-    image: sitk.Image, modality: Modality | None, centre: Point, radius_mm: float, liver: sitk.Image | None = None
+    image: sitk.Image,
+    modality: Modality | None,
+    centre: Point,
+    radius_mm: float,
+    liver: sitk.Image | None = None,
+    other_lesions: Sequence[tuple[Point, float]] = (),
 ) -> Point | None:
     """The centre of the ball in LPS, or None if no liver is found near the lesion at `centre`.
 
-    `liver` is an outline of the liver, if there is one, and the ball then lies inside it.
+    `liver` is an outline of the liver, if there is one, and the ball then lies inside it. It keeps clear of
+    `other_lesions`, which are centres with their radii.
     """
     count = 2 * round((radius_mm + _AROUND_MM) / _STEP_MM) + 1
     offsets = (np.indices([count] * 3, np.float32) - count // 2) * _STEP_MM  # along z, y and x
     away_mm = np.linalg.norm(offsets, axis=0) - radius_mm
     values = _coarse(image, centre, count)
-    values[away_mm < 0] = np.nan
+    from_any_mm = away_mm
+    for other_centre, other_radius_mm in other_lesions:
+        towards = np.subtract(other_centre, centre)[::-1, None, None, None]
+        from_any_mm = np.minimum(from_any_mm, np.linalg.norm(offsets - towards, axis=0) - other_radius_mm)
+    values[from_any_mm < 0] = np.nan
     if liver is not None:
         values[~(_coarse(liver != 0, centre, count) > 0.9)] = np.nan
     scaled = _in_bands(values, modality)
     core = _largest_body(_even(scaled), away_mm, offsets[2])
-    clear = core & (away_mm >= _GAP_MM + SAMPLE_RADIUS_MM)
+    clear = core & (from_any_mm >= _GAP_MM + SAMPLE_RADIUS_MM)
     if not clear.any():
         return None
     nearby = clear & (away_mm <= away_mm[clear].min() + 25)

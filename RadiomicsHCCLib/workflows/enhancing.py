@@ -88,8 +88,12 @@ def enhancement(reading: Reading, number: int, exam: Exam, progress: Progress = 
         radius_mm,
         (reading.mask(outline), caliper.centre) if outline and outline.image == caliper.image else None,
     )
+    calipers = (each.on(exam.id).caliper for each in reading.read.observations if each.number != number)
+    others = [
+        (aligning.to_reference(reading, each.image, each.centre), each.length_mm / 2) for each in calipers if each
+    ]
     sample = sighting.liver_sample or find_liver_sample(
-        reading.image(reference), exam.modality, centre, radius_mm, _liver(reading, exam)
+        reading.image(reference), exam.modality, centre, radius_mm, _liver(reading, exam), others
     )
     values = []
     for each, image, by, mean, factor in zip(phases, images, shifts, lesion, comparison_factors(images), strict=True):

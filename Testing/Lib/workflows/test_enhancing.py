@@ -1,4 +1,5 @@
 import json
+import math
 
 import numpy as np
 import pytest
@@ -42,6 +43,14 @@ def test_no_liver_is_found_in_fat_or_outside_its_outline():
     assert find_liver_sample(abdomen(100), Modality.CT, (-70, 140, 0), 10) is None
     elsewhere = ball(abdomen(100), (-70, 120, 0), 40)
     assert find_liver_sample(abdomen(100), Modality.CT, (-10, 0, 0), 18, elsewhere) is None
+
+
+def test_the_sample_keeps_clear_of_the_other_observations(reading):
+    first = enhancing.enhancement(reading, 1, reading.case.exam()).liver_sample
+    reading, number = editing.add_observation(reading, "exam1")
+    ends = (tuple(np.add(first, (dx, 0, 0)).tolist()) for dx in (-6, 6))
+    reading = editing.measure(reading, number, Caliper("image3", *ends))
+    assert math.dist(enhancing.enhancement(reading, 1, reading.case.exam()).liver_sample, first) >= 6 + 7
 
 
 def test_real_tumours_get_the_published_livers_attenuation(shared_data):
