@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from RadiomicsHCCLib.criteria.answers import Aphe, ObservationAnswers, PatientAnswers, Seen, Status
+from RadiomicsHCCLib.criteria.answers import Answer, Aphe, ObservationAnswers, PatientAnswers, Seen, Status
 from RadiomicsHCCLib.criteria.features import Benign, Feature, HepatocyteSign, Malignant, Targetoid
 from RadiomicsHCCLib.criteria.growth import DatedSize, Growth, assess_growth
 from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Agent, Modality, Phase
@@ -123,6 +123,13 @@ class Findings:
         unread = [EarlierFindings(prior.date, prior.size_mm) for prior in self.priors if prior.comparable]
         by_date = {each.date: each for each in (*unread, *self.earlier)}
         return [by_date[date] for date in sorted(by_date) if self.exam.date and date < self.exam.date]
+
+    @property
+    def unresolved_tumor_in_vein(self) -> datetime.date | None:
+        """The date on which it last had tumor in vein, if the reader has said nothing of the veins since."""
+        said = [each for each in self.course if each.answers.tumor_in_vein]
+        is_open = self.answers.tumor_in_vein is None and self.size_mm != 0
+        return said[-1].date if is_open and said and said[-1].answers.tumor_in_vein is Answer.YES else None
 
     @property
     def nonrim_aphe(self) -> bool:

@@ -11,6 +11,7 @@ from RadiomicsHCCLib.criteria.questions import listed
 from RadiomicsHCCLib.criteria.response import Response
 
 OPEN = "Open"
+_LARGE_LR3_MM = 20  # Smaller ones are so common in cirrhosis that they would leave most results open.
 _LIMIT = "The limit is one tumor of 50 mm, or three of 30 mm each."
 
 
@@ -52,6 +53,9 @@ def milan(observations: Mapping[int, Assessment], patient: PatientAnswers) -> Mi
         return MilanResult(False, "Outside", f"{words} {_LIMIT}")
     if unfinished := [str(number) for number, each in observations.items() if _is_unfinished(each)]:
         return MilanResult(None, "No result yet", f"Observation {listed(unfinished)} still lacks an answer.")
+    if veins := [str(number) for number, each in observations.items() if each.findings.unresolved_tumor_in_vein]:
+        question = f"Observation {listed(veins)} had tumor in vein: say whether it still has."
+        return MilanResult(None, OPEN, f"{words} {question}")
     if _exceed([tumor.most_mm for tumor in tumors]):
         return MilanResult(None, OPEN, f"{words} What is not counted or measured could exceed the limit. {_LIMIT}")
     if not counted:
@@ -65,8 +69,10 @@ def _exceed(sizes_mm: Collection[float]) -> bool:
 
 def _may_be_hcc(assessment: Assessment) -> bool:
     answers = assessment.findings.answers
+    if assessment.category is Category.LR3:
+        return (assessment.findings.size_mm or 0) >= _LARGE_LR3_MM
     if assessment.category:
-        return assessment.category not in (*LADDER[:3], Response.NONVIABLE)
+        return assessment.category not in (*LADDER[:2], Response.NONVIABLE)
     if answers.status in (Status.PROVEN_BENIGN, Status.PROVEN_NODULE) or assessment.findings.size_mm == 0:
         return False
     return answers.status in (Status.TREATED, Status.PROVEN_MALIGNANT) or not answers.judged_benign

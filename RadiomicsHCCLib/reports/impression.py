@@ -30,9 +30,11 @@ def impression(observations: Sequence[ObservationReport], spread: bool) -> list[
     for each in ranked:
         category = _gravity(each.assessment)
         was_suspicious = any(earlier in SUSPICIOUS for _, earlier in each.earlier_categories)
-        if category in LADDER[:2] and not was_suspicious and not each.assessment.findings.answers.explains_ultrasound:
+        findings = each.assessment.findings
+        stands_out = was_suspicious or (findings.growth.latest is not None and findings.growth.latest.reaches_threshold)
+        if category in LADDER[:2] and not stands_out and not findings.answers.explains_ultrasound:
             pooled.append(each)
-        elif category is not Category.LR3 or was_suspicious or not anything_higher:
+        elif category is not Category.LR3 or stands_out or not anything_higher:
             lines.append(_line(each, advanced))
     return [*lines, _pooled_line(pooled, alone=not lines)] if pooled else lines
 
@@ -64,6 +66,8 @@ def _line(report: ObservationReport, advanced: bool) -> str:
         sentences.append(f"Veins: {answers.veins or 'not named'}.")
     elif assessment.has_tumor_in_vein:
         sentences.insert(0, f"Tumor in vein ({answers.veins or 'veins not named'}).")
+    elif since := assessment.findings.unresolved_tumor_in_vein:
+        sentences.append(f"It had tumor in vein on {since}; whether it still has is not answered.")
     if lirads.mass_category:
         sentences.append(f"The adjoining mass is {lirads.mass_category}.")
     if lirads.etiology:

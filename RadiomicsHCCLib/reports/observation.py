@@ -104,7 +104,10 @@ class ObservationReport:
         """How the lesion, and its viable part, changed since the exam before."""
         findings = self.assessment.findings
         viable = self._change(findings.course[-1].viable_size_mm, findings.viable_size_mm) if findings.course else None
-        changes = (("It", self.change), ("Its viable part", viable))
+        changes = (
+            ("The whole lesion" if viable and viable.is_seen else "It", self.change),
+            ("Its viable part", viable),
+        )
         return " ".join(f"{subject} {change.verb_phrase}." for subject, change in changes if change and change.is_seen)
 
     @property

@@ -1,5 +1,7 @@
 """The reporting rules of the LI-RADS v2018 Core, p. 14 to 18."""
 
+import datetime
+
 import pytest
 
 from RadiomicsHCCLib.criteria.answers import Answer, Aphe, BenignCall, Cirrhosis, Masslike, Seen, Status, Treatment
@@ -155,6 +157,28 @@ def test_the_whole_size_and_the_viable_size_are_kept_apart(blank):
 def test_a_response_that_the_measurements_contradict_gets_no_category(blank, before, now, category):
     reading = read(blank, (before, now))
     assert reporting.scored(reading, reading.case.exam()).observations[0].assessment.category == category
+
+
+def test_a_benign_looking_lesion_that_grew_fast_is_not_pooled(blank):
+    (line,) = impression(
+        editing.correct_exam(blank, "exam1", date=datetime.date(2023, 9, 1)), (LR2 | {"size": 10}, LR2)
+    )
+    assert "It grew from 10.0 to 25.0 mm" in line
+
+
+@pytest.mark.parametrize(("now", "milan"), [(None, "Open"), (Answer.NO, "Within"), (Answer.YES, "Outside")])
+def test_earlier_tumor_in_vein_is_not_forgotten_after_treatment(blank, now, milan):
+    viable = ABLATED | {"masslike": Masslike.PRESENT, "viable_size_mm": 12, "tumor_in_vein": now}
+    reading = read(blank, (LR5 | {"tumor_in_vein": Answer.YES, "is_mass": Answer.YES}, viable))
+    report = reporting.scored(reading, reading.case.exam())
+    assert report.milan.headline == milan
+    assert ("had tumor in vein on 2023-01-01" in report.impression[0]) is (now is None)
+
+
+@pytest.mark.parametrize(("size_mm", "milan"), [(12, "Within"), (25, "Within"), (55, "Open")])
+def test_milan_is_open_beside_a_large_lr3(blank, size_mm, milan):
+    reading = read(blank, LR5, LR3 | {"size": size_mm})
+    assert reporting.scored(reading, reading.case.exam()).milan.headline == milan
 
 
 def test_nonviable_needs_an_arterial_phase(blank):
