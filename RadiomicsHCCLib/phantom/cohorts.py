@@ -116,7 +116,7 @@ def _with_lesion(phases: tuple[Phase, ...], agent: Agent, is_positive: bool, rng
     share = body.add_lesion(depth_mm := body.place(rng.uniform(17, 40))[1])
     body.texture(share, rng.uniform(5, 8), rng.uniform(0.02, 0.04), phases)
     for phase in PLANTED_IN:
-        body.texture(share, 3.5, abs(rng.normal(0.095 if is_positive else 0.045, 0.028)), (phase,))
+        body.texture(share, 3.5, abs(rng.normal(0.11 if is_positive else 0.04, 0.025)), (phase,))
     return body.scan(_DATES[1], agent, depth_mm)
 
 
