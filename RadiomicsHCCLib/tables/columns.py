@@ -22,6 +22,7 @@ _NEVER_NEGATIVE = {
     *("ast", "alt", "alb", "albumin", "plt", "platelets"),
 }
 _LIMIT = re.compile(r"(?:[<>]=?|[≤≥])\s*(.+)")
+_IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}([,. '])\d{3}(\1\d{3})*")
 _RANGE = re.compile(r"\d\s*([-–~]|to)\s*\d")
 
 
@@ -162,7 +163,9 @@ def identifiers(table: Table, column: str) -> list[str]:
 
 
 def without_zeros(identifier: str) -> str:
-    """What is left of it once a spreadsheet has taken it for a number."""
+    """What is left of it once a spreadsheet has taken it for a number, which it may show as 480,100."""
+    if _IN_THOUSANDS.fullmatch(identifier):
+        return re.sub(r"\D", "", identifier)
     return identifier.lstrip("0") if identifier.isdecimal() else identifier
 
 

@@ -91,6 +91,7 @@ def extract_items(items: Sequence[Item], order: Extraction, progress: Progress =
     done = run_jobs([item.job for item in items], cache, order.workers, progress)
     if labels and _labels_lesions(order):
         _count_lesions(items, labels, done)
+    notes += _unused_label(items, done)
     header, count = _header(rows(done, notes))
     write_table(order.output, header, ([row.get(name) for name in header] for row in rows(done, [])))
     for stale in set(cache.glob("*.json")) - {each.file for each in done}:
@@ -98,6 +99,16 @@ def extract_items(items: Sequence[Item], order: Extraction, progress: Progress =
     failures = [f"{item.name}: {failure}" for item, each in zip(items, done, strict=True) for failure in each.failures]
     notes += [line for each in labels for line in (*each.unmatched(), *each.withheld())]
     return Extracted(count, sum(each.was_cached for each in done), failures, list(dict.fromkeys(notes)))
+
+
+def _unused_label(items: Sequence[Item], done: Sequence[Done]) -> Iterator[str]:
+    for item, each in zip(items, done, strict=True):
+        for name in item.carried:
+            if key(name) == "label" and name != "Label" and len(each.rows()) > 1:
+                yield (
+                    f"Some masks have several segments, and all were measured. If the column {name} says which to "
+                    "measure, spell it Label."
+                )
 
 
 def _labels_lesions(order: Extraction) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path, PureWindowsPath
 
 from RadiomicsHCCLib.models.origin import OUTLINE
 from RadiomicsHCCLib.tables import Row, Table
+from RadiomicsHCCLib.tables.columns import spelling
 from RadiomicsHCCLib.tables.rows import NUMBER
 from RadiomicsHCCLib.terms import Modality, OutlineMethod
 from RadiomicsHCCLib.workflows import feature_tables
@@ -39,7 +40,7 @@ def file_job(table: Table, row: Row, settings: str | Path, modality: Modality | 
         raise row.error(
             "Label", "that column names the mask's label, which cannot be 0. If it is the outcome, rename it"
         )
-    if (stated := row.text("modality").casefold().removesuffix("i")) not in ("", *Modality):
+    if (stated := spelling(row.text("modality")).removesuffix("i")) not in ("", *Modality):
         raise row.error("modality", "it must be mr or ct")
     image, mask = (listed_path(table.path, row.text(column)) for column in ("Image", "Mask"))
     return FileJob(

@@ -13,6 +13,7 @@ import xlwt
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.tables import Table, read_table, write_table
 from RadiomicsHCCLib.tables.columns import classes, identifiers, numbers
+from RadiomicsHCCLib.tables.joining import row_keys
 
 
 def column(tmp_path, *cells, delimiter=";"):
@@ -259,6 +260,11 @@ def test_a_row_of_units_or_totals_is_no_patient(tmp_path, above, below, ids):
     table = read_table(tmp_path / "t.csv", ["id"])
     assert table.texts("id") == ids
     assert numbers(table.where([each in ("a", "b") for each in ids]), "size_mm").tolist() == [40.5, 12]
+
+
+@pytest.mark.parametrize("shown", ["0480100", "480,100", "480.100", "480 100"])
+def test_an_identifier_joins_however_a_spreadsheet_shows_the_number(shown):
+    assert row_keys(Table.of({"id": shown}, {"id": "48.1"}), ["id"], "") == [("480100",), ("48.1",)]
 
 
 def test_a_glossary_sheet_is_not_taken_for_the_table(tmp_path):

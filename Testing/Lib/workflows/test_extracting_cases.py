@@ -135,6 +135,9 @@ def test_a_label_that_pandas_wrote_with_a_point_still_picks_its_segment(tmp_path
     assert pd.read_csv(tmp_path / "out.csv")[["segment_label", "diagnostics_outline"]].to_numpy().tolist() == [
         [2, "drawn"]
     ]
+    (tmp_path / "list.csv").write_text("image,mask,label\nimage.nrrd,mask.nrrd,2\n", encoding="utf-8")
+    result = cohorts.extract(cohorts.Extraction(tmp_path / "list.csv", tmp_path / "out.csv", settings="lifex-45"))
+    assert result.rows == 2 and "spell it Label" in result.notes[0]
 
 
 @pytest.fixture
