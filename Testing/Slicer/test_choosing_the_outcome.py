@@ -10,12 +10,12 @@ OPENS = STUDY
 
 def open_read_study(user, folder):
     study, key, table = folder / "study", folder / "key", export_cohort(folder / "exports", 4)
-    table.write_text("MRN,Pathology\n73100,HCC\n73101,CCA\n73102,HCC G2\n73103,pending\n")
+    table.write_text("MRN,Pathology,Biopsy\n73100,HCC,HCC\n73101,CCA,no biopsy\n73102,HCC G2,HCC\n73103,pending,\n")
     for step in (
         ["new", study, "--readers", "A", "--aligned"],
         ["import", study, folder / "exports", "--key", key],
         ["phases", study, "--confirm-agents"],
-        ["join", study, table, "--key", key, "--columns", "Pathology"],
+        ["join", study, table, "--key", key, "--columns", "Pathology", "Biopsy"],
     ):
         assert status_in_this_process("study", *step) == 0
     for case, signs in zip(pseudonyms(open_study(study), key), (TYPICAL, BLAND, TYPICAL, TYPICAL), strict=True):
@@ -38,3 +38,7 @@ def test_every_other_value_needs_its_side(user, tmp_path, monkeypatch):
     result = user.reads("resultLabel")
     assert "3 lesions in 3 patients; 2 have" in result
     assert "positive is HCC (1), HCC G2 (1); negative is CCA (1); left out is pending (1)" in result
+    user.choose("truthCombo", "Biopsy")
+    user.choose("positiveCombo", "HCC")
+    user.click("compareButton")
+    assert "Say whether 'no biopsy' counts as negative" in user.message
