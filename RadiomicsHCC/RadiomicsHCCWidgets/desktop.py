@@ -1,6 +1,8 @@
 """Every call that only desktop Slicer can run, each with the source file it was checked against (Slicer v5.12.3)."""
 
 import shutil
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,8 @@ import vtk
 from RadiomicsHCCLib.errors import InputError
 
 _CORNER = "RadiomicsHCC corner"
+_FOCUS_CHANGED = "focusChanged(QWidget*,QWidget*)"
+_LOW_WINDOW_PIXELS = 900
 
 
 def pythonExecutable() -> str:
@@ -62,14 +66,48 @@ def setLayout(layoutId: int, description: str = "") -> None:
         manager.setLayout(layoutId)
 
 
-def offerOnlyVolumesWith(view: str, attribute: str, value: str) -> None:
-    """Libs/MRML/Widgets/qMRMLSliceControllerWidget.cxx and qMRMLNodeComboBox.h: what the view's own menus list."""
+def setUpViewBar(view: str, attribute: str, value: str) -> None:
+    """Libs/MRML/Widgets/qMRMLSliceControllerWidget.cxx and qMRMLNodeComboBox.h.
+
+    The bar's menus list only volumes with that attribute. At its full width, three bars push a laptop's window off
+    the screen.
+    """
     controller = slicer.app.layoutManager().sliceWidget(view).sliceController()
+    controller.minimumWidth, controller.showMaximizeViewButton = 1, False  # A double click maximizes a view too.
+    for name in ("ViewLabel", "FitToWindowToolButton"):
+        slicer.util.findChild(controller, name).visible = False
     for layer in ("Background", "Foreground", "LabelMap"):
         (menu,) = slicer.util.findChildren(controller, f"{layer}ComboBox")
         menu.showHidden = True
         for kind in menu.nodeTypes:
             menu.addAttribute(kind, attribute, value)
+
+
+def foldDataProbe(folded: bool) -> bool:
+    """Base/QTApp/Resources/UI/qSlicerMainWindow.ui. Only in a low window is it folded. Returns how it was before."""
+    window = slicer.util.mainWindow()
+    if window is None:
+        return False
+    probe = slicer.util.findChild(window, "DataProbeCollapsibleWidget")
+    before = probe.collapsed
+    if not folded or window.height < _LOW_WINDOW_PIXELS:
+        probe.collapsed = folded
+    return before
+
+
+def watchSaveDialog(handler: Callable[[bool], object]) -> Callable[[], object]:
+    """Base/QTGUI/qSlicerSaveDataDialog.cxx. The scene has a StartSaveEvent, but nothing sends it.
+
+    `handler` is told whether the dialog is open. Returns what ends the watch.
+    """
+
+    def onFocusChanged(*_: Any) -> None:
+        handler(
+            any(each.visible and each.objectName == "qSlicerSaveDataDialog" for each in slicer.app.topLevelWidgets())
+        )
+
+    slicer.app.connect(_FOCUS_CHANGED, onFocusChanged)
+    return partial(slicer.app.disconnect, _FOCUS_CHANGED, onFocusChanged)
 
 
 def writeInCorner(view: str, text: str) -> None:

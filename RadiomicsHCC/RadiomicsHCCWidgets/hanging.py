@@ -161,7 +161,7 @@ class Hanging:
             self._onViewsChanged()
 
     def _label(self) -> None:
-        """The label is short, since it sets a view's least width. The corner has the phase and date in full."""
+        """The label names the view in Slicer's menus and Data Probe. The corner has the phase and date in full."""
         case = self._session.reading.case
         for view in self._shown:
             label = corner = ""

@@ -20,6 +20,7 @@ def _newBall() -> Any:
     display, colour = ball.GetDisplayNode(), [value / 255 for value in LIVER_COLOUR]
     display.SetSelectedColor(*colour)
     display.SetGlyphType(display.Circle2D)
+    display.SetOpacity(0.45)  # The reader must see what it covers.
     display.SetUseGlyphScale(False)
     display.SetGlyphSize(2 * SAMPLE_RADIUS_MM)
     return ball

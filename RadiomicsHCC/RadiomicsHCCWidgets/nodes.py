@@ -25,13 +25,18 @@ def adopt(node: Any, owner: str = "") -> Any:
         slicer.mrmlScene.RemoveNode(storage)
     node.SetAttribute(MARK, owner)
     node.SetHideFromEditors(True)
-    # A saved scene would keep the name of its item, even without the node.
-    hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
-    if item := hierarchy.GetItemByDataNode(node):
-        hierarchy.RemoveItem(item, False)
+    if not node.IsA("vtkMRMLSegmentationNode"):  # Its segments would go with their items.
+        removeItem(node)
     for each in (node, *_displayNodes(node)):
         each.SetSaveWithScene(False)
     return node
+
+
+def removeItem(node: Any) -> None:
+    """A saved scene keeps the name of a hierarchy item, even if the item's node is not saved."""
+    hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
+    if item := hierarchy.GetItemByDataNode(node):
+        hierarchy.RemoveItem(item, False)
 
 
 def isAdopted(node: Any) -> bool:

@@ -13,6 +13,7 @@ class OutlineEditor:
         self._holder = holder
         self._editor: Any = None
         self._parameters: Any = None
+        self._volume: Any = None
         self.outline: ShownOutline | None = None
         holder.visible = False
 
@@ -25,6 +26,9 @@ class OutlineEditor:
         self._parameters.SetSaveWithScene(False)
         # Without it, each stroke would shrink the area that can be painted to the outline's own box.
         outline.node.SetReferenceImageGeometryParameterFromVolumeNode(volume)
+        # The editor logs an error at each stroke unless its volume has a hierarchy item.
+        hierarchy, self._volume = slicer.mrmlScene.GetSubjectHierarchyNode(), volume
+        hierarchy.CreateItem(hierarchy.GetSceneItemID(), volume)
         desktop.startEditing(self._editor, self._parameters, outline.node, outline.segmentId, volume)
         self.outline, self._holder.visible = outline, True
 
@@ -33,5 +37,6 @@ class OutlineEditor:
             return
         self.outline, self._holder.visible = None, False
         desktop.stopEditing(self._editor)
+        nodes.removeItem(self._volume)
         if nodes.isPresent(self._parameters):
             slicer.mrmlScene.RemoveNode(self._parameters)

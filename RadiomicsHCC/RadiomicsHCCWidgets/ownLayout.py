@@ -14,6 +14,7 @@ class OwnLayout:
         self.entered = True  # Reload sets a module up without entering it
         self._before = slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView
         self._ours: set[int] = set()
+        self._hidden: list[Any] = []  # display nodes of the user's own
         self.views: dict[str, OwnView] = {}  # by singleton tag
 
     def show(self, layoutId: int, description: str) -> bool:
@@ -32,6 +33,8 @@ class OwnLayout:
                 slicer.mrmlScene.GetSingletonNode(view, kind).SetSaveWithScene(False)
         for each in self.views.values():
             each.enter()
+        if before not in self._ours:
+            self._hideOthersMarks()
         return True
 
     def releaseViews(self) -> None:
@@ -43,6 +46,8 @@ class OwnLayout:
         """Unless the user has chosen another meanwhile. What other modules load would appear in none of our views."""
         if desktop.currentLayout() in self._ours:
             desktop.setLayout(self._before)
+        while self._hidden:
+            self._hidden.pop().SetVisibility2D(True)
         if self._ours and self.entered:
             _layoutNode().SetSaveWithScene(True)
 
@@ -51,6 +56,15 @@ class OwnLayout:
             view.leave()
         self.giveBack()
         self.entered = False
+
+    def _hideOthersMarks(self) -> None:
+        """Slicer draws them in every view, where another patient's segment would pass for an outline of this one."""
+        for kind in ("vtkMRMLSegmentationDisplayNode", "vtkMRMLMarkupsDisplayNode", "vtkMRMLModelDisplayNode"):
+            for display in slicer.util.getNodesByClass(kind):
+                node = display.GetDisplayableNode()
+                if node and not node.GetHideFromEditors() and display.GetVisibility2D():
+                    display.SetVisibility2D(False)
+                    self._hidden.append(display)
 
 
 def _layoutNode() -> Any:

@@ -22,7 +22,7 @@ class OwnView:
         self.volumeId: str | None = None
         self._pose: Any = None  # as it was when the user left the module
         self.composite.SetDoPropagateVolumeSelection(False)
-        desktop.offerOnlyVolumesWith(tag, nodes.MARK, owner)
+        desktop.setUpViewBar(tag, nodes.MARK, owner)
         self._observer = nodes.observe(self.composite, vtk.vtkCommand.ModifiedEvent, session, self._guard)
         self.show(None)
 
@@ -42,8 +42,8 @@ class OwnView:
     def leave(self) -> None:
         """Other modules take their source from any view, and turn and zoom them all, also those that are hidden."""
         if self._pose is None:
-            self._pose = slicer.vtkMRMLSliceNode()
-            self._pose.CopyContent(self.slice, True)
+            place = slicer.util.arrayFromVTKMatrix(self.slice.GetSliceToRAS())
+            self._pose = place, self.slice.GetXYZOrigin(), self.slice.GetFieldOfView()
             self._guard()
 
     def enter(self) -> None:
@@ -51,9 +51,9 @@ class OwnView:
         if pose is not None:
             self.composite.SetBackgroundVolumeID(self.volumeId if self._isOwn(self.volumeId) else None)
             width, height, _ = self.slice.GetDimensions()
-            across, _, depth = pose.GetFieldOfView()
-            self.slice.GetSliceToRAS().DeepCopy(pose.GetSliceToRAS())
-            self.slice.SetXYZOrigin(*pose.GetXYZOrigin())
+            place, origin, (across, _, depth) = pose
+            slicer.util.updateVTKMatrixFromArray(self.slice.GetSliceToRAS(), place)
+            self.slice.SetXYZOrigin(*origin)
             self.slice.SetFieldOfView(across, across * height / max(width, 1), depth)
             self.slice.UpdateMatrices()
 

@@ -16,6 +16,7 @@ def newMarkup(className: str, name: str) -> Any:
     display = markup.GetDisplayNode()
     display.SetSelectedColor(*(value / 255 for value in CALIPER_COLOUR))
     display.SetGlyphScale(1.5)
+    display.SetLineThickness(0.5)  # of the glyph's size; a thinner line vanishes in a laptop's views
     display.SetTextScale(3.0)
     return nodes.adopt(markup)
 

@@ -1,6 +1,7 @@
 """Our views show the case alone, in its acquired plane, whatever the rest of Slicer does."""
 
 import datetime
+import re
 
 import numpy as np
 import pytest
@@ -66,8 +67,7 @@ def test_a_saved_scene_holds_no_name_or_date_of_ours(user, small, tmp_path):
     user.click("newButton")
     user.drawCaliper("portal", *BALL)
     stranger()
-    slicer.mrmlScene.Commit(str(tmp_path / "scene.mrml"))
-    saved = (tmp_path / "scene.mrml").read_text()
+    saved = user.app.saveScene(tmp_path / "scene.mrml")
     assert saved.count("<SubjectHierarchyItem") == 2  # the root, and the stranger
     assert not any(words in saved for words in ("2024-06-01", "portal", "Observation", "Liver sample"))
     assert user.view("portal").corner == "portal venous\n2024-06-01"
@@ -136,3 +136,41 @@ def test_the_liver_sample_is_shown_and_can_be_dragged_or_placed(user, small):
     user.click("status_treated", "treatment_nonradiation", "masslike_present")
     user.type("viable_size_mm_text", "12,5")
     assert "(viable 12.5 mm)" in user.observations[0][2]
+
+
+def test_the_users_own_segments_are_not_drawn_over_the_case_and_are_saved_as_they_were(user, small, tmp_path):
+    theirs = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentationNode")
+    theirs.CreateDefaultDisplayNodes()
+    small()
+    assert not theirs.GetDisplayNode().GetVisibility2D()
+    assert (
+        'visibility2D="false"' not in re.search("<SegmentationDisplay[^>]*", user.app.saveScene(tmp_path / "a.mrml"))[0]
+    )
+    assert not theirs.GetDisplayNode().GetVisibility2D()
+    user.switchTo(STUDY)
+    assert theirs.GetDisplayNode().GetVisibility2D()
+
+
+def test_the_segment_editor_gets_the_hierarchy_items_that_it_needs(user, small):
+    small()
+    user.click("newButton")
+    user.drawCaliper("portal", *BALL)
+    user.click("editButton")
+    editor, hierarchy = (
+        slicer.mrmlScene.GetFirstNodeByClass(f"vtkMRML{kind}Node") for kind in ("SegmentEditor", "SubjectHierarchy")
+    )
+    assert all(map(hierarchy.GetItemByDataNode, (editor.GetSegmentationNode(), editor.GetSourceVolumeNode())))
+
+
+def test_a_laptops_window_has_room_for_the_views_and_the_panel(user, small, request):
+    window, size = user.app.window, user.app.window.size()
+    request.addfinalizer(lambda: window.setFixedSize(size))
+    window.setFixedSize(1366, 768)
+    user.switchTo(STUDY)
+    user.switchTo(MODULE)
+    small()
+    assert sum(view.controller.minimumWidth() for view in user.app.layouts.shown) < 1366 - user.holder.width()
+    assert user.app.dataProbe.collapsed
+    user.app.modules.select(None)
+    assert not user.app.dataProbe.collapsed
+    user.switchTo(MODULE)

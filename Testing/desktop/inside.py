@@ -43,6 +43,11 @@ def find(name):
     return found[-1] if found else None
 
 
+def is_asking():
+    dialog = qt.QApplication.activeModalWidget()
+    return dialog is not None and dialog.inherits("QMessageBox")
+
+
 def need(name):
     widget = find(name)
     assert widget is not None, f"{name} is not shown"
@@ -107,6 +112,25 @@ def views():
     manager = slicer.app.layoutManager()
     widgets = (manager.sliceWidget(name) for name in manager.sliceViewNames())
     return {each.mrmlSliceNode().GetLayoutLabel(): each for each in widgets if each.visible}
+
+
+def poses():
+    """Of each view in sight: its volume's name, its place, and its width in mm."""
+    found = {}
+    for label, widget in views().items():
+        node, volume = widget.mrmlSliceNode(), widget.sliceLogic().GetBackgroundLayer().GetVolumeNode()
+        place = slicer.util.arrayFromVTKMatrix(node.GetSliceToRAS()).round(2).tolist()
+        found[label] = volume and volume.GetName(), place, round(node.GetFieldOfView()[0])
+    return found
+
+
+def where_eye(name):
+    """In the Data module's tree."""
+    tree, item = need("SubjectHierarchyTreeView"), slicer.mrmlScene.GetSubjectHierarchyNode().GetItemByName(name)
+    cell = tree.visualRect(
+        tree.sortFilterProxyModel().indexFromSubjectHierarchyItem(item, tree.model().visibilityColumn)
+    )
+    return on_screen(tree.viewport(), cell.center())
 
 
 def world(label, lps):

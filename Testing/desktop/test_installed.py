@@ -13,7 +13,8 @@ MODULES = ("RadiomicsHCC", "RadiomicsHCCStudy", "RadiomicsHCCUltrasound")
 def test_the_self_test_passes_from_the_python_console(user, app, module):
     record = app.home / "Documents" / f"{module} self-test.txt"
     user.press("ctrl+3")
-    app.send("type", f'slicer.selfTests["{module}"]()\n')
+    app.send("type", f'slicer.selfTests["{module}"]()')
+    app.send("key", "Return")
     until(lambda: record.exists() and ("FAILED" in (text := record.read_text()) or "test passed" in text), module)
     assert record.read_text().endswith("The self-test passed.\n"), record.read_text()
     user.press("ctrl+3")

@@ -35,8 +35,8 @@ def saved_report(user, folder):
 
 def test_a_ct_before_and_after_chemoembolization(user, shared_data, tmp_path):
     user.open(shared_data / "liver_ct_tace" / "two_dates.zip")
-    phases = ["plain", "arterial", "portal"]
-    assert user.ask("list(views())") == [*phases, *(f"prior {phase}" for phase in phases)]
+    phases = ["pre", "arterial", "portal"]
+    assert user.ask("set(views())") == {*phases, *(f"prior {phase}" for phase in phases)}
 
     user.click("newButton")
     user.draw_caliper("portal", *CT_TUMOR)

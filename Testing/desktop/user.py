@@ -86,6 +86,10 @@ class User:
         until(lambda: self.ask("slicer.util.getModule(slicer.util.selectedModule()).title") == title, title)
         self.wait()
 
+    def confirm(self):
+        until(lambda: self.ask("is_asking()"), "Slicer's question")
+        self.click("OK", wait=False)
+
     def install(self):
         """Start Slicer, give the archive to its Extensions Manager, press Restart, and close the new Slicer."""
         self.app.start()
@@ -94,6 +98,7 @@ class User:
         self.choose_file("InstallFromFileButton", write_archive(self.app.folder), wait=False)
         until(lambda: self.ask("need('Restart').enabled"), "the installation")
         self.click("Restart", wait=False)
+        self.confirm()
         assert self.app.process.wait(60) == 0
         self.app.process = None
         restarted = psutil.Process(self.ask("os.getpid()"))
@@ -111,7 +116,7 @@ class User:
 
     def accept_download(self):
         """If the step asks for one."""
-        if "download" in self.message:
+        if "download of" in self.message:
             self.click("yesButton")
 
     def point(self, label, lps):
@@ -143,6 +148,5 @@ class User:
     def quit(self):
         """Close the window, and return Slicer's exit status. It asks to be sure, but not to save anything."""
         self.app.send("key", "alt+F4")
-        until(lambda: self.ask("qt.QApplication.activeModalWidget() is not None"), "Slicer's question")
-        self.click("Exit", wait=False)
+        self.confirm()
         return self.app.process.wait(60)

@@ -20,9 +20,10 @@ from PySide6 import QtCore, QtGui, QtWidgets
 
 from Testing.host import modules, widgets
 from Testing.host.other_modules import add_items_as_slicer_does
-from Testing.host.pythonqt import WrappedClass
+from Testing.host.pythonqt import WrappedClass, Wrapper
 from Testing.host.views import LayoutManager
 
+_FOCUS_CHANGED = "focusChanged(QWidget*,QWidget*)"
 _LOGICS = {
     "Volumes": "vtkSlicerVolumesLogic",
     "Segmentations": "vtkSlicerSegmentationsModuleLogic",
@@ -109,23 +110,36 @@ class Application:
             commandOptions=types.SimpleNamespace,
             exit=lambda status: setattr(self, "exitStatus", status),
             errorLogModel=lambda: self.errorLog,
+            topLevelWidgets=lambda: self.dialogs,
+            connect=lambda signal, slot: self._slots[signal].append(slot),
+            disconnect=lambda signal, slot: self._slots[signal].remove(slot),
         )
+        self.dialogs, self._slots = [], {_FOCUS_CHANGED: []}
         self.errorLog = ErrorLog()
         slicer.ScriptedLoadableModule = _module("slicer.ScriptedLoadableModule", **modules.BASES)
         self.window = QtWidgets.QWidget()
         QtWidgets.QHBoxLayout(self.window).addWidget(self.layouts.viewport, 1)
         self.window.layout().setContentsMargins(0, 0, 0, 0)
+        self.dataProbe = widgets.ctkCollapsibleButton(self.window)
+        self.dataProbe.setObjectName("DataProbeCollapsibleWidget")
+        self.dataProbe.hide()
+        slicer.util.mainWindow = lambda: Wrapper(self.window) if self.hasMainWindow else None
         self.window.setFixedSize(1720, 1000)
         self.window.show()
         self.window.activateWindow()
         self.modules = modules.Modules(self.window)
 
-    def screenshot(self, path, widget=None):
-        for _ in range(20):  # each level of nested layouts settles in a round of its own
-            self.qt.processEvents()
-        for view in self.layouts.shown:
-            view.draw()
-        (widget or self.window).grab().save(str(path))
+    def saveScene(self, path):
+        """By the Save dialog, which takes the focus. The scene itself sends no event. Returns the file's text."""
+        self._showDialogs(types.SimpleNamespace(visible=True, objectName="qSlicerSaveDataDialog"))
+        slicer.mrmlScene.Commit(str(path))
+        self._showDialogs()
+        return path.read_text()
+
+    def _showDialogs(self, *dialogs):
+        self.dialogs = dialogs
+        for slot in self._slots[_FOCUS_CHANGED]:
+            slot(None, None)
 
 
 @cache

@@ -71,6 +71,7 @@ class Modules:
             if name not in self.widgets:
                 self._create(name)
             self.holders[name].show()
+            self._window.layout().activate()
             self._call("enter")
 
     def reload(self):

@@ -13,7 +13,15 @@ def add_items_as_slicer_does(scene):
             hierarchy = scene.GetSubjectHierarchyNode()
             hierarchy.CreateItem(hierarchy.GetSceneItemID(), node)
 
+    @vtk.calldata_type(vtk.VTK_OBJECT)
+    def on_removed(_, event, node):
+        hierarchy = scene.GetSubjectHierarchyNode()
+        if not scene.IsClosing() and (item := hierarchy.GetItemByDataNode(node)):
+            hierarchy.RemoveItem(item, False)
+
     scene.AddObserver(scene.NodeAddedEvent, on_added)
+    scene.AddObserver(scene.NodeRemovedEvent, on_removed)
+    scene.AddObserver(scene.EndCloseEvent, lambda *_: scene.GetSubjectHierarchyNode().RemoveAllItems(False))
 
 
 def click_the_eye(volume):

@@ -10,7 +10,7 @@ from vtk.util.numpy_support import vtk_to_numpy
 
 from Testing.host.layer_selector import select_as_slicer_does
 from Testing.host.pythonqt import Wrapper
-from Testing.host.widgets import qMRMLNodeComboBox
+from Testing.host.widgets import qMRMLSliceControllerWidget
 
 _MANAGERS = (
     "vtkMRMLCrosshairDisplayableManager",
@@ -59,9 +59,7 @@ class SliceView(QtWidgets.QLabel):
         self._actor.SetMapper(self._mapper)
         self._actor.GetProperty().SetDisplayLocationToBackground()
         renderer.AddViewProp(self._actor)
-        self.controller = QtWidgets.QWidget()
-        for layer in ("Background", "Foreground", "LabelMap"):
-            qMRMLNodeComboBox(self.controller).setObjectName(f"{layer}ComboBox")
+        self.controller = qMRMLSliceControllerWidget()
 
     @property
     def corner(self):

@@ -57,6 +57,20 @@ class qMRMLNodeComboBox(QtWidgets.QWidget):
         self.wanted = kind, name, value
 
 
+class qMRMLSliceControllerWidget(QtWidgets.QWidget):
+    """A slice view's bar. Unless told otherwise, the real one keeps its view this wide."""
+
+    showMaximizeViewButton = _stored(bool, "showMaximizeViewButton", True)
+
+    def __init__(self):
+        super().__init__()
+        self.setMinimumWidth(335)
+        for name in ("ViewLabel", "FitToWindowToolButton"):
+            QtWidgets.QWidget(self).setObjectName(name)
+        for layer in ("Background", "Foreground", "LabelMap"):
+            qMRMLNodeComboBox(self).setObjectName(f"{layer}ComboBox")
+
+
 class qMRMLSegmentEditorWidget(QtWidgets.QLabel):
     """Like the real widget, it keeps its selection in the real logic. Tests paint through MRML."""
 
