@@ -1,6 +1,7 @@
 """Whether a file says where its voxels lie. ITK fills in what is absent, and picks among what disagrees."""
 
 import itertools
+import math
 import re
 from pathlib import Path
 
@@ -45,24 +46,35 @@ def has_default_geometry(image: Header) -> bool:
 
 
 def require_own_geometry(mask: Header, image: Header, name: str) -> None:
-    """Refuse a mask that was saved without its image's spacing or origin: it would outline another region."""
-    lost_spacing = _has_unit_voxels(mask) and not _has_unit_voxels(image)
-    lost_origin = not any(mask.GetOrigin())
-    if sorted(mask.GetSize()) == sorted(image.GetSize()):
-        same_box = np.abs(_bounds(mask) - _bounds(image)).max() < min(image.GetSpacing()) / 4
-        lost = not same_box and (lost_spacing or lost_origin)
-    else:
-        lost = has_default_geometry(mask) and any(image.GetOrigin())
-    if lost:
-        what = " and ".join(
-            text
-            for text, holds in (("voxels of 1 mm", _has_unit_voxels(mask)), ("an origin of 0", lost_origin))
-            if holds
-        )
+    """Refuse a mask that was saved without part of its image's geometry: it would outline another region."""
+    if sign := _sign_of_lost_geometry(mask, image):
         raise InputError(
-            f"{name} seems to have lost its geometry: it has {what}, and does not lie on the image's voxels. "
+            f"{name} seems to have lost its geometry: it has {sign}, and does not lie on the image's voxels. "
             "Save it with the image's spacing, origin and direction."
         )
+
+
+def _sign_of_lost_geometry(mask: Header, image: Header) -> str:
+    apart_mm, tolerance_mm = np.abs(_bounds(mask) - _bounds(image)).max(), min(image.GetSpacing()) / 4
+    if apart_mm < tolerance_mm:
+        return ""
+    same_size = sorted(mask.GetSize()) == sorted(image.GetSize())
+    if has_default_geometry(mask):
+        # A mask that was cropped or resampled can have these, but only if its image has an origin of 0 as well.
+        kept_extent = _has_unit_voxels(image) or apart_mm <= max(1, *image.GetSpacing())
+        if same_size or any(image.GetOrigin()) or not kept_extent:
+            return "voxels of 1 mm and an origin of 0"
+    if not any(mask.GetOrigin()):
+        to_patient = _to_patient(image)
+        index = np.linalg.solve(to_patient[:, :3], -to_patient[:, 3])
+        is_no_crop = np.allclose(mask.GetSpacing(), image.GetSpacing()) and np.abs(index - np.rint(index)).max() > 0.01
+        if same_size or is_no_crop:
+            return "an origin of 0"
+    if same_size and _has_unit_voxels(mask) and not _has_unit_voxels(image):
+        return "voxels of 1 mm"
+    if same_size and math.dist(mask.GetOrigin(), image.GetOrigin()) < tolerance_mm:
+        return "the image's size and origin but another spacing or direction"
+    return ""
 
 
 def _nifti_fault(path: Path, header: sitk.ImageFileReader) -> str:

@@ -96,6 +96,28 @@ def test_a_mask_that_lost_its_geometry_is_refused(tmp_path, kept):
         measure(MASK * 9, lost, load_settings("mazda"))
 
 
+@pytest.mark.parametrize(
+    ("image_origin", "size", "spacing", "origin", "direction"),
+    [
+        ((-9.1, -9.1, -9.1), 30, (0.8, 0.8, 1), (-9.1, -9.1, -9.1), None),
+        ((-9.1, -9.1, -9.1), 30, (0.8, 0.8, 3), (-9.1, -9.1, -9.1), OBLIQUE),
+        ((-9.1, -9.1, -9.1), 12, (0.8, 0.8, 3), (0, 0, 0), None),
+        ((0, 0, 0), 12, (1, 1, 1), (0, 0, 0), None),
+    ],
+    ids=["slice spacing", "direction", "origin of a crop", "all of a crop"],
+)
+def test_a_mask_that_lost_part_of_its_geometry_is_refused(tmp_path, image_origin, size, spacing, origin, direction):
+    image, mask = sitk.Image([30] * 3, sitk.sitkInt16), sitk.Image([size] * 3, sitk.sitkUInt8)
+    image.SetSpacing((0.8, 0.8, 3))
+    image.SetOrigin(image_origin)
+    mask[4:9, 4:9, 4:9] = 1
+    mask.SetSpacing(spacing)
+    mask.SetOrigin(origin)
+    mask.SetDirection(blank(direction=direction).GetDirection())
+    with pytest.raises(InputError, match="lost its geometry"):
+        read_segments(saved(mask, tmp_path / "mask.nrrd"), image)
+
+
 def test_an_image_with_the_geometry_of_a_bare_array_is_noted(tmp_path):
     path = saved(sitk.GetImageFromArray(array(MASK) * 50 + 3), tmp_path / "portal.nrrd")
     (note,) = read_sources([path], tmp_path / "staging").exams[0].images[0].notes
