@@ -72,6 +72,11 @@ def stated_size(path: Path) -> tuple[int, ...]:
     return _read_header(path, str(path)).GetSize()
 
 
+def stated_text(path: Path, key: str) -> str:
+    header = _read_header(path, str(path))
+    return header.GetMetaData(key) if header.HasMetaDataKey(key) else ""
+
+
 def read_blank(path: Path) -> sitk.Image:
     """Zeros on the grid of a 3D image file, of which only the header is read."""
     header = _read_header(path, str(path))

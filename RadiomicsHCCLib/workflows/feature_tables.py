@@ -12,12 +12,13 @@ from RadiomicsHCCLib.features.extraction import versions
 from RadiomicsHCCLib.features.gain import depends_on_gain
 from RadiomicsHCCLib.features.settings import Frame
 from RadiomicsHCCLib.imaging.masks import Segment, read_segments
+from RadiomicsHCCLib.imaging.masks.line_outlines import outline_method
 from RadiomicsHCCLib.imaging.placement import DEFAULT_GEOMETRY, has_default_geometry
 from RadiomicsHCCLib.imaging.volumes import read_blank, volume_suffix
 from RadiomicsHCCLib.models.model import Model
 from RadiomicsHCCLib.models.origin import FLAGS, MODALITY, OUTLINE, REFUSED, SETTINGS, as_text
 from RadiomicsHCCLib.progress import Progress, part, silent
-from RadiomicsHCCLib.terms import Modality, OutlineMethod
+from RadiomicsHCCLib.terms import Modality
 from RadiomicsHCCLib.workflows.image_files import read_with_modality
 
 _MOST_LISTED = 200
@@ -77,7 +78,7 @@ def feature_rows(
         MODALITY: modality,
         "diagnostics_engine": engine,
         "diagnostics_versions": versions(engine),
-        OUTLINE: OutlineMethod.DRAWN,
+        OUTLINE: outline_method(mask_path),
         SETTINGS: as_text(settings),
     }
     doubts: tuple[str, ...] = (DEFAULT_GEOMETRY,) if has_default_geometry(image) else ()

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import SimpleITK as sitk
 
+from RadiomicsHCCLib.cases.image_files import require_image
 from RadiomicsHCCLib.cases.read import Caliper
 from RadiomicsHCCLib.cases.reading import is_case, load_case
 from RadiomicsHCCLib.criteria.size import rounded_size
@@ -11,6 +12,7 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.found import Patient
 from RadiomicsHCCLib.imaging.intake import read_image
 from RadiomicsHCCLib.imaging.masks import Segment, read_segments, write_segments
+from RadiomicsHCCLib.imaging.masks.line_outlines import write_line_outline
 from RadiomicsHCCLib.imaging.provenance import Provenance, with_provenance
 from RadiomicsHCCLib.imaging.volumes import require_inside, write_volume
 from RadiomicsHCCLib.progress import Progress, silent
@@ -41,6 +43,7 @@ def _provenance_in_case(path: Path) -> Provenance | None:
     for exam in load_case(folder).exams:
         for image in exam.images:
             if folder / image.file == path:
+                require_image(path, image.fingerprint)
                 patient = exam.patient or Patient()
                 return Provenance(patient, image.study_instance_uid, image.frame_of_reference_uid, image.slices)
     return None
@@ -53,7 +56,7 @@ def segment_lesion(path: Path, start: Point, end: Point, output: Path) -> dict[s
     for point in (start, end):
         require_inside(image, point, str(path))
     mask = outline_lesion(image, start, end)
-    write_segments([Segment("Lesion", 1, mask)], output)
+    write_line_outline("Lesion", mask, output)
     return {"size_mm": rounded_size(Caliper("", start, end).length_mm), "volume_ml": volume_ml(mask)}
 
 

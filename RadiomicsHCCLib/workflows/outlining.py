@@ -11,9 +11,11 @@ from RadiomicsHCCLib.cases.read import Caliper, Outline
 from RadiomicsHCCLib.cases.reading import Reading
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.masks import Segment, read_segments, write_segments
+from RadiomicsHCCLib.imaging.masks.line_outlines import outline_method, write_line_outline
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.segmentation.diameter import longest_in_plane_diameter
 from RadiomicsHCCLib.segmentation.lesion import outline_lesion
+from RadiomicsHCCLib.terms import OutlineMethod
 from RadiomicsHCCLib.workflows.editing import change_sighting, lies_at
 
 
@@ -30,13 +32,17 @@ def outline_from_file(reading: Reading, number: int, image_id: str, path: Path, 
     if len(found) != 1:
         cause = f"several segments ({', '.join(each.name for each in found)})" if found else f"no segment {segment}"
         raise InputError(f"{path} has {cause}. Give the name or label of one with --segment.")
-    return replace(store_outline(reading, number, image_id, found[0].mask), edited=True)
+    return store_outline(reading, number, image_id, found[0].mask, edited=outline_method(path) is OutlineMethod.DRAWN)
 
 
-def store_outline(reading: Reading, number: int, image_id: str, mask: sitk.Image) -> Outline:
+def store_outline(reading: Reading, number: int, image_id: str, mask: sitk.Image, edited: bool = False) -> Outline:
     """Write a new file and leave the old one, so that the read is whole at every moment. `attach` puts it to use."""
-    outline = Outline(image_id, f"outlines/observation{number}-{image_id}-{uuid.uuid4().hex[:8]}.seg.nrrd")
-    write_segments([Segment(f"Observation {number}", 1, mask)], reading.outline_path(outline))
+    outline = Outline(image_id, f"outlines/observation{number}-{image_id}-{uuid.uuid4().hex[:8]}.seg.nrrd", edited)
+    name, path = f"Observation {number}", reading.outline_path(outline)
+    if edited:
+        write_segments([Segment(name, 1, mask)], path)
+    else:
+        write_line_outline(name, mask, path)
     return outline
 
 
@@ -70,7 +76,7 @@ def edit_outline(reading: Reading, number: int, image_id: str, voxels: np.ndarra
         return reading
     mask = sitk.GetImageFromArray((voxels != 0).view(np.uint8))
     mask.CopyInformation(reading.blank(image_id))
-    return attach(reading, number, replace(store_outline(reading, number, image_id, mask), edited=True))
+    return attach(reading, number, store_outline(reading, number, image_id, mask, edited=True))
 
 
 def is_readers_own(outline: Outline | None) -> bool:

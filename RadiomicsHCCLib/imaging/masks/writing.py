@@ -12,9 +12,11 @@ from RadiomicsHCCLib.imaging.masks.segment import Segment, common_grid
 from RadiomicsHCCLib.imaging.volumes import write_volume
 from RadiomicsHCCLib.storage import replacing
 
+NOTE_KEY = "ITK_FileNotes"  # ITK keeps this entry in every format.
 
-def write_segments(segments: Sequence[Segment], path: Path) -> None:
-    """A `.seg.nrrd` keeps names, colours and overlaps. Any other image file keeps only the labels."""
+
+def write_segments(segments: Sequence[Segment], path: Path, note: str = "") -> None:
+    """A `.seg.nrrd` keeps names, colours and overlaps. Any other image file keeps only the labels, and `note`."""
     grid = common_grid(segments)
     layers, layer_of = _stack(segments, grid.shape)
     if path.name.lower().endswith(".seg.nrrd"):
@@ -27,6 +29,8 @@ def write_segments(segments: Sequence[Segment], path: Path) -> None:
             f"{path} could not be written: {segments[layer_of.index(1)].name} shares voxels or its label with another "
             "segment, which a plain label map cannot hold. End the name in .seg.nrrd."
         )
+    if note:
+        image.SetMetaData(NOTE_KEY, note)
     write_volume(image, path)
 
 
