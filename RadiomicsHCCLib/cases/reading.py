@@ -194,7 +194,12 @@ def _load_read(folder: Path, case: Case, reader: str, round_name: str) -> Read:
         raise InputError(f"{path} belongs to reader {read.reader}, round {read.round}. Was it copied here?")
     exams, images = {exam.id for exam in case.exams}, {image.id for exam in case.exams for image in exam.images}
     if lacking := sorted((read.exam_ids - exams) | (read.image_ids - images)):
-        raise InputError(f"{path} refers to {', '.join(lacking)}, which {CASE_FILE} does not list. {_MEND}")
+        # An image is recognised by its file, so importing cannot bring back one whose file is gone as well.
+        gone = [image for image in read.image_ids - images if not any(folder.glob(f"images/*/{image}.nrrd"))]
+        restore = f"Restore {CASE_FILE} from a copy, since nothing else shows which image {min(gone, default='')} was."
+        raise InputError(
+            f"{path} refers to {', '.join(lacking)}, which {CASE_FILE} does not list. {restore if gone else _MEND}"
+        )
     return read
 
 

@@ -59,6 +59,8 @@ def import_sources(arguments: argparse.Namespace) -> None:
         print(*exams_as_lines(imported.folder, imported.case), sep="\n")
         if imported.restored:
             print(f"Put back {imported.restored} of the case's images, whose files were missing or changed.")
+        if imported.relisted:
+            print(f"Found {imported.relisted} of the case's own images again. Confirm their phases and agent anew.")
         for skipped in imported.skipped:
             print(f"Left out: {skipped.source}. {skipped.reason}")
 

@@ -38,6 +38,7 @@ class ExamReport:
     liver_predictions: tuple[Prediction, ...] = ()
     maps: tuple[MapReport, ...] = ()
     only: Guideline | None = None  # the one guideline that a study's separate round may show
+    outdated: tuple[str, ...] = ()  # what the stored model results are about that no longer hold
 
     @property
     def model_results(self) -> list[tuple[str, Prediction]]:
@@ -93,6 +94,7 @@ class ExamReport:
             "Technique": self._technique(),
             "Comparison": "; ".join(exam.label for exam in reversed(case.exams_before(self.exam))) or "none",
             "Read by": f"{read.reader}, round {read.round}",
+            "Model results out of date, and left out": listed(self.outdated) if self.outdated else "",
         }
         return [(name, text) for name, text in rows.items() if text]
 

@@ -47,6 +47,7 @@ class Imported:
     skipped: tuple[Skipped, ...]
     restored: int = 0  # images of the case whose files were missing or changed
     held: tuple[Skipped, ...] = ()
+    relisted: int = 0  # images in the folder that `case.json` had lost, with their confirmed phases
 
 
 def import_images(
@@ -136,7 +137,8 @@ def _import(sources: Sequence[Path], folder: Path, stated: Stated, progress: Pro
         Skipped(each.description, "It is in the case already.") for each in every_image if each.fingerprint in known
     ]
     reasons = [Skipped(each.description, " ".join(why.reason for why in sorted(each.concerns))) for each in held]
-    return Imported(folder, case, sum(map(len, arriving.values())), (*intake.skipped, *there), restored, tuple(reasons))
+    added = sum(map(len, arriving.values()))
+    return Imported(folder, case, added, (*intake.skipped, *there), restored, tuple(reasons), len(copies))
 
 
 def _exam_for(case: Case, found: FoundExam, stated: Stated, folder: Path, former_ids: Sequence[str]) -> Exam:

@@ -51,6 +51,10 @@ def current_predictions(reading: Reading, number: int | None, exam: Exam) -> tup
     return tuple(sorted(current, key=lambda each: each.title))
 
 
+def has_outdated_result(reading: Reading, number: int | None, exam: Exam) -> bool:
+    return not all(_is_current(each, reading, number, exam) for each in _stored(reading, number, exam))
+
+
 def _stored(reading: Reading, number: int | None, exam: Exam) -> list[Prediction]:
     pattern = reading.result_path(number, exam.id, "model-*")
     return [

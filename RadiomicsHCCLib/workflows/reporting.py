@@ -25,7 +25,7 @@ from RadiomicsHCCLib.workflows import illustrating
 from RadiomicsHCCLib.workflows.mapping import stored
 from RadiomicsHCCLib.workflows.mapping.figures import map_figures
 from RadiomicsHCCLib.workflows.overwriting import refuse_overwriting
-from RadiomicsHCCLib.workflows.predicting import current_predictions
+from RadiomicsHCCLib.workflows.predicting import current_predictions, has_outdated_result
 from RadiomicsHCCLib.workflows.reader_study.screening import for_export
 
 
@@ -63,7 +63,11 @@ def full_report(reading: Reading, exam: Exam) -> ExamReport:
     if is_blind:
         return replace(report, observations=observations)
     maps = tuple(map_report(reading, exam, each) for each in stored.current_maps(reading, exam))
-    return ExamReport(reading, exam, observations, current_predictions(reading, None, exam), maps)
+    subjects = {each.observation.number: f"observation {each.observation.number}" for each in observations}
+    outdated = tuple(
+        name for number, name in (*subjects.items(), (None, "the liver")) if has_outdated_result(reading, number, exam)
+    )
+    return ExamReport(reading, exam, observations, current_predictions(reading, None, exam), maps, outdated=outdated)
 
 
 def map_report(reading: Reading, exam: Exam, found: stored.StoredMap) -> MapReport:

@@ -51,13 +51,25 @@ def test_a_lost_record_is_rebuilt_from_the_exports_in_any_order(case, bring, rep
     (case / "case.json").unlink()
     assert "Import the same exports" in refusal("report", case)
     assert "not among its own" in bring("other", refusal)
-    bring("new")
+    assert "Found 2 of the case's own images again" in bring("new")
     assert "refers to exam1" in refusal("report", case)
     bring("other")
     bring("old")
     assert [exam.id for exam in open_reading(case).case.by_date] == ["exam1", "exam2", "exam3"]
     command("report", case, "--exam", "exam2", "-o", case.parent / "report.txt")
     assert (case.parent / "report.txt").read_text("utf-8") == before
+
+
+def test_a_read_whose_image_is_lost_with_the_record_is_kept_and_not_given_another(case, bring, report, refusal):
+    before, record = report(case), (case / "case.json").read_bytes()
+    (case / "case.json").unlink()
+    (case / "images/exam2/image4.nrrd").unlink()
+    bring("old")
+    bring("new")
+    assert "Restore case.json from a copy" in refusal("report", case)
+    (case / "case.json").write_bytes(record)
+    bring("new")
+    assert report(case) == before
 
 
 def test_a_record_that_was_cut_short_says_how_to_mend_it(case, bring, refusal):
@@ -81,6 +93,9 @@ def test_another_patients_image_is_refused_and_then_set_aside(case, bring, tmp_p
     shutil.copy2(tmp_path / "other/portal.nrrd", case / f"images/{name}.nrrd")
     for step in ("read", "report"):
         assert "may be another patient's" in refusal(step, case)
+    (outline,) = case.glob("reads/*/*/outlines/*")
+    features = "features", case / f"images/{name}.nrrd", outline, "--preset", "mazda", "-o", tmp_path / "f.csv"
+    assert "may be another patient's" in refusal(*features)
     bring("old")
     bring("new")
     assert report(case) == before

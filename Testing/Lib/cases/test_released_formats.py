@@ -69,6 +69,7 @@ def test_a_result_of_the_former_embedded_model_is_out_of_date(reading):
     assert "Probability of HCC" in reporting.report_text(reading, exam)
     path.write_text(json.dumps(json.loads(path.read_bytes()) | {"model": "hcc-vs-other-arterial"}))
     assert "Probability of HCC" not in reporting.report_text(reading, exam)
+    assert "out of date, and left out: observation 1" in reporting.report_text(reading, exam)
     assert predicting.model_state(reading, 1, exam, embedded_models()).out_of_date
 
 
