@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from RadiomicsHCCLib.cases.case import Exam
+from RadiomicsHCCLib.cases.case import CaseImage, Exam
 from RadiomicsHCCLib.cases.read import Observation
 from RadiomicsHCCLib.cases.reading import Reading
 from RadiomicsHCCLib.segmentation.diameter import slice_axis
+from RadiomicsHCCLib.terms import Phase
 from RadiomicsHCCLib.workflows.aligning import DYNAMIC_PHASES
 
 _USUAL_COLUMNS = 4
@@ -27,9 +28,15 @@ def acquired_plane(reading: Reading, image_id: str) -> str:
     return ("Sagittal", "Coronal", "Axial")[int(np.abs(normal).argmax())]
 
 
+def _is_passed_over(exam: Exam, image: CaseImage) -> bool:
+    return image.phase is not Phase.UNASSIGNED and image is not exam.image_of(exam.phase_of(image))
+
+
 def _row(exam: Exam, observation: Observation, asked_for: str | None) -> list[str]:
     row = [image.id for phase in DYNAMIC_PHASES if (image := exam.image_of(phase))]
-    row += [image.id for image in exam.images if image.id not in row][: max(_USUAL_COLUMNS - len(row), 0)]
+    # Of several images of a phase, the one that would be measured comes first.
+    others = sorted(exam.images, key=lambda image: _is_passed_over(exam, image))
+    row += [image.id for image in others if image.id not in row][: max(_USUAL_COLUMNS - len(row), 0)]
     sighting = observation.on(exam.id)
     needed = [
         each for each in (*(mark.image for mark in (sighting.caliper, sighting.outline) if mark), asked_for) if each

@@ -133,6 +133,14 @@ def test_of_several_images_of_a_phase_the_one_that_is_hung_is_measured(reading, 
     assert image_for(exam, Channel("", phase), outlined="image2").id == "image2"
 
 
+def test_of_several_t2_images_the_one_that_is_measured_is_hung_first(reading):
+    for image_id in ("image1", "image2"):
+        reading = editing.assign_phase(reading, image_id, Phase.T2)
+    exam = reading.case.exam()
+    hung, _ = images_to_hang(reading, exam, None, None, None)
+    assert hung[2] == image_for(exam, Channel("", Phase.T2)).id == "image2"
+
+
 def test_a_caliper_on_another_lesion_takes_back_the_outlines_acceptance(reading):
     run(reading)
     reading = editing.measure(reading, 1, Caliper("image3", (10.0, 15.0, 12.0), (22.0, 15.0, 12.0)))
