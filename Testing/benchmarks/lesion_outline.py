@@ -17,6 +17,7 @@ from RadiomicsHCCLib.segmentation.diameter import longest_in_plane_diameter
 from RadiomicsHCCLib.segmentation.lesion import outline_lesion
 from RadiomicsHCCLib.terms import Point
 from Testing.benchmarks.measuring import data_folder
+from Testing.real_tumours import real_tumours
 from Testing.shapes import ball, dice
 
 FIRST_SEED = 1000
@@ -82,6 +83,7 @@ def main() -> None:
     print_row("real, all", list(real.values()))
     for name, result in real.items():
         print_row(f"  {name}", [result])
+    print_row("liver CT", [measure(each.image, each.mask, each.caliper) for each in real_tumours(data_folder(), 10)])
 
 
 if __name__ == "__main__":

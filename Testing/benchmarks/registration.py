@@ -1,6 +1,6 @@
 """CPU time, error and memory of the registration, beside elastix's default rigid and B-spline maps.
 
-Run from the repository's root: python -m Testing.benchmarks.registration [--cases]
+Run from the repository's root: python -m Testing.benchmarks.registration [--cases | --real]
 """
 
 import argparse
@@ -26,6 +26,7 @@ from RadiomicsHCCLib.terms import Phase, Point
 from Testing.benchmarks.measuring import data_folder, peak_megabytes
 from Testing.Lib.registration import pairs
 from Testing.Lib.registration.made_up_motion import make_prior, with_lesion
+from Testing.real_tumours import real_tumours
 
 DATA = data_folder()
 TARGET_CPU_RATIO = 10
@@ -191,11 +192,32 @@ def run_cases() -> bool:
     return all(right)
 
 
+def run_real_pairs() -> bool:
+    """Each pair appears to be one person scanned twice, so a tumour should land on one of the other scan's."""
+    right = []
+    for numbers in (("000", "001"), ("007", "008"), ("022", "023")):
+        before, after = (list(real_tumours(DATA, 0, number)) for number in numbers)
+        fixed, moving = before[0].scan, after[0].scan
+        registration = register(fixed, moving)
+        right.append(registration.quality.ok)
+        centres = np.array([centre_of(each.mask) for each in after])
+        found = [match_point(registration, fixed, moving, centre_of(each.mask), each.size_mm / 2) for each in before]
+        errors = [each.point and round(float(np.linalg.norm(centres - each.point, axis=1).min()), 1) for each in found]
+        print(f"{' and '.join(numbers)}: {verdict(registration)}, mm to the nearest tumour: {errors}", flush=True)
+    return all(right)
+
+
+def centre_of(mask: sitk.Image) -> Point:
+    return mask.TransformContinuousIndexToPhysicalPoint(np.argwhere(sitk.GetArrayFromImage(mask)).mean(axis=0)[::-1])
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", action="store_true", help="instead, run harder pairs and pairs that cannot match")
-    cases = parser.parse_args().cases
-    return 0 if (run_cases() if cases else compare_with_defaults()) else 1
+    parser.add_argument("--real", action="store_true", help="instead, run real CTs of two dates")
+    arguments = parser.parse_args()
+    run = run_real_pairs if arguments.real else run_cases if arguments.cases else compare_with_defaults
+    return 0 if run() else 1
 
 
 if __name__ == "__main__":
