@@ -1,3 +1,3 @@
 """The logic of RadiomicsHCC. It imports neither Slicer nor Qt."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -31,6 +31,7 @@ class CaliperTool:
         self.cancel()
         self._onPlaced = onPlaced
         self._placement.start(newMarkup("vtkMRMLMarkupsLineNode", "Caliper"), _PROMPT)
+        self._session.notify()
 
     def cancel(self) -> None:
         nodes.remove(self._placement.stop())

@@ -125,7 +125,7 @@ def writeInCorner(view: str, text: str) -> None:
         actor.SetPosition(0.01, 0.99)
         actor.GetTextProperty().SetVerticalJustificationToTop()
         actor.GetTextProperty().SetBackgroundOpacity(0.6)
-        actor.GetTextProperty().SetFontSize(round(13 * sliceView.devicePixelRatioF()))
+        actor.GetTextProperty().SetFontSize(13)
         renderer.AddViewProp(actor)
     if (actor.GetInput() or "") != text:
         actor.SetInput(text)

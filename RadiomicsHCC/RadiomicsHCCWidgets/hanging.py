@@ -13,7 +13,7 @@ from RadiomicsHCCLib.workflows.hanging import acquired_plane
 from RadiomicsHCCWidgets import controls, desktop
 from RadiomicsHCCWidgets.caseScene import OWNER, CaseScene
 from RadiomicsHCCWidgets.nodes import flipLpsRas, observe
-from RadiomicsHCCWidgets.ownLayout import OwnLayout
+from RadiomicsHCCWidgets.ownLayout import OwnLayout, crosshair
 from RadiomicsHCCWidgets.ownView import OwnView
 from RadiomicsHCCWidgets.session import Session
 
@@ -43,7 +43,7 @@ class Hanging:
         self._counts: list[int] = []  # of views in each row
         self._unfilled: list[str] = []
         self._observed: list[tuple[Any, int]] = []
-        self.layout = OwnLayout()
+        self.layout = OwnLayout(withCrosshair=True)
         self._loader = controls.singleShotTimer(session.status.guarded(self._fillNextView))
 
     @property
@@ -97,23 +97,17 @@ class Hanging:
             node.SetFieldOfView(perPixel * width, perPixel * height, node.GetFieldOfView()[2])
             node.JumpSliceByCentering(*flipLpsRas(point))
         if self._shown:
-            self._crosshair().SetCrosshairRAS(flipLpsRas(point))
+            crosshair().SetCrosshairRAS(flipLpsRas(point))
 
     def clear(self) -> None:
         self._loader.stop()
         for view in self._shown:
             self._slice(view).SetLayoutLabel("")
-        if self._shown:
-            self._crosshair().SetCrosshairMode(self._crosshairBefore)
         self._release()
         self.layout.giveBack()
         self._counts = []
 
     def _link(self, images: dict[str, str]) -> None:
-        crosshair = self._crosshair()
-        if not self._shown:
-            self._crosshairBefore = crosshair.GetCrosshairMode()
-        crosshair.SetCrosshairMode(crosshair.ShowSmallBasic)
         self._release()
         for tag in images:
             view = self.layout.views[tag] = OwnView(tag, OWNER, self._session, self._onChanged)
@@ -176,6 +170,3 @@ class Hanging:
 
     def _slice(self, view: str) -> Any:
         return self.layout.views[view].slice
-
-    def _crosshair(self) -> Any:
-        return slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLCrosshairNode")

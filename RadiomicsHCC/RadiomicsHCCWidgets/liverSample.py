@@ -15,11 +15,11 @@ from RadiomicsHCCWidgets.viewer import Viewer
 
 def _newBall() -> Any:
     ball = newMarkup("vtkMRMLMarkupsFiducialNode", "Liver sample")
-    ball.SetControlPointLabelFormat("liver")
     ball.SetMaximumNumberOfControlPoints(1)
     display, colour = ball.GetDisplayNode(), [value / 255 for value in LIVER_COLOUR]
     display.SetSelectedColor(*colour)
     display.SetGlyphType(display.Circle2D)
+    display.SetPointLabelsVisibility(False)
     display.SetOpacity(0.45)  # The reader must see what it covers.
     display.SetUseGlyphScale(False)
     display.SetGlyphSize(2 * SAMPLE_RADIUS_MM)

@@ -70,7 +70,8 @@ class MeasurePanel(Panel):
             ui.enhancementLabel.text = chart.caption if chart else ""
         centre = curves.liver_sample if curves and len(curves.phases) > 1 else None
         ui.showLiverButton.enabled = centre is not None
-        self._liverSample.show(centre or session.sighting.liver_sample)
+        inTheWay = self._viewer.tool.placing or self.editor.outline  # The ball would take their clicks.
+        self._liverSample.show(None if inTheWay else centre or session.sighting.liver_sample)
 
     def _onShowLiver(self) -> None:
         if self._curves and self._curves.liver_sample:

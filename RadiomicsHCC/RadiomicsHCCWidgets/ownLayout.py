@@ -1,6 +1,7 @@
 """A module's own layout, which shows only while the user is in that module."""
 
 import re
+from contextlib import ExitStack
 from typing import Any
 
 import slicer
@@ -10,11 +11,12 @@ from RadiomicsHCCWidgets.ownView import OwnView
 
 
 class OwnLayout:
-    def __init__(self) -> None:
+    def __init__(self, withCrosshair: bool = False) -> None:
+        self._withCrosshair = withCrosshair
         self.entered = True  # Reload sets a module up without entering it
         self._before = slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView
         self._ours: set[int] = set()
-        self._hidden: list[Any] = []  # display nodes of the user's own
+        self._undo = ExitStack()  # of what is changed only while the layout shows
         self.views: dict[str, OwnView] = {}  # by singleton tag
 
     def show(self, layoutId: int, description: str) -> bool:
@@ -35,6 +37,8 @@ class OwnLayout:
             each.enter()
         if before not in self._ours:
             self._hideOthersMarks()
+            self._undo.callback(crosshair().SetCrosshairMode, crosshair().GetCrosshairMode())
+            crosshair().SetCrosshairMode(crosshair().ShowSmallBasic if self._withCrosshair else crosshair().NoCrosshair)
         return True
 
     def releaseViews(self) -> None:
@@ -46,8 +50,7 @@ class OwnLayout:
         """Unless the user has chosen another meanwhile. What other modules load would appear in none of our views."""
         if desktop.currentLayout() in self._ours:
             desktop.setLayout(self._before)
-        while self._hidden:
-            self._hidden.pop().SetVisibility2D(True)
+        self._undo.close()
         if self._ours and self.entered:
             _layoutNode().SetSaveWithScene(True)
 
@@ -64,7 +67,11 @@ class OwnLayout:
                 node = display.GetDisplayableNode()
                 if node and not node.GetHideFromEditors() and display.GetVisibility2D():
                     display.SetVisibility2D(False)
-                    self._hidden.append(display)
+                    self._undo.callback(display.SetVisibility2D, True)
+
+
+def crosshair() -> Any:
+    return slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLCrosshairNode")
 
 
 def _layoutNode() -> Any:

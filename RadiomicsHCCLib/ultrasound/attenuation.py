@@ -14,6 +14,7 @@ _ABOVE_NOISE_DB = 13.0
 _BELOW_PEAK_DB = 30.0  # Lower down, a gate's spectrum holds mostly what leaks from its peak.
 _NOISE_QUANTILE = 0.25
 _FEWEST_FREQUENCIES = 3
+_STRIPS = 6
 
 
 def log_differences(spectra: np.ndarray, band: slice, apart: int) -> np.ndarray:
@@ -57,9 +58,13 @@ class Attenuation:
         )
         return np.divide(total, share, out=np.full(known.shape, np.nan), where=known & (share > 0.5))
 
-    def within(self, region: np.ndarray) -> float | None:
-        """The mean of the pairs that lie in the region, so that its surroundings do not count. None if they are few."""
+    def within(self, region: np.ndarray) -> tuple[float, float] | None:
+        """The mean of the pairs that lie in the region, and its standard error. None if they are few."""
         upper, lower = self.gates
         estimates = self.estimates[region[..., upper] & region[..., lower]]
         known = estimates[~np.isnan(estimates)]
-        return float(known.mean()) if known.size >= max(estimates.size / 2, math.prod(self.window) / 4) else None
+        if known.size < max(estimates.size / 2, math.prod(self.window) / 4, _STRIPS):
+            return None
+        # Gates of one line share their speckle, so only strips of lines are independent.
+        strips = [strip.mean() for strip in np.array_split(known, _STRIPS)]
+        return float(known.mean()), float(np.std(strips, ddof=1) / math.sqrt(_STRIPS))

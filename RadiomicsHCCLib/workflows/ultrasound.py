@@ -173,7 +173,7 @@ def _attenuation_in(maps: Maps, inside: np.ndarray) -> str:
     value = maps.attenuation.within(inside)
     if value is None:
         return "Attenuation cannot be measured: the region is too small for the gates, or its echoes are too weak."
-    return f"Attenuation {value:.2f} {UNITS[ATTENUATION]}."
+    return f"Attenuation {value[0]:.2f} {UNITS[ATTENUATION]}, with a standard error of {value[1]:.2f}."
 
 
 def write_sample(folder: Path, progress: Progress = silent) -> Path:

@@ -100,8 +100,8 @@ def test_phantom_takes_all_six_steps(user, phantom, phantom_export, tmp_path):
     run("read", case, "--exam", prior.date, "--observation", 1, clicked(user, prior), "--no-outline")
     (row,) = csv.DictReader(io.StringIO(run("predict", "hcc-vs-other", case).stdout))
     assert f"{float(row['score']):.0%}" in shown
-    assert "AUC is 0.75 (95% CI 0.66 to 0.85)" in shown
-    assert "sphericity" in shown
+    assert "AUC is 0.70 (95% CI 0.59 to 0.80)" in shown
+    assert "sphericity" not in shown
     (observation,) = assert_same_as_command_line(user, case, tmp_path)["observations"]
     assert (observation["lirads_category"], observation["threshold_growth"]) == ("LR-5", "yes")
     assert observation["model_results"][0]["model"] == "hcc-vs-other-portal"

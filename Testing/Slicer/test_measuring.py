@@ -255,7 +255,7 @@ def test_changing_the_exam_puts_the_caliper_away(user, small):
     user.click("newButton")
     user.tab("Images")
     user.choose("examCombo", "2024-01-01")
-    assert user.view("portal").logic.GetBackgroundLayer().GetVolumeNode().GetName().startswith("2024-01-01")
+    assert user.view("portal").corner.endswith("2024-01-01")
     user.drawCaliper("portal", *BALL)
     assert (user.observations, user.message) == ([], "")
 

@@ -69,7 +69,8 @@ def test_nothing_of_the_previous_patient_is_left(user, small, tmp_path, ending):
         second = small()
         user.tab("Score")
         assert user.reads("ageEdit") == ""
-        assert [node.GetName()[:10] for node in slicer.util.getNodesByClass("vtkMRMLVolumeNode")] == ["2024-06-01"] * 4
+        assert [view.corner[-10:] for view in user.app.layouts.shown] == ["2024-06-01"] * 4
+        assert len(slicer.util.getNodesByClass("vtkMRMLVolumeNode")) == 4
         assert not (second / "reads").exists()
         assert str(open_reading(second).case.exam().date) == "2024-06-01"
     else:

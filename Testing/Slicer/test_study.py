@@ -36,7 +36,7 @@ def open_tabs(user):
     return [tabs.tabText(index) for index in range(tabs.count()) if tabs.isTabEnabled(index)]
 
 
-def build_cohort(user, folder, shoot):
+def build_cohort(user, folder):
     table = export_cohort(folder / "exports", PATIENTS)
     user.click("separateCheck", "alignedCheck")
     answer(user, "newStudyButton", folder / "study")
@@ -56,7 +56,6 @@ def build_cohort(user, folder, shoot):
     assert "Tick the columns" in user.message
     for row in (0, 2):
         columns.item(row).setCheckState(QtCore.Qt.Checked)
-    shoot("study-join")
     user.click("joinTickedButton")
     assert f"{PATIENTS} row(s) joined, with: Diagnosis, Cirrhosis." in user.reads("joinedLabel")
     assert not user.sees("columnList")
@@ -67,7 +66,6 @@ def build_cohort(user, folder, shoot):
     assert "seems to hold a name" in user.message
     user.type("reasonEdit", "motion")
     user.click("excludeButton")
-    shoot("study-cohort")
 
     user.tab("Phases")
     grid, case = user.named("phaseGrid"), folder / "study" / "cases" / "P002"
@@ -76,13 +74,12 @@ def build_cohort(user, folder, shoot):
         QTest.mouseClick(grid.viewport(), QtCore.Qt.LeftButton, pos=grid.visualItemRect(grid.item(0, 1)).center())
         user.choose("choiceCombo", label)
         assert load_case(case).image("image1").phase is phase
-    shoot("study-phases")
     user.click("confirmAgentsButton")
     assert user.reads("choiceLabel").startswith("0 in doubt")
     return open_study(folder / "study"), {case: index % 2 == 0 for index, case in enumerate(cases) if case != "P001"}
 
 
-def read_blind(user, study, has_hcc, shoot):
+def read_blind(user, study, has_hcc):
     """One read of each kind is by clicks. Reader B misses the washout of the first case that A reads."""
     user.tab("Reads")
     assert "Synthetic data" in user.reads("studyLabel")
@@ -126,12 +123,11 @@ def read_blind(user, study, has_hcc, shoot):
     assert start(user, "adjudicator", "LI-RADS") == disputed
     assert "A: LR-5" in user.reads("disputeLabel") and "washout absent" in user.reads("disputeLabel")
     user.tab("Score")
-    shoot("adjudication")
     user.click("washout_portal" if has_hcc[disputed] else "washout_absent", "finishButton")
     assert "Nothing is left" in user.message and user.sees("startButton")
 
 
-def analyse(user, study, shoot):
+def analyse(user, study):
     user.switchTo(STUDY)
     user.tab("Study")
     answer(user, "openStudyButton", study.folder)
@@ -141,7 +137,6 @@ def analyse(user, study, shoot):
         PATIENTS - 2
     )
     user.clickRow(table, 0)
-    shoot("study-reads")
     user.tab("Train")
     user.choose("recipeCombo", "HCC or not")
     user.choose("labelCombo", "Diagnosis")
@@ -149,21 +144,19 @@ def analyse(user, study, shoot):
     user.type("repeatsSpin", "1")
     user.click("trainButton")
     assert "Cross-validated AUC" in user.reads("aucLabel") and user.named("curvesPicture").pixmap().width() > 200
-    shoot("study-train")
     user.click("useButton", "modelReportButton")
     user.tab("Compare")
     user.choose("truthCombo", "Diagnosis")
     user.choose("positiveCombo", "HCC")
     user.click("compareButton")
     assert f"{PATIENTS - 1} lesions in {PATIENTS - 1} patients" in user.reads("resultLabel")
-    shoot("study-compare")
     user.click("reportButton")
 
 
-def run_study(user, folder, shoot=lambda name: None):
-    study, has_hcc = build_cohort(user, folder, shoot)
-    read_blind(user, study, has_hcc, shoot)
-    analyse(user, study, shoot)
+def run_study(user, folder):
+    study, has_hcc = build_cohort(user, folder)
+    read_blind(user, study, has_hcc)
+    analyse(user, study)
     return study
 
 

@@ -48,7 +48,8 @@ def test_it_asks_for_what_the_file_lacks_and_carries_a_region_to_the_lines(user,
 
     place(user, "pointsButton", FOUR)
     assert area_mm2(user) == pytest.approx(np.pi * 8 * 10, rel=0.03)
-    assert float(re.search(r"Attenuation (\S+)", user.reads("regionLabel"))[1]) == pytest.approx(0.6, rel=0.15)
+    mean, error = map(float, re.search(r"Attenuation (\S+) .* error of (\S+)\.", user.reads("regionLabel")).groups())
+    assert abs(mean - 0.6) < 2 * error < 0.3
     user.drag("B-mode", (0, 50, 0), (0, 60, 0))
     assert area_mm2(user) == pytest.approx(np.pi * 8 * 15, rel=0.03)
     user.click("windowsFold")

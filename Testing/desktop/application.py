@@ -10,7 +10,7 @@ from pathlib import Path
 
 from PIL import ImageGrab
 
-GIVE_UP_S = int(os.environ.get("GU", 900))  # only so that a hang ends
+GIVE_UP_S = 900  # only so that a hang ends
 _INSIDE = Path(__file__).with_name("inside.py")
 _TOOLS = ("Xvfb", "xdotool", "openbox")
 

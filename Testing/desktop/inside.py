@@ -89,6 +89,13 @@ def where_cell(name, row, column, left=False):
     return on_screen(view.viewport(), qt.QPoint(cell.left() + 10 if left else cell.center().x(), cell.center().y()))
 
 
+def where_module(title):
+    """In the module finder."""
+    model = need("ModuleListView").model()
+    titles = [model.data(model.index(row, 0)) for row in range(model.rowCount())]
+    return where_cell("ModuleListView", titles.index(title), 0)
+
+
 def where_choice(name, text):
     """Of a combo box whose list is open."""
     combo = need(name)
@@ -105,6 +112,12 @@ def text_of(name):
     if widget.inherits("QLabel") and widget.textFormat != qt.Qt.PlainText:
         return qt.QTextDocumentFragment.fromHtml(widget.text).toPlainText()
     return widget.plainText if widget.inherits("QPlainTextEdit") else widget.text
+
+
+def choose_style(name):
+    for panel in slicer.app.settingsDialog().findChildren(qt.QWidget):
+        if panel.inherits("qSlicerSettingsStylesPanel"):
+            panel.currentStyle = name
 
 
 def views():

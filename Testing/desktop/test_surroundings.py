@@ -10,7 +10,9 @@ ADD_A_STRANGER = """
 import numpy
 stranger = slicer.util.addVolumeFromArray(numpy.ones((99, 99, 99), "int16"), name="Stranger")
 segments = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentationNode", "Stranger's segments")
-segments.CreateDefaultDisplayNodes()"""
+segments.CreateDefaultDisplayNodes()
+segment = segments.GetSegmentation().AddEmptySegment()
+slicer.util.updateSegmentBinaryLabelmapFromArray(numpy.ones((99, 99, 99), "uint8"), segments, segment, stranger)"""
 
 
 def measure(user, phantom):
@@ -25,7 +27,7 @@ def measure(user, phantom):
 )
 def test_the_window_fits_the_screen_and_a_caliper_measures_true(start, phantom, screen, scale, style):
     user = start(screen=screen, QT_SCALE_FACTOR=scale)
-    user.ask(f"slicer.app.setStyle({style!r}) and None")
+    user.ask(f"choose_style({style!r})")
     measure(user, phantom)
     for title in ("Images", "Compare", "Score", "Model", "Map", "Report", "Measure"):
         user.tab(title)
@@ -51,6 +53,7 @@ def test_other_modules_get_nothing_of_ours_and_bring_nothing_in(user, phantom):
 
 
 def test_saving_and_closing_the_scene(user, phantom, tmp_path):
+    user.ask(ADD_A_STRANGER)
     measure(user, phantom)
     before, folder = user.ask("poses()"), user.ask("session().reading.folder")
     user.click("editButton")
@@ -60,9 +63,11 @@ def test_saving_and_closing_the_scene(user, phantom, tmp_path):
     (path,) = tmp_path.glob("*.mrml")
     assert user.ask("poses()") == before
     saved = path.read_text()
-    assert [words for words in ("2024", "portal", "Observation", "HCC") if words in saved] == []
+    assert "Stranger" in saved
+    assert [words for words in ("2024", "portal", "Observation", "HCCExam") if words in saved] == []
 
     user.press("ctrl+w")
+    user.click("Close scene (discard modifications)")
     assert user.ask("session().isOpen") is False
     user.ask(f"slicer.util.loadScene({str(path)!r}) and None")
     assert set(user.ask("list(views())")) == {"R", "G", "Y"}
@@ -83,7 +88,8 @@ def test_quitting_during_a_job_ends_the_worker_and_loses_nothing(user, phantom):
 
 
 def test_an_exam_from_the_dicom_database(user, shared_data):
-    user.go_to("Add DICOM Data")
+    user.go_to("DICOM")
+    user.click("Create new database")
     user.ask(
         f"from DICOMLib import DICOMUtils\nDICOMUtils.importDicom({str(shared_data / 'liver_mr_hcc' / 'dicom')!r})"
     )

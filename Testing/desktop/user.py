@@ -82,7 +82,10 @@ class User:
         """By the module finder."""
         self.app.send("key", "ctrl+f")
         until(lambda: self.sees("FilterTitleSearchBox"), "the module finder")
-        self.write(title)
+        self.app.send("key", "ctrl+a", "type", title)
+        until(lambda: self.ask("need('FilterTitleSearchBox').text") == title, title)
+        self.click_at(self.ask(f"where_module({title!r})"), wait=False)
+        self.app.send("key", "Return")
         until(lambda: self.ask("slicer.util.getModule(slicer.util.selectedModule()).title") == title, title)
         self.wait()
 

@@ -74,9 +74,7 @@ class SliceView(QtWidgets.QLabel):
         self.logic.EndSliceOffsetInteraction()
 
     def asSliceView(self):
-        return types.SimpleNamespace(
-            renderWindow=lambda: self._window, devicePixelRatioF=self.devicePixelRatioF, scheduleRender=lambda: None
-        )
+        return types.SimpleNamespace(renderWindow=lambda: self._window, scheduleRender=lambda: None)
 
     def pixelOf(self, ras):
         """Where a user would click for this point of the world."""

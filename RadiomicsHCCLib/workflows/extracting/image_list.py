@@ -5,11 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
-from RadiomicsHCCLib.models.origin import OUTLINE
 from RadiomicsHCCLib.tables import Row, Table
 from RadiomicsHCCLib.tables.columns import spelling
 from RadiomicsHCCLib.tables.rows import NUMBER
-from RadiomicsHCCLib.terms import Modality, OutlineMethod
+from RadiomicsHCCLib.terms import Modality
 from RadiomicsHCCLib.workflows import feature_tables
 from RadiomicsHCCLib.workflows.extracting.jobs import Measured
 
@@ -28,7 +27,7 @@ class FileJob:
     def measure(self) -> Measured:
         rows = feature_tables.feature_rows(self.image, self.mask, self.settings, self.modality, label=self.label)
         return Measured(
-            [record | {OUTLINE: OutlineMethod.DRAWN} for record in feature_tables.records(rows)],
+            feature_tables.records(rows),
             [f"segment {row.segment}: {row.refusal}" for row in rows if row.refusal],
         )
 

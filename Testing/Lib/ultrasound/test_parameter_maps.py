@@ -51,7 +51,9 @@ def test_a_regions_attenuation_is_its_own_and_not_its_surroundings():
         ).attenuation
         for rng in np.random.default_rng(0).spawn(4)
     ]
-    assert np.mean([each.within(inside[None]) for each in found]) == pytest.approx(1.0, abs=0.08)
+    means, errors = np.transpose([each.within(inside[None]) for each in found])
+    assert means.mean() == pytest.approx(1.0, abs=0.08)
+    assert all(abs(means - 1.0) < 3 * errors) and all(errors < 0.15)
     assert found[0].within(small[None]) is None
 
 
