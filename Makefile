@@ -3,7 +3,7 @@ PYTHON ?= $(shell for python in python3.12 $$HOME/.pyenv/versions/3.12*/bin/pyth
 	$$python -c '' 2>/dev/null && { echo $$python; break; }; done)
 MARKED := not slow
 BIN := .venv/bin
-PINS := $(wildcard RadiomicsHCCLib/workflows/packages/*.txt)
+PINS := $(wildcard RadiomicsHCCLib/worker/packages/*.txt)
 PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses 2 --dist loadfile --durations 10
 
 # pip compiles nothing, since most of what it installs is never imported. Python keeps what it does compile.

@@ -4,8 +4,8 @@ from typing import Any
 
 from slicer.ScriptedLoadableModule import ScriptedLoadableModule, ScriptedLoadableModuleTest
 
-from RadiomicsHCCWidgets.description import describe
-from RadiomicsHCCWidgets.panelWidget import PanelWidget
+from RadiomicsHCCWidgets.shared.description import describe
+from RadiomicsHCCWidgets.shared.panelWidget import PanelWidget
 
 
 class RadiomicsHCC(ScriptedLoadableModule):
@@ -23,7 +23,7 @@ class RadiomicsHCC(ScriptedLoadableModule):
 
 class RadiomicsHCCWidget(PanelWidget):
     def makePanel(self) -> Any:
-        from RadiomicsHCCWidgets.readerPanel import ReaderPanel
+        from RadiomicsHCCWidgets.reader.readerPanel import ReaderPanel
 
         return ReaderPanel()
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from slicer.ScriptedLoadableModule import ScriptedLoadableModule, ScriptedLoadableModuleTest
 
-from RadiomicsHCCWidgets.description import describe
-from RadiomicsHCCWidgets.panelWidget import PanelWidget
+from RadiomicsHCCWidgets.shared.description import describe
+from RadiomicsHCCWidgets.shared.panelWidget import PanelWidget
 
 
 class RadiomicsHCCUltrasound(ScriptedLoadableModule):

@@ -2,8 +2,8 @@
 
 import zipfile
 
-from RadiomicsHCCLib.workflows import packages
-from RadiomicsHCCLib.workflows.packages import wheels
+from RadiomicsHCCLib.worker import packages
+from RadiomicsHCCLib.worker.packages import wheels
 
 
 def write_wheel(folder, name):

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import SimpleITK as sitk
 
-from RadiomicsHCCLib.cases.reading import open_reading
+from RadiomicsHCCLib.cases.open_case import open_case
 from RadiomicsHCCLib.imaging.found import Patient
 from RadiomicsHCCLib.terms import Modality
-from RadiomicsHCCLib.workflows.importing import Stated, import_images
+from RadiomicsHCCLib.workflows.case.importing import Overrides, import_images
 
 BALL_MM = 24.0
 BALL = ((38.0, 50.0, 40.0), (62.0, 50.0, 40.0))
@@ -34,5 +34,5 @@ def make_small_case(folder, dates=("2024-06-01",), phases=tuple(LIVER_SIGNAL), m
             for index, phase in enumerate(phases):
                 image = ball_image(LIVER_SIGNAL.get(phase, 400), BALL_SIGNAL.get(phase, 200), seed=10 * exam + index)
                 sitk.WriteImage(image, Path(export) / f"{index} {phase}.nrrd")
-            import_images([Path(export)], folder, Stated(date, modality, Patient("S1", name)))
-    return open_reading(folder)
+            import_images([Path(export)], folder, Overrides(date, modality, Patient("S1", name)))
+    return open_case(folder)

@@ -5,13 +5,13 @@ import datetime
 import numpy as np
 import SimpleITK as sitk
 
-from RadiomicsHCCLib.cases.read import Caliper
-from RadiomicsHCCLib.cases.reading import open_reading, save
+from RadiomicsHCCLib.cases.annotations import Caliper
+from RadiomicsHCCLib.cases.open_case import open_case, save
 from RadiomicsHCCLib.criteria.answers import Aphe, Cirrhosis, Seen
 from RadiomicsHCCLib.phantom.cohorts import CohortExam
 from RadiomicsHCCLib.phantom.dicom import Identity, write_exam
 from RadiomicsHCCLib.terms import Agent, Phase
-from RadiomicsHCCLib.workflows import editing, outlining
+from RadiomicsHCCLib.workflows.case import editing, outlining
 from RadiomicsHCCLib.workflows.reader_study import worklists
 from RadiomicsHCCLib.workflows.reader_study.key import Key
 from Testing.small_case import BALL_SIGNAL, LIVER_SIGNAL
@@ -70,18 +70,18 @@ def read(study, case, reader, round_name, *observations, outline_mm=None):
     """Each observation is its caliper and its answers."""
     turn = study.protocol.turn(reader, round_name)
     folder, _ = worklists.begin(worklists.Worklist(study, *turn, {}), case)
-    reading = opened = open_reading(folder, reader, turn[1].value)
-    exam = reading.case.exam()
-    reading = editing.answer_patient(reading, exam.id, cirrhosis=Cirrhosis.YES, no_observation=not observations)
+    opened = before = open_case(folder, reader, turn[1].value)
+    exam = opened.case.exam()
+    opened = editing.answer_patient(opened, exam.id, cirrhosis=Cirrhosis.YES, no_observation=not observations)
     for ends, answers in observations:
-        reading, number = editing.add_observation(reading, exam.id)
-        reading = editing.measure(reading, number, Caliper(exam.reference_image.id, *ends))
-        reading = editing.answer(editing.answer_as_usual(reading, number, exam.id), number, exam.id, **answers)
+        opened, number = editing.add_observation(opened, exam.id)
+        opened = editing.measure(opened, number, Caliper(exam.reference_image.id, *ends))
+        opened = editing.answer(editing.answer_as_usual(opened, number, exam.id), number, exam.id, **answers)
         if outline_mm:
             mask = on_grid(ball(outline_mm).view(np.uint8))
-            reading = outlining.attach(
-                reading, number, outlining.store_outline(reading, number, exam.reference_image.id, mask)
+            opened = outlining.attach(
+                opened, number, outlining.store_outline(opened, number, exam.reference_image.id, mask)
             )
-            reading = outlining.accept_outline(reading, number, exam.id)
-    save(opened, reading)
+            opened = outlining.accept_outline(opened, number, exam.id)
+    save(before, opened)
     worklists.finish(study, case, *turn)

@@ -22,8 +22,8 @@ from RadiomicsHCCLib.features.settings import (
     Binning,
     BinRule,
     FeatureSettings,
-    Frame,
     Interpolator,
+    PreprocessingMode,
     Resampling,
     Selection,
 )
@@ -58,7 +58,7 @@ INTENSITY = [
 EXTRACTION = FeatureSettings(
     HCC_VS_OTHER,
     tuple(Selection(family, pyradiomics_defaults(family)) for family in (Family.SHAPE, Family.FIRST_ORDER)),
-    Frame.LPS,
+    PreprocessingMode.LPS,
     resampling=Resampling((2.0, 2.0, 2.0), Interpolator.BSPLINE),
     binning=Binning(BinRule.WIDTH, 25.0),
 )

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from RadiomicsHCCLib.cases.annotations import Observation, Sighting
 from RadiomicsHCCLib.cases.case import Exam
-from RadiomicsHCCLib.cases.read import Observation, Sighting
-from RadiomicsHCCLib.cases.reading import Reading
+from RadiomicsHCCLib.cases.open_case import OpenCase
 from RadiomicsHCCLib.criteria.answers import PatientAnswers, Status
 from RadiomicsHCCLib.criteria.assessment import Assessment, assess
 from RadiomicsHCCLib.criteria.findings import EarlierFindings, Findings
@@ -18,42 +18,42 @@ class Visit:
     assessment: Assessment
 
 
-def patient_answers(reading: Reading, exam: Exam) -> PatientAnswers:
+def patient_answers(opened: OpenCase, exam: Exam) -> PatientAnswers:
     """The stored answers. Until there are any: the header's age, and the risk factors of the last exam read."""
-    stored = reading.read.patient
+    stored = opened.annotations.patient
     if exam.id in stored:
         return stored[exam.id]
-    earlier = [stored[other.id] for other in reading.case.exams_before(exam) if other.id in stored]
+    earlier = [stored[other.id] for other in opened.case.exams_before(exam) if other.id in stored]
     carried = earlier[-1] if earlier else PatientAnswers()
     return replace(
         carried, age_years=exam.age_years, poor_hepatobiliary_phase=False, no_observation=False, laboratory={}
     )
 
 
-def earlier_sightings(reading: Reading, observation: Observation, exam: Exam) -> list[tuple[Exam, Sighting]]:
-    exams = reading.case.exams_before(exam)
+def earlier_sightings(opened: OpenCase, observation: Observation, exam: Exam) -> list[tuple[Exam, Sighting]]:
+    exams = opened.case.exams_before(exam)
     return [(other, observation.sightings[other.id]) for other in exams if other.id in observation.sightings]
 
 
-def observations_on(reading: Reading, exam: Exam) -> list[Observation]:
+def observations_on(opened: OpenCase, exam: Exam) -> list[Observation]:
     """Those recorded on this exam, and those last seen on an earlier one and so still to be accounted for."""
     found = []
-    for observation in reading.read.observations:
-        earlier = earlier_sightings(reading, observation, exam)
+    for observation in opened.annotations.observations:
+        earlier = earlier_sightings(opened, observation, exam)
         seen_before = bool(earlier) and not earlier[-1][1].absent
         here = observation.sightings.get(exam.id)
-        if seen_before or (here and not (here.absent and _seen_later(reading, observation, exam))):
+        if seen_before or (here and not (here.absent and _seen_later(opened, observation, exam))):
             found.append(observation)
     return found
 
 
-def _seen_later(reading: Reading, observation: Observation, exam: Exam) -> bool:
-    return any(exam in reading.case.exams_before(reading.case.exam(other)) for other in observation.sightings)
+def _seen_later(opened: OpenCase, observation: Observation, exam: Exam) -> bool:
+    return any(exam in opened.case.exams_before(opened.case.exam(other)) for other in observation.sightings)
 
 
-def findings(reading: Reading, observation: Observation, exam: Exam) -> Findings:
+def findings(opened: OpenCase, observation: Observation, exam: Exam) -> Findings:
     sighting = observation.on(exam.id)
-    earlier = earlier_sightings(reading, observation, exam)
+    earlier = earlier_sightings(opened, observation, exam)
     priors = [
         DatedSize(
             other.date, old.size_mm, old.is_comparable and old.answers.status is not Status.TREATED, old.answers.is_mass
@@ -62,7 +62,7 @@ def findings(reading: Reading, observation: Observation, exam: Exam) -> Findings
         if other.date and old.size_mm is not None
     ]
     return Findings(
-        patient_answers(reading, exam),
+        patient_answers(opened, exam),
         exam.facts,
         sighting.answers,
         sighting.size_mm,
@@ -77,7 +77,7 @@ def findings(reading: Reading, observation: Observation, exam: Exam) -> Findings
     )
 
 
-def visits(reading: Reading, observation: Observation, exam: Exam) -> list[Visit]:
+def visits(opened: OpenCase, observation: Observation, exam: Exam) -> list[Visit]:
     """The earlier exams on which it was recorded, oldest first, and then this one."""
-    exams = [*(other for other, _ in earlier_sightings(reading, observation, exam)), exam]
-    return [Visit(each, observation.on(each.id), assess(findings(reading, observation, each))) for each in exams]
+    exams = [*(other for other, _ in earlier_sightings(opened, observation, exam)), exam]
+    return [Visit(each, observation.on(each.id), assess(findings(opened, observation, each))) for each in exams]

@@ -18,7 +18,7 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Lesion:
+class MatchedLesion:
     number: int
     members: tuple[Member, ...]  # none once all are deleted, so that its number is not given to another
     confirmed: bool = False  # by a person, and so kept however far apart they lie
@@ -26,7 +26,7 @@ class Lesion:
 
 @dataclass(frozen=True)
 class Matches:
-    lesions: tuple[Lesion, ...] = ()
+    lesions: tuple[MatchedLesion, ...] = ()
 
     def __post_init__(self) -> None:
         members = [member for lesion in self.lesions for member in lesion.members]

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from RadiomicsHCCLib.cases.lock import LOCK_FILE, locked
-from RadiomicsHCCLib.cases.reading import (
+from RadiomicsHCCLib.cases.open_case import (
     DEFAULT_READER,
     DEFAULT_ROUND,
-    Reading,
+    OpenCase,
     is_case,
-    open_reading,
+    open_case,
     require_reader_names,
 )
 from RadiomicsHCCLib.criteria.assessment import Guideline
@@ -197,29 +197,29 @@ def study_of(case_folder: Path) -> ReaderStudy | None:
     return open_study(cases.parent) if cases.name.lower() == CASES and is_study(cases.parent) else None
 
 
-def open_turn(folder: Path, reader: str | None = None, round_name: str | None = None) -> Reading:
+def open_turn(folder: Path, reader: str | None = None, round_name: str | None = None) -> OpenCase:
     """Open any case for a reader and round. In a study they must be the protocol's, or the read would never count."""
     if (study := study_of(folder)) is None:
-        return open_reading(
+        return open_case(
             folder, DEFAULT_READER if reader is None else reader, DEFAULT_ROUND if round_name is None else round_name
         )
     if reader is None and DEFAULT_READER not in map(str.lower, study.protocol.people):
         raise InputError(f"This case is a study's. Name one of its readers: {', '.join(study.protocol.people)}.")
     name, round_ = study.protocol.turn(reader or DEFAULT_READER, round_name)
-    return open_reading(folder, name, round_.value)
+    return open_case(folder, name, round_.value)
 
 
-def blind_round(reading: Reading) -> Round | None:
+def blind_round(opened: OpenCase) -> Round | None:
     """The round, if this is a study's case as one of its readers has it open."""
-    study, read = study_of(reading.folder), reading.read
+    study, read = study_of(opened.folder), opened.annotations
     if study is None or read.reader.lower() not in map(str.lower, study.protocol.people):
         return None
     return next((each for each in study.protocol.rounds if each == read.round.lower()), None)
 
 
-def only_guideline(reading: Reading) -> Guideline | None:
+def only_guideline(opened: OpenCase) -> Guideline | None:
     """The one guideline whose results this reader may see, if the read is one of a study's separate rounds."""
-    return {Round.LIRADS: Guideline.LIRADS, Round.EASL: Guideline.EASL}.get(blind_round(reading) or Round.BOTH)
+    return {Round.LIRADS: Guideline.LIRADS, Round.EASL: Guideline.EASL}.get(blind_round(opened) or Round.BOTH)
 
 
 def age_in_study(age_years: int | None) -> int | None:

@@ -8,11 +8,11 @@ from RadiomicsHCCLib.cases.case import Case
 from RadiomicsHCCLib.cli import console
 from RadiomicsHCCLib.cli.study_commands import show_trained
 from RadiomicsHCCLib.reports.records import as_json
-from RadiomicsHCCLib.workflows import reporting
-from RadiomicsHCCLib.workflows.demo import run_demo
-from RadiomicsHCCLib.workflows.editing import doubts
-from RadiomicsHCCLib.workflows.importing import Stated, import_images
-from RadiomicsHCCLib.workflows.study_demo import DEMOS, run_study_demo
+from RadiomicsHCCLib.workflows.case.editing import doubts
+from RadiomicsHCCLib.workflows.case.importing import Overrides, import_images
+from RadiomicsHCCLib.workflows.report import reporting
+from RadiomicsHCCLib.workflows.samples.demo import run_demo
+from RadiomicsHCCLib.workflows.samples.study_demo import DEMOS, run_study_demo
 
 
 def add_commands(commands: console.Commands) -> None:
@@ -50,7 +50,7 @@ def demo(arguments: argparse.Namespace) -> None:
 
 def import_sources(arguments: argparse.Namespace) -> None:
     """Bring DICOM folders, zips or image files into a case."""
-    stated = Stated(arguments.date, arguments.modality, same_patient=arguments.same_patient)
+    stated = Overrides(arguments.date, arguments.modality, same_patient=arguments.same_patient)
     imported = import_images(arguments.sources, arguments.case, stated, console.stderr_progress())
     if arguments.json:
         exams = exams_as_json(imported.folder, imported.case)
@@ -67,15 +67,15 @@ def import_sources(arguments: argparse.Namespace) -> None:
 
 def report(arguments: argparse.Namespace) -> None:
     """Print an exam's report, and write it as an HTML page in the case."""
-    reading = console.existing_reading(arguments.case, arguments)
-    exam = reading.case.exam(arguments.exam)
-    path = arguments.output or reporting.default_path(reading, exam, reporting.Form.HTML)
-    written = reporting.export(reading, exam, path, console.stderr_progress())
+    opened = console.existing_reading(arguments.case, arguments)
+    exam = opened.case.exam(arguments.exam)
+    path = arguments.output or reporting.default_path(opened, exam, reporting.ReportFormat.HTML)
+    written = reporting.export(opened, exam, path, console.stderr_progress())
     if arguments.json:
-        console.print_json(as_json(reporting.full_report(reading, exam)) | {"files": written})
+        console.print_json(as_json(reporting.full_report(opened, exam)) | {"files": written})
         return
     if not arguments.output:
-        print(reporting.report_text(reading, exam))
+        print(reporting.report_text(opened, exam))
     print(*written, sep="\n")
 
 

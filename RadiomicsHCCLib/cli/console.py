@@ -9,15 +9,15 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from RadiomicsHCCLib.cases.reading import DEFAULT_READER, DEFAULT_ROUND, Reading, open_reading, stored_reads
+from RadiomicsHCCLib.cases.open_case import DEFAULT_READER, DEFAULT_ROUND, OpenCase, open_case, stored_reads
 from RadiomicsHCCLib.cases.study import open_turn
+from RadiomicsHCCLib.cores import usable_cores
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.progress import Progress
-from RadiomicsHCCLib.segmentation.liver_weights import fetch_weights
+from RadiomicsHCCLib.segmentation.liver.weights import fetch_weights
 from RadiomicsHCCLib.storage import to_json
 from RadiomicsHCCLib.terms import Modality, Point
-from RadiomicsHCCLib.workflows.cores import usable_cores
-from RadiomicsHCCLib.workflows.overwriting import refuse_overwriting
+from RadiomicsHCCLib.workflows.files.overwriting import refuse_overwriting
 
 Commands = argparse._SubParsersAction
 SOME_FAILED = 3
@@ -90,22 +90,22 @@ def whole_number(lowest: int, highest: int) -> Callable[[str], int]:
     return parse
 
 
-def reading_of(folder: Path, arguments: argparse.Namespace) -> Reading:
+def reading_of(folder: Path, arguments: argparse.Namespace) -> OpenCase:
     """On a study's case, only for one of its readers and rounds. Its phases can be corrected without naming any."""
     given = {name for name, value in vars(arguments).items() if value is not False and value not in (None, [])}
     if "phase" in arguments and given <= _ABOUT_THE_EXAM:
-        return open_reading(folder)
+        return open_case(folder)
     return open_turn(folder, arguments.reader, arguments.round)
 
 
-def existing_reading(folder: Path, arguments: argparse.Namespace) -> Reading:
+def existing_reading(folder: Path, arguments: argparse.Namespace) -> OpenCase:
     """A mistyped reader or round must not pass for one who found nothing."""
-    reading = reading_of(folder, arguments)
-    read, stored = reading.read, stored_reads(folder)
+    opened = reading_of(folder, arguments)
+    read, stored = opened.annotations, stored_reads(folder)
     if stored and (read.reader.lower(), read.round.lower()) not in stored:
         known = "; ".join(f"--reader {reader} --round {round_name}" for reader, round_name in stored)
         raise InputError(f"{folder} has no read by {read.reader} in round {read.round}. It has: {known}.")
-    return reading
+    return opened
 
 
 def modality(text: str) -> Modality:

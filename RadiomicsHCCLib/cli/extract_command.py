@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from RadiomicsHCCLib.cases.reading import DEFAULT_READER, DEFAULT_ROUND
+from RadiomicsHCCLib.cases.open_case import DEFAULT_READER, DEFAULT_ROUND
 from RadiomicsHCCLib.cli import console, rf_command
 from RadiomicsHCCLib.features import PRESETS
 from RadiomicsHCCLib.studies import RECIPES
 from RadiomicsHCCLib.terms import Phase
-from RadiomicsHCCLib.workflows.extracting import cohorts
+from RadiomicsHCCLib.workflows.cohort import extracting
 
 
 def add_commands(commands: console.Commands) -> None:
@@ -45,8 +45,8 @@ def add_measuring_options(parser: argparse.ArgumentParser) -> Callable[..., obje
     return add
 
 
-def measuring(arguments: argparse.Namespace) -> cohorts.Extraction:
-    return cohorts.Extraction(
+def measuring(arguments: argparse.Namespace) -> extracting.Extraction:
+    return extracting.Extraction(
         **{name: getattr(arguments, name) for name in ("cohort", "output", "reader", "round", "aligned")},
         settings=arguments.params or arguments.preset,
         phases=tuple(arguments.phases),
@@ -68,7 +68,7 @@ def extract(arguments: argparse.Namespace) -> None:
         rf=rf_command.stated_job(arguments, Path()),
         **same,
     )
-    result = cohorts.extract(order, console.stderr_progress())
+    result = extracting.extract(order, console.stderr_progress())
     for note in result.notes:
         print(note, file=sys.stderr)
     counts = {"job(s) from the cache": result.cached, "failure(s)": len(result.failures)}

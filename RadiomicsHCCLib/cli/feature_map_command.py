@@ -6,7 +6,7 @@ from pathlib import Path
 
 from RadiomicsHCCLib.cli import console
 from RadiomicsHCCLib.features import PRESETS
-from RadiomicsHCCLib.workflows.feature_maps import write_feature_maps
+from RadiomicsHCCLib.workflows.files.feature_maps import write_feature_maps
 
 
 def add_commands(commands: console.Commands) -> None:

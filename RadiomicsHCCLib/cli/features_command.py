@@ -8,7 +8,7 @@ from RadiomicsHCCLib.cli import console
 from RadiomicsHCCLib.features import PRESETS, Engine
 from RadiomicsHCCLib.models.catalogue import find_models
 from RadiomicsHCCLib.tables import write_records
-from RadiomicsHCCLib.workflows import feature_tables
+from RadiomicsHCCLib.workflows.files import feature_tables
 
 
 def add_commands(commands: console.Commands) -> None:

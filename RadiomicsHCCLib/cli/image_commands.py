@@ -7,8 +7,8 @@ from pathlib import Path
 from RadiomicsHCCLib.cli import console
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.registration.result import QUALITY_FILE
-from RadiomicsHCCLib.workflows import image_files, liver_regions
-from RadiomicsHCCLib.workflows.liver_regions import Region
+from RadiomicsHCCLib.workflows.files import image_files, liver_regions
+from RadiomicsHCCLib.workflows.files.liver_regions import LiverRegion
 
 _IMAGE_HELP = "an image file, or a DICOM folder or zip with one volume"
 
@@ -29,7 +29,7 @@ def add_commands(commands: console.Commands) -> None:
     console.add_json_option(parser)
 
     parser = console.add_command(commands, "region", region)
-    parser.add_argument("region", type=Region, choices=list(Region))
+    parser.add_argument("region", type=LiverRegion, choices=list(LiverRegion))
     parser.add_argument("image", metavar="IMAGE", type=Path, help=_IMAGE_HELP)
     lesions = parser.add_mutually_exclusive_group(required=True)
     lesions.add_argument("--lesion", metavar="MASK", type=Path, help="all of this liver's lesions")

@@ -9,8 +9,8 @@ from RadiomicsHCCLib.cli.study_commands import show_trained
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.catalogue import find_models
 from RadiomicsHCCLib.storage import replacing, to_json
-from RadiomicsHCCLib.workflows import reporting
-from RadiomicsHCCLib.workflows.mapping import stored
+from RadiomicsHCCLib.workflows.heat_map import stored
+from RadiomicsHCCLib.workflows.report import reporting
 
 
 def add_commands(commands: console.Commands) -> None:
@@ -40,15 +40,15 @@ def add_commands(commands: console.Commands) -> None:
 
 def heat_map(arguments: argparse.Namespace) -> None:
     """Score every window of the liver, and list the hot spots."""
-    from RadiomicsHCCLib.workflows.mapping.maps import make_map
+    from RadiomicsHCCLib.workflows.heat_map.maps import make_map
 
     if arguments.output and arguments.output.suffix.lower() != ".nrrd":
         raise InputError(f"{arguments.output} must end in .nrrd.")
-    reading = console.existing_reading(arguments.case, arguments)
-    exam, model = reading.case.exam(arguments.exam), find_models(arguments.model)[0] if arguments.model else None
+    opened = console.existing_reading(arguments.case, arguments)
+    exam, model = opened.case.exam(arguments.exam), find_models(arguments.model)[0] if arguments.model else None
     console.fetch_weights_if_allowed(arguments)
-    make_map(reading, exam, model, arguments.aligned, arguments.jobs, console.stderr_progress())
-    found = stored.current_map(reading, exam, model)
+    make_map(opened, exam, model, arguments.aligned, arguments.jobs, console.stderr_progress())
+    found = stored.current_map(opened, exam, model)
     assert found
     if arguments.output:
         with replacing(arguments.output) as scratch:
@@ -56,12 +56,12 @@ def heat_map(arguments: argparse.Namespace) -> None:
     if arguments.json:
         console.print_json(to_json(found.record) | {"volume": found.volume})
     else:
-        print(*reporting.map_report(reading, exam, found).lines(), found.volume, sep="\n")
+        print(*reporting.map_report(opened, exam, found).lines(), found.volume, sep="\n")
 
 
 def train_map(arguments: argparse.Namespace) -> None:
     """Train early-hcc on a map's own windows, and validate it by searching whole livers."""
-    from RadiomicsHCCLib.workflows.mapping import training
+    from RadiomicsHCCLib.workflows.heat_map import training
 
     if not 0 <= arguments.false_spots <= 10:
         raise InputError("--false-spots must be from 0 to 10.")

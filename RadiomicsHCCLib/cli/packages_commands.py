@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 from RadiomicsHCCLib.cli.console import Commands, add_command, stderr_progress
-from RadiomicsHCCLib.cli.private_packages import PRIVATE_FOLDER
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.workflows.packages import Need, installing, wheels
+from RadiomicsHCCLib.worker.packages import Need, installing, wheels
+from RadiomicsHCCLib.worker.private_packages import PRIVATE_FOLDER
 
 
 def add_commands(commands: Commands) -> None:

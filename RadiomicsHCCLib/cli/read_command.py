@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from RadiomicsHCCLib.cases import history
+from RadiomicsHCCLib.cases.annotations import Caliper
 from RadiomicsHCCLib.cases.case import Exam
-from RadiomicsHCCLib.cases.read import Caliper
-from RadiomicsHCCLib.cases.reading import Reading, save
+from RadiomicsHCCLib.cases.open_case import OpenCase, save
 from RadiomicsHCCLib.cli import console
 from RadiomicsHCCLib.cli.assignments import parse_answers, split
 from RadiomicsHCCLib.cli.case_commands import exams_as_json, exams_as_lines
@@ -17,9 +17,10 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.reports.records import as_json
 from RadiomicsHCCLib.storage import from_json
 from RadiomicsHCCLib.terms import Agent, Phase
-from RadiomicsHCCLib.workflows import aligning, case_regions, editing, enhancing, following, outlining, reporting
-from RadiomicsHCCLib.workflows.image_files import read_liver
+from RadiomicsHCCLib.workflows.case import aligning, case_regions, editing, enhancing, follow_up, outlining
+from RadiomicsHCCLib.workflows.files.image_files import read_liver
 from RadiomicsHCCLib.workflows.reader_study.screening import refuse_identifiers
+from RadiomicsHCCLib.workflows.report import reporting
 
 _ABOUT_AN_OBSERVATION = (
     *("answer", "usual", "liver_segment", "outline", "accept_outline", "size_from_outline", "redraw"),
@@ -78,41 +79,41 @@ def add_commands(commands: console.Commands) -> None:
 
 def read(arguments: argparse.Namespace) -> None:
     """Add observations and answers to a case, and show where it stands. Nothing is saved unless all of it is valid."""
-    opened = console.reading_of(arguments.case, arguments)
-    opened.require_own_images()
-    exam_id = opened.case.exam(arguments.exam).id
-    reading = _change_exam(opened, exam_id, arguments)
-    exam = reading.case.exam(exam_id)
-    prior = _prior(reading, exam, arguments)
-    reading = _change_observation(reading, exam_id, arguments)
+    before = console.reading_of(arguments.case, arguments)
+    before.require_own_images()
+    exam_id = before.case.exam(arguments.exam).id
+    opened = _change_exam(before, exam_id, arguments)
+    exam = opened.case.exam(exam_id)
+    prior = _prior(opened, exam, arguments)
+    opened = _change_observation(opened, exam_id, arguments)
     if prior and arguments.nudge:
-        reading = aligning.set_nudge(reading, exam, prior, arguments.nudge)
-    liver = arguments.liver and read_liver(arguments.liver, reading.mask_reference(_image_id(exam, arguments.on)))
-    refuse_identifiers(opened, reading)
-    reading = save(opened, reading)
+        opened = aligning.set_nudge(opened, exam, prior, arguments.nudge)
+    liver = arguments.liver and read_liver(arguments.liver, opened.mask_reference(_image_id(exam, arguments.on)))
+    refuse_identifiers(before, opened)
+    opened = save(before, opened)
     if liver is not None:
-        case_regions.store_liver(reading, _image_id(exam, arguments.on), liver)
+        case_regions.store_liver(opened, _image_id(exam, arguments.on), liver)
 
     progress = console.stderr_progress()
-    phases = aligning.align_phases(reading, exam, progress) if arguments.align_phases else {}
+    phases = aligning.align_phases(opened, exam, progress) if arguments.align_phases else {}
     if prior and arguments.register:
-        aligning.register_prior(reading, exam, prior, progress)
+        aligning.register_prior(opened, exam, prior, progress)
     alignments = {
-        each.number: following.align(reading, exam, prior, each.number)
-        for each in history.observations_on(reading, exam)
+        each.number: follow_up.align(opened, exam, prior, each.number)
+        for each in history.observations_on(opened, exam)
         if prior and any(sighting.caliper for sighting in each.sightings.values())
     }
-    quality = following.prior_quality(reading, exam, prior)
+    quality = follow_up.prior_quality(opened, exam, prior)
     curves = {
-        each.number: enhancing.enhancement(reading, each.number, exam)
-        for each in history.observations_on(reading, exam)
+        each.number: enhancing.enhancement(opened, each.number, exam)
+        for each in history.observations_on(opened, exam)
         if arguments.enhancement
     }
     if arguments.json:
         state: dict[str, object] = {"enhancement": curves} if arguments.enhancement else {}
-        state |= {"exams": exams_as_json(reading.folder, reading.case), "registration": quality, "phases": phases}
+        state |= {"exams": exams_as_json(opened.folder, opened.case), "registration": quality, "phases": phases}
         console.print_json(
-            as_json(reporting.full_report(reading, exam))
+            as_json(reporting.full_report(opened, exam))
             | state
             | {
                 "on_prior": {
@@ -121,10 +122,10 @@ def read(arguments: argparse.Namespace) -> None:
             }
         )
         return
-    print(*exams_as_lines(reading.folder, reading.case), sep="\n")
+    print(*exams_as_lines(opened.folder, opened.case), sep="\n")
     for name, each in {**phases, **({"the prior": quality} if quality else {})}.items():
         print(f"Registration of {name}:", "holds." if each.ok else " ".join(("failed.", *each.problems)))
-    for line in _observation_lines(reading, exam, alignments if quality else {}):
+    for line in _observation_lines(opened, exam, alignments if quality else {}):
         print(line)
     for number, curve in curves.items():
         print(
@@ -134,72 +135,72 @@ def read(arguments: argparse.Namespace) -> None:
         )
 
 
-def _change_exam(reading: Reading, exam_id: str, arguments: argparse.Namespace) -> Reading:
+def _change_exam(opened: OpenCase, exam_id: str, arguments: argparse.Namespace) -> OpenCase:
     stated = {name: getattr(arguments, name) for name in ("agent", "date", "modality") if getattr(arguments, name)}
-    reading = editing.correct_exam(reading, exam_id, **stated)
+    opened = editing.correct_exam(opened, exam_id, **stated)
     for image_id, phase in map(split, arguments.phase):
-        reading = editing.assign_phase(reading, image_id, from_json(Phase, phase, "The phase"))
+        opened = editing.assign_phase(opened, image_id, from_json(Phase, phase, "The phase"))
     if arguments.patient:
-        given = history.patient_answers(reading, reading.case.exam(exam_id))
-        reading = editing.answer_patient(reading, exam_id, **parse_answers(given, arguments.patient))
-    return reading
+        given = history.patient_answers(opened, opened.case.exam(exam_id))
+        opened = editing.answer_patient(opened, exam_id, **parse_answers(given, arguments.patient))
+    return opened
 
 
-def _change_observation(reading: Reading, exam_id: str, arguments: argparse.Namespace) -> Reading:
+def _change_observation(opened: OpenCase, exam_id: str, arguments: argparse.Namespace) -> OpenCase:
     number = arguments.observation
     if number is None:
         if not (arguments.new or arguments.diameter or arguments.outline or arguments.size is not None):
             if any(getattr(arguments, name) for name in _ABOUT_AN_OBSERVATION):
                 raise InputError("Say which observation, with --observation N, or add one with --diameter or --new.")
-            return reading
-        reading, number = editing.add_observation(reading, exam_id)
-    reading.read.observation(number)
+            return opened
+        opened, number = editing.add_observation(opened, exam_id)
+    opened.annotations.observation(number)
     if arguments.delete:
-        return editing.remove_sighting(reading, number, exam_id)
+        return editing.remove_sighting(opened, number, exam_id)
     if arguments.liver_segment is not None:
-        reading = editing.change_observation(reading, number, liver_segment=arguments.liver_segment)
+        opened = editing.change_observation(opened, number, liver_segment=arguments.liver_segment)
     if arguments.liver_sample:
-        image_id = _image_id(reading.case.exam(exam_id), arguments.on)
-        reading = enhancing.move_liver_sample(reading, number, image_id, arguments.liver_sample)
+        image_id = _image_id(opened.case.exam(exam_id), arguments.on)
+        opened = enhancing.move_liver_sample(opened, number, image_id, arguments.liver_sample)
     if arguments.comparable:
-        reading = editing.change_sighting(reading, number, exam_id, comparable=arguments.comparable == "yes")
+        opened = editing.change_sighting(opened, number, exam_id, comparable=arguments.comparable == "yes")
     for day, size in map(split, arguments.outside_size):
         date = from_json(datetime.date, day, "The date")
         if size:
-            reading = editing.add_outside_size(reading, number, exam_id, date, _millimetres(size), comparable=True)
+            opened = editing.add_outside_size(opened, number, exam_id, date, _millimetres(size), comparable=True)
         else:
-            reading = editing.remove_outside_size(reading, number, date)
+            opened = editing.remove_outside_size(opened, number, date)
     if arguments.same_as:
-        reading, number = editing.merge_observations(reading, number, arguments.same_as), arguments.same_as
+        opened, number = editing.merge_observations(opened, number, arguments.same_as), arguments.same_as
     if arguments.usual:
-        reading = editing.answer_as_usual(reading, number, exam_id)
-    if answers := parse_answers(reading.read.observation(number).on(exam_id).answers, arguments.answer):
-        reading = editing.answer(reading, number, exam_id, **answers)
+        opened = editing.answer_as_usual(opened, number, exam_id)
+    if answers := parse_answers(opened.annotations.observation(number).on(exam_id).answers, arguments.answer):
+        opened = editing.answer(opened, number, exam_id, **answers)
     # Last, since it writes a file: all that can be refused without one has been by now.
-    return _measure_and_outline(reading, number, reading.case.exam(exam_id), arguments)
+    return _measure_and_outline(opened, number, opened.case.exam(exam_id), arguments)
 
 
-def _measure_and_outline(reading: Reading, number: int, exam: Exam, arguments: argparse.Namespace) -> Reading:
+def _measure_and_outline(opened: OpenCase, number: int, exam: Exam, arguments: argparse.Namespace) -> OpenCase:
     if sum((bool(arguments.diameter), arguments.size is not None, arguments.size_from_outline)) > 1:
         raise InputError("Give one of --diameter, --size and --size-from-outline.")
     if arguments.size is not None:
-        reading = editing.state_size(reading, number, exam.id, arguments.size)
+        opened = editing.state_size(opened, number, exam.id, arguments.size)
     if arguments.diameter:
-        reading = editing.measure(reading, number, Caliper(_image_id(exam, arguments.on), *arguments.diameter))
-    sighting = reading.read.observation(number).on(exam.id)
+        opened = editing.measure(opened, number, Caliper(_image_id(exam, arguments.on), *arguments.diameter))
+    sighting = opened.annotations.observation(number).on(exam.id)
     spared = outlining.is_readers_own(sighting.outline) or arguments.no_outline or arguments.outline
     if arguments.redraw or (arguments.diameter and not spared):
         if sighting.caliper is None:
             raise InputError(f"Observation {number} has no caliper to outline it from. Give --diameter.")
-        reading = outlining.attach(reading, number, outlining.draw_outline(reading, number, sighting.caliper))
+        opened = outlining.attach(opened, number, outlining.draw_outline(opened, number, sighting.caliper))
     if arguments.outline:
         outline = outlining.outline_from_file(
-            reading, number, _image_id(exam, arguments.on), arguments.outline, arguments.segment
+            opened, number, _image_id(exam, arguments.on), arguments.outline, arguments.segment
         )
-        reading = outlining.attach(reading, number, outline)
+        opened = outlining.attach(opened, number, outline)
     if arguments.size_from_outline:
-        reading = editing.measure(reading, number, outlining.outline_caliper(reading, number, exam.id))
-    return outlining.accept_outline(reading, number, exam.id) if arguments.accept_outline else reading
+        opened = editing.measure(opened, number, outlining.outline_caliper(opened, number, exam.id))
+    return outlining.accept_outline(opened, number, exam.id) if arguments.accept_outline else opened
 
 
 def _millimetres(text: str) -> float:
@@ -219,21 +220,21 @@ def _image_id(exam: Exam, phase_or_id: str | None) -> str:
     return found[0]
 
 
-def _prior(reading: Reading, exam: Exam, arguments: argparse.Namespace) -> Exam | None:
-    earlier = reading.case.exams_before(exam)
-    if arguments.prior and reading.case.exam(arguments.prior) not in earlier:
+def _prior(opened: OpenCase, exam: Exam, arguments: argparse.Namespace) -> Exam | None:
+    earlier = opened.case.exams_before(exam)
+    if arguments.prior and opened.case.exam(arguments.prior) not in earlier:
         raise InputError(f"'{arguments.prior}' is not dated before the {exam.label}.")
     if not earlier and (arguments.register or arguments.nudge):
-        raise InputError(f"{reading.folder} has no exam dated before the {exam.label}. Import one, or set its date.")
-    return reading.case.exam(arguments.prior) if arguments.prior else next(reversed(earlier), None)
+        raise InputError(f"{opened.folder} has no exam dated before the {exam.label}. Import one, or set its date.")
+    return opened.case.exam(arguments.prior) if arguments.prior else next(reversed(earlier), None)
 
 
-def _observation_lines(reading: Reading, exam: Exam, alignments: dict[int, following.Alignment]) -> Iterator[str]:
-    for each in reporting.scored(reading, exam).observations:
+def _observation_lines(opened: OpenCase, exam: Exam, alignments: dict[int, follow_up.Alignment]) -> Iterator[str]:
+    for each in reporting.scored(opened, exam).observations:
         yield f"\n{each.title} on the {exam.label}: {each.size}. {dict(each.findings()).get('Growth', '')}"
         if outline := each.visits[-1].sighting.outline:
-            state = "accepted" if reading.is_accepted(outline) else "not accepted"
-            yield f"  Outline, {state}: {reading.outline_path(outline)}"
+            state = "accepted" if opened.is_accepted(outline) else "not accepted"
+            yield f"  Outline, {state}: {opened.outline_path(outline)}"
         if alignment := alignments.get(each.observation.number):
             spot = alignment.spot
             for name, place in (("Here", spot.here), ("On the prior", spot.there)):

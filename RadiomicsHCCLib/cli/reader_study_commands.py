@@ -10,16 +10,8 @@ from RadiomicsHCCLib.cases.matches import Member
 from RadiomicsHCCLib.cases.study import Protocol, create_study, open_study
 from RadiomicsHCCLib.cli import console, study_result_steps
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.workflows.reader_study import (
-    building,
-    joining,
-    lesions,
-    overview,
-    phases,
-    sample,
-    screening,
-    worklists,
-)
+from RadiomicsHCCLib.workflows.reader_study import building, joining, lesions, overview, phases, screening, worklists
+from RadiomicsHCCLib.workflows.samples import reader_study
 
 Step = Callable[[argparse.Namespace], None]
 
@@ -79,7 +71,7 @@ def _add_reading_steps(step: Callable[[str, Step], argparse.ArgumentParser]) -> 
 
 def make_sample(arguments: argparse.Namespace) -> None:
     """Make a study of synthetic patients with simulated readers, to try the other steps on."""
-    print(sample.make_sample_study(arguments.folder, progress=console.stderr_progress()).folder)
+    print(reader_study.make_sample_study(arguments.folder, progress=console.stderr_progress()).folder)
 
 
 def new(arguments: argparse.Namespace) -> None:

@@ -12,9 +12,9 @@ from RadiomicsHCCLib.models.catalogue import find_models
 from RadiomicsHCCLib.ultrasound.acquisition import Acquisition
 from RadiomicsHCCLib.ultrasound.parameter_maps import Length, MapSettings
 from RadiomicsHCCLib.ultrasound.readers import RfSource, arrays
-from RadiomicsHCCLib.workflows import ultrasound
-from RadiomicsHCCLib.workflows.extracting.rf_list import parse_points
-from RadiomicsHCCLib.workflows.ultrasound import RfJob
+from RadiomicsHCCLib.workflows.cohort.rf_list import parse_points
+from RadiomicsHCCLib.workflows.ultrasound import scans
+from RadiomicsHCCLib.workflows.ultrasound.scans import RfJob
 
 
 def add_commands(commands: console.Commands) -> None:
@@ -71,9 +71,9 @@ def rf(arguments: argparse.Namespace) -> None:
     )
     if (arguments.model or arguments.picture) and not (job.mask or points):
         raise InputError("--model and --picture need a region: give --mask or --points.")
-    result = arguments.model and ultrasound.run_model(
+    result = arguments.model and scans.run_model(
         job, find_models(arguments.model)[0], dict(map(split, arguments.value))
     )
-    for note in ultrasound.write_results(job, arguments.output, console.stderr_progress()):
+    for note in scans.write_results(job, arguments.output, console.stderr_progress()):
         print(note, file=sys.stderr)
     print(*([f"{result.headline}.", *result.details()] if result else []), arguments.output, sep="\n")

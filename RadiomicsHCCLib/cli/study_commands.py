@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 from RadiomicsHCCLib.cli import console
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.studies import RECIPES
-from RadiomicsHCCLib.studies.request import REPEATS, Request
+from RadiomicsHCCLib.studies.request import REPEATS, TrainingRequest
 from RadiomicsHCCLib.terms import Phase
-from RadiomicsHCCLib.workflows import training
+from RadiomicsHCCLib.workflows.cohort import training
 
 if TYPE_CHECKING:
-    from RadiomicsHCCLib.workflows.comparing import Findings
+    from RadiomicsHCCLib.workflows.cohort.comparing import ComparisonOutput
 
 _TESTS = "columns of scores or calls, or rules such as 'score>=0.5', 'category=LR-4,LR-5' and 'guess=HCC vs ICC'"
 _COLUMNS: dict[str, Any] = {"metavar": "COLUMN", "nargs": "+", "default": ()}
@@ -98,8 +98,9 @@ def _add_patient_and_output(parser: argparse.ArgumentParser) -> None:
 
 def train(arguments: argparse.Namespace) -> None:
     """Train and validate a recipe on a table; write its model, out-of-sample predictions and report."""
-    given = {each.name: getattr(arguments, each.name) for each in fields(Request)}
-    request = Request(**{name: tuple(value) if isinstance(value, list) else value for name, value in given.items()})  # type: ignore[arg-type]
+    given = {each.name: getattr(arguments, each.name) for each in fields(TrainingRequest)}
+    given |= {name: tuple(value) for name, value in given.items() if isinstance(value, list)}
+    request = TrainingRequest(**given)
     show_trained(training.train(request, arguments.output, arguments.jobs, console.stderr_progress()), arguments.json)
 
 
@@ -114,7 +115,7 @@ def show_trained(trained: training.Trained, as_json: bool = False) -> None:
 
 def compare(arguments: argparse.Namespace) -> None:
     """Compare readers, guidelines and models with the truth and with each other."""
-    from RadiomicsHCCLib.workflows.comparing import Contest, compare_tests
+    from RadiomicsHCCLib.workflows.cohort.comparing import Contest, compare_tests
 
     if not arguments.tests and not arguments.describe:
         raise InputError("Name the columns to compare, with --tests or --describe.")
@@ -123,13 +124,13 @@ def compare(arguments: argparse.Namespace) -> None:
 
 def agreement(arguments: argparse.Namespace) -> None:
     """Kappa and the intraclass correlation between readers, a column each."""
-    from RadiomicsHCCLib.workflows.comparing import reader_agreement
+    from RadiomicsHCCLib.workflows.cohort.comparing import reader_agreement
 
     given = (arguments.table, arguments.readers, arguments.patient, arguments.order, arguments.limits_as_values)
     _show(reader_agreement(*given, arguments.one_row_per_patient), arguments)
 
 
-def _show(findings: "Findings", arguments: argparse.Namespace) -> None:
+def _show(findings: "ComparisonOutput", arguments: argparse.Namespace) -> None:
     if arguments.output:
         findings.write(arguments.output, arguments.table)
     if arguments.json:

@@ -56,7 +56,7 @@ def train(arguments: argparse.Namespace) -> None:
 
 def compare(arguments: argparse.Namespace) -> None:
     """Report the readers' agreement, and readers, guidelines and models against the truth."""
-    question = comparing.Question(
+    question = comparing.ComparisonRequest(
         arguments.truth,
         arguments.positive,
         tuple(arguments.subgroups),

@@ -11,8 +11,8 @@ from RadiomicsHCCLib.criteria.sign_tables import USUAL_ANSWERS
 from RadiomicsHCCLib.models.catalogue import HCC_VS_OTHER, find_models
 from RadiomicsHCCLib.tables import format_table, write_table
 from RadiomicsHCCLib.terms import RESEARCH_USE
-from RadiomicsHCCLib.workflows.predicting import predict_exam
-from RadiomicsHCCLib.workflows.scoring_tables import predict_table, score_table
+from RadiomicsHCCLib.workflows.case.predicting import predict_exam
+from RadiomicsHCCLib.workflows.files.scoring_tables import predict_table, score_table
 
 
 def add_commands(commands: console.Commands) -> None:
@@ -59,11 +59,11 @@ def predict(arguments: argparse.Namespace) -> None:
     """Apply a model to the observations of a case, or to the rows of a feature table."""
     chosen = find_models(arguments.model)
     if arguments.source.is_dir():
-        reading = console.existing_reading(arguments.source, arguments)
-        exam = reading.case.exam(arguments.exam)
+        opened = console.existing_reading(arguments.source, arguments)
+        exam = opened.case.exam(arguments.exam)
         console.fetch_weights_if_allowed(arguments)
         entered = dict(map(split, arguments.value))
-        records = predict_exam(reading, exam, chosen, arguments.observation, entered, console.stderr_progress())
+        records = predict_exam(opened, exam, chosen, arguments.observation, entered, console.stderr_progress())
         header, rows = list(records[0]), [list(record.values()) for record in records]
     else:
         header, rows = predict_table(chosen, arguments.source, arguments.limits_as_values)

@@ -2,7 +2,7 @@
 
 import sys
 
-from RadiomicsHCCLib.cli.private_packages import put_first
+from RadiomicsHCCLib.worker.private_packages import put_first
 
 if __name__ == "__main__":
     put_first()

@@ -19,7 +19,7 @@ class DatedSize:
 
 
 @dataclass(frozen=True)
-class Change:
+class SizeChange:
     before: DatedSize
     after: DatedSize
 
@@ -67,8 +67,8 @@ class Change:
 class Growth:
     threshold: bool | None  # None until the reader says whether it is a mass
     reason: str
-    latest: Change | None = None
-    last_met: Change | None = None
+    latest: SizeChange | None = None
+    last_met: SizeChange | None = None
 
 
 def six_months_after(date: datetime.date) -> datetime.date:
@@ -89,10 +89,10 @@ def assess_growth(now: DatedSize | None, priors: Sequence[DatedSize], met_earlie
         return Growth(False, "No earlier size to compare with.")
 
     comparable = [prior for prior in history if prior.comparable]
-    latest = Change((comparable or history)[-1], now)
+    latest = SizeChange((comparable or history)[-1], now)
     summary = latest.describe()
     summary = summary[0].upper() + summary[1:]
-    large = [change for pair in combinations([*history, now], 2) if (change := Change(*pair)).reaches_threshold]
+    large = [change for pair in combinations([*history, now], 2) if (change := SizeChange(*pair)).reaches_threshold]
     met = [change for change in large if (change.after.is_mass or now.is_mass) is Answer.YES]
     if met:
         last = max(met, key=lambda change: (change.after.date, change.before.date))
@@ -108,7 +108,7 @@ def assess_growth(now: DatedSize | None, priors: Sequence[DatedSize], met_earlie
     return Growth(False, f"{summary}: {_why_not(latest, bool(large))}.", latest)
 
 
-def _why_not(change: Change, large_enough: bool) -> str:
+def _why_not(change: SizeChange, large_enough: bool) -> str:
     if large_enough:
         return "no threshold growth, because it is not certainly a mass"
     if not change.before.comparable:

@@ -5,7 +5,7 @@ import numpy as np
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features.families import levels
 from RadiomicsHCCLib.features.names import Family
-from RadiomicsHCCLib.features.settings import BinRule, FeatureSettings, Frame, ImageType
+from RadiomicsHCCLib.features.settings import BinRule, FeatureSettings, ImageType, PreprocessingMode
 
 _MOST_TEXTURE_LEVELS = 4096
 _MOST_HISTOGRAM_LEVELS = 10_000_000
@@ -29,7 +29,7 @@ def checked_bins(values: np.ndarray, kind: ImageType, settings: FeatureSettings)
         )
     if binning.rule is not BinRule.COUNT:
         rule = levels.WIDTH if binning.rule is BinRule.WIDTH else levels.COUNT_WITHIN_3_SD
-    elif settings.frame is Frame.REGION:
+    elif settings.frame is PreprocessingMode.REGION:
         rule = levels.COUNT_WHATEVER_THE_GAIN
     else:
         rule = levels.COUNT_IN_32_BITS if values.dtype == np.float32 else levels.COUNT

@@ -7,7 +7,7 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.features.boxes import widened
 from RadiomicsHCCLib.features.normalization import Spread, image_spread
-from RadiomicsHCCLib.features.outline import Outline
+from RadiomicsHCCLib.features.outline import MaskedImage
 from RadiomicsHCCLib.features.settings import Population
 from RadiomicsHCCLib.imaging.boxes import Box, bounding_box
 
@@ -24,7 +24,7 @@ class Body:
     spread: Spread
 
 
-def find_body(outline: Outline, population: Population | None = None) -> Body:
+def find_body(outline: MaskedImage, population: Population | None = None) -> Body:
     """The voxels whose darkest neighbour is brighter than a quarter of the mean of such darkest neighbours.
 
     Brightness counts from 0, or for `Population.BODY_ABOVE_AIR` from the value of the image's own air. Without

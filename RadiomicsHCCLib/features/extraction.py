@@ -13,9 +13,9 @@ from RadiomicsHCCLib import __version__
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features import doubts
 from RadiomicsHCCLib.features.filters import filtered_images
-from RadiomicsHCCLib.features.outline import Outline, place_outline
+from RadiomicsHCCLib.features.outline import MaskedImage, place_outline
 from RadiomicsHCCLib.features.preparation import Prepared, prepare
-from RadiomicsHCCLib.features.settings import Engine, FeatureSettings, Frame
+from RadiomicsHCCLib.features.settings import Engine, FeatureSettings, PreprocessingMode
 from RadiomicsHCCLib.progress import Progress, silent
 
 
@@ -73,17 +73,17 @@ def versions(engine: Engine) -> str:
     )
 
 
-def _with_pyradiomics(outline: Outline, settings: FeatureSettings) -> tuple[dict[str, float], list[str]]:
+def _with_pyradiomics(outline: MaskedImage, settings: FeatureSettings) -> tuple[dict[str, float], list[str]]:
     from RadiomicsHCCLib.features import pyradiomics_engine
 
     image, mask, parameters = outline.image, outline.mask, settings.pyradiomics_file
     if parameters is None:
         prepared = prepare(outline, settings)
         flags = _flags_before_pyradiomics(prepared, settings)
-        if settings.frame is Frame.REGION:  # which PyRadiomics cannot make
+        if settings.frame is PreprocessingMode.REGION:  # which PyRadiomics cannot make
             image, mask = prepared.image, prepared.mask
             settings = replace(settings, normalization=None, resampling=None, crop=False)
-        elif settings.frame is Frame.LPS:
+        elif settings.frame is PreprocessingMode.LPS:
             image = sitk.Cast(image, sitk.sitkFloat32)
         parameters = pyradiomics_engine.to_parameters(settings, 2 if outline.is_picture else 3)
     else:

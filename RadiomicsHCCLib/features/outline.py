@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features.boxes import corners, index_map
-from RadiomicsHCCLib.features.settings import FeatureSettings, Frame
+from RadiomicsHCCLib.features.settings import FeatureSettings, PreprocessingMode
 from RadiomicsHCCLib.imaging.boxes import Box, bounding_box
 from RadiomicsHCCLib.imaging.checks import require_finite
 from RadiomicsHCCLib.imaging.masks.alignment import align
@@ -20,7 +20,7 @@ _SAME_GRID_VOXELS = 1e-3
 
 
 @dataclass(frozen=True)
-class Outline:
+class MaskedImage:
     """Both images are 3D; a picture has become one slice. The masks hold 0 and 1."""
 
     image: sitk.Image
@@ -31,7 +31,7 @@ class Outline:
     flags: tuple[str, ...]
 
 
-def place_outline(image: sitk.Image, mask: sitk.Image, settings: FeatureSettings) -> Outline:
+def place_outline(image: sitk.Image, mask: sitk.Image, settings: FeatureSettings) -> MaskedImage:
     if image.GetDimension() not in (2, 3) or mask.GetDimension() != image.GetDimension():
         raise InputError("The image and the mask must both be 3D, or both 2D.")
     for name, each in (("image", image), ("mask", mask)):
@@ -47,7 +47,7 @@ def place_outline(image: sitk.Image, mask: sitk.Image, settings: FeatureSettings
     cut_off = _reaches_outside(given, image)
     if cut_off:
         flags.append("Part of the outline lies outside the image, and is left out.")
-    if settings.frame is Frame.AS_STORED:
+    if settings.frame is PreprocessingMode.AS_STORED:
         mask = _on_grid(given, image)
     else:
         flags += _ambiguous_axes(image)
@@ -59,8 +59,8 @@ def place_outline(image: sitk.Image, mask: sitk.Image, settings: FeatureSettings
     flags += _islands(sitk.GetArrayViewFromImage(mask)[box])
     if np.ptp(sitk.GetArrayViewFromImage(image)[box][sitk.GetArrayViewFromImage(mask)[box] != 0]) == 0:
         flags.append(ONE_INTENSITY)  # told here, since resampling would give it the texture of its surroundings
-    anchor = given if settings.frame is Frame.AS_STORED and not cut_off else mask
-    return Outline(image, mask, box, anchor, is_picture, tuple(flags))
+    anchor = given if settings.frame is PreprocessingMode.AS_STORED and not cut_off else mask
+    return MaskedImage(image, mask, box, anchor, is_picture, tuple(flags))
 
 
 def _region(mask: sitk.Image, label: int | None) -> tuple[sitk.Image, list[str]]:

@@ -10,12 +10,12 @@ from RadiomicsHCCLib.features import corner_grid, region_grid
 from RadiomicsHCCLib.features.body import find_body
 from RadiomicsHCCLib.features.boxes import corners, placed, widened
 from RadiomicsHCCLib.features.normalization import image_spread, normalize
-from RadiomicsHCCLib.features.outline import Outline
+from RadiomicsHCCLib.features.outline import MaskedImage
 from RadiomicsHCCLib.features.settings import (
     FeatureSettings,
     Filter,
-    Frame,
     Population,
+    PreprocessingMode,
     RangeUnit,
     Resegmentation,
     Texture,
@@ -44,14 +44,14 @@ class Prepared:
         return np.array(self.image.GetSpacing()[::-1])
 
 
-def prepare(outline: Outline, settings: FeatureSettings) -> Prepared:
-    in_frame = _in_region_frame if settings.frame is Frame.REGION else _as_pyradiomics
+def prepare(outline: MaskedImage, settings: FeatureSettings) -> Prepared:
+    in_frame = _in_region_frame if settings.frame is PreprocessingMode.REGION else _as_pyradiomics
     image, mask = in_frame(outline, settings)
     inside = sitk.GetArrayViewFromImage(mask) != 0
     box = _checked_box(inside, settings, " after resampling" if settings.resampling else "")
     shape, texture, flags = inside[box], settings.texture, []
     # Outside the region's frame the values must be PyRadiomics's, so two of its faults are repeated, and flagged.
-    as_pyradiomics = settings.frame is not Frame.REGION
+    as_pyradiomics = settings.frame is not PreprocessingMode.REGION
     kept_share = _volume_mm3(mask, box) / _volume_mm3(outline.mask, outline.box)
     if not as_pyradiomics and abs(kept_share - 1) > _VOLUME_TOLERANCE:
         flags.append(
@@ -66,7 +66,7 @@ def prepare(outline: Outline, settings: FeatureSettings) -> Prepared:
             shape = inside[kept_box]
             flags.append("As in PyRadiomics, the shape is cut to the box of the voxels that resegmentation kept.")
         inside, box = kept, kept_box
-    if outline.is_picture and settings.frame is Frame.AS_STORED and texture.across_axis is not None:
+    if outline.is_picture and settings.frame is PreprocessingMode.AS_STORED and texture.across_axis is not None:
         texture = replace(texture, across_axis=texture.across_axis + 1)
         flags.append("As in PyRadiomics, force2D leaves a 2D image one direction for textures and wavelets. Remove it.")
     return Prepared(image, mask, box, inside[box], shape, outline.is_picture, texture, tuple(flags))
@@ -76,7 +76,7 @@ def _volume_mm3(mask: sitk.Image, box: Box) -> float:
     return float(np.count_nonzero(sitk.GetArrayViewFromImage(mask)[box]) * np.prod(mask.GetSpacing()))
 
 
-def _in_region_frame(outline: Outline, settings: FeatureSettings) -> tuple[sitk.Image, sitk.Image]:
+def _in_region_frame(outline: MaskedImage, settings: FeatureSettings) -> tuple[sitk.Image, sitk.Image]:
     stored = sitk.GetArrayViewFromImage(outline.image)
     how = settings.normalization
     body = find_body(outline, how.population if how else None)
@@ -86,7 +86,7 @@ def _in_region_frame(outline: Outline, settings: FeatureSettings) -> tuple[sitk.
     return placed(voxels, mask, np.zeros(3)), mask
 
 
-def _as_pyradiomics(outline: Outline, settings: FeatureSettings) -> tuple[sitk.Image, sitk.Image]:
+def _as_pyradiomics(outline: MaskedImage, settings: FeatureSettings) -> tuple[sitk.Image, sitk.Image]:
     stored, convert = sitk.GetArrayViewFromImage(outline.image), _conversion(outline, settings)
     if how := settings.resampling:
         mask = corner_grid.resample_mask(outline.anchor, outline.image, how, settings.margin_voxels)
@@ -99,9 +99,9 @@ def _as_pyradiomics(outline: Outline, settings: FeatureSettings) -> tuple[sitk.I
     return placed(convert(stored[box]), outline.image, first), placed(inside, outline.image, first)
 
 
-def _conversion(outline: Outline, settings: FeatureSettings) -> corner_grid.Convert:
+def _conversion(outline: MaskedImage, settings: FeatureSettings) -> corner_grid.Convert:
     stored = sitk.GetArrayViewFromImage(outline.image)
-    pixel_type = np.dtype(np.float32) if settings.frame is Frame.LPS else stored.dtype
+    pixel_type = np.dtype(np.float32) if settings.frame is PreprocessingMode.LPS else stored.dtype
     if (how := settings.normalization) is None:
         return lambda voxels: voxels.astype(pixel_type, copy=False)
     spread = image_spread(stored) if how.population is Population.IMAGE else find_body(outline, how.population).spread

@@ -13,10 +13,10 @@ from RadiomicsHCCLib.features.settings import (
     Engine,
     FeatureSettings,
     Filter,
-    Frame,
     ImageType,
     Normalization,
     Population,
+    PreprocessingMode,
     Resampling,
     Selection,
     Texture,
@@ -31,7 +31,7 @@ def _defaults(family: Family, without: str = "") -> Selection:
 def _at_2_mm(name: str, modality: Modality | None, *selections: Selection) -> FeatureSettings:
     if modality is None:
         raise InputError(f"The preset {name} treats CT and MR differently. Give --modality mr or ct.")
-    settings = FeatureSettings(name, selections, Frame.REGION, resampling=Resampling((2.0, 2.0, 2.0)))
+    settings = FeatureSettings(name, selections, PreprocessingMode.REGION, resampling=Resampling((2.0, 2.0, 2.0)))
     # Hounsfield units mean the same on every scanner; MR intensities do not.
     if modality is Modality.CT:
         return replace(settings, energy_shift=1000.0)
@@ -73,7 +73,7 @@ def _mazda(name: str, modality: Modality | None) -> FeatureSettings:
             Selection(Family.GLRLM, words(runs)),
             *(Selection(family, NAMES[family]) for family in (Family.GRADIENT, Family.AUTOREGRESSIVE, Family.HAAR)),
         ),
-        Frame.REGION,
+        PreprocessingMode.REGION,
         binning=Binning(BinRule.COUNT_WITHIN_3_SD, 64.0),
         texture=Texture(across_axis=0, each_direction=True),
     )
@@ -94,7 +94,7 @@ def _lifex_45(name: str, modality: Modality | None) -> FeatureSettings:
             Selection(Family.NGTDM, words("Coarseness Contrast Busyness")),
             _defaults(Family.GLSZM, without=f"{common} SizeZoneNonUniformityNormalized ZoneVariance ZoneEntropy"),
         ),
-        Frame.REGION,
+        PreprocessingMode.REGION,
         resampling=Resampling((1.2, 1.2, 3.0)),
         binning=Binning(BinRule.COUNT, 64.0),
     )
@@ -112,7 +112,7 @@ def _ultrasound_350(name: str, modality: Modality | None) -> FeatureSettings:
             _defaults(Family.GLSZM, without=f"{common} SizeZoneNonUniformityNormalized ZoneEntropy"),
             _defaults(Family.NGTDM),
         ),
-        Frame.LPS,
+        PreprocessingMode.LPS,
         images=(ImageType(), ImageType(Filter.WAVELET)),
         binning=Binning(BinRule.COUNT, 32.0),
         texture=Texture(across_axis=0),

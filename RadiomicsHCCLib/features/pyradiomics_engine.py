@@ -8,7 +8,7 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features.names import NOT_IN_PYRADIOMICS
-from RadiomicsHCCLib.features.settings import Binning, BinRule, FeatureSettings, Filter, Frame, ImageType
+from RadiomicsHCCLib.features.settings import Binning, BinRule, FeatureSettings, Filter, ImageType, PreprocessingMode
 
 try:
     import radiomics
@@ -59,7 +59,8 @@ def to_parameters(settings: FeatureSettings, dimensions: int) -> dict[str, Any]:
         "preCrop": settings.crop,
         "voxelArrayShift": round(settings.energy_shift),
         "minimumROIDimensions": settings.minimum_dimensions,
-        "force2D": texture.across_axis is not None and (dimensions == 3 or settings.frame is not Frame.REGION),
+        "force2D": texture.across_axis is not None
+        and (dimensions == 3 or settings.frame is not PreprocessingMode.REGION),
         "force2Ddimension": texture.across_axis or 0,
         "distances": list(texture.distances),
         "weightingNorm": texture.merging and texture.merging.value,

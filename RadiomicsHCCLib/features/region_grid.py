@@ -8,7 +8,7 @@ import SimpleITK as sitk
 from RadiomicsHCCLib.features import spline
 from RadiomicsHCCLib.features.boxes import between, corners, placed
 from RadiomicsHCCLib.features.grids import new_spacing_mm, require_manageable
-from RadiomicsHCCLib.features.outline import Outline
+from RadiomicsHCCLib.features.outline import MaskedImage
 from RadiomicsHCCLib.features.settings import Resampling
 from RadiomicsHCCLib.imaging.boxes import Box
 
@@ -20,7 +20,7 @@ _OFF_CENTRE = [(1, -0.25), (1, 0.25)]
 _CLOSE_ENOUGH = 0.02
 
 
-def resample(outline: Outline, how: Resampling | None, margin: int, body: Box) -> tuple[np.ndarray, sitk.Image]:
+def resample(outline: MaskedImage, how: Resampling | None, margin: int, body: Box) -> tuple[np.ndarray, sitk.Image]:
     """The voxels and the mask on the new grid. Beyond the box around the body, the image is mirrored."""
     old_mm = np.array(outline.image.GetSpacing()[::-1])
     new_mm = new_spacing_mm(how, old_mm, outline.box) if how else old_mm

@@ -16,7 +16,7 @@ class Engine(StrEnum):
     PYRADIOMICS = "pyradiomics"
 
 
-class Frame(StrEnum):
+class PreprocessingMode(StrEnum):
     """How far the way an image is stored may bear on its features."""
 
     AS_STORED = "as_stored"  # PyRadiomics's: the stored axes and pixel type, on a grid that starts at the mask's corner
@@ -172,7 +172,7 @@ class Selection:
 class FeatureSettings:
     name: str
     selections: tuple[Selection, ...]
-    frame: Frame = Frame.AS_STORED
+    frame: PreprocessingMode = PreprocessingMode.AS_STORED
     normalization: Normalization | None = None
     resampling: Resampling | None = None
     margin_voxels: int = 5  # kept around the region for the filters, where the image is resampled or cropped
@@ -191,7 +191,7 @@ class FeatureSettings:
     def __post_init__(self) -> None:
         _require(self.margin_voxels >= 0, "The margin around the region cannot be negative.")
         _require(self.label is None or self.label > 0, "A label must be 1 or more.")
-        if self.frame is Frame.REGION and self.resampling:
+        if self.frame is PreprocessingMode.REGION and self.resampling:
             _require(self.resampling.interpolator is Interpolator.BSPLINE, "The region frame resamples by B-spline.")
         for family in (Family.GRADIENT, Family.AUTOREGRESSIVE, Family.HAAR):
             if any(selection.family is family for selection in self.selections):

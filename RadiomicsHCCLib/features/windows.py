@@ -141,12 +141,12 @@ class Windows:
     def _cube(self) -> Lattice:
         return empty_lattice(np.ones((2 * self.radius + 1,) * 3, bool), max(self.prepared.texture.distances))
 
-    def _request(self, names: Sequence[str], shape: tuple[int, ...]) -> sliding.Request:
+    def _request(self, names: Sequence[str], shape: tuple[int, ...]) -> sliding.WindowSettings:
         texture, cube = self.prepared.texture, self._cube()
         matrices = Matrices(self.prepared.inside, self.prepared.spacing_mm, texture)
         touching, distant = steps(matrices.touching, cube), steps(matrices.distant, cube)
         features = [split_column(name) for name in names]
-        return sliding.Request(
+        return sliding.WindowSettings(
             image_steps=self._offsets() @ np.array([shape[1] * shape[2], shape[2], 1]),
             families=np.array([_FAMILIES.index(family) for family, _ in features], np.int64),
             positions=np.array([NAMES[family].index(name) for family, name in features], np.int64),
@@ -169,7 +169,9 @@ class Windows:
             and any(family in (Family.GLCM, Family.GLRLM, Family.GLSZM, Family.GLDM) for family, _ in features),
         )
 
-    def _run(self, image: np.ndarray, request: sliding.Request, top: int, centres: np.ndarray, out: np.ndarray) -> None:
+    def _run(
+        self, image: np.ndarray, request: sliding.WindowSettings, top: int, centres: np.ndarray, out: np.ndarray
+    ) -> None:
         cube = self._cube()
         room = cube.voxels.size + 1
         scratch = sliding.Scratch(

@@ -13,7 +13,7 @@ _ROWS_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
-class Driver:
+class Contribution:
     label: str
     value: float
     typical: float
@@ -23,7 +23,7 @@ class Driver:
 @dataclass(frozen=True)
 class Score:
     probability: float | None  # of the positive class, or of the likeliest of several; None when withheld
-    drivers: tuple[Driver, ...] = ()  # strongest first
+    drivers: tuple[Contribution, ...] = ()  # strongest first
     outside_range: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
     by_class: dict[str, float] = field(default_factory=dict)
@@ -53,7 +53,7 @@ def score(model: Model, features: Mapping[str, float], explain: bool = True) -> 
     )
 
 
-def _drivers(model: Model, row: np.ndarray, output: int) -> tuple[Driver, ...]:
+def _drivers(model: Model, row: np.ndarray, output: int) -> tuple[Contribution, ...]:
     """How far the log odds fall when one input at a time is made typical."""
     whole, drivers = model.log_odds(row[None])[0, output], []
     known = np.flatnonzero(np.isfinite(row))
@@ -64,7 +64,7 @@ def _drivers(model: Model, row: np.ndarray, output: int) -> tuple[Driver, ...]:
         for place, without in zip(places, model.log_odds(changed)[:, output], strict=True):
             item, shown = model.inputs[place], model.inputs[place].formula.shown
             drivers.append(
-                Driver(item.formula.label, shown(float(row[place])), shown(item.mean), float(whole - without))
+                Contribution(item.formula.label, shown(float(row[place])), shown(item.mean), float(whole - without))
             )
     return tuple(sorted((each for each in drivers if abs(each.log_odds) > 1e-12), key=lambda each: -abs(each.log_odds)))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from RadiomicsHCCLib.phantom import tissues
-from RadiomicsHCCLib.phantom.canvas import Canvas, Coordinates, Grid, coverage, ellipsoid, intersection, union
+from RadiomicsHCCLib.phantom.canvas import Canvas, Coordinates, PhantomGrid, coverage, ellipsoid, intersection, union
 from RadiomicsHCCLib.phantom.vessels import paint_vessels, spline
 from RadiomicsHCCLib.terms import Point
 
@@ -17,13 +17,13 @@ _KIDNEYS = (((-60.0, 46.0, -82.0), (23.0, 28.0, 52.0), -35.0), ((64.0, 44.0, -66
 
 @dataclass(frozen=True)
 class Anatomy:
-    grid: Grid
+    grid: PhantomGrid
     signal: np.ndarray
     """Indexed by phase, in the order of `tissues.PHASES`, then z, y, x."""
     liver_depth_mm: np.ndarray
 
 
-def make_anatomy(grid: Grid, rng: np.random.Generator) -> Anatomy:
+def make_anatomy(grid: PhantomGrid, rng: np.random.Generator) -> Anatomy:
     canvas = Canvas(grid, len(tissues.PHASES))
     at = grid.coordinates()
     fine, medium, coarse = (grid.texture(grain_mm, rng) for grain_mm in (3.5, 9.0, 32.0))

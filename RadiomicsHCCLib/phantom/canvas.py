@@ -18,7 +18,7 @@ Coordinates = Sequence[np.ndarray]
 
 
 @dataclass(frozen=True)
-class Grid:
+class PhantomGrid:
     """An axial grid. Size and spacing are in x, y, z order; its arrays are indexed z, y, x."""
 
     size: tuple[int, int, int]
@@ -91,7 +91,7 @@ def coverage(depth_mm: np.ndarray, edge_mm: float) -> np.ndarray:
 class Canvas:
     """Several images of one anatomy, painted together. A tissue is its signal in each."""
 
-    def __init__(self, grid: Grid, image_count: int) -> None:
+    def __init__(self, grid: PhantomGrid, image_count: int) -> None:
         self.grid = grid
         self.signal = np.zeros((image_count, *grid.shape), np.float32)
         self._edge_mm = 1.5 * grid.spacing_mm[0]

@@ -11,7 +11,7 @@ from scipy import ndimage
 
 from RadiomicsHCCLib.phantom import tissues
 from RadiomicsHCCLib.phantom.anatomy import Anatomy, make_anatomy
-from RadiomicsHCCLib.phantom.canvas import Grid, coverage
+from RadiomicsHCCLib.phantom.canvas import PhantomGrid, coverage
 from RadiomicsHCCLib.phantom.motion import Pose
 from RadiomicsHCCLib.phantom.patient import with_rician_noise
 from RadiomicsHCCLib.phantom.shapes import LobedShape
@@ -21,7 +21,7 @@ PLANTED_IN = (Phase.ARTERIAL, Phase.PORTAL)
 CAUSES = {"alcoholic": (4.0, 0.05), "cholestatic": (13.0, 0.11), "NASH": (4.0, 0.10), "viral": (8.0, 0.06)}
 """For each cause of cirrhosis, the grain in millimetres and the strength of its liver's texture."""
 
-_GRID = Grid((104, 104, 52), (2.0, 2.0, 3.0), (-45.0, -4.0, 8.0))  # the right upper abdomen
+_GRID = PhantomGrid((104, 104, 52), (2.0, 2.0, 3.0), (-45.0, -4.0, 8.0))  # the right upper abdomen
 _ANATOMIES = 4
 _DATES = datetime.date(2024, 1, 15), datetime.date(2024, 6, 12)
 _LESION = {Phase.ARTERIAL: 1.55, Phase.PORTAL: 0.78, Phase.DELAYED: 0.75, Phase.HEPATOBILIARY: 0.55, Phase.T2: 1.7}

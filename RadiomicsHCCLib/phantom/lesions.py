@@ -8,7 +8,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.phantom import tissues
-from RadiomicsHCCLib.phantom.canvas import Coordinates, Grid, coverage
+from RadiomicsHCCLib.phantom.canvas import Coordinates, PhantomGrid, coverage
 from RadiomicsHCCLib.phantom.motion import Pose
 from RadiomicsHCCLib.phantom.shapes import LobedShape, longest_axial_chord
 from RadiomicsHCCLib.phantom.tissues import Tissue
@@ -63,7 +63,7 @@ class Lesion:
     waves: np.ndarray
     """The texture, which has to move with the lesion: a row for each plane wave, its wave vector and its phase."""
 
-    def paint(self, signal: np.ndarray, grid: Grid, pose: Pose, phase: Phase) -> None:
+    def paint(self, signal: np.ndarray, grid: PhantomGrid, pose: Pose, phase: Phase) -> None:
         look, column = _ENHANCEMENT[self.kind], tissues.PHASES.index(phase)
         window = grid.window(pose.to_scanner(self.shape.centre), self.shape.reach_mm + 4)
         x, y, z = grid.coordinates(window)
@@ -76,7 +76,7 @@ class Lesion:
             layers.append(signal[window] + coverage(depth_mm, grid.spacing_mm[0]) * (lesion - signal[window]))
         signal[window] = np.mean(layers, axis=0)
 
-    def truth(self, grid: Grid, pose: Pose) -> LesionTruth:
+    def truth(self, grid: PhantomGrid, pose: Pose) -> LesionTruth:
         def depth_mm(at: Coordinates) -> np.ndarray:
             return self.shape.depth_mm(pose.to_anatomy(at))
 

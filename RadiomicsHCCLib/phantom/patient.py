@@ -7,7 +7,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.phantom.anatomy import Anatomy, make_anatomy
-from RadiomicsHCCLib.phantom.canvas import Grid
+from RadiomicsHCCLib.phantom.canvas import PhantomGrid
 from RadiomicsHCCLib.phantom.lesions import Lesion, LesionKind, LesionTruth, random_waves
 from RadiomicsHCCLib.phantom.motion import Pose
 from RadiomicsHCCLib.phantom.shapes import LobedShape
@@ -16,7 +16,7 @@ from RadiomicsHCCLib.terms import Agent, Phase, Point
 
 __all__ = ["LesionKind", "LesionTruth", "PhantomExam", "PhantomPatient", "make_patient"]
 
-_SCAN = Grid((256, 192, 64), (1.40625, 1.40625, 3.0))
+_SCAN = PhantomGrid((256, 192, 64), (1.40625, 1.40625, 3.0))
 _NOISE_SD = 9.0
 _BREATH_HOLD_MM = {Phase.PRECONTRAST: -2.0, Phase.ARTERIAL: 1.5, Phase.PORTAL: 0.0, Phase.DELAYED: -1.0}
 

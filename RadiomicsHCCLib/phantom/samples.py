@@ -7,7 +7,7 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 
-from RadiomicsHCCLib.phantom.canvas import Canvas, Grid, coverage
+from RadiomicsHCCLib.phantom.canvas import Canvas, PhantomGrid, coverage
 from RadiomicsHCCLib.phantom.shapes import LobedShape, longest_axial_chord
 from RadiomicsHCCLib.terms import Point
 
@@ -44,9 +44,9 @@ def make_lesion_sample(seed: int) -> LesionSample:
     slice_mm = min(rng.uniform(1.5, 5.5), size_mm / 3.5)
     field_mm = 2.2 * size_mm + 10
     across, slices = int(field_mm / pixel_mm), int(field_mm / slice_mm)
-    scan = Grid((across, across, slices), (pixel_mm, pixel_mm, slice_mm), (0.0, 0.0, rng.uniform(0, slice_mm)))
+    scan = PhantomGrid((across, across, slices), (pixel_mm, pixel_mm, slice_mm), (0.0, 0.0, rng.uniform(0, slice_mm)))
     # Three thin layers are averaged into each slice, for partial volume.
-    thin = Grid((across, across, 3 * slices), (pixel_mm, pixel_mm, slice_mm / 3), scan.centre)
+    thin = PhantomGrid((across, across, 3 * slices), (pixel_mm, pixel_mm, slice_mm / 3), scan.centre)
 
     depth_mm = shape.depth_mm(thin.coordinates())
     signal = _surroundings(thin, depth_mm, size_mm, rng)
@@ -63,7 +63,7 @@ def make_lesion_sample(seed: int) -> LesionSample:
     return LesionSample(scan.image(signal), mask, (tuple(start), tuple(end)), size_mm, appearance)
 
 
-def _surroundings(grid: Grid, depth_mm: np.ndarray, size_mm: float, rng: np.random.Generator) -> np.ndarray:
+def _surroundings(grid: PhantomGrid, depth_mm: np.ndarray, size_mm: float, rng: np.random.Generator) -> np.ndarray:
     canvas = Canvas(grid, 1)
     canvas.signal += _LIVER + 3 * grid.texture(6.0, rng) + 5 * grid.texture(50.0, rng)
     for _ in range(3 + int(size_mm / 8)):
@@ -82,7 +82,7 @@ def _surroundings(grid: Grid, depth_mm: np.ndarray, size_mm: float, rng: np.rand
 
 
 def _contrast(
-    appearance: Appearance, grid: Grid, depth_mm: np.ndarray, size_mm: float, rng: np.random.Generator
+    appearance: Appearance, grid: PhantomGrid, depth_mm: np.ndarray, size_mm: float, rng: np.random.Generator
 ) -> np.ndarray:
     """The lesion's signal less the liver's."""
     strength = rng.uniform(18, 60)

@@ -67,7 +67,7 @@ class ElastixError(Exception):
 
 
 @dataclass(frozen=True)
-class Pair:
+class ImagePair:
     """Upright fixed and any moving image of 32-bit floats, with masks of bytes."""
 
     fixed: sitk.Image
@@ -76,7 +76,7 @@ class Pair:
     moving_mask: sitk.Image | None = None
 
 
-def fit(pair: Pair, *stages: Parameters) -> list[sitk.Transform]:
+def fit(pair: ImagePair, *stages: Parameters) -> list[sitk.Transform]:
     """Run rigid or B-spline stages. Each one's transform is applied after that of the stage before."""
     settings = itk.ParameterObject.New()
     for stage in stages:

@@ -91,8 +91,8 @@ def _fit(
     fixed_edges, moving_edges = (image.grid.image(edge_strength(image.values)) for image in (fixed, moving))
     moving_mask = moving.grid.image(np.isfinite(moving.values))
 
-    def pair(pose: sitk.Euler3DTransform, within: np.ndarray) -> elastix.Pair:
-        return elastix.Pair(
+    def pair(pose: sitk.Euler3DTransform, within: np.ndarray) -> elastix.ImagePair:
+        return elastix.ImagePair(
             fixed_edges, _posed(moving_edges, pose), fixed.grid.image(within), _posed(moving_mask, pose)
         )
 

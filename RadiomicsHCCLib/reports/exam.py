@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from RadiomicsHCCLib.cases import history
 from RadiomicsHCCLib.cases.case import Exam
-from RadiomicsHCCLib.cases.reading import Reading
+from RadiomicsHCCLib.cases.open_case import OpenCase
 from RadiomicsHCCLib.criteria import scope
 from RadiomicsHCCLib.criteria.answers import Cirrhosis, PatientAnswers
 from RadiomicsHCCLib.criteria.assessment import Guideline, Statement
@@ -32,7 +32,7 @@ _CIRRHOSIS = {
 
 @dataclass(frozen=True)
 class ExamReport:
-    reading: Reading
+    opened: OpenCase
     exam: Exam
     observations: list[ObservationReport]
     liver_predictions: tuple[Prediction, ...] = ()
@@ -52,7 +52,7 @@ class ExamReport:
 
     @property
     def patient(self) -> PatientAnswers:
-        return history.patient_answers(self.reading, self.exam)
+        return history.patient_answers(self.opened, self.exam)
 
     @property
     def milan(self) -> MilanResult:
@@ -86,7 +86,7 @@ class ExamReport:
         return [each for each in Guideline if each in used or (each is Guideline.MILAN and self.staging)]
 
     def background(self) -> list[tuple[str, str]]:
-        read, case = self.reading.read, self.reading.case
+        read, case = self.opened.annotations, self.opened.case
         rows = {
             "Patient": case.patient_label,
             "Clinical": self._clinical(),

@@ -5,7 +5,7 @@ import SimpleITK as sitk
 from PIL import Image, ImageDraw, ImageFont
 
 from RadiomicsHCCLib.models.heat import HeatMap, HotSpot
-from RadiomicsHCCLib.reports.pictures import Plane
+from RadiomicsHCCLib.reports.pictures import PicturePlane
 
 # From purple through red to yellow, ever lighter, so that the order also reads without colour vision.
 _STOPS = np.array([(40, 20, 110), (130, 35, 125), (215, 70, 70), (250, 150, 20), (250, 245, 110)])
@@ -17,7 +17,9 @@ def colours(shares: np.ndarray) -> np.ndarray:
     return np.stack([np.interp(shares, np.linspace(0, 1, len(_STOPS)), channel) for channel in _STOPS.T], axis=-1)
 
 
-def overlaid(picture: Image.Image, plane: Plane, volume: sitk.Image, record: HeatMap, spot: HotSpot) -> Image.Image:
+def overlaid(
+    picture: Image.Image, plane: PicturePlane, volume: sitk.Image, record: HeatMap, spot: HotSpot
+) -> Image.Image:
     """Faint wherever it was scored, and strong at or above the threshold."""
     scores, scored = np.nan_to_num(plane.sample(volume)), np.nan_to_num(plane.sample(volume > 0))
     scores = scores / np.maximum(scored, 1e-6)

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
+from RadiomicsHCCLib.cases.annotations import Observation, Sighting
 from RadiomicsHCCLib.cases.case import CaseImage
 from RadiomicsHCCLib.cases.history import Visit
-from RadiomicsHCCLib.cases.read import Observation, Sighting
 from RadiomicsHCCLib.criteria.ancillary import labels
 from RadiomicsHCCLib.criteria.answers import Answer, Aphe, Seen, Status
 from RadiomicsHCCLib.criteria.assessment import Assessment, Guideline, Statement
 from RadiomicsHCCLib.criteria.category import Category
-from RadiomicsHCCLib.criteria.growth import Change, DatedSize
+from RadiomicsHCCLib.criteria.growth import DatedSize, SizeChange
 from RadiomicsHCCLib.criteria.invasion import published_invasion_figure
 from RadiomicsHCCLib.criteria.questions import listed
 from RadiomicsHCCLib.imaging.found import SourceSlice
@@ -83,7 +83,7 @@ class ObservationReport:
         return sizes_words(self.visits[-1].sighting)
 
     @property
-    def change(self) -> Change | None:
+    def change(self) -> SizeChange | None:
         """The latest change of the whole size. A treatment zone is not set against the tumor that it replaced."""
         findings = self.assessment.findings
         if findings.answers.status is not Status.TREATED:
@@ -93,11 +93,11 @@ class ObservationReport:
             return None
         return self._change(before.size_mm, findings.size_mm)
 
-    def _change(self, before_mm: float | None, now_mm: float | None) -> Change | None:
+    def _change(self, before_mm: float | None, now_mm: float | None) -> SizeChange | None:
         findings = self.assessment.findings
         if before_mm is None or now_mm is None or findings.exam.date is None:
             return None
-        return Change(DatedSize(findings.course[-1].date, before_mm), DatedSize(findings.exam.date, now_mm))
+        return SizeChange(DatedSize(findings.course[-1].date, before_mm), DatedSize(findings.exam.date, now_mm))
 
     @property
     def change_words(self) -> str:

@@ -21,7 +21,7 @@ _ORIENTATIONS = {2: ((1, 0, 0), (0, 1, 0), "R"), 1: ((1, 0, 0), (0, 0, -1), "R")
 
 
 @dataclass(frozen=True)
-class Plane:
+class PicturePlane:
     """A square picture through a point, turned as radiologists view it."""
 
     centre: Point
@@ -50,13 +50,15 @@ class Plane:
         return float(x), float(y)
 
 
-def whole_slice(image: sitk.Image, pixels: int, through: Point | None = None, cuts_axis: int = 2) -> Plane:
+def whole_slice(image: sitk.Image, pixels: int, through: Point | None = None, cuts_axis: int = 2) -> PicturePlane:
     size = np.array(image.GetSize())
     centre = list(image.TransformContinuousIndexToPhysicalPoint(((size - 1) / 2).tolist()))
     if through:
         centre[cuts_axis] = through[cuts_axis]
     extents = np.abs(np.reshape(image.GetDirection(), (3, 3))) @ (size * image.GetSpacing())
-    return Plane((centre[0], centre[1], centre[2]), float(np.delete(extents, cuts_axis).max()), pixels, cuts_axis)
+    return PicturePlane(
+        (centre[0], centre[1], centre[2]), float(np.delete(extents, cuts_axis).max()), pixels, cuts_axis
+    )
 
 
 def acquired_axis(image: sitk.Image) -> int:
@@ -95,7 +97,7 @@ def thumbnail(image: sitk.Image, modality: Modality | None, pixels: int = 56) ->
 
 
 def key_image(
-    plane: Plane,
+    plane: PicturePlane,
     image: sitk.Image,
     window: tuple[float, float],
     caliper: tuple[Point, Point] | None = None,

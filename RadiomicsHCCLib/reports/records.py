@@ -57,7 +57,7 @@ def as_rows(report: ExamReport) -> list[dict[str, object]]:
 
 
 def _exam_columns(report: ExamReport) -> dict[str, object]:
-    case, read, exam = report.reading.case, report.reading.read, report.exam
+    case, read, exam = report.opened.case, report.opened.annotations, report.exam
     return {
         "patient_id": case.patients[0].id if case.patients else "",
         "synthetic": case.synthetic,

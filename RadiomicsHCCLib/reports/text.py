@@ -10,7 +10,7 @@ from RadiomicsHCCLib.terms import RESEARCH_USE
 
 def as_text(report: ExamReport) -> str:
     blocks = [
-        [report.title.upper(), *([SYNTHETIC_NOTICE] if report.reading.case.synthetic else [])],
+        [report.title.upper(), *([SYNTHETIC_NOTICE] if report.opened.case.synthetic else [])],
         [f"{name}: {text}" for name, text in report.background()],
         ["FINDINGS"] if report.observations else [],
         *(list(_observation(each)) for each in report.observations),

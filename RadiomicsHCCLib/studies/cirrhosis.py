@@ -7,11 +7,11 @@ from RadiomicsHCCLib.models.learning.linear_models import LassoLogistic, Subspac
 from RadiomicsHCCLib.models.learning.scorers import Calibrated, Scorer
 from RadiomicsHCCLib.models.learning.selectors import LassoSelector
 from RadiomicsHCCLib.models.learning.svm import LinearSvm
-from RadiomicsHCCLib.studies.recipe import Design, Protocol, Question, Recipe
+from RadiomicsHCCLib.studies.recipe import AnalysisPlan, Design, Recipe, ValidationScheme
 from RadiomicsHCCLib.terms import Phase
 
 
-def questions(design: Design) -> list[Question]:
+def questions(design: Design) -> list[AnalysisPlan]:
     """LASSO, an elastic net, then a classifier, in 2D and 3D: all causes at once, then each against the rest."""
 
     def models(name: str, classifier: Classifier | None = None) -> list[Scorer]:
@@ -24,11 +24,11 @@ def questions(design: Design) -> list[Question]:
     logistic, neighbours = models("Logistic"), models("Nearest neighbours", NearestNeighbours())
     all_three = [*models("Subspace discriminant", SubspaceLda()), *neighbours, *logistic]
     if len(design.classes) == 2:
-        return [Question(all_three)]
+        return [AnalysisPlan(all_three)]
     return [
-        Question([*models("Linear SVM", LinearSvm()), *neighbours], "All causes"),
+        AnalysisPlan([*models("Linear SVM", LinearSvm()), *neighbours], "All causes"),
         *(
-            Question(all_three if "cholesta" in name.casefold() else logistic, f"{name} against the rest", positive)
+            AnalysisPlan(all_three if "cholesta" in name.casefold() else logistic, f"{name} against the rest", positive)
             for positive, name in enumerate(design.classes)
         ),
     ]
@@ -43,6 +43,6 @@ RECIPE = Recipe(
         Channel("hepatobiliary_3d", Phase.HEPATOBILIARY, Region.PARENCHYMA_3D),
     ),
     questions,
-    Protocol(parts=5, tested=1),
+    ValidationScheme(parts=5, tested=1),
     clinical=("age", "age_years", "sex", "apri"),
 )

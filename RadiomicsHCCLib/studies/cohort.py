@@ -15,7 +15,7 @@ from RadiomicsHCCLib.models.table_inputs import input_columns
 from RadiomicsHCCLib.studies import patients as patient_rules
 from RadiomicsHCCLib.studies.giveaways import check_giveaways
 from RadiomicsHCCLib.studies.recipe import Design, Recipe
-from RadiomicsHCCLib.studies.request import Request
+from RadiomicsHCCLib.studies.request import TrainingRequest
 from RadiomicsHCCLib.studies.second_reader import second_readings
 from RadiomicsHCCLib.studies.selection import Columns, choose_columns
 from RadiomicsHCCLib.tables import Table, key, read_table
@@ -53,7 +53,7 @@ class Cohort:
         return Design(channels, self.columns.clinical_inputs, self.classes, self.table)
 
 
-def load_cohort(request: Request, recipe: Recipe) -> Cohort:
+def load_cohort(request: TrainingRequest, recipe: Recipe) -> Cohort:
     whole = read_table(request.table, _required(request))
     table, excluded = eligible_rows(whole, request)
     sides = _sides(table, whole, request)
@@ -96,7 +96,7 @@ def load_cohort(request: Request, recipe: Recipe) -> Cohort:
     )
 
 
-def load_external(request: Request, cohort: Cohort) -> Cohort:
+def load_external(request: TrainingRequest, cohort: Cohort) -> Cohort:
     """Another cohort, read by the columns and classes of the first."""
     assert request.external
     columns, sides, notes = cohort.columns, cohort.sides, list[str]()
@@ -128,7 +128,7 @@ def load_external(request: Request, cohort: Cohort) -> Cohort:
     )
 
 
-def _sides(table: Table, whole: Table, request: Request) -> Dichotomy | None:
+def _sides(table: Table, whole: Table, request: TrainingRequest) -> Dichotomy | None:
     """The user may also name a value that only excluded rows have, or only the external cohort."""
     column = table.require(request.label)
     elsewhere = cells(whole, column)
@@ -151,11 +151,11 @@ def _with_a_side(
     return table.where((sides.codes(labels) >= 0).tolist()), counts
 
 
-def _required(request: Request) -> list[str]:
+def _required(request: TrainingRequest) -> list[str]:
     return [name for name in (request.label, request.patient, request.exclude) if name]
 
 
-def eligible_rows(table: Table, request: Request) -> tuple[Table, dict[str, int]]:
+def eligible_rows(table: Table, request: TrainingRequest) -> tuple[Table, dict[str, int]]:
     reasons = []
     stated = cells(table, request.exclude) if request.exclude else [""] * len(table.rows)
     for row, label, reason in zip(table.rows, cells(table, request.label), stated, strict=True):
@@ -193,7 +193,7 @@ def _complete_rows(
     return table.where(kept.tolist()), pd.DataFrame(np.array([values[name][kept] for name in names]).T, columns=names)
 
 
-def _labels(table: Table, request: Request, sides: Dichotomy | None) -> tuple[tuple[str, ...], np.ndarray]:
+def _labels(table: Table, request: TrainingRequest, sides: Dichotomy | None) -> tuple[tuple[str, ...], np.ndarray]:
     texts = cells(table, request.label)
     if sides:
         return sides.names, sides.codes(texts)

@@ -45,7 +45,7 @@ class Performance:
 
 
 @dataclass(frozen=True)
-class Pair:
+class PairedComparison:
     a: str
     b: str
     rows: int
@@ -59,7 +59,7 @@ class Comparison:
     rows: int
     positives: int
     tests: dict[str, Performance]
-    pairs: list[Pair]
+    pairs: list[PairedComparison]
 
 
 def column_of(table: Table, text: str) -> str:
@@ -136,7 +136,7 @@ def _performance(truth: np.ndarray, test: Diagnostic, patients: np.ndarray) -> P
     )
 
 
-def _pair(truth: np.ndarray, a: Diagnostic, b: Diagnostic, patients: np.ndarray) -> Pair:
+def _pair(truth: np.ndarray, a: Diagnostic, b: Diagnostic, patients: np.ndarray) -> PairedComparison:
     known = np.isfinite(a.scores) & np.isfinite(b.scores)
     truth, a, b, patients = truth[known], a.of(known), b.of(known), patients[known]
     delong = delong_test(truth, a.scores, b.scores, patients)
@@ -147,4 +147,4 @@ def _pair(truth: np.ndarray, a: Diagnostic, b: Diagnostic, patients: np.ndarray)
             p[name] = mcnemar_test((first == truth)[rows], (second == truth)[rows], patients[rows]).p
         p["ppv"] = predictive_value_p(truth, first, second, patients)
         p["npv"] = predictive_value_p(~truth, ~first, ~second, patients)
-    return Pair(a.name, b.name, int(known.sum()), delong, p, {})
+    return PairedComparison(a.name, b.name, int(known.sum()), delong, p, {})

@@ -2,24 +2,24 @@
 
 from RadiomicsHCCLib.models.channels import on_phases
 from RadiomicsHCCLib.models.learning.linear_models import LassoLogistic, StepwiseLogistic
-from RadiomicsHCCLib.models.learning.scorers import Calibrated, Scorer, Stack
-from RadiomicsHCCLib.studies.recipe import Design, Protocol, Question, Recipe
+from RadiomicsHCCLib.models.learning.scorers import Calibrated, Scorer, StackedModel
+from RadiomicsHCCLib.studies.recipe import AnalysisPlan, Design, Recipe, ValidationScheme
 from RadiomicsHCCLib.terms import Phase
 
 
-def questions(design: Design) -> list[Question]:
+def questions(design: Design) -> list[AnalysisPlan]:
     """A Rad-score for each sequence, joined into the signature; with clinical markers, that makes the nomogram."""
     rad_scores = [
         Calibrated(design.named("Rad-score", channel), columns, [LassoLogistic(folds=10)])
         for channel, columns in design.channels.items()
     ]
-    model: Scorer = Stack("Signature", rad_scores, StepwiseLogistic(screen_p=1, entry_p=0.1))
+    model: Scorer = StackedModel("Signature", rad_scores, StepwiseLogistic(screen_p=1, entry_p=0.1))
     if len(rad_scores) == 1:
         model = rad_scores[0]
     if design.clinical:
         markers = StepwiseLogistic(screen_p=0.1, entry_p=0.05, kept=1)
-        model = Stack("Radiomics and clinical", [model], markers, design.clinical)
-    return [Question([model])]
+        model = StackedModel("Radiomics and clinical", [model], markers, design.clinical)
+    return [AnalysisPlan([model])]
 
 
 RECIPE = Recipe(
@@ -31,7 +31,7 @@ RECIPE = Recipe(
         *(Phase.PRECONTRAST, Phase.ARTERIAL, Phase.PORTAL, Phase.HEPATOBILIARY),
     ),
     questions,
-    Protocol(parts=5, tested=2),
+    ValidationScheme(parts=5, tested=2),
     min_icc=0.8,
     clinical=(
         *("age", "age_years", "sex", "child_pugh", "afp", "hbsag", "cea", "ca19_9", "ca_19_9", "pt", "tbil", "ibil"),

@@ -9,12 +9,12 @@ from RadiomicsHCCLib.models.channels import CONTROL, OTHER_PATIENT, SAME_PATIENT
 from RadiomicsHCCLib.models.learning.scorers import Calibrated
 from RadiomicsHCCLib.models.learning.selectors import LassoSelector
 from RadiomicsHCCLib.models.learning.svm import RbfSvm
-from RadiomicsHCCLib.studies.recipe import Design, Protocol, Question, Recipe
+from RadiomicsHCCLib.studies.recipe import AnalysisPlan, Design, Recipe, ValidationScheme
 from RadiomicsHCCLib.tables import Table, key
 from RadiomicsHCCLib.terms import Phase
 
 
-def questions(design: Design) -> list[Question]:
+def questions(design: Design) -> list[AnalysisPlan]:
     """LASSO, then an RBF SVM: on all phases and on each, and against each kind of control that the table has."""
     steps = [LassoSelector(folds=10), RbfSvm(folds=10)]
     models = [Calibrated(design.named("SVM", channel), columns, steps) for channel, columns in design.channels.items()]
@@ -22,8 +22,8 @@ def questions(design: Design) -> list[Question]:
         models.insert(0, Calibrated("SVM, all phases", design.features(), steps))
     present = set(map(key, design.table.texts(CONTROL)))
     kinds = [kind for kind in (SAME_PATIENT, OTHER_PATIENT) if key(kind) in present]
-    return [Question(models, f"Controls from the {kind}s", rows=partial(_rows, kind)) for kind in kinds] or [
-        Question(models)
+    return [AnalysisPlan(models, f"Controls from the {kind}s", rows=partial(_rows, kind)) for kind in kinds] or [
+        AnalysisPlan(models)
     ]
 
 
@@ -38,7 +38,7 @@ RECIPE = Recipe(
     "pyradiomics-1132",
     on_phases(Phase.PRECONTRAST, Phase.ARTERIAL, Phase.PORTAL, Phase.DELAYED),
     questions,
-    Protocol(parts=4, tested=1),
+    ValidationScheme(parts=4, tested=1),
     min_icc=0.9,
     clinical=("age", "age_years", "sex"),
     looks_back=True,
@@ -46,6 +46,6 @@ RECIPE = Recipe(
 )
 
 FOR_MAPS = replace(
-    RECIPE, questions=lambda design: [Question(questions(design)[0].models[:1])], protocol=None, min_icc=None
+    RECIPE, questions=lambda design: [AnalysisPlan(questions(design)[0].models[:1])], protocol=None, min_icc=None
 )
 """On windows, which no reader draws: only the model of all phases."""

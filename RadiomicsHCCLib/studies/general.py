@@ -4,14 +4,14 @@ from RadiomicsHCCLib.models.channels import on_phases
 from RadiomicsHCCLib.models.learning.ensembles import ExtraTrees, Mean
 from RadiomicsHCCLib.models.learning.linear_models import LassoLogistic, RidgeLogistic
 from RadiomicsHCCLib.models.learning.scorers import Calibrated
-from RadiomicsHCCLib.studies.recipe import Design, Question, Recipe
+from RadiomicsHCCLib.studies.recipe import AnalysisPlan, Design, Recipe
 from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Phase
 
 
-def questions(design: Design) -> list[Question]:
+def questions(design: Design) -> list[AnalysisPlan]:
     """For a few strong features, for many weak ones, and for those that are not linear."""
     learners = Mean([LassoLogistic(folds=5, l1_ratio=0.5), RidgeLogistic(folds=5), ExtraTrees(trees=120)])
-    return [Question([Calibrated("Ensemble", design.features().union(design.clinical, sort=False), [learners])])]
+    return [AnalysisPlan([Calibrated("Ensemble", design.features().union(design.clinical, sort=False), [learners])])]
 
 
 RECIPE = Recipe(

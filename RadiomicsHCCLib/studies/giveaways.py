@@ -11,7 +11,7 @@ from RadiomicsHCCLib.models.model import level_name
 from RadiomicsHCCLib.models.origin import Origin
 from RadiomicsHCCLib.statistics.roc import auc
 from RadiomicsHCCLib.studies import roles
-from RadiomicsHCCLib.studies.request import Request
+from RadiomicsHCCLib.studies.request import TrainingRequest
 from RadiomicsHCCLib.studies.selection import Columns
 from RadiomicsHCCLib.tables import Table
 
@@ -23,7 +23,12 @@ _BY_CHANCE = 0.01  # that any of a table's columns does so well
 
 
 def check_giveaways(
-    table: Table, columns: Columns, values: Mapping[str, np.ndarray], y: np.ndarray, request: Request, origin: Origin
+    table: Table,
+    columns: Columns,
+    values: Mapping[str, np.ndarray],
+    y: np.ndarray,
+    request: TrainingRequest,
+    origin: Origin,
 ) -> list[str]:
     """Stop at such a column, unless the user has named it. Return a notice for each that they have."""
     inputs = {name: [name] for name in columns.features if not (origin.extraction and roles.is_extracted(name))}

@@ -16,7 +16,7 @@ from RadiomicsHCCLib.models.learning.scorers import (
     OneVariable,
     Role,
     Scorer,
-    Stack,
+    StackedModel,
 )
 from RadiomicsHCCLib.models.learning.sparse_representation import SparseSelector
 from RadiomicsHCCLib.models.learning.validation import FOLDS
@@ -109,7 +109,7 @@ def describe(model: Scorer | Any) -> str:
     match model:
         case Calibrated():
             return ", then ".join(map(describe, model.steps))
-        case Stack():
+        case StackedModel():
             scores = f"{'dichotomized ' * model.cut}scores of {_names([part.name for part in model.parts])}"
             inputs = [scores] * bool(model.parts) + ["clinical inputs"] * bool(model.clinical)
             return f"{describe(model.combiner)} on the {' and on the '.join(inputs)}"

@@ -8,7 +8,7 @@ import numpy as np
 
 from RadiomicsHCCLib import __version__
 from RadiomicsHCCLib.models.learning.scorers import Role
-from RadiomicsHCCLib.models.learning.validation import Outcome
+from RadiomicsHCCLib.models.learning.validation import CrossValidationResult
 from RadiomicsHCCLib.models.model import Auc, Model, Tolerance, Validation, level_name, probabilities
 from RadiomicsHCCLib.models.origin import count_outlines
 from RadiomicsHCCLib.models.steps import number_nodes
@@ -36,7 +36,7 @@ def class_names(study: "Study", analysis: "Analysis") -> tuple[str, ...]:
     return analysis.classes
 
 
-def model_file(study: "Study", analysis: "Analysis", outcome: Outcome) -> Model:
+def model_file(study: "Study", analysis: "Analysis", outcome: CrossValidationResult) -> Model:
     scorer, cohort, validated = outcome.final, study.cohort, analysis.validated
     columns, steps, outputs = number_nodes(scorer.nodes())
     needed, origin = set(columns), cohort.origin

@@ -3,25 +3,25 @@
 from RadiomicsHCCLib.criteria.features import InvasionSign
 from RadiomicsHCCLib.models.channels import Region, on_phases
 from RadiomicsHCCLib.models.learning.linear_models import Lda, StepwiseLogistic
-from RadiomicsHCCLib.models.learning.scorers import Calibrated, OneVariable, Scorer, Stack
+from RadiomicsHCCLib.models.learning.scorers import Calibrated, OneVariable, Scorer, StackedModel
 from RadiomicsHCCLib.models.learning.selectors import MazdaSelector
-from RadiomicsHCCLib.studies.recipe import Design, Protocol, Question, Recipe
+from RadiomicsHCCLib.studies.recipe import AnalysisPlan, Design, Recipe, ValidationScheme
 from RadiomicsHCCLib.terms import Phase
 
 _HISTOGRAM = r"original_firstorder_(?:Mean|Variance|Skewness|(?:Excess)?Kurtosis|(?:1|10|90|99)Percentile|Median)$"
 
 
-def questions(design: Design) -> list[Question]:
+def questions(design: Design) -> list[AnalysisPlan]:
     """Each sequence's most discriminant factor (MDF), cut in two, competes with the signs in a stepwise model."""
     steps = [MazdaSelector(each=10), Lda()]
     factors = [Calibrated(design.named("MDF", channel), columns, steps) for channel, columns in design.channels.items()]
-    models: list[Scorer] = [Stack("Nomogram", factors, StepwiseLogistic(0.05, 0.05), design.clinical, cut=True)]
+    models: list[Scorer] = [StackedModel("Nomogram", factors, StepwiseLogistic(0.05, 0.05), design.clinical, cut=True)]
     if len(factors) == 1 and not design.clinical:  # with nothing to join it to, a cut would only lose information
         models = [factors[0]]
     features = design.features()
     if len(histogram := features[features.str.contains(_HISTOGRAM)]):
         models.append(Calibrated("Histogram features", histogram, steps))
-    return [Question([*models, *(OneVariable(column, column) for column in (*design.clinical, *histogram))])]
+    return [AnalysisPlan([*models, *(OneVariable(column, column) for column in (*design.clinical, *histogram))])]
 
 
 RECIPE = Recipe(
@@ -33,7 +33,7 @@ RECIPE = Recipe(
         region=Region.LARGEST_SLICES,
     ),
     questions,
-    Protocol(parts=5),
+    ValidationScheme(parts=5),
     clinical=("size_mm", "mtd", "afp", "hbsag", "pth", *(sign.value for sign in InvasionSign)),
     cancers_only=True,
 )

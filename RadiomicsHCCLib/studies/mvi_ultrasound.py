@@ -4,17 +4,17 @@ from RadiomicsHCCLib.models.channels import Channel
 from RadiomicsHCCLib.models.learning.scorers import Calibrated
 from RadiomicsHCCLib.models.learning.sparse_representation import SparseSelector
 from RadiomicsHCCLib.models.learning.svm import RbfSvm
-from RadiomicsHCCLib.studies.recipe import Design, Protocol, Question, Recipe
+from RadiomicsHCCLib.studies.recipe import AnalysisPlan, Design, Recipe, ValidationScheme
 
 _MODELS = {"DOSM": ("dea", "ond", "sdsd"), "DOM": ("dea", "ond"), "DM": ("dea",), "GM": ("greyscale",)}
 
 
-def questions(design: Design) -> list[Question]:
+def questions(design: Design) -> list[AnalysisPlan]:
     """Sparse representation ranks the features, and an SVM takes the top ones: from three maps, two, one and none."""
     steps = [SparseSelector(threshold=0.004), RbfSvm()]
     present = {channel.name for channel in design.channels}
     models = [Calibrated(name, design.features(*maps), steps) for name, maps in _MODELS.items() if present >= set(maps)]
-    return [Question(models or [Calibrated("SVM", design.features(), steps)])]
+    return [AnalysisPlan(models or [Calibrated("SVM", design.features(), steps)])]
 
 
 RECIPE = Recipe(
@@ -23,6 +23,6 @@ RECIPE = Recipe(
     "ultrasound-350",
     tuple(map(Channel, ("dea", "ond", "sdsd", "greyscale"))),
     questions,
-    Protocol(),
+    ValidationScheme(),
     clinical=("age", "age_years", "sex", "afp"),
 )

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.origin import CHANNELS
 from RadiomicsHCCLib.studies import roles
-from RadiomicsHCCLib.studies.request import Request
+from RadiomicsHCCLib.studies.request import TrainingRequest
 from RadiomicsHCCLib.tables import Table
 from RadiomicsHCCLib.tables.columns import cells, identifiers, patient_codes, spelling, without_zeros
 
@@ -18,7 +18,7 @@ PATIENT = "patient"
 _FEWEST_TO_IDENTIFY = 5  # measurements that two different lesions would not all share
 
 
-def patient_column(table: Table, request: Request) -> str | None:
+def patient_column(table: Table, request: TrainingRequest) -> str | None:
     """None if each row is a patient."""
     if request.patient:
         return table.require(request.patient)

@@ -34,7 +34,7 @@ class Design:
 
 
 @dataclass(frozen=True)
-class Question:
+class AnalysisPlan:
     """One analysis. Its first model is the one that it is about, and the others stand beside it."""
 
     models: Sequence[Scorer]
@@ -44,7 +44,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Protocol:
+class ValidationScheme:
     """`tested` of `parts` equal parts are held out; without `tested`, each in turn; without `parts`, each patient."""
 
     parts: int | None = None
@@ -76,8 +76,8 @@ class Recipe:
     paper: str
     preset: str
     channels: tuple[Channel, ...]
-    questions: Callable[[Design], list[Question]]
-    protocol: Protocol | None = None
+    questions: Callable[[Design], list[AnalysisPlan]]
+    protocol: ValidationScheme | None = None
     min_icc: float | None = None
     trim: float = 0.0
     clinical: tuple[str, ...] = ()  # taken where the table has a column of that name

@@ -9,7 +9,7 @@ REPEATS = 5
 
 
 @dataclass(frozen=True)
-class Request:
+class TrainingRequest:
     table: Path
     recipe: str
     label: str

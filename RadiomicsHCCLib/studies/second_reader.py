@@ -7,7 +7,7 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.channels import SECOND_READER
 from RadiomicsHCCLib.models.origin import measure_alike, read_origin
 from RadiomicsHCCLib.studies.recipe import Recipe
-from RadiomicsHCCLib.studies.request import Request
+from RadiomicsHCCLib.studies.request import TrainingRequest
 from RadiomicsHCCLib.studies.selection import Columns
 from RadiomicsHCCLib.tables import Table, read_table
 from RadiomicsHCCLib.tables.columns import numbers
@@ -20,7 +20,7 @@ def second_readings(
     table: Table,
     x: pd.DataFrame,
     columns: Columns,
-    request: Request,
+    request: TrainingRequest,
     recipe: Recipe,
     patient: str | None,
     notes: list[str],
@@ -49,7 +49,7 @@ def second_readings(
 
 
 def _from_other_table(
-    table: Table, columns: Columns, request: Request, patient: str | None, notes: list[str]
+    table: Table, columns: Columns, request: TrainingRequest, patient: str | None, notes: list[str]
 ) -> dict[str, np.ndarray]:
     assert request.second_reader
     keys = [name for name in (patient, request.lesion) if name]

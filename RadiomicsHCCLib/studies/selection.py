@@ -15,7 +15,7 @@ from RadiomicsHCCLib.models.table_inputs import input_columns
 from RadiomicsHCCLib.studies import roles
 from RadiomicsHCCLib.studies.comparison import column_of
 from RadiomicsHCCLib.studies.recipe import Recipe
-from RadiomicsHCCLib.studies.request import Request
+from RadiomicsHCCLib.studies.request import TrainingRequest
 from RadiomicsHCCLib.tables import Table
 from RadiomicsHCCLib.tables.columns import cells, classes, is_numeric, patient_codes
 from RadiomicsHCCLib.terms import Phase
@@ -66,7 +66,7 @@ class Columns:
 
 
 def choose_columns(
-    table: Table, request: Request, recipe: Recipe, origin: Origin, patient: str | None, y: np.ndarray
+    table: Table, request: TrainingRequest, recipe: Recipe, origin: Origin, patient: str | None, y: np.ndarray
 ) -> tuple[Columns, dict[str, np.ndarray]]:
     """Return the columns that are used, and their values. `y` is each row's class."""
     label = table.require(request.label)
@@ -97,7 +97,7 @@ def choose_columns(
 
 
 def _passed_over(
-    candidates: list[str], table: Table, request: Request, recipe: Recipe, origin: Origin
+    candidates: list[str], table: Table, request: TrainingRequest, recipe: Recipe, origin: Origin
 ) -> dict[str, str]:
     """The columns of numbers that are no features, with the reason.
 
@@ -128,14 +128,14 @@ def _passed_over(
     return dict.fromkeys(others, _NOT_A_FEATURE)
 
 
-def _values(table: Table, columns: Columns, request: Request) -> dict[str, np.ndarray]:
+def _values(table: Table, columns: Columns, request: TrainingRequest) -> dict[str, np.ndarray]:
     try:
         return input_columns(table, columns.levels, request.limits_as_values)
     except InputError as error:
         raise InputError(f"{error} To do without a column, name it with --ignore.") from error
 
 
-def _clinical(table: Table, request: Request, recipe: Recipe, taken: set[str]) -> dict[str, tuple[str, ...]]:
+def _clinical(table: Table, request: TrainingRequest, recipe: Recipe, taken: set[str]) -> dict[str, tuple[str, ...]]:
     if request.clinical is None:
         names = roles.columns_named(table, recipe.clinical, taken)
     else:
@@ -153,7 +153,7 @@ def _clinical(table: Table, request: Request, recipe: Recipe, taken: set[str]) -
 
 
 def _channels(
-    features: list[str], table: Table, request: Request, recipe: Recipe, origin: Origin
+    features: list[str], table: Table, request: TrainingRequest, recipe: Recipe, origin: Origin
 ) -> dict[Channel, list[str]]:
     """A table that `extract` did not make is one phase, unless most of its features begin with a phase's name."""
     offered = [channel for channel in origin.channels if channel.name]
@@ -175,7 +175,7 @@ def _channels(
     return {channel: names for channel, names in found.items() if channel.phase in request.phases or not request.phases}
 
 
-def _size(table: Table, request: Request, features: list[str], label: str) -> str | None:
+def _size(table: Table, request: TrainingRequest, features: list[str], label: str) -> str | None:
     if request.size:
         return table.require(request.size)
     taken = [label, *map(table.require, request.ignore)]

@@ -21,8 +21,8 @@ from RadiomicsHCCLib.studies.cohort import Cohort, load_cohort, load_external
 from RadiomicsHCCLib.studies.comparison import Diagnostic, column_of, named_column, subgroups
 from RadiomicsHCCLib.studies.external import with_external_scores
 from RadiomicsHCCLib.studies.index_tests import read_test
-from RadiomicsHCCLib.studies.recipe import Question, Recipe
-from RadiomicsHCCLib.studies.request import Request
+from RadiomicsHCCLib.studies.recipe import AnalysisPlan, Recipe
+from RadiomicsHCCLib.studies.request import TrainingRequest
 from RadiomicsHCCLib.tables.columns import cells
 from RadiomicsHCCLib.tables.dichotomy import OTHER
 
@@ -55,7 +55,7 @@ class Analysis:
 
 @dataclass(frozen=True)
 class Study:
-    request: Request
+    request: TrainingRequest
     recipe: Recipe
     cohort: Cohort
     external: Cohort | None
@@ -66,7 +66,9 @@ class Study:
     notes: list[str]
 
 
-def run_study(request: Request, jobs: int = 1, progress: Progress = silent, recipe: Recipe | None = None) -> Study:
+def run_study(
+    request: TrainingRequest, jobs: int = 1, progress: Progress = silent, recipe: Recipe | None = None
+) -> Study:
     """All that can be refused is, before the long part begins."""
     progress(0, "Reading the table")
     recipe = recipe or load_recipe(request.recipe)
@@ -105,17 +107,19 @@ def run_study(request: Request, jobs: int = 1, progress: Progress = silent, reci
     )
 
 
-def _subset(question: Question, cohort: Cohort) -> Subset:
+def _subset(question: AnalysisPlan, cohort: Cohort) -> Subset:
     rows = np.flatnonzero(question.rows(cohort.table)) if question.rows else np.arange(len(cohort.y))
     y = cohort.y if question.positive is None else (cohort.y == question.positive).astype(int)
     return Subset(rows, y[rows], cohort.patients[rows])
 
 
-def _classes(question: Question, cohort: Cohort) -> tuple[str, ...]:
+def _classes(question: AnalysisPlan, cohort: Cohort) -> tuple[str, ...]:
     return cohort.classes if question.positive is None else (OTHER, cohort.classes[question.positive])
 
 
-def _answerable(questions: list[Question], cohort: Cohort, request: Request, notes: list[str]) -> list[Question]:
+def _answerable(
+    questions: list[AnalysisPlan], cohort: Cohort, request: TrainingRequest, notes: list[str]
+) -> list[AnalysisPlan]:
     kept = []
     for question in questions:
         subset, names = _subset(question, cohort), _classes(question, cohort)
@@ -136,7 +140,7 @@ def _answerable(questions: list[Question], cohort: Cohort, request: Request, not
     return kept
 
 
-def problem_for(question: Question, cohort: Cohort, recipe: Recipe, seed: int) -> Problem:
+def problem_for(question: AnalysisPlan, cohort: Cohort, recipe: Recipe, seed: int) -> Problem:
     subset, columns = _subset(question, cohort), cohort.columns
     models: list[Scorer] = list(question.models)
     if columns.size:
@@ -171,14 +175,14 @@ def _missing_values(cohort: Cohort) -> list[str]:
     ]
 
 
-def described(cohort: Cohort, request: Request, groups: np.ndarray, count: int) -> list[Characteristic]:
+def described(cohort: Cohort, request: TrainingRequest, groups: np.ndarray, count: int) -> list[Characteristic]:
     table, columns = cohort.table, cohort.columns
     usual = roles.columns_named(table, _DESCRIBED, {table.require(name) for name in (request.label, *request.ignore)})
     names = (*usual, *filter(None, [columns.size]), *columns.clinical, *request.describe)
     return characteristics(table, names, groups, count, cohort.patients, request.limits_as_values)
 
 
-def _tests(cohort: Cohort, request: Request, recipe: Recipe) -> tuple[list[Diagnostic], dict[str, np.ndarray]]:
+def _tests(cohort: Cohort, request: TrainingRequest, recipe: Recipe) -> tuple[list[Diagnostic], dict[str, np.ndarray]]:
     table = cohort.table
 
     def offered(texts: tuple[str, ...]) -> list[str]:

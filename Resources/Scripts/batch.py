@@ -15,7 +15,7 @@ status = 1
 try:
     root = Path(sys.argv[0]).resolve().parents[2]
     sys.path[:0] = [str(root / "RadiomicsHCC"), str(root)]  # the first is for a checkout
-    from RadiomicsHCCWidgets import workerProcess
+    from RadiomicsHCCWidgets.shared import workerProcess
 
     arguments = sys.argv[1:]
     if sys.platform == "linux":  # where Qt has taken --title, and its value, for its own

@@ -16,14 +16,14 @@ import SimpleITK as sitk
 from joblib import delayed
 
 from RadiomicsHCCLib import imaging
-from RadiomicsHCCLib.cases.reading import open_reading, save, stored_reads
+from RadiomicsHCCLib.cases.open_case import open_case, save, stored_reads
 from RadiomicsHCCLib.cli.main import main
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.intake import read_sources
 from RadiomicsHCCLib.imaging.volumes import read_volume, write_volume
 from RadiomicsHCCLib.processes import process_pool
 from RadiomicsHCCLib.storage import write_text
-from RadiomicsHCCLib.workflows import editing
+from RadiomicsHCCLib.workflows.case import editing
 from Testing.Lib.imaging.exports import images, noise, series, voxels_of, write
 from Testing.small_case import make_small_case
 
@@ -93,12 +93,12 @@ def test_an_image_that_may_not_be_opened_is_not_called_damaged(tmp_path, monkeyp
 
 
 def test_a_read_is_found_after_its_folders_name_was_decomposed(tmp_path):
-    empty = open_reading(make_small_case(tmp_path / "case", phases=("portal",)).folder, "Jürgen")
+    empty = open_case(make_small_case(tmp_path / "case", phases=("portal",)).folder, "Jürgen")
     saved = save(empty, editing.add_observation(empty, "exam1")[0])
     own = saved.read_folder.parent
     shutil.move(shutil.move(own, tmp_path / "away"), own.with_name(unicodedata.normalize("NFD", own.name)))
     assert stored_reads(saved.folder) == [("jürgen", "1")]
-    assert open_reading(saved.folder, "Jürgen").read == saved.read
+    assert open_case(saved.folder, "Jürgen").annotations == saved.annotations
 
 
 def test_commands_print_any_letter_into_a_pipe(tmp_path):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
-from RadiomicsHCCLib.cases.reading import open_reading
+from RadiomicsHCCLib.cases.open_case import open_case
 from Testing.commands import diameter, run
 from Testing.small_case import BALL
 
@@ -59,14 +59,14 @@ def test_fade_checkerboard_and_nudge(user, phantom, registered_phantom):
     user.click("nudgeSuperiorButton", "nudgeSuperiorButton", "nudgeLeftButton")
     assert np.subtract(user.session.alignment.shifts[image], before) == pytest.approx((1, 0, 2))
     assert picture(user) != board
-    assert open_reading(registered_phantom).read.nudges
+    assert open_case(registered_phantom).annotations.nudges
     user.click("nudgeResetButton")
     assert picture(user) == board
 
 
 def test_a_failed_registration_says_so_and_matches_nothing(user, small):
     small(dates=("2024-01-01",))
-    folder = user.session.reading.folder
+    folder = user.session.opened.folder
     run("read", folder, diameter(*BALL), "--no-outline")
     noise = folder.parent / "portal.nrrd"
     image = sitk.GetImageFromArray(np.random.default_rng(0).normal(300, 60, (40, 80, 80)).astype(np.int16))

@@ -54,7 +54,7 @@ def assert_same_as_command_line(user, case, tmp_path):
     assert Path(QDesktopServices.opened.pop()).read_text() == Path(page).read_text()
     assert Path(page).read_text().count("data:image/png;base64,") >= 3
 
-    folder = user.session.reading.folder
+    folder = user.session.opened.folder
     (ours,), (theirs,) = (list(each.rglob("*.seg.nrrd")) for each in (folder, case))
     assert np.array_equal(*(sitk.GetArrayFromImage(sitk.ReadImage(path)) for path in (ours, theirs)))
     (ours,), (theirs,) = (list(each.rglob("transform.h5")) for each in (folder, case))

@@ -7,8 +7,8 @@ from functools import partial
 import pytest
 import slicer
 
-from RadiomicsHCCLib.workflows import packages
-from RadiomicsHCCLib.workflows.packages import Need
+from RadiomicsHCCLib.worker import packages
+from RadiomicsHCCLib.worker.packages import Need
 from Testing.Slicer import worker_jobs
 
 

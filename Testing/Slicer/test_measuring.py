@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QTableWidget
 
-from RadiomicsHCCLib.cases.reading import open_reading
+from RadiomicsHCCLib.cases.open_case import open_case
 from RadiomicsHCCLib.segmentation.diameter import longest_in_plane_diameter
 from Testing.Slicer import worker_jobs
 from Testing.small_case import BALL, BALL_MM
@@ -26,8 +26,8 @@ def centre(view):
 
 
 def stored_voxels(folder):
-    reading = open_reading(folder)
-    return sitk.GetArrayFromImage(reading.mask(reading.read.observation(1).on("exam1").outline)).sum()
+    opened = open_case(folder)
+    return sitk.GetArrayFromImage(opened.mask(opened.annotations.observation(1).on("exam1").outline)).sum()
 
 
 def paint(user, change):
@@ -71,7 +71,7 @@ def test_caliper_gives_size_outline_and_enhancement_plot(user, small):
     assert float(size.removesuffix(" mm")) == pytest.approx(BALL_MM, abs=1.2)
     assert stored_voxels(folder) * 1.25 * 1.25 * 2 == pytest.approx(4 / 3 * np.pi * 12 * 10 * 9, rel=0.2)
     assert not user.named("enhancementPicture").pixmap().isNull()
-    assert open_reading(folder).read.observation(1).on("exam1").answers.aphe is None
+    assert open_case(folder).annotations.observation(1).on("exam1").answers.aphe is None
 
 
 def test_outlines_are_optional(user, small):
@@ -122,7 +122,7 @@ def test_dragging_an_end_changes_the_size_and_spares_an_accepted_outline(user, s
     before, caliper = stored_voxels(folder), user.session.sighting.caliper
     user.select(1)
     user.drag("portal", caliper.end, (caliper.start[0] + 30, *caliper.start[1:]))
-    assert open_reading(folder).read.observation(1).on("exam1").size_mm == pytest.approx(30, abs=1.5)
+    assert open_case(folder).annotations.observation(1).on("exam1").size_mm == pytest.approx(30, abs=1.5)
     assert (stored_voxels(folder), user.reads("outlineLabel")) == (before, "Accepted.")
 
 
@@ -174,9 +174,9 @@ def test_editing_an_outline_is_saved_and_outdates_the_models_result(user, small)
     assert user.sees("editorHolder")
     user.click("useDiameterButton")
     assert user.session.sighting.size_mm == pytest.approx(31.5, abs=1.5)  # from x = 38 to the lobe's end at 69.4
-    reading = user.session.reading
+    opened = user.session.opened
     assert (user.session.sighting.caliper.start, user.session.sighting.caliper.end) == longest_in_plane_diameter(
-        reading.mask(user.session.sighting.outline)
+        opened.mask(user.session.sighting.outline)
     )
     user.click("acceptButton")
     user.tab("Model")
@@ -194,8 +194,8 @@ def test_an_edit_on_a_shifted_image_is_stored_on_the_image_itself(user, small):
     user.module.panel.viewer.scene.setShifts({user.session.sighting.caliper.image: (7.3, -4.1, 11.0)})
     painted = paint(user, add_lobe)
     slicer.mrmlScene.Clear(0)  # before the edit's own delay has passed
-    reading = open_reading(folder)
-    mask = reading.mask(reading.read.observation(1).on("exam1").outline)
+    opened = open_case(folder)
+    mask = opened.mask(opened.annotations.observation(1).on("exam1").outline)
     assert (stored_voxels(folder), mask[55, 43, 21], mask[56, 43, 21]) == (painted, 1, 0)
 
 

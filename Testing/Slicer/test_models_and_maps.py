@@ -13,10 +13,10 @@ from RadiomicsHCCLib.models.model import Formula, ModelInput, Tolerance, save_mo
 from RadiomicsHCCLib.models.steps import Linear, Step
 from RadiomicsHCCLib.phantom.cohorts import make_cohort_patient
 from RadiomicsHCCLib.registration.grid import mask_points
-from RadiomicsHCCLib.segmentation import liver_weights
+from RadiomicsHCCLib.segmentation.liver import weights
 from RadiomicsHCCLib.terms import Agent, Phase
-from RadiomicsHCCLib.workflows import case_regions
-from RadiomicsHCCLib.workflows.phantom_cases import write_case
+from RadiomicsHCCLib.workflows.case import case_regions
+from RadiomicsHCCLib.workflows.samples.phantom_cases import write_case
 
 
 @pytest.fixture
@@ -30,8 +30,8 @@ def lesion(user, tmp_path):
 
 
 def test_the_livers_weights_are_asked_for_before_a_map_that_needs_them(user, lesion, monkeypatch):
-    monkeypatch.setattr(liver_weights, "have_weights", lambda: False)
-    monkeypatch.setattr(case_regions, "liver_state", lambda reading, exam: None)
+    monkeypatch.setattr(weights, "have_weights", lambda: False)
+    monkeypatch.setattr(case_regions, "liver_state", lambda opened, exam: None)
     user.tab("Map")
     user.click("mapButton")
     assert "weights that outline the liver" in user.message

@@ -8,7 +8,7 @@ import slicer
 import vtk
 from PySide6.QtCore import Qt
 
-from RadiomicsHCCLib.cases.reading import load_case
+from RadiomicsHCCLib.cases.open_case import load_case
 from Testing.host.dicom_database import DicomDatabase
 from Testing.Lib.imaging.exports import noise, series, write
 from Testing.small_case import BALL, ball_image
@@ -37,7 +37,7 @@ def test_a_doubtful_phase_is_shown_and_corrected_in_one_action(user, tmp_path):
     assert "has no phase until you choose one" in user.reads("doubtLabel")
     user.choose("phase_image1", "arterial")
     user.choose("phase_image2", "portal venous")
-    assert [image.phase for image in load_case(user.session.reading.folder).exam().images] == ["arterial", "portal"]
+    assert [image.phase for image in load_case(user.session.opened.folder).exam().images] == ["arterial", "portal"]
     assert labels(user) == ["arterial", "portal"]
     assert not user.reads("doubtLabel")
 
@@ -50,7 +50,7 @@ def test_image_files_get_their_date_and_modality_from_the_reader(user, tmp_path)
     assert "year first" in user.message
     user.type("dateEdit", "2024-04-03")
     user.choose("modalityCombo", "MRI")
-    assert load_case(user.session.reading.folder).exam().label == "MRI of 2024-04-03"
+    assert load_case(user.session.opened.folder).exam().label == "MRI of 2024-04-03"
 
 
 def test_dicom_database(user, tmp_path, monkeypatch):
@@ -63,7 +63,7 @@ def test_dicom_database(user, tmp_path, monkeypatch):
     user.choose("patientCombo", "Roe")
     user.click("pickerOpenButton")
     assert user.reads("caseLabel").startswith("Roe Rita, P2")
-    assert [str(exam.date) for exam in user.session.reading.case.by_date] == ["2023-01-01", "2024-03-05"]
+    assert [str(exam.date) for exam in user.session.opened.case.by_date] == ["2023-01-01", "2024-03-05"]
 
 
 def test_an_exam_that_is_still_on_the_pacs_is_not_looked_for_on_the_disk(user, tmp_path, monkeypatch):
@@ -108,9 +108,7 @@ def test_scene_volumes_come_in_where_their_transforms_put_them(user, tmp_path):
     (image,) = user.session.exam.images
     assert image.phase == "portal"
     # Index (8, 0, 0) is RAS (-10, 0, 0); turned, (0, -10, 0); moved, (10, 10, 30).
-    assert user.session.reading.image(image.id).TransformIndexToPhysicalPoint((8, 0, 0)) == pytest.approx(
-        (-10, -10, 30)
-    )
+    assert user.session.opened.image(image.id).TransformIndexToPhysicalPoint((8, 0, 0)) == pytest.approx((-10, -10, 30))
     assert (volume.GetTransformNodeID(), volume.GetOrigin()) == (transform.GetID(), (0, 0, 0))
 
 
@@ -140,9 +138,9 @@ def test_another_patient_enters_a_case_only_when_confirmed(user, tmp_path):
     user.open(tmp_path / "b", add=True)
     assert "(P1)" in user.message
     assert "(P2)" in user.message
-    assert len(load_case(user.session.reading.folder).exams) == 1
+    assert len(load_case(user.session.opened.folder).exams) == 1
     user.click("yesButton")
-    assert len(user.session.reading.case.exams) == 2
+    assert len(user.session.opened.case.exams) == 2
 
 
 def test_bad_input_gives_a_message_and_leaves_no_case(user, tmp_path):

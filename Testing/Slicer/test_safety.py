@@ -10,8 +10,8 @@ import pytest
 import slicer
 from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QPlainTextEdit, QTableWidget
 
-from RadiomicsHCCLib.cases.reading import open_reading
-from RadiomicsHCCLib.workflows import editing
+from RadiomicsHCCLib.cases.open_case import open_case
+from RadiomicsHCCLib.workflows.case import editing
 from Testing.commands import run
 from Testing.folders import contents
 from Testing.host.widgets import QFileDialog
@@ -63,7 +63,7 @@ def test_nothing_of_the_previous_patient_is_left(user, small, tmp_path, ending):
     for tab in ("Compare", "Model", "Report", "Images", "Measure"):
         user.tab(tab)
     user.click("editButton")
-    before = open_reading(tmp_path / "first")
+    before = open_case(tmp_path / "first")
 
     if ending == "another case":
         second = small()
@@ -72,7 +72,7 @@ def test_nothing_of_the_previous_patient_is_left(user, small, tmp_path, ending):
         assert [view.corner[-10:] for view in user.app.layouts.shown] == ["2024-06-01"] * 4
         assert len(slicer.util.getNodesByClass("vtkMRMLVolumeNode")) == 4
         assert not (second / "reads").exists()
-        assert str(open_reading(second).case.exam().date) == "2024-06-01"
+        assert str(open_case(second).case.exam().date) == "2024-06-01"
     else:
         slicer.mrmlScene.Clear(0) if ending == "closing the scene" else user.reloadModule()
         user.wait()
@@ -86,7 +86,7 @@ def test_nothing_of_the_previous_patient_is_left(user, small, tmp_path, ending):
         ] == []
     assert "Zed" not in all_text(user)
     assert "2019" not in all_text(user)
-    assert open_reading(tmp_path / "first") == before
+    assert open_case(tmp_path / "first") == before
 
 
 def test_no_worker_outlives_the_module(user, small, tmp_path):
@@ -112,7 +112,7 @@ def test_a_late_result_never_lands_on_the_next_case(user, small, tmp_path):
     user.wait()
     assert (landed, user.observations) == ([], [])
     assert not (tmp_path / "second" / "reads").exists()
-    assert open_reading(first).read.observation(1).on("exam1").size_mm
+    assert open_case(first).annotations.observation(1).on("exam1").size_mm
 
 
 def test_a_finished_import_does_not_take_the_place_of_the_case_being_read(user, small, tmp_path):
@@ -193,7 +193,7 @@ def test_a_case_open_twice_does_not_overwrite_silently(user, small):
     assert "changed in another window or program" in user.message
     assert (user.named("aphe_rim").isChecked(), user.named("washout_absent").isChecked()) == (True, False)
     user.click("washout_absent")
-    answers = open_reading(folder).read.observation(1).on("exam1").answers
+    answers = open_case(folder).annotations.observation(1).on("exam1").answers
     assert (answers.aphe, answers.washout.phases) == ("rim", frozenset())
 
 
@@ -222,7 +222,7 @@ def test_logs_hold_no_patient_name(user, tmp_path, caplog, capfd, monkeypatch):
     (tmp_path / "Secretname.zip").write_bytes(b"cut")
     user.open(tmp_path / "Secretname.zip")
     assert "Secretname.zip" in user.message
-    monkeypatch.setattr(editing, "add_observation", lambda reading, exam: {}[reading.case.patient_label])
+    monkeypatch.setattr(editing, "add_observation", lambda opened, exam: {}[opened.case.patient_label])
     user.click("newWithoutSizeButton", wait=False)
     assert "unexpected KeyError" in caplog.text
     assert "Secretname" not in caplog.text + "".join(capfd.readouterr())

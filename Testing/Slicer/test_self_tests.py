@@ -68,7 +68,7 @@ def test_a_panel_that_cannot_be_built_leaves_its_cause_but_not_the_users_name(us
     def fail(*_):
         raise TypeError(message)
 
-    monkeypatch.setattr("RadiomicsHCCWidgets.readerPanel.Viewer", fail)
+    monkeypatch.setattr("RadiomicsHCCWidgets.reader.readerPanel.Viewer", fail)
     monkeypatch.setattr(Path, "home", lambda: PureWindowsPath("C:/Users/jdoe"))
     for _ in range(2):
         user.reloadModule()

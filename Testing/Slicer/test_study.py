@@ -8,7 +8,7 @@ import pytest
 from PySide6 import QtCore, QtWidgets
 from PySide6.QtTest import QTest
 
-from RadiomicsHCCLib.cases.reading import load_case
+from RadiomicsHCCLib.cases.open_case import load_case
 from RadiomicsHCCLib.cases.study import open_study
 from RadiomicsHCCLib.terms import Phase
 from Testing.host import widgets
@@ -28,7 +28,7 @@ def start(user, who, round_label):
     user.choose("whoCombo", who)
     user.choose("roundCombo", round_label)
     user.click("startButton")
-    return user.session.reading.folder.name
+    return user.session.opened.folder.name
 
 
 def open_tabs(user):
@@ -98,7 +98,7 @@ def read_blind(user, study, has_hcc):
     assert "accept it" in user.message
     user.tab("Measure")
     user.click("acceptButton", "finishButton")
-    assert f"1 of {PATIENTS - 1}" in user.reads("worklistLabel") and user.session.reading.folder.name != disputed
+    assert f"1 of {PATIENTS - 1}" in user.reads("worklistLabel") and user.session.opened.folder.name != disputed
     user.click("leaveButton")
 
     user.open(study.folder)

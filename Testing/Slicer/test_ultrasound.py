@@ -12,7 +12,7 @@ from PySide6.QtTest import QTest
 
 from RadiomicsHCCLib.models.catalogue import embedded_models
 from RadiomicsHCCLib.models.model import save_model
-from RadiomicsHCCLib.workflows.study_demo import write_cohort
+from RadiomicsHCCLib.workflows.samples.study_demo import write_cohort
 from Testing.commands import run
 from Testing.host.user import LEFT, ULTRASOUND
 from Testing.Lib.ultrasound.rf_files import echoes, write

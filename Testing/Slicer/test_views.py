@@ -9,7 +9,7 @@ import SimpleITK as sitk
 import slicer
 
 from RadiomicsHCCLib.terms import Modality
-from RadiomicsHCCLib.workflows.importing import Stated, import_images
+from RadiomicsHCCLib.workflows.case.importing import Overrides, import_images
 from Testing.host.other_modules import click_the_eye, open_the_segment_editor
 from Testing.host.user import MODULE, STUDY, ULTRASOUND
 from Testing.small_case import BALL, ball_image
@@ -92,7 +92,7 @@ def oblique_case(folder, tilts):
             image = ball_image(seed=10 * month + index)
             image.SetDirection(sitk.Euler3DTransform((0, 0, 0), np.radians(degrees), 0, 0).GetMatrix())
             sitk.WriteImage(image, export / f"{phase}.nrrd")
-        import_images([export], folder, Stated(datetime.date(2024, month, 1), Modality.MR))
+        import_images([export], folder, Overrides(datetime.date(2024, month, 1), Modality.MR))
     return folder
 
 

@@ -10,7 +10,7 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from RadiomicsHCCLib.features.enhancement import ball_median
-from RadiomicsHCCLib.segmentation.liver_sample import SAMPLE_RADIUS_MM, find_liver_sample
+from RadiomicsHCCLib.segmentation.regions.liver_sample import SAMPLE_RADIUS_MM, find_liver_sample
 from RadiomicsHCCLib.terms import Modality
 from Testing.benchmarks.measuring import data_folder
 from Testing.real_tumours import RealTumour, real_tumours

@@ -17,11 +17,11 @@ from RadiomicsHCCLib.features.windows import Windows
 from RadiomicsHCCLib.imaging.intake import read_image
 from RadiomicsHCCLib.models.model import Model, load_model
 from RadiomicsHCCLib.phantom.cohorts import make_cohort_patient
-from RadiomicsHCCLib.workflows.extracting.cohorts import Extraction
-from RadiomicsHCCLib.workflows.mapping.maps import make_map
-from RadiomicsHCCLib.workflows.mapping.training import train_map
-from RadiomicsHCCLib.workflows.phantom_cases import write_case
-from RadiomicsHCCLib.workflows.study_demo import write_cohort
+from RadiomicsHCCLib.workflows.cohort.extracting import Extraction
+from RadiomicsHCCLib.workflows.heat_map.maps import make_map
+from RadiomicsHCCLib.workflows.heat_map.training import train_map
+from RadiomicsHCCLib.workflows.samples.phantom_cases import write_case
+from RadiomicsHCCLib.workflows.samples.study_demo import write_cohort
 from Testing.benchmarks.measuring import data_folder, run_measured, run_parts
 
 FEATURES = {
@@ -88,8 +88,8 @@ def speed(folder: Path) -> None:
 def _map_new(index: int, folder: Path, model: Model) -> tuple[int | None, int]:
     """The lesion's rank (0 if it was missed; None without one), and the false spots."""
     patient = make_cohort_patient("early-hcc", index, seed=1)
-    reading = write_case(patient, folder / f"new{index}", np.random.default_rng(index))
-    found = make_map(reading, reading.case.by_date[0], model, aligned=True)
+    opened = write_case(patient, folder / f"new{index}", np.random.default_rng(index))
+    found = make_map(opened, opened.case.by_date[0], model, aligned=True)
     hits = [
         bool(patient.hidden_at) and np.linalg.norm(np.subtract(spot.centre, patient.hidden_at)) < HIT_MM
         for spot in found.spots

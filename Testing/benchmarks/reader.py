@@ -8,12 +8,12 @@ import numpy as np
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
-from RadiomicsHCCLib.cases.read import Caliper
-from RadiomicsHCCLib.cases.reading import open_reading, save
+from RadiomicsHCCLib.cases.annotations import Caliper
+from RadiomicsHCCLib.cases.open_case import open_case, save
 from RadiomicsHCCLib.criteria.answers import Cirrhosis
 from RadiomicsHCCLib.phantom.patient import make_patient
-from RadiomicsHCCLib.workflows import editing, outlining
-from RadiomicsHCCLib.workflows.demo import make_sample_case
+from RadiomicsHCCLib.workflows.case import editing, outlining
+from RadiomicsHCCLib.workflows.samples.demo import make_sample_case
 from Testing.host.user import LEFT, User
 
 BUDGET_MS = 50
@@ -23,15 +23,15 @@ CLICKS = 200
 
 def make_case(folder):
     make_sample_case(folder)
-    opened = reading = open_reading(folder)
+    before = opened = open_case(folder)
     patient = make_patient()
     for index in range(OBSERVATIONS):
-        reading, number = editing.add_observation(reading, "exam2")
-        for exam, truth in zip(reading.case.by_date, (patient.prior, patient.current), strict=True):
+        opened, number = editing.add_observation(opened, "exam2")
+        for exam, truth in zip(opened.case.by_date, (patient.prior, patient.current), strict=True):
             caliper = Caliper(exam.reference_image.id, *truth.lesions[index % 3].caliper)
-            reading = editing.answer_as_usual(editing.measure(reading, number, caliper), number, exam.id)
-        reading = outlining.attach(reading, number, outlining.draw_outline(reading, number, caliper))
-    save(opened, editing.answer_patient(reading, "exam2", cirrhosis=Cirrhosis.YES))
+            opened = editing.answer_as_usual(editing.measure(opened, number, caliper), number, exam.id)
+        opened = outlining.attach(opened, number, outlining.draw_outline(opened, number, caliper))
+    save(before, editing.answer_patient(opened, "exam2", cirrhosis=Cirrhosis.YES))
 
 
 def main():

@@ -53,7 +53,7 @@ def defaults(fixed: sitk.Image, moving: sitk.Image) -> sitk.Transform:
     # Without aligned centres the defaults cannot start; without a result image they do no more than we do.
     changes = {"AutomaticTransformInitialization": "true", "WriteResultImage": "false"}
     stages = [dict(itk.ParameterObject.GetDefaultParameterMap(name)) | changes for name in ("rigid", "bspline")]
-    pair = elastix.Pair(sitk.Cast(fixed, sitk.sitkFloat32), sitk.Cast(moving, sitk.sitkFloat32))
+    pair = elastix.ImagePair(sitk.Cast(fixed, sitk.sitkFloat32), sitk.Cast(moving, sitk.sitkFloat32))
     return sitk.CompositeTransform(elastix.fit(pair, *stages)[::-1])
 
 

@@ -10,9 +10,9 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from RadiomicsHCCLib.studies import RECIPES
-from RadiomicsHCCLib.studies.request import REPEATS, Request
+from RadiomicsHCCLib.studies.request import REPEATS, TrainingRequest
 from RadiomicsHCCLib.studies.study import run_study
-from RadiomicsHCCLib.workflows.study_demo import DEMOS, run_study_demo
+from RadiomicsHCCLib.workflows.samples.study_demo import DEMOS, run_study_demo
 from Testing.benchmarks.measuring import data_folder, run_measured, run_parts
 from Testing.Lib.studies.cohort_tables import RADMLBENCH, cohort, l1_baseline
 from Testing.Lib.studies.null_cohorts import NULL_COHORTS, null_auc
@@ -44,7 +44,7 @@ def real(folder: Path) -> None:
     for name in RADMLBENCH:
         path = data_folder() / "tables" / "radmlbench" / f"{name}.csv.gz"
         validated = (
-            run_study(Request(path, "general", "Target", one_row_per_patient=True, features=("*",)), jobs=2)
+            run_study(TrainingRequest(path, "general", "Target", one_row_per_patient=True, features=("*",)), jobs=2)
             .analyses[0]
             .validated
         )

@@ -14,7 +14,7 @@ from RadiomicsHCCLib.phantom import speckle
 from RadiomicsHCCLib.phantom.cohorts import make_cohort_patient
 from RadiomicsHCCLib.phantom.patient import make_patient
 from RadiomicsHCCLib.terms import Phase
-from RadiomicsHCCLib.workflows.phantom_cases import write_case
+from RadiomicsHCCLib.workflows.samples.phantom_cases import write_case
 from Testing.desktop.application import Application
 from Testing.desktop.tutorials import read_the_sample, run_the_study
 from Testing.desktop.user import User

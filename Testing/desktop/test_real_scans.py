@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
-from RadiomicsHCCLib.cases.reading import open_reading
+from RadiomicsHCCLib.cases.open_case import open_case
 
 CT_TUMOR = ((-165.0, 15.0, -150.0), (-75.0, 15.0, -150.0))
 CT_TUMOR_BEFORE = ((-170.0, -15.0, -135.0), (-75.0, -15.0, -135.0))
@@ -14,9 +14,9 @@ MR_TUMOR = ((-101.0, 26.0, -32.3), (-62.2, 26.0, -32.3))
 
 
 def stored_outline(user):
-    reading = open_reading(user.ask("session().reading.folder"))
-    outline = reading.read.observation(1).on(reading.case.exam().id).outline
-    return sitk.ReadImage(reading.outline_path(outline))
+    opened = open_case(user.ask("session().reading.folder"))
+    outline = opened.annotations.observation(1).on(opened.case.exam().id).outline
+    return sitk.ReadImage(opened.outline_path(outline))
 
 
 def holds(outline, point):

@@ -3,7 +3,7 @@
 import psutil
 import pytest
 
-from RadiomicsHCCLib.cases.reading import open_reading
+from RadiomicsHCCLib.cases.open_case import open_case
 from Testing.desktop.application import until
 
 ADD_A_STRANGER = """
@@ -84,7 +84,7 @@ def test_quitting_during_a_job_ends_the_worker_and_loses_nothing(user, phantom):
     processes = psutil.Process(user.ask("os.getpid()")).children(recursive=True)
     assert processes and user.quit() == 0
     until(lambda: not any(each.is_running() and each.status() != "zombie" for each in processes), "the worker to end")
-    assert open_reading(folder).read.observations
+    assert open_case(folder).annotations.observations
 
 
 def test_an_exam_from_the_dicom_database(user, shared_data):

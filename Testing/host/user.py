@@ -20,8 +20,8 @@ LEFT = QtCore.Qt.LeftButton
 
 def _standInForPrivatePackages():
     """Empty folders: the worker then finds the packages of the tests' own environment."""
-    from RadiomicsHCCLib.workflows import packages
-    from RadiomicsHCCWidgets import desktop
+    from RadiomicsHCCLib.worker import packages
+    from RadiomicsHCCWidgets.scene import desktop
 
     for stage in packages.STAGES:
         packages.stage_folder(stage, desktop.privatePackagesFolder()).mkdir(parents=True, exist_ok=True)

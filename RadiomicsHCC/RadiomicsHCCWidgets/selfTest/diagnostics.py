@@ -9,9 +9,10 @@ from pathlib import Path
 
 from RadiomicsHCCLib import __version__
 from RadiomicsHCCLib.storage import write_text
-from RadiomicsHCCLib.workflows.packages.inventory import inventory
-from RadiomicsHCCWidgets import desktop, preferences
-from RadiomicsHCCWidgets.statusBar import whereItHappened
+from RadiomicsHCCLib.worker.packages.inventory import inventory
+from RadiomicsHCCWidgets.scene import desktop
+from RadiomicsHCCWidgets.shared import preferences
+from RadiomicsHCCWidgets.shared.statusBar import whereItHappened
 
 
 class Diagnostics:

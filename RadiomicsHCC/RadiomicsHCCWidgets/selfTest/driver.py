@@ -12,10 +12,10 @@ import slicer
 import vtk
 
 from RadiomicsHCCLib.terms import Point
-from RadiomicsHCCLib.workflows.packages import Need, installing
-from RadiomicsHCCLib.workflows.packages.inventory import inventory
-from RadiomicsHCCWidgets import desktop
-from RadiomicsHCCWidgets.nodes import flipLpsRas
+from RadiomicsHCCLib.worker.packages import Need, installing
+from RadiomicsHCCLib.worker.packages.inventory import inventory
+from RadiomicsHCCWidgets.scene import desktop
+from RadiomicsHCCWidgets.scene.nodes import flipLpsRas
 from RadiomicsHCCWidgets.selfTest.diagnostics import Diagnostics
 
 _GIVE_UP_S = 900

@@ -4,11 +4,11 @@ from functools import partial
 
 import slicer
 
-from RadiomicsHCCLib.cases.reading import DEFAULT_READER, DEFAULT_ROUND
+from RadiomicsHCCLib.cases.open_case import DEFAULT_READER, DEFAULT_ROUND
 from RadiomicsHCCLib.phantom.patient import make_patient
-from RadiomicsHCCLib.workflows import reporting
-from RadiomicsHCCLib.workflows.demo import make_sample_case
-from RadiomicsHCCLib.workflows.packages import Need
+from RadiomicsHCCLib.worker.packages import Need
+from RadiomicsHCCLib.workflows.report import reporting
+from RadiomicsHCCLib.workflows.samples.demo import make_sample_case
 from RadiomicsHCCWidgets.selfTest.driver import Driver
 
 _PORTAL_VIEW = "HCCExam2"
@@ -64,5 +64,5 @@ def _withPackages(driver: Driver) -> None:
             driver.expect("resultLabel", "HCC")
     if driver.has(step := "Write the HTML report", Need.ANALYSIS):
         with driver.step(step):
-            (page,) = driver.work(partial(reporting.export, session.reading, session.exam, driver.folder / "page.html"))
+            (page,) = driver.work(partial(reporting.export, session.opened, session.exam, driver.folder / "page.html"))
             assert "LR-5" in page.read_text(encoding="utf-8")

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from RadiomicsHCCLib.workflows.packages import Need
-from RadiomicsHCCLib.workflows.reader_study.sample import make_sample_study
+from RadiomicsHCCLib.worker.packages import Need
+from RadiomicsHCCLib.workflows.samples.reader_study import make_sample_study
 from RadiomicsHCCWidgets.selfTest.driver import Driver
 
 _PATIENTS = 5

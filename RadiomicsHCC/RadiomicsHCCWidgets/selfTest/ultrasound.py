@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from RadiomicsHCCLib.workflows import ultrasound
-from RadiomicsHCCLib.workflows.packages import Need
+from RadiomicsHCCLib.worker.packages import Need
+from RadiomicsHCCLib.workflows.ultrasound import scans
 from RadiomicsHCCWidgets.selfTest.driver import Driver
 from RadiomicsHCCWidgets.ultrasound.ultrasoundScene import VIEW
 
@@ -13,7 +13,7 @@ _POINTS = ((0.0, 40.0, 0.0), (0.0, 60.0, 0.0), (-10.0, 50.0, 0.0), (10.0, 50.0, 
 def mapTheSample(driver: Driver) -> None:
     panel = driver.panel
     with driver.step("Open the simulated RF"):
-        panel.open(driver.work(partial(ultrasound.write_sample, driver.folder)))
+        panel.open(driver.work(partial(scans.write_sample, driver.folder)))
         driver.wait()
         driver.expect("scanLabel", "simulated")
     with driver.step("Lay each map over the picture"):
@@ -30,5 +30,5 @@ def mapTheSample(driver: Driver) -> None:
         driver.expect("regionLabel", "DEA")
     if driver.has(step := "Save the region's features", Need.ANALYSIS):
         with driver.step(step):
-            driver.work(partial(ultrasound.write_results, panel.job, driver.folder / "results"))
+            driver.work(partial(scans.write_results, panel.job, driver.folder / "results"))
             assert (driver.folder / "results" / "features.csv").is_file()

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import qt
 
+from RadiomicsHCCLib.cases.key_files import is_key
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.workflows.packages import Need
+from RadiomicsHCCLib.worker.packages import Need
 from RadiomicsHCCLib.workflows.reader_study import building, joining, screening
 from RadiomicsHCCLib.workflows.reader_study.building import Built
 from RadiomicsHCCLib.workflows.reader_study.joining import Joined, Offered
-from RadiomicsHCCLib.workflows.reader_study.key import is_key
-from RadiomicsHCCWidgets import controls, dialogs
+from RadiomicsHCCWidgets.shared import controls, dialogs
 from RadiomicsHCCWidgets.study.exclusion import connectExclusion
 from RadiomicsHCCWidgets.study.studySession import StudySession, StudyTab
 

@@ -4,8 +4,9 @@ from functools import partial
 from pathlib import Path
 
 from RadiomicsHCCLib.workflows.reader_study import comparing
-from RadiomicsHCCLib.workflows.reader_study.comparing import Compared, Question
-from RadiomicsHCCWidgets import controls, desktop
+from RadiomicsHCCLib.workflows.reader_study.comparing import Compared, ComparisonRequest
+from RadiomicsHCCWidgets.scene import desktop
+from RadiomicsHCCWidgets.shared import controls
 from RadiomicsHCCWidgets.study.outcomeChooser import OutcomeChooser, typedList
 from RadiomicsHCCWidgets.study.studySession import StudySession, StudyTab
 
@@ -24,7 +25,7 @@ class CompareTab(StudyTab):
 
     def _onCompare(self) -> None:
         outcome = self._outcome.chosen
-        question = Question(
+        question = ComparisonRequest(
             outcome.column,
             outcome.positive,
             typedList(self.ui.subgroupsEdit),

@@ -10,7 +10,7 @@ from RadiomicsHCCLib.tables.columns import spelling
 from RadiomicsHCCLib.tables.dichotomy import is_the_opposite, join_values
 from RadiomicsHCCLib.tables.rows import FINDINGS
 from RadiomicsHCCLib.workflows.reader_study.modelling import joined_classes
-from RadiomicsHCCWidgets import controls
+from RadiomicsHCCWidgets.shared import controls
 from RadiomicsHCCWidgets.study.studySession import StudyTab
 
 _SIDES = _UNSAID, _NEGATIVE, _POSITIVE, _LEFT_OUT = "(choose)", "negative", "positive too", "left out"
@@ -19,7 +19,7 @@ _ROW_PIXELS = 26
 
 
 @dataclass(frozen=True)
-class Outcome:
+class OutcomeChoice:
     column: str = ""
     positive: str | None = None  # None for all classes
     negative: str | None = None
@@ -68,12 +68,12 @@ class OutcomeChooser:
         table.setFixedHeight(_ROW_PIXELS * len(self._others) + table.horizontalHeader().sizeHint.height() + 4)
 
     @property
-    def chosen(self) -> Outcome:
+    def chosen(self) -> OutcomeChoice:
         column, positive = self._columns.currentText, self._positive.currentText
         if not column:
             raise InputError("Join a table with the outcome first, on the Cohort tab.")
         if positive == self._all:
-            return Outcome(column)
+            return OutcomeChoice(column)
         sides: dict[str, list[str]] = {side: [] for side in _SIDES}
         for row, name in enumerate(self._others):
             sides[self._table.cellWidget(row, 2).currentText].append(name)
@@ -81,7 +81,7 @@ class OutcomeChooser:
             raise InputError(f"Say whether '{sides[_UNSAID][0]}' counts as negative, as positive too, or is left out.")
         if self._others and not sides[_NEGATIVE]:
             raise InputError(f"At least one value of {column} must count as negative.")
-        return Outcome(column, join_values([positive, *sides[_POSITIVE]]), join_values(sides[_NEGATIVE]) or None)
+        return OutcomeChoice(column, join_values([positive, *sides[_POSITIVE]]), join_values(sides[_NEGATIVE]) or None)
 
 
 def _keepChoice(combo: Any, labels: list[str]) -> None:

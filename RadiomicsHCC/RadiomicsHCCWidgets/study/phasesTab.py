@@ -7,10 +7,10 @@ import qt
 
 from RadiomicsHCCLib.cases.case import CaseImage
 from RadiomicsHCCLib.terms import Agent, Modality
-from RadiomicsHCCLib.workflows import editing
+from RadiomicsHCCLib.workflows.case import editing
 from RadiomicsHCCLib.workflows.reader_study import phases
 from RadiomicsHCCLib.workflows.reader_study.phases import ExamRow
-from RadiomicsHCCWidgets import controls
+from RadiomicsHCCWidgets.shared import controls
 from RadiomicsHCCWidgets.study.studySession import StudySession, StudyTab
 
 _CELL_WIDTH, _CELL_HEIGHT = 118, 52

@@ -4,7 +4,8 @@ from functools import partial
 
 from RadiomicsHCCLib.workflows.reader_study import lesions, overview
 from RadiomicsHCCLib.workflows.reader_study.overview import LesionRow
-from RadiomicsHCCWidgets import controls, desktop, preferences
+from RadiomicsHCCWidgets.scene import desktop
+from RadiomicsHCCWidgets.shared import controls, preferences
 from RadiomicsHCCWidgets.study.exclusion import connectExclusion
 from RadiomicsHCCWidgets.study.studySession import StudySession, StudyTab
 

@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from RadiomicsHCCLib.cases.study import Protocol, create_study
-from RadiomicsHCCLib.workflows.demo import unused_folder
-from RadiomicsHCCLib.workflows.reader_study.sample import make_sample_study
-from RadiomicsHCCWidgets import controls, dialogs, preferences
+from RadiomicsHCCLib.workflows.samples.demo import unused_folder
+from RadiomicsHCCLib.workflows.samples.reader_study import make_sample_study
+from RadiomicsHCCWidgets.shared import controls, dialogs, preferences
 from RadiomicsHCCWidgets.study.studySession import StudySession, StudyTab
 
 

@@ -1,7 +1,7 @@
 """The HCC Study module's panel: a tab for each step."""
 
 from RadiomicsHCCLib.terms import RESEARCH_USE
-from RadiomicsHCCWidgets import controls
+from RadiomicsHCCWidgets.shared import controls
 from RadiomicsHCCWidgets.study.cohortTab import CohortTab
 from RadiomicsHCCWidgets.study.compareTab import CompareTab
 from RadiomicsHCCWidgets.study.phasesTab import PhasesTab

@@ -5,14 +5,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from RadiomicsHCCLib.cases.reading import is_case, load_case
+from RadiomicsHCCLib.cases.open_case import is_case, load_case
 from RadiomicsHCCLib.cases.study import ReaderStudy, open_study
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.workflows.packages import Need
+from RadiomicsHCCLib.worker.packages import Need
 from RadiomicsHCCLib.workflows.reader_study.clinical import Clinical, load_clinical
-from RadiomicsHCCWidgets.panel import Form
-from RadiomicsHCCWidgets.statusBar import StatusBar
-from RadiomicsHCCWidgets.workbench import Workbench
+from RadiomicsHCCWidgets.shared.panel import Form
+from RadiomicsHCCWidgets.shared.statusBar import StatusBar
+from RadiomicsHCCWidgets.shared.workbench import Workbench
 
 
 class StudySession(Workbench):

@@ -2,16 +2,17 @@
 
 from functools import partial
 
+from RadiomicsHCCLib.cores import usable_cores
 from RadiomicsHCCLib.models import catalogue
 from RadiomicsHCCLib.models.model import load_model
 from RadiomicsHCCLib.studies import RECIPES
-from RadiomicsHCCLib.workflows.cores import usable_cores
-from RadiomicsHCCLib.workflows.packages import Need
+from RadiomicsHCCLib.worker.packages import Need
+from RadiomicsHCCLib.workflows.cohort.training import MODEL, Trained
 from RadiomicsHCCLib.workflows.reader_study import modelling
 from RadiomicsHCCLib.workflows.reader_study.modelling import RECIPES_FOR_CASES, StudyModel, Training
-from RadiomicsHCCLib.workflows.training import MODEL, Trained
-from RadiomicsHCCWidgets import controls, desktop, preferences
-from RadiomicsHCCWidgets.study.outcomeChooser import Outcome, OutcomeChooser, typedList
+from RadiomicsHCCWidgets.scene import desktop
+from RadiomicsHCCWidgets.shared import controls, preferences
+from RadiomicsHCCWidgets.study.outcomeChooser import OutcomeChoice, OutcomeChooser, typedList
 from RadiomicsHCCWidgets.study.studySession import StudySession, StudyTab
 
 _OWN_LABEL, _NEED_THE_LIVER = "early-hcc", ("early-hcc", "cirrhosis")
@@ -56,7 +57,7 @@ class TrainTab(StudyTab):
 
     def _onTrain(self) -> None:
         session, recipe = self.session, self._recipe
-        outcome, ui = Outcome() if recipe == _OWN_LABEL else self._outcome.chosen, self.ui
+        outcome, ui = OutcomeChoice() if recipe == _OWN_LABEL else self._outcome.chosen, self.ui
         order = Training(
             recipe,
             outcome.column,

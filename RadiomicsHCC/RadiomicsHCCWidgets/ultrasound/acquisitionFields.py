@@ -8,9 +8,9 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.ultrasound.acquisition import Acquisition
 from RadiomicsHCCLib.ultrasound.parameter_maps import Length, MapSettings
 from RadiomicsHCCLib.ultrasound.readers import RfSource, arrays
-from RadiomicsHCCLib.workflows.extracting.rf_list import parse_points
-from RadiomicsHCCLib.workflows.ultrasound import RfJob
-from RadiomicsHCCWidgets.typed import typedNumber
+from RadiomicsHCCLib.workflows.cohort.rf_list import parse_points
+from RadiomicsHCCLib.workflows.ultrasound.scans import RfJob
+from RadiomicsHCCWidgets.shared.typed import typedNumber
 
 _VALUES = [each.name for each in fields(Acquisition) if each.name != "gain"]
 

@@ -14,19 +14,20 @@ from RadiomicsHCCLib.terms import RESEARCH_USE
 from RadiomicsHCCLib.ultrasound.acquisition import MissingValueError
 from RadiomicsHCCLib.ultrasound.parameter_maps import FEATURE_MAPS, UNITS
 from RadiomicsHCCLib.ultrasound.readers import SUFFIXES
-from RadiomicsHCCLib.workflows import ultrasound
-from RadiomicsHCCLib.workflows.packages import Need
-from RadiomicsHCCLib.workflows.ultrasound import RfJob, View
-from RadiomicsHCCWidgets import controls, dialogs, nodes, preferences
-from RadiomicsHCCWidgets.clinicalFields import ClinicalFields
-from RadiomicsHCCWidgets.controls import paragraph
-from RadiomicsHCCWidgets.modelChooser import ModelChooser
-from RadiomicsHCCWidgets.panel import Form
-from RadiomicsHCCWidgets.predictionText import resultText
-from RadiomicsHCCWidgets.statusBar import StatusBar
+from RadiomicsHCCLib.worker.packages import Need
+from RadiomicsHCCLib.workflows.ultrasound import scans
+from RadiomicsHCCLib.workflows.ultrasound.scans import RfJob, View
+from RadiomicsHCCWidgets.scene import nodes
+from RadiomicsHCCWidgets.shared import controls, dialogs, preferences
+from RadiomicsHCCWidgets.shared.clinicalFields import ClinicalFields
+from RadiomicsHCCWidgets.shared.controls import paragraph
+from RadiomicsHCCWidgets.shared.modelChooser import ModelChooser
+from RadiomicsHCCWidgets.shared.panel import Form
+from RadiomicsHCCWidgets.shared.predictionText import resultText
+from RadiomicsHCCWidgets.shared.statusBar import StatusBar
+from RadiomicsHCCWidgets.shared.workbench import Workbench
 from RadiomicsHCCWidgets.ultrasound.acquisitionFields import AcquisitionFields
 from RadiomicsHCCWidgets.ultrasound.ultrasoundScene import UltrasoundScene
-from RadiomicsHCCWidgets.workbench import Workbench
 
 _RF_FILES = f"RF ({' '.join(f'*{suffix}' for suffix in SUFFIXES)})"
 _PICTURES = "Pictures (*.png *.bmp *.jpg *.jpeg *.tif *.tiff *.dcm *.nrrd *.mha *.nii *.nii.gz)"
@@ -38,7 +39,7 @@ class UltrasoundPanel(Form):
         super().__init__(Workbench(StatusBar()), "Ultrasound")
         ui, session = self.ui, self.session
         self.scene, self._acquisition = UltrasoundScene(session), AcquisitionFields(ui)
-        self._chooser = ModelChooser(ui.modelCombo, ultrasound.why_not_for_rf)
+        self._chooser = ModelChooser(ui.modelCombo, scans.why_not_for_rf)
         self._fields = ClinicalFields(self, self._refresh)
         self._path: Path | None = None
         self._reference: Path | None = None
@@ -119,7 +120,7 @@ class UltrasoundPanel(Form):
         controls.showText(ui.scanLabel, paragraph(frame, lead=job.source.path.name) + notes)
         self._showOverlay(view)
         self.scene.showOutline()
-        described = job.points and self.session.derived("region", job, partial(ultrasound.describe_region, job))
+        described = job.points and self.session.derived("region", job, partial(scans.describe_region, job))
         controls.showText(ui.regionLabel, described or "")
         self._showModel(job)
 
@@ -147,7 +148,7 @@ class UltrasoundPanel(Form):
             self.open(path)
 
     def _onSample(self) -> None:
-        self.session.run(partial(ultrasound.write_sample, preferences.casesFolder()), self.open)
+        self.session.run(partial(scans.write_sample, preferences.casesFolder()), self.open)
 
     def open(self, path: Path | None) -> None:
         self._path, self._picture, self._regionLiesOn = path, None, None
@@ -172,7 +173,7 @@ class UltrasoundPanel(Form):
         self.session.cancel()
         if self._path:
             job = self._acquisition.job(self._path, self._reference)
-            self.session.run(partial(ultrasound.view, job), partial(self._onLoaded, job), _needs(job), self._onRefused)
+            self.session.run(partial(scans.view, job), partial(self._onLoaded, job), _needs(job), self._onRefused)
 
     def _onRefused(self, error: Exception) -> None:
         if isinstance(error, MissingValueError) or "--" in str(error):
@@ -200,7 +201,7 @@ class UltrasoundPanel(Form):
         job = self.job
         if chosen := dialogs.folder(self.widget, "Where to save the maps"):
             self.session.run(
-                partial(ultrasound.write_results, job, chosen),
+                partial(scans.write_results, job, chosen),
                 lambda notes: self.session.status.inform(f"Saved in {chosen}."),
                 [Need.ANALYSIS] * bool(job.points),
             )
@@ -212,7 +213,7 @@ class UltrasoundPanel(Form):
             self._result = inputs, prediction
             self.session.notify()
 
-        work = partial(ultrasound.run_model, self.job, self._chooser.chosen[0], self._fields.entered)
+        work = partial(scans.run_model, self.job, self._chooser.chosen[0], self._fields.entered)
         self.session.run(work, onDone, [Need.ANALYSIS])
 
 

@@ -9,14 +9,14 @@ import slicer
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.ultrasound.scan_conversion import outline_through
-from RadiomicsHCCLib.workflows.ultrasound import OUTSIDE, View
-from RadiomicsHCCWidgets import nodes
-from RadiomicsHCCWidgets.heatOverlay import HeatOverlay
-from RadiomicsHCCWidgets.nodes import flipLpsRas
-from RadiomicsHCCWidgets.ownLayout import OwnLayout
-from RadiomicsHCCWidgets.ownView import OwnView
-from RadiomicsHCCWidgets.placement import Placement, newMarkup
-from RadiomicsHCCWidgets.workbench import Workbench
+from RadiomicsHCCLib.workflows.ultrasound.scans import OUTSIDE, View
+from RadiomicsHCCWidgets.scene import nodes
+from RadiomicsHCCWidgets.scene.heatOverlay import HeatOverlay
+from RadiomicsHCCWidgets.scene.nodes import flipLpsRas
+from RadiomicsHCCWidgets.scene.ownLayout import OwnLayout
+from RadiomicsHCCWidgets.scene.ownView import OwnView
+from RadiomicsHCCWidgets.scene.placement import Placement, newMarkup
+from RadiomicsHCCWidgets.shared.workbench import Workbench
 
 _LAYOUT_ID, _VIEW_GROUP, VIEW = 73200, 732, "HCCUltrasound"
 _OWNER = "ultrasound"

@@ -27,7 +27,7 @@ from RadiomicsHCCLib.features.families.tally import Tally
 FIRST_ORDER, HISTOGRAM, GLCM, GLRLM, GLSZM, GLDM, NGTDM = range(7)
 
 
-class Request(NamedTuple):
+class WindowSettings(NamedTuple):
     """What is the same for every window of one image."""
 
     image_steps: np.ndarray  # from a window's centre to each of its voxels, in the flattened image
@@ -81,7 +81,7 @@ def _sort_into(values: np.ndarray, ordered: np.ndarray, ranks: np.ndarray) -> No
 def slide(
     image: np.ndarray,
     centres: np.ndarray,
-    request: Request,
+    request: WindowSettings,
     cube: Lattice,
     tally: Tally,
     scratch: Scratch,
@@ -121,7 +121,7 @@ def _family(
     window: Lattice,
     values: np.ndarray,
     in_sets: int,
-    request: Request,
+    request: WindowSettings,
     tally: Tally,
     scratch: Scratch,
 ) -> None:

@@ -33,7 +33,7 @@ class Series:
 
 
 @dataclass(frozen=True)
-class Plane:
+class SliceGeometry:
     """The pixel grid of a slice. `along_row` is the direction in which the column index grows."""
 
     rows: int
@@ -55,7 +55,7 @@ class Plane:
     def view(self) -> str:
         return ("sagittal", "coronal", "axial")[int(np.abs(self.axes[2]).argmax())]
 
-    def matches(self, other: "Plane") -> bool:
+    def matches(self, other: "SliceGeometry") -> bool:
         return self is other or (
             (self.rows, self.columns) == (other.rows, other.columns)
             and abs(self.between_rows_mm - other.between_rows_mm) < 1e-4
@@ -87,7 +87,7 @@ class Frame:
     file: SourceFile
     source: SourceSlice
     series: Series
-    plane: Plane
+    plane: SliceGeometry
     technique: Technique
     position: tuple[float, ...]
     slope: float

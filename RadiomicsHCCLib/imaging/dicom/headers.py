@@ -17,7 +17,7 @@ from RadiomicsHCCLib.imaging.anatomy import region_concerns
 from RadiomicsHCCLib.imaging.checks import require_within_limit
 from RadiomicsHCCLib.imaging.dicom import diffusion, values
 from RadiomicsHCCLib.imaging.dicom.clocks import read_clock
-from RadiomicsHCCLib.imaging.dicom.frames import Frame, Plane, Series, Technique
+from RadiomicsHCCLib.imaging.dicom.frames import Frame, Series, SliceGeometry, Technique
 from RadiomicsHCCLib.imaging.dicom.values import integer, number, numbers, text
 from RadiomicsHCCLib.imaging.found import Concern, Patient, Skipped, SourceSlice
 from RadiomicsHCCLib.imaging.sources import SourceFile
@@ -228,7 +228,7 @@ def _age_years(stated: str, born: datetime.date | None, date: datetime.date | No
     return None
 
 
-def _plane(tags: Dataset) -> Plane:
+def _plane(tags: Dataset) -> SliceGeometry:
     orientation, spacing = numbers(tags, "ImageOrientationPatient"), numbers(tags, "PixelSpacing")
     if len(orientation) != 6 or len(numbers(tags, "ImagePositionPatient")) != 3:
         raise _UnusableError("It has no position or orientation in the patient.")
@@ -237,7 +237,7 @@ def _plane(tags: Dataset) -> Plane:
     directions = np.reshape(orientation, (2, 3))
     if np.abs(directions @ directions.T - np.eye(2)).max() > 0.01:
         raise _UnusableError("Its orientation is not two perpendicular directions.")
-    return Plane(tags.Rows, tags.Columns, orientation[:3], orientation[3:], *spacing)
+    return SliceGeometry(tags.Rows, tags.Columns, orientation[:3], orientation[3:], *spacing)
 
 
 def _rescale(tags: Dataset, keyword: str, file: SourceFile) -> float | None:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from RadiomicsHCCLib.imaging.dicom.frames import Frame, Plane, Series, Technique
+from RadiomicsHCCLib.imaging.dicom.frames import Frame, Series, SliceGeometry, Technique
 from RadiomicsHCCLib.imaging.dicom.headers import locate, series_name
 from RadiomicsHCCLib.imaging.grouping import group_by
 
@@ -55,7 +55,7 @@ class Stack:
         return self.frames[0].series
 
     @property
-    def plane(self) -> Plane:
+    def plane(self) -> SliceGeometry:
         return self.frames[0].plane
 
     @property

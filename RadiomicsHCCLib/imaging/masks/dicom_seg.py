@@ -18,7 +18,7 @@ from RadiomicsHCCLib.imaging.checks import require_within_limit
 from RadiomicsHCCLib.imaging.dicom.values import integer, text
 from RadiomicsHCCLib.imaging.masks.grid import Grid, apply
 from RadiomicsHCCLib.imaging.masks.planes import (
-    Plane,
+    MaskSlice,
     align_planes,
     distinct_heights,
     even_step,
@@ -51,14 +51,14 @@ def read_dicom_seg(dataset: Dataset, path: Path, grid: Grid, wanted: Choice) -> 
     # A label map whose background is not 0 can have a segment 0, which as a label would be the background.
     labels = {number: number or max(described) + 1 for number in described}
     names = {number: str(item.get("SegmentLabel") or f"Segment {number}") for number, item in described.items()}
-    planes: dict[int, list[Plane]] = defaultdict(list)
+    planes: dict[int, list[MaskSlice]] = defaultdict(list)
     for index, number, pixels in _outlined_frames(dataset, background):
         if number not in described:
             raise InputError(f"{path} is damaged: it outlines a segment number {number} that it does not describe.")
         if wanted(names[number], labels[number]) and (box := bounding_box(pixels[None])):
             _, rows, columns = box
             start = (round(places[index, 1]) + rows.start, round(places[index, 2]) + columns.start)
-            planes[number].append(Plane(places[index, 0], thicknesses[index], start, pixels[rows, columns].copy()))
+            planes[number].append(MaskSlice(places[index, 0], thicknesses[index], start, pixels[rows, columns].copy()))
     return [
         Segment(name, labels[n], align_planes(planes[n], to_patient, grid, f"{path} ({name})"), _colour(described[n]))
         for n, name in names.items()

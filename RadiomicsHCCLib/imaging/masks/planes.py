@@ -16,7 +16,7 @@ _PARTS_OF_UNEVEN_SLICE = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Plane:
+class MaskSlice:
     """Boolean `pixels`, the first of which is at (row, column) `start`, in a slab centred on `height_mm`."""
 
     height_mm: float
@@ -25,7 +25,7 @@ class Plane:
     pixels: np.ndarray
 
 
-def align_planes(planes: list[Plane], to_patient: np.ndarray, grid: Grid, source: str) -> Patch:
+def align_planes(planes: list[MaskSlice], to_patient: np.ndarray, grid: Grid, source: str) -> Patch:
     """`to_patient` takes (height in millimetres, row, column) to LPS."""
     planes = sorted(planes, key=lambda plane: plane.height_mm)
     heights = np.array([plane.height_mm for plane in planes])

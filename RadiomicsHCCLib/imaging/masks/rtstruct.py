@@ -12,7 +12,7 @@ from RadiomicsHCCLib.imaging.found import SourceSlice
 from RadiomicsHCCLib.imaging.masks.grid import Grid, Patch, apply
 from RadiomicsHCCLib.imaging.masks.planes import (
     SAME_PLANE_MM,
-    Plane,
+    MaskSlice,
     align_planes,
     distinct_heights,
     even_step,
@@ -68,7 +68,7 @@ def _rasterise(contours: list[np.ndarray], grid: Grid, source: str, drawn_on_ima
     thickness = _thickness(heights, to_patient, grid, drawn_on_image)
     plane_of = np.searchsorted(heights, levels, side="right") - 1
     planes = [
-        Plane(height, thickness, *fill([polygons[n] for n in np.flatnonzero(plane_of == index)]))
+        MaskSlice(height, thickness, *fill([polygons[n] for n in np.flatnonzero(plane_of == index)]))
         for index, height in enumerate(heights)
     ]
     return align_planes(planes, to_patient, grid, source)

@@ -6,7 +6,7 @@ from functools import cache
 from RadiomicsHCCLib.imaging.found import Confidence, PhaseProposal
 from RadiomicsHCCLib.imaging.phases.evidence import Evidence
 from RadiomicsHCCLib.imaging.phases.names import contrast_hint
-from RadiomicsHCCLib.imaging.phases.signal import Change, measure_change, read_coarse
+from RadiomicsHCCLib.imaging.phases.signal import SignalChange, measure_change, read_coarse
 from RadiomicsHCCLib.terms import Modality, Phase
 
 _MAX_SIGNAL_PAIRS = 8
@@ -20,7 +20,7 @@ class Run:
         self._volumes = volumes
         self._known = known
         self._modality = modality
-        self._changes: dict[int, Change | None] = {}
+        self._changes: dict[int, SignalChange | None] = {}
         self._coarse = cache(read_coarse)
 
     def propose(self) -> dict[Evidence, PhaseProposal]:
@@ -119,7 +119,7 @@ class Run:
         change = self._change(index)
         return change is not None and change.bolus_passed
 
-    def _change(self, index: int) -> Change | None:
+    def _change(self, index: int) -> SignalChange | None:
         """From volume `index` to the next."""
         if index not in self._changes:
             pair = [self._coarse(volume.path) for volume in self._volumes[index : index + 2] if volume.path]

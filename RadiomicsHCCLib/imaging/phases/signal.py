@@ -29,7 +29,7 @@ _MOST_SPREAD, _FEWEST_DARKENED = 0.03, 0.05
 
 
 @dataclass(frozen=True)
-class Change:
+class SignalChange:
     """Changes are fractions of the earlier volume's soft-tissue signal."""
 
     tissue_gain: float
@@ -61,7 +61,7 @@ class Change:
         return self.plausible and self.vessel_rise > 1 + 1.5 * max(self.tissue_gain, 0) and self.vessel_fall < 0.4
 
 
-_IMPLAUSIBLE = Change(0, 0, 0, vessel_hu=None, plausible=False)
+_IMPLAUSIBLE = SignalChange(0, 0, 0, vessel_hu=None, plausible=False)
 
 
 def is_plausible(earlier: sitk.Image, later: sitk.Image, modality: Modality | None) -> bool:
@@ -91,7 +91,7 @@ def is_calculated_from(image: sitk.Image, source: sitk.Image) -> bool:
     return not change.plausible or change.contrast_removed or is_minimum_projection
 
 
-def measure_change(earlier: sitk.Image, later: sitk.Image, modality: Modality | None) -> Change | None:
+def measure_change(earlier: sitk.Image, later: sitk.Image, modality: Modality | None) -> SignalChange | None:
     """Compare two `coarse` images. None when they share too little tissue to tell."""
     if not is_plausible(earlier, later, modality):
         return _IMPLAUSIBLE
@@ -113,7 +113,7 @@ def measure_change(earlier: sitk.Image, later: sitk.Image, modality: Modality | 
     inner = ndimage.minimum_filter(shared, np.add(_MOTION_REACH, (_TUBE_LENGTH - 1, 0, 0)), mode="constant")
     falls, rises = falls * inner, rises * inner
     aorta = falls >= 0.8 * falls.max()
-    return Change(
+    return SignalChange(
         tissue_gain=float(np.median((after - before)[tissue])) / unit,
         vessel_rise=float(rises.max()) / unit,
         vessel_fall=float(falls.max()) / unit,

@@ -104,7 +104,7 @@ def _platt(scores: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
     return intercept, slope
 
 
-class Stack(Scorer):
+class StackedModel(Scorer):
     """A logistic model of other models' held-out scores and of clinical columns.
 
     With `cut`, a model enters as 0 or 1, by its own cut-off.

@@ -76,7 +76,7 @@ def fit(problem: Problem, rows: np.ndarray) -> Fitted:
 
 
 @dataclass(frozen=True)
-class Trial:
+class FoldResult:
     """One model on one split."""
 
     tested: Scores
@@ -86,12 +86,12 @@ class Trial:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class CrossValidationResult:
     final: Scorer  # fitted on all rows
     auc: Estimate
     class_aucs: list[Estimate]
     fold_aucs: np.ndarray
-    trials: list[Trial]
+    trials: list[FoldResult]
     held_out: Scores  # each row's mean probability and commonest call over the repeats
     apparent: Scores  # of the final model on its own training rows
     own: Scores | None  # under the paper's protocol
@@ -113,10 +113,10 @@ class Validated:
     problem: Problem
     folds: np.ndarray  # a row for each repeat
     fitted: Fitted
-    outcomes: dict[str, Outcome]  # the main model first
+    outcomes: dict[str, CrossValidationResult]  # the main model first
 
     @property
-    def main(self) -> Outcome:
+    def main(self) -> CrossValidationResult:
         return next(iter(self.outcomes.values()))
 
 
@@ -170,7 +170,7 @@ def headline_auc(problem: Problem, repeats: int, seed: int) -> Estimate:
     return _aucs(problem, [_trials(alone, split, False)[problem.models[0].name] for split in each])[0]
 
 
-def _aucs(problem: Problem, trials: Sequence[Trial]) -> tuple[Estimate, list[Estimate], np.ndarray]:
+def _aucs(problem: Problem, trials: Sequence[FoldResult]) -> tuple[Estimate, list[Estimate], np.ndarray]:
     """The mean over the classes, each class's, and each fold's."""
     truths, by_class = targets(problem.y), np.array([trial.tested.aucs(problem.y) for trial in trials])
     by_fold = np.nanmean(by_class, axis=1)
@@ -197,7 +197,7 @@ def _final(problem: Problem) -> tuple[Fitted, dict[str, Scores]]:
         return fitted, fitted.scores(problem.x, rows)
 
 
-def _trials(problem: Problem, split: Split, score_training: bool) -> dict[str, Trial]:
+def _trials(problem: Problem, split: Split, score_training: bool) -> dict[str, FoldResult]:
     fitted = fit_quietly(problem, split[0])
     with threadpool_limits(1):
         tested, trained = (
@@ -205,7 +205,7 @@ def _trials(problem: Problem, split: Split, score_training: bool) -> dict[str, T
             fitted.scores(problem.x, split[0]) if score_training else {},
         )
     return {
-        name: Trial(tested[name], trained.get(name), list(strongest(scorer).index), step_with(scorer, "by_count_"))
+        name: FoldResult(tested[name], trained.get(name), list(strongest(scorer).index), step_with(scorer, "by_count_"))
         for name, scorer in fitted.scorers.items()
     }
 
@@ -222,8 +222,10 @@ def step_with(scorer: Scorer, attribute: str) -> object:
     )
 
 
-def _outcome(problem: Problem, final: Scorer, apparent: Scores, trials: list[Trial], own: list[Trial]) -> Outcome:
-    return Outcome(
+def _outcome(
+    problem: Problem, final: Scorer, apparent: Scores, trials: list[FoldResult], own: list[FoldResult]
+) -> CrossValidationResult:
+    return CrossValidationResult(
         final,
         *_aucs(problem, trials),
         trials,

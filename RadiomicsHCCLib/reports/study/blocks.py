@@ -52,7 +52,7 @@ def _with_interval(estimate: Estimate, text: Callable[[float], str], unit: str =
 
 
 @dataclass(frozen=True)
-class Grid:
+class TableBlock:
     """A table."""
 
     name: str
@@ -106,11 +106,11 @@ class Plot:
         return self.inches[0] > 5
 
 
-Block = str | Grid | Plot
+Block = str | TableBlock | Plot
 
 
 @dataclass(frozen=True)
-class Section:
+class ReportSection:
     title: str
     blocks: Sequence[Block]
     prefix: str = ""  # of its files' names
@@ -120,13 +120,13 @@ class Section:
 @dataclass(frozen=True)
 class Report:
     title: str
-    sections: Sequence[Section]
+    sections: Sequence[ReportSection]
     headline: str = ""
     notices: Sequence[str] = field(default_factory=tuple)
 
     def text(self) -> str:
         """Without its figures and look-up tables."""
         blocks = (block for section in self.sections for block in section.blocks if not isinstance(block, Plot))
-        shown_blocks = (block for block in blocks if not (isinstance(block, Grid) and block.folded))
-        parts = ("\n".join(block.lines()) if isinstance(block, Grid) else block for block in shown_blocks)
+        shown_blocks = (block for block in blocks if not (isinstance(block, TableBlock) and block.folded))
+        parts = ("\n".join(block.lines()) if isinstance(block, TableBlock) else block for block in shown_blocks)
         return "\n\n".join((*self.notices, *parts))

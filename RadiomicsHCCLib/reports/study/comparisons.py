@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from RadiomicsHCCLib.reports.study.blocks import Block, Cell, Grid, P, Percent, Ratio
+from RadiomicsHCCLib.reports.study.blocks import Block, Cell, P, Percent, Ratio, TableBlock
 from RadiomicsHCCLib.reports.study.curves import Curve, calibration_plot, confusion_plot, decision_plot
 from RadiomicsHCCLib.statistics.accuracy import Accuracy
 from RadiomicsHCCLib.statistics.agreement import kappa_in_words
@@ -22,13 +22,13 @@ def accuracy_cells(accuracy: Accuracy | None) -> list[Cell]:
     return [Percent(getattr(accuracy, name)) if accuracy else None for name in MEASURES]
 
 
-def comparison_tables(by_group: Mapping[str, Comparison], caption: str = "", prefix: str = "") -> Iterator[Grid]:
+def comparison_tables(by_group: Mapping[str, Comparison], caption: str = "", prefix: str = "") -> Iterator[TableBlock]:
     grouped = len(by_group) > 1
 
     def group(name: str) -> list[Cell]:
         return [f"{name} ({by_group[name].positives} of {by_group[name].rows} positive)"] * grouped
 
-    yield Grid(
+    yield TableBlock(
         f"{prefix}tests",
         f"Each test against the truth. {caption}".strip(),
         [*["Group"] * grouped, "Test", "Rows", "AUC", *MEASURE_NAMES],
@@ -42,7 +42,7 @@ def comparison_tables(by_group: Mapping[str, Comparison], caption: str = "", pre
     pairs = [(label, pair) for label, comparison in by_group.items() for pair in comparison.pairs]
     for name, how in (("adjusted", "after Bonferroni's correction over a group's pairs"), ("p", "not corrected")):
         if pairs and (name == "adjusted" or len(by_group[ALL].pairs) > 1):
-            yield Grid(
+            yield TableBlock(
                 prefix + ("pairs" if name == "adjusted" else "pairs-uncorrected"),
                 f"Paired p-values, {how}: DeLong for the AUC, McNemar for sensitivity, specificity and accuracy, and "
                 "Leisenring for the predictive values.",
@@ -60,8 +60,8 @@ def comparison_tables(by_group: Mapping[str, Comparison], caption: str = "", pre
             )
 
 
-def odds_table(comparison: Comparison) -> Grid:
-    return Grid(
+def odds_table(comparison: Comparison) -> TableBlock:
+    return TableBlock(
         "odds-ratios",
         "Average precision, and the odds ratio of a positive call or of one unit of a score.",
         ["Test", "Average precision", "Odds ratio", "p", "Method"],
@@ -84,11 +84,13 @@ def probability_blocks(
     truth = curves[0].samples[0][0]
     benefits = [net_benefit(truth, np.ones(len(truth))), *(net_benefit(*curve.samples[0]) for curve in curves)]
     header = ["Threshold", "Treat all", *(curve.name for curve in curves)]
-    yield Grid("net-benefit", "Net benefit.", header, np.column_stack([THRESHOLDS, *benefits]).tolist(), folded=True)
+    yield TableBlock(
+        "net-benefit", "Net benefit.", header, np.column_stack([THRESHOLDS, *benefits]).tolist(), folded=True
+    )
 
 
-def _calibration_table(calibrations: Mapping[str, Calibration]) -> Grid:
-    return Grid(
+def _calibration_table(calibrations: Mapping[str, Calibration]) -> TableBlock:
+    return TableBlock(
         "calibration",
         "Calibration. The slope and the ratio of observed to expected are 1 at best.",
         ["Model", "Brier score", "Slope", "Observed / expected", "Deviance", "Deviance ratio"],
@@ -100,7 +102,7 @@ def _calibration_table(calibrations: Mapping[str, Calibration]) -> Grid:
 
 
 def multiclass_blocks(results: Mapping[str, Multiclass], classes: Sequence[str]) -> Iterator[Block]:
-    yield Grid(
+    yield TableBlock(
         "classes-overall",
         "Calls among all classes.",
         ["Test", "Accuracy", "Balanced accuracy", "Macro F1", "Kappa"],
@@ -122,8 +124,8 @@ def multiclass_blocks(results: Mapping[str, Multiclass], classes: Sequence[str])
     )
 
 
-def rates_table(results: Mapping[tuple[str, ...], Accuracy], keys: Sequence[str]) -> Grid:
-    return Grid(
+def rates_table(results: Mapping[tuple[str, ...], Accuracy], keys: Sequence[str]) -> TableBlock:
+    return TableBlock(
         "rates",
         "Counts and rates, with those of false positives (FPR), false negatives (FNR) and false discoveries (FDR).",
         [*keys, "TP", "FN", "FP", "TN", *MEASURE_NAMES, "FPR", "FNR", "FDR", "F1", "MCC"],
@@ -146,7 +148,7 @@ def characteristics_table(
     groups: Sequence[str],
     codes: np.ndarray,
     patients: np.ndarray,
-) -> Grid:
+) -> TableBlock:
     members = [patients[codes == each] for each in range(len(groups))]
     cells: list[list[Cell]] = [
         ["Patients", "", *(len(set(each)) for each in members), None, None, None],
@@ -157,7 +159,7 @@ def characteristics_table(
             tested: list[Cell] = [row.missing, P(row.p), row.test] if index == 0 else [None] * 3
             cells.append([row.name * (index == 0), level, *texts, *tested])
     note = "What is the same on all of a patient's rows counts once."
-    return Grid(name, f"{caption} {note}", ["", "Shown as", *groups, "Missing", "p", "Test"], cells)
+    return TableBlock(name, f"{caption} {note}", ["", "Shown as", *groups, "Missing", "p", "Test"], cells)
 
 
 def agreement_blocks(result: Agreement, about: str = "") -> Iterator[Block]:
@@ -174,7 +176,7 @@ def agreement_blocks(result: Agreement, about: str = "") -> Iterator[Block]:
         order = f" Weights follow the order {', '.join(result.categories)}." if weights else ""
         if not weights and len(result.categories) > 2:
             order = " For weighted kappas, give the categories' order with --order."
-        yield Grid(
+        yield TableBlock(
             f"kappa {about}",
             f"Kappa{f' of {about}' * bool(about)}.{order}",
             ["Readers", "Unweighted", "Agreement", *map(str.capitalize, weights)],
@@ -182,10 +184,10 @@ def agreement_blocks(result: Agreement, about: str = "") -> Iterator[Block]:
         )
     if result.icc:
         caption = "Intraclass correlation, in Shrout and Fleiss's forms. (2,1) is one reader's absolute agreement."
-        yield Grid("icc", caption, ["Form", "ICC"], [[f"({form})", each] for form, each in result.icc.items()])
+        yield TableBlock("icc", caption, ["Form", "ICC"], [[f"({form})", each] for form, each in result.icc.items()])
     for pair in result.pairs:
         counts = [[name, *row, sum(row)] for name, row in zip(result.categories, pair.counts.tolist(), strict=True)]
         caption = f"{f'{about}: ' * bool(about)}{pair.a} down, {pair.b} across."
-        yield Grid(
+        yield TableBlock(
             f"counts {about} {pair.a} {pair.b}", caption, ["", *result.categories, "All"], counts, len(result.pairs) > 1
         )

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 from RadiomicsHCCLib.reports.page import render
-from RadiomicsHCCLib.reports.study.blocks import Grid, Plot, Report
+from RadiomicsHCCLib.reports.study.blocks import Plot, Report, TableBlock
 from RadiomicsHCCLib.storage import write_text
 from RadiomicsHCCLib.tables import key, write_table
 
@@ -71,7 +71,7 @@ def write_report(report: Report, folder: Path) -> list[str]:
         items = []
         for block in section.blocks:
             item = {"kind": "text", "block": block}
-            if isinstance(block, Grid):
+            if isinstance(block, TableBlock):
                 files.append(unused_name(f"tables/{file_name(section.prefix, block.name)}.csv", files))
                 write_table(folder / files[-1], *block.in_full())
                 item |= {"kind": "grid", "file": files[-1]}

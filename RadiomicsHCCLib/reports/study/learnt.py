@@ -9,11 +9,11 @@ import pandas as pd
 from scipy import stats
 
 from RadiomicsHCCLib.models.learning.linear_models import LassoLogistic
-from RadiomicsHCCLib.models.learning.scorers import Calibrated, OneVariable, Role, Scorer, Stack
-from RadiomicsHCCLib.models.learning.validation import FOLDS, Outcome, step_with, strongest
+from RadiomicsHCCLib.models.learning.scorers import Calibrated, OneVariable, Role, Scorer, StackedModel
+from RadiomicsHCCLib.models.learning.validation import FOLDS, CrossValidationResult, step_with, strongest
 from RadiomicsHCCLib.models.model import ModelInput
 from RadiomicsHCCLib.reports.study import feature_plots
-from RadiomicsHCCLib.reports.study.blocks import Block, Cell, Grid, P, Ratio, shown
+from RadiomicsHCCLib.reports.study.blocks import Block, Cell, P, Ratio, TableBlock, shown
 from RadiomicsHCCLib.reports.study.comparisons import accuracy_cells
 from RadiomicsHCCLib.reports.study.curves import Curve, roc_plot
 from RadiomicsHCCLib.reports.study.diagrams import Scale, nomogram, round_ticks
@@ -36,7 +36,7 @@ def feature_blocks(study: Study, analysis: Analysis) -> Iterator[Block]:
     validated, y = analysis.validated, analysis.subset.y
     models = [each for each in models_of(analysis) if each.final.role is Role.MODEL]
     prepared = validated.fitted.preparation.transform(validated.problem.x)
-    yield Grid(
+    yield TableBlock(
         "features",
         "Each model's strongest inputs, on standardized values, with the class that a higher value speaks for and the "
         "share of folds that chose them. Of two classes, a weight below 0 speaks against the positive one. Only a "
@@ -85,7 +85,7 @@ def _directed(model: Scorer, prepared: pd.DataFrame, name: str, weight: float, c
     return [math.copysign(weight, direction), classes[int(direction > 0)]]
 
 
-def _by_class(analysis: Analysis, names: list[str]) -> Grid:
+def _by_class(analysis: Analysis, names: list[str]) -> TableBlock:
     subset, classes = analysis.subset, analysis.classes
     rows: list[list[Cell]] = []
     for name in names:
@@ -106,7 +106,7 @@ def _by_class(analysis: Analysis, names: list[str]) -> Grid:
         f"The {_TOP} strongest inputs, and each image's mean, by class. The strongest were chosen on these rows, so "
         "their p-values are too small. ANOVA is on each patient's mean."
     )
-    return Grid(
+    return TableBlock(
         "features-by-class", caption, ["Input", *classes, "p", "Test", "ANOVA p", "Differ by Tukey's test"], rows
     )
 
@@ -114,7 +114,7 @@ def _by_class(analysis: Analysis, names: list[str]) -> Grid:
 def regression_blocks(analysis: Analysis, outcome_name: str) -> Iterator[Block]:
     for each in models_of(analysis):
         model = each.final
-        if isinstance(model, Stack):
+        if isinstance(model, StackedModel):
             yield _odds_table(analysis, model)
             weights, inputs = model.combiner_.weights_, model.inputs_
             scales = [_scale(analysis, name, weight, inputs[name]) for name, weight in weights.items() if weight]
@@ -130,10 +130,10 @@ def regression_blocks(analysis: Analysis, outcome_name: str) -> Iterator[Block]:
             "these rows, so the intervals are too narrow."
         )
         header = ["Model", "Input", "Coefficient", "SE", "p", "Model's LR χ²", "Its p"]
-        yield Grid("refitted", caption, header, rows, folded=True)
+        yield TableBlock("refitted", caption, header, rows, folded=True)
 
 
-def _lasso(outcome: Outcome) -> LassoLogistic | None:
+def _lasso(outcome: CrossValidationResult) -> LassoLogistic | None:
     last = outcome.final.fitted_steps[-1] if isinstance(outcome.final, Calibrated) else None
     return last if isinstance(last, LassoLogistic) and len(last.weights_) else None
 
@@ -147,7 +147,7 @@ def _is_yes_no(values: pd.Series) -> bool:
     return set(values.dropna()) <= {0.0, 1.0}
 
 
-def _odds_table(analysis: Analysis, model: Stack) -> Grid:
+def _odds_table(analysis: Analysis, model: StackedModel) -> TableBlock:
     truth, patients, raw = analysis.subset.y == 1, analysis.subset.patients, analysis.validated.problem.x
     values, units = {}, {}
     for name, column in model.inputs_.items():
@@ -181,7 +181,7 @@ def _odds_table(analysis: Analysis, model: Stack) -> Grid:
         f"Odds ratios in {model.name}, alone and in the final model. Scores enter as their out-of-fold values. The "
         "intervals do not allow for the selection."
     )
-    return Grid(
+    return TableBlock(
         f"odds-ratios {model.name}",
         caption,
         ["Input", "For", "Univariate", "p", "Multivariable", "Its p", "Separation"],
@@ -217,7 +217,7 @@ def _with_ends(low: float, high: float, log: bool = False) -> list[float]:
     return [low, *(tick for tick in ticks if along(low) + clear < along(tick) < along(high) - clear), high]
 
 
-def _refitted(analysis: Analysis, outcome: Outcome) -> list[list[Cell]]:
+def _refitted(analysis: Analysis, outcome: CrossValidationResult) -> list[list[Cell]]:
     model, validated = outcome.final, analysis.validated
     truth, patients = analysis.subset.y == 1, analysis.subset.patients
     if not _lasso(outcome) or len(model.weights_) > min(truth.sum(), (~truth).sum()) / 5:  # too few events to tell
@@ -269,7 +269,7 @@ def variable_blocks(study: Study, analysis: Analysis) -> Iterator[Block]:
         )
     caption = "Each variable alone. Direction and cut-off are learnt inside the folds; the final ones are shown."
     header = ["Variable", *analysis.classes, "p", "AUC", "Sensitivity", "Specificity", "Positive if"]
-    yield Grid("single-variables", caption, header, rows, folded=len(rows) > _SHOWN)
+    yield TableBlock("single-variables", caption, header, rows, folded=len(rows) > _SHOWN)
     clinical = [each for each in singles if each.name in study.cohort.columns.clinical_inputs]
     pairs = [(factor, sign) for factor in factors for sign in clinical]
     if pairs:
@@ -294,12 +294,12 @@ def variable_blocks(study: Study, analysis: Analysis) -> Iterator[Block]:
             )
         ]
         header = ["A", "B", "AUC, A − B", "p, resampled t", "p, DeLong", "DeLong, Bonferroni"]
-        yield Grid(
+        yield TableBlock(
             "factors-against-signs", "Each factor against each clinical input and sign.", header, cells, folded=True
         )
 
 
-def _cutoff(analysis: Analysis, outcome: Outcome) -> str:
+def _cutoff(analysis: Analysis, outcome: CrossValidationResult) -> str:
     model = outcome.final
     assert model.cutoff_ is not None
     if not isinstance(model, OneVariable):

@@ -6,9 +6,9 @@ from itertools import combinations
 import numpy as np
 
 from RadiomicsHCCLib.models.learning.scorers import Role
-from RadiomicsHCCLib.models.learning.validation import FOLDS, Outcome, Scores
+from RadiomicsHCCLib.models.learning.validation import FOLDS, CrossValidationResult, Scores
 from RadiomicsHCCLib.reports.study import comparisons
-from RadiomicsHCCLib.reports.study.blocks import Block, Cell, Grid, P, Percent
+from RadiomicsHCCLib.reports.study.blocks import Block, Cell, P, Percent, TableBlock
 from RadiomicsHCCLib.reports.study.comparisons import MEASURE_NAMES, accuracy_cells
 from RadiomicsHCCLib.reports.study.curves import Curve, confusion_plot, precision_recall_plot, roc_plot
 from RadiomicsHCCLib.statistics.accuracy import Accuracy, accuracy, mcnemar_test
@@ -29,7 +29,7 @@ from RadiomicsHCCLib.studies.study import Analysis, Study, Subset
 _MOST_CURVES = 10
 
 
-def models_of(analysis: Analysis) -> list[Outcome]:
+def models_of(analysis: Analysis) -> list[CrossValidationResult]:
     return [each for each in analysis.validated.outcomes.values() if each.final.role is not Role.VARIABLE]
 
 
@@ -61,7 +61,7 @@ def validation_blocks(analysis: Analysis) -> Iterator[Block]:
 def _two_classes(analysis: Analysis) -> Iterator[Block]:
     models, subset = models_of(analysis), analysis.subset
     accuracies = {each.name: accuracy_of(each.held_out, subset) for each in models}
-    yield Grid(
+    yield TableBlock(
         "models",
         f"Nested validation, for {analysis.classes[1]}. The AUC is the mean over the folds. The rest is from each "
         "row's out-of-fold results, at cut-offs learnt inside the folds, and leaves out the variance of refitting.",
@@ -91,7 +91,7 @@ def _two_classes(analysis: Analysis) -> Iterator[Block]:
 
 def _several_classes(analysis: Analysis) -> Iterator[Block]:
     models, subset, classes = models_of(analysis), analysis.subset, analysis.classes
-    yield Grid(
+    yield TableBlock(
         "models",
         "Nested validation: the AUC of each class against the rest, and their mean.",
         ["Model", "Mean AUC", *classes],
@@ -112,7 +112,7 @@ def _several_classes(analysis: Analysis) -> Iterator[Block]:
     yield from comparisons.multiclass_blocks(results, classes)
 
 
-def _model_pairs(analysis: Analysis) -> Grid:
+def _model_pairs(analysis: Analysis) -> TableBlock:
     subset, pairs = analysis.subset, list(combinations(models_of(analysis), 2))
     differences = [over_folds(a.fold_aucs - b.fold_aucs, FOLDS) for a, b in pairs]
     tests = {"p": [p for _, p in differences]}
@@ -127,7 +127,7 @@ def _model_pairs(analysis: Analysis) -> Grid:
                 mcnemar_test(a.held_out.calls[rows], b.held_out.calls[rows], patients[rows]).p for a, b in pairs
             ]
     adjusted = np.array([bonferroni(values) for values in tests.values()]).T
-    return Grid(
+    return TableBlock(
         "model-pairs",
         f"Models against each other, with Bonferroni's correction for {len(pairs)} pair(s). The first p is the "
         "corrected resampled t on the folds; the others take the out-of-fold scores as fixed.",
@@ -176,7 +176,7 @@ def held_out_blocks(
     if len(analysis.classes) > 2:
         yield _several_held_out(name, analysis, {each: tested[each] for each in names}, subset, trained)
         return
-    yield Grid(
+    yield TableBlock(
         f"{name}-test",
         "On the test rows that each model scored, with DeLong's intervals.",
         ["Model", "AUC", "Average precision", *MEASURE_NAMES, "Rows"],
@@ -192,7 +192,7 @@ def held_out_blocks(
     ]
     if rows:
         header = ["A", "B", "AUC, A − B", "p", "p, Bonferroni"]
-        yield Grid(f"{name}-pairs", "DeLong's test between models on the test rows.", header, rows, folded=True)
+        yield TableBlock(f"{name}-pairs", "DeLong's test between models on the test rows.", header, rows, folded=True)
     both_classes = {each: [tested[each]] for each in names if len(set(subset.y[tested[each].rows])) == 2}
     if not (curves := curves_of(analysis, both_classes, subset)):
         return
@@ -212,7 +212,7 @@ def _measures(scores: Scores, subset: Subset) -> list[Cell]:
     return [auc_interval(*rows), precision, *accuracy_cells(accuracy_of(scores, subset))]
 
 
-def _training_table(name: str, both: Mapping[str, tuple[Scores, Scores]], subset: Subset) -> Grid:
+def _training_table(name: str, both: Mapping[str, tuple[Scores, Scores]], subset: Subset) -> TableBlock:
     rows: list[list[Cell]] = []
     for model, scores in both.items():
         train, test = (sample(each, subset) for each in scores)
@@ -222,12 +222,12 @@ def _training_table(name: str, both: Mapping[str, tuple[Scores, Scores]], subset
         rows.append([model, *_measures(scores[0], subset)[:5], P(delong_between_samples(train, test).p), *ratios])
     header = ["Model", "AUC", "Average precision", *MEASURE_NAMES[:3], "p against test AUC"]
     header += ["Deviance", "Deviance ratio", "Test deviance", "Test deviance ratio"]
-    return Grid(f"{name}-training", "On the training rows, and the deviance of both.", header, rows, folded=True)
+    return TableBlock(f"{name}-training", "On the training rows, and the deviance of both.", header, rows, folded=True)
 
 
 def _several_held_out(
     name: str, analysis: Analysis, tested: Mapping[str, Scores], subset: Subset, trained: Mapping[str, Scores] | None
-) -> Grid:
+) -> TableBlock:
     def right(scores: Scores) -> Percent:
         return Percent(proportion(scores.calls == subset.y[scores.rows], subset.patients[scores.rows]))
 
@@ -249,4 +249,4 @@ def _several_held_out(
         *["Training accuracy"] * bool(trained),
         *(f"AUC, {each}" for each in analysis.classes),
     ]
-    return Grid(f"{name}-test", "On the test rows.", header, rows)
+    return TableBlock(f"{name}-test", "On the test rows.", header, rows)

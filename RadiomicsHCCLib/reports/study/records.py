@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from RadiomicsHCCLib import __version__
-from RadiomicsHCCLib.models.learning.validation import FOLDS, Outcome, Scores
+from RadiomicsHCCLib.models.learning.validation import FOLDS, CrossValidationResult, Scores
 from RadiomicsHCCLib.reports.study.performance import accuracy_of, models_of
 from RadiomicsHCCLib.statistics.accuracy import Accuracy
 from RadiomicsHCCLib.statistics.estimates import Estimate
@@ -136,7 +136,7 @@ def metrics(study: Study) -> dict[str, Any]:
     )
 
 
-def _outcome_record(analysis: Analysis, outcome: Outcome) -> dict[str, Any]:
+def _outcome_record(analysis: Analysis, outcome: CrossValidationResult) -> dict[str, Any]:
     record: dict[str, Any] = {"role": outcome.final.role.value, "auc": outcome.auc, "fold_aucs": outcome.fold_aucs}
     subset, count = analysis.subset, len(analysis.classes)
     if count == 2:

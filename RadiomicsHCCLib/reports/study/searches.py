@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from RadiomicsHCCLib.models.heat import MOST_SPOTS, Search
-from RadiomicsHCCLib.reports.study.blocks import Block, Cell, Grid, Percent, Plot, Section, shown
+from RadiomicsHCCLib.reports.study.blocks import Block, Cell, Percent, Plot, ReportSection, TableBlock, shown
 from RadiomicsHCCLib.reports.study.records import plain
 from RadiomicsHCCLib.statistics.estimates import Estimate, bootstrap, proportion
 
@@ -62,7 +62,7 @@ def summary(searched: Sequence[Searched], threshold: float) -> str:
     )
 
 
-def section(searched: Sequence[Searched], threshold: float, wanted: float, failures: Sequence[str]) -> Section:
+def section(searched: Sequence[Searched], threshold: float, wanted: float, failures: Sequence[str]) -> ReportSection:
     with_lesion = [each.search for each in searched if each.search.lesion_scores]
     lesions = np.concatenate([each.lesion_scores for each in with_lesion])
     false = np.concatenate([each.false_scores for each in with_lesion])
@@ -98,17 +98,19 @@ def section(searched: Sequence[Searched], threshold: float, wanted: float, failu
         "so that figure is by construction. A lesion on the capsule or a vessel counts as missed. The AUCs below are "
         "of sampled windows, half of whose controls were chosen for being hard.",
         Plot("froc", "Lesions found against false spots, in livers with a lesion.", draw),
-        Grid(
+        TableBlock(
             "froc",
             "The curve's points.",
             ["Score", "False spots in a liver", "Lesions found"],
             curve.tolist(),
             folded=True,
         ),
-        Grid("searches", "Each liver.", ["Case", "Lesions", "Their ranks", "False spots"], rows, folded=True),
+        TableBlock("searches", "Each liver.", ["Case", "Lesions", "Their ranks", "False spots"], rows, folded=True),
     ]
     if failures:
         blocks.append(
-            Grid("failures", "Left out, because they failed.", ["Cause"], [[each] for each in dict.fromkeys(failures)])
+            TableBlock(
+                "failures", "Left out, because they failed.", ["Cause"], [[each] for each in dict.fromkeys(failures)]
+            )
         )
-    return Section("Searching whole livers", blocks)
+    return ReportSection("Searching whole livers", blocks)

@@ -7,10 +7,10 @@ import numpy as np
 
 from RadiomicsHCCLib.models.learning.folds import patients_by_class
 from RadiomicsHCCLib.models.learning.preparation import iccs_of_pairs, reader_pairs
-from RadiomicsHCCLib.models.learning.scorers import Role, Stack
+from RadiomicsHCCLib.models.learning.scorers import Role, StackedModel
 from RadiomicsHCCLib.models.learning.validation import strongest
 from RadiomicsHCCLib.reports.study import comparisons, learnt, performance
-from RadiomicsHCCLib.reports.study.blocks import Block, Cell, Grid, P, Report, Section, shown
+from RadiomicsHCCLib.reports.study.blocks import Block, Cell, P, Report, ReportSection, TableBlock, shown
 from RadiomicsHCCLib.reports.study.diagrams import flow_chart
 from RadiomicsHCCLib.statistics.agreement import icc, icc_interval
 from RadiomicsHCCLib.statistics.estimates import Estimate, bootstrap
@@ -41,18 +41,18 @@ def headline(study: Study) -> str:
 
 
 def study_report(study: Study) -> Report:
-    sections = [Section("Cohort", list(_cohort_blocks(study)))]
+    sections = [ReportSection("Cohort", list(_cohort_blocks(study)))]
     for number, analysis in enumerate(study.analyses, start=1):
         prefix = analysis.title if len(study.analyses) > 1 else ""
         is_full = number == 1 or study.recipe.looks_back or len(performance.models_of(analysis)) > 4
         first, *rest = _analysis_sections(study, analysis, is_full)
-        sections += [Section(*first, prefix, prefix), *(Section(*each, prefix) for each in rest)]
+        sections += [ReportSection(*first, prefix, prefix), *(ReportSection(*each, prefix) for each in rest)]
     heading = "The whole study" * (len(study.analyses) > 1)
     sections += [
-        Section("Methods", methods(study), heading=heading),
-        Section("Between the analyses", list(_between_analyses(study))),
-        Section("Agreement between outlines", list(_icc_blocks(study))),
-        Section("Columns that were not used", _unused(study.cohort)),
+        ReportSection("Methods", methods(study), heading=heading),
+        ReportSection("Between the analyses", list(_between_analyses(study))),
+        ReportSection("Agreement between outlines", list(_icc_blocks(study))),
+        ReportSection("Columns that were not used", _unused(study.cohort)),
     ]
     notices = [*[SYNTHETIC] * study.cohort.origin.synthetic, *study.notes]
     title = study.request.title or f"{RECIPES[study.recipe.name]}: {study.cohort.table.require(study.request.label)}"
@@ -62,7 +62,7 @@ def study_report(study: Study) -> Report:
 def _analysis_sections(study: Study, analysis: Analysis, is_full: bool) -> Iterator[tuple[str, list[Block]]]:
     def kept(blocks: Iterator[Block], *plots: str) -> list[Block]:
         """A side question keeps its tables and few of its figures."""
-        return [each for each in blocks if is_full or isinstance(each, str | Grid) or each.name in plots]
+        return [each for each in blocks if is_full or isinstance(each, str | TableBlock) or each.name in plots]
 
     yield "Performance", kept(performance.validation_blocks(analysis), "roc", "calibration")
     if analysis is study.analyses[0] and (by_group := against_tests(study)):
@@ -89,7 +89,7 @@ def against_tests(study: Study) -> dict[str, Comparison]:
         return {}
     main, subset = analysis.validated.main, analysis.subset
     models = [main]
-    if isinstance(main.final, Stack) and len(main.final.parts_) == 1:  # and the same without its clinical inputs
+    if isinstance(main.final, StackedModel) and len(main.final.parts_) == 1:  # and the same without its clinical inputs
         models.append(analysis.validated.outcomes[main.final.parts_[0].name])
     tests = [
         *(test.of(subset.rows) for test in study.tests),
@@ -118,7 +118,7 @@ def _cohort_blocks(study: Study) -> Iterator[Block]:
     cohort, analysis = study.cohort, study.analyses[0]
     yield _flow("flow", cohort)
     if cohort.excluded:
-        yield Grid(
+        yield TableBlock(
             "excluded", "Rows that were left out.", ["Reason", "Rows"], list(cohort.excluded.items()), folded=True
         )
     stated = cohort.stated
@@ -143,7 +143,7 @@ def _cohort_blocks(study: Study) -> Iterator[Block]:
             part,
             cohort.patients,
         )
-        yield Grid(table.name, table.caption, table.header, table.rows, folded=True)
+        yield TableBlock(table.name, table.caption, table.header, table.rows, folded=True)
 
 
 def _between_analyses(study: Study) -> Iterator[Block]:
@@ -156,7 +156,7 @@ def _between_analyses(study: Study) -> Iterator[Block]:
             rows.append([model.name, model.auc, other.auc, P(delong_between_samples(*both).p)])
     if rows:
         caption = "Each model with either kind of control. DeLong's test allows for the shared patients."
-        yield Grid("between-analyses", caption, ["Model", *(each.title for each in study.analyses), "p"], rows)
+        yield TableBlock("between-analyses", caption, ["Model", *(each.title for each in study.analyses), "p"], rows)
 
 
 def _icc_blocks(study: Study) -> Iterator[Block]:
@@ -172,14 +172,16 @@ def _icc_blocks(study: Study) -> Iterator[Block]:
             mean = _mean_icc(pairs[:, :, measured], cohort.patients)
             rows.append([channel.label, len(columns), int(measured.sum()), stable, mean])
     caption = "ICC(2,1) of the features, on all rows that both readers outlined. The filter saw only training rows."
-    yield Grid("icc", caption, ["Features", "Count", "Read twice", f"Above {least}" if least else "", "Mean ICC"], rows)
+    yield TableBlock(
+        "icc", caption, ["Features", "Count", "Read twice", f"Above {least}" if least else "", "Mean ICC"], rows
+    )
     each_feature: list[list[Cell]] = []
     for name in strongest(study.analyses[0].validated.main.final).index.intersection(names):
         ratings = pairs[:, :, names.get_loc(name)]
         known = np.isfinite(ratings).all(axis=1)
         each_feature.append([name, icc_interval(ratings[known], cohort.patients[known]) if known.sum() > 3 else None])
     if each_feature:
-        yield Grid(
+        yield TableBlock(
             "icc-features", "ICC of the main model's strongest features.", ["Feature", "ICC"], each_feature, folded=True
         )
 
@@ -195,5 +197,5 @@ def _mean_icc(pairs: np.ndarray, patients: np.ndarray) -> Estimate:
 def _unused(cohort: Cohort) -> list[Block]:
     rows = list(cohort.columns.unused.items())
     return [
-        Grid("unused-columns", f"{len(rows)} columns are not features.", ["Column", "Why"], rows, len(rows) > 12)
+        TableBlock("unused-columns", f"{len(rows)} columns are not features.", ["Column", "Why"], rows, len(rows) > 12)
     ] * bool(rows)

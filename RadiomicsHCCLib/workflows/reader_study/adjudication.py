@@ -6,15 +6,15 @@ from dataclasses import fields, replace
 from typing import Any
 
 from RadiomicsHCCLib.cases import history
+from RadiomicsHCCLib.cases.annotations import Observation, Outline
 from RadiomicsHCCLib.cases.lock import locked
 from RadiomicsHCCLib.cases.matches import Member, load_matches, save_matches
-from RadiomicsHCCLib.cases.read import Observation, Outline
-from RadiomicsHCCLib.cases.reading import Reading, open_reading, reading_by, save
+from RadiomicsHCCLib.cases.open_case import OpenCase, open_case, opened_by, save
 from RadiomicsHCCLib.cases.study import ReaderStudy, Round
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.reports.observation import sizes_words
 from RadiomicsHCCLib.storage import digest, replacing
-from RadiomicsHCCLib.workflows.reader_study import matching
+from RadiomicsHCCLib.workflows.case import matching
 from RadiomicsHCCLib.workflows.reader_study.calls import Call, calls_of, state_of
 from RadiomicsHCCLib.workflows.reader_study.drafts import Draft, Drafted, load_draft, save_draft
 from RadiomicsHCCLib.workflows.reader_study.lesions import StudyLesion, StudyPatient, patient_of
@@ -24,25 +24,25 @@ _WORDS = {True: "present", False: "absent", None: "not judged"}
 _NOT_READ = "A reader has yet to finish this patient. They come to your worklist once all have."
 
 
-def prepare(study: ReaderStudy, opened: Reading, patient: StudyPatient, round_: Round) -> list[str]:
+def prepare(study: ReaderStudy, before: OpenCase, patient: StudyPatient, round_: Round) -> list[str]:
     """Begins their read, or brings it up to date with the readers'. Returns what needs their eye."""
     if not patient.is_read(round_):
         return [_NOT_READ]
-    reading, draft, source = opened, load_draft(opened), _source(study, patient, round_)
+    opened, draft, source = before, load_draft(before), _source(study, patient, round_)
     if draft is None or draft.source != source:
-        reading, draft = _refreshed(opened, draft, patient, round_)
+        opened, draft = _refreshed(before, draft, patient, round_)
         # In this order, a run that is cut short can only take the readers' answers for the adjudicator's own.
-        save(opened, reading)
-        _store_matches(reading, draft, round_, patient.protocol.adjudicator)
-        save_draft(reading, replace(draft, source=source))
-    return list(_describe(reading, draft, patient, round_))
+        save(before, opened)
+        _store_matches(opened, draft, round_, patient.protocol.adjudicator)
+        save_draft(opened, replace(draft, source=source))
+    return list(_describe(opened, draft, patient, round_))
 
 
-def require_current(study: ReaderStudy, reading: Reading, patient: StudyPatient, round_: Round) -> None:
+def require_current(study: ReaderStudy, opened: OpenCase, patient: StudyPatient, round_: Round) -> None:
     """A lesion that the adjudicator was never shown would otherwise count as one that they rejected."""
     if not patient.is_read(round_):
         raise InputError(_NOT_READ)
-    draft = load_draft(reading)
+    draft = load_draft(opened)
     if draft is None or draft.source != _source(study, patient, round_):
         raise InputError(
             f"Your read of {patient.case} does not start from the readers' latest lesions. Open it again, from the "
@@ -54,8 +54,8 @@ def require_current(study: ReaderStudy, reading: Reading, patient: StudyPatient,
 def drafts_kept_current(study: ReaderStudy, case: str) -> Iterator[None]:
     """For a change to the reads that alters no finding, and so need not send the patient back to the adjudicator."""
     folder, adjudicator = study.case_folder(case), study.protocol.adjudicator
-    readings = {each: open_reading(folder, adjudicator, each.value) for each in study.protocol.rounds}
-    drafts = {each: draft for each, reading in readings.items() if (draft := load_draft(reading))}
+    readings = {each: open_case(folder, adjudicator, each.value) for each in study.protocol.rounds}
+    drafts = {each: draft for each, opened in readings.items() if (draft := load_draft(opened))}
     current = [each for each, draft in drafts.items() if draft.source == _source(study, patient_of(study, case), each)]
     yield
     for each in current:
@@ -77,40 +77,38 @@ def _members(lesion: StudyLesion, round_: Round) -> tuple[Member, ...]:
     return tuple(Member(name, round_.value, call.number) for name, call in calls if call)
 
 
-def _refreshed(opened: Reading, earlier: Draft | None, patient: StudyPatient, round_: Round) -> tuple[Reading, Draft]:
-    exam, lesions, read = opened.case.exam(), _recorded(patient, round_), opened.read
-    theirs = [
-        history.patient_answers(reading_by(opened, name, round_.value), exam) for name in patient.protocol.readers
-    ]
+def _refreshed(before: OpenCase, earlier: Draft | None, patient: StudyPatient, round_: Round) -> tuple[OpenCase, Draft]:
+    exam, lesions, read = before.case.exam(), _recorded(patient, round_), before.annotations
+    theirs = [history.patient_answers(opened_by(before, name, round_.value), exam) for name in patient.protocol.readers]
     answers, given_answers = merged(earlier.patient if earlier else {}, read.patient, {exam.id: _agreed(theirs)})
     read = replace(read, patient=answers)
     own = {each.number: each for each in read.observations}
-    linked, drafted = _linked(opened, earlier, patient, round_), []
+    linked, drafted = _linked(before, earlier, patient, round_), []
     for each in earlier.lesions if earlier else ():
         is_linked = any(other.observation == each.observation for other in linked.values())
-        if not is_linked and each.is_untouched_in(opened.read):
+        if not is_linked and each.is_untouched_in(before.annotations):
             read = read.without_observation(each.observation)
     for lesion in lesions:
         if known := linked.get(lesion.number):
             number, given = known.observation, known.given
             if given and number in own:
-                observation, given = merged(given, own[number], _offered(opened, lesion, round_, number))
+                observation, given = merged(given, own[number], _offered(before, lesion, round_, number))
                 read = read.with_observation(observation)
         else:
             number = max(lesion.number, read.next_number)
-            read = read.with_observation(given := _offered(opened, lesion, round_, number))
+            read = read.with_observation(given := _offered(before, lesion, round_, number))
         drafted.append(Drafted(lesion.number, _members(lesion, round_), number, given))
-    reading = replace(opened, read=read)
-    _copy_outlines(reading, drafted, lesions, round_)
-    return reading, Draft("", given_answers, tuple(drafted))
+    opened = replace(before, annotations=read)
+    _copy_outlines(opened, drafted, lesions, round_)
+    return opened, Draft("", given_answers, tuple(drafted))
 
 
-def _linked(opened: Reading, earlier: Draft | None, patient: StudyPatient, round_: Round) -> dict[int, Drafted]:
+def _linked(opened: OpenCase, earlier: Draft | None, patient: StudyPatient, round_: Round) -> dict[int, Drafted]:
     """By lesion, the adjudicator's observation of it, also if they have deleted it."""
     protocol, lesions = patient.protocol, _recorded(patient, round_)
     drafted = earlier.lesions if earlier else ()
-    own = {each.number for each in opened.read.observations}
-    untouched = {each.observation for each in drafted if each.is_untouched_in(opened.read)}
+    own = {each.number for each in opened.annotations.observations}
+    untouched = {each.observation for each in drafted if each.is_untouched_in(opened.annotations)}
     now = {member: lesion.number for lesion in lesions for member in _members(lesion, round_)}
     matched = {
         member.observation: lesion.number
@@ -146,26 +144,26 @@ def _linked(opened: Reading, earlier: Draft | None, patient: StudyPatient, round
             taken.add(observation)
     if earlier is None:
         # The first release kept no draft, but gave each observation its lesion's number.
-        used = set(range(1, opened.read.next_number)) - {call.number for call in free}
+        used = set(range(1, opened.annotations.next_number)) - {call.number for call in free}
         deleted = {number: Drafted(number, (), number) for number in used}
     return deleted | kept
 
 
 def _distance(call: Call, lesion: StudyLesion, round_: Round) -> float:
-    place = matching.place_of(call.reading, call.sighting)
-    others = (matching.place_of(each.reading, each.sighting) for each in lesion.readers_calls(round_) if each)
+    place = matching.place_of(call.opened, call.sighting)
+    others = (matching.place_of(each.opened, each.sighting) for each in lesion.readers_calls(round_) if each)
     return min((place.distance(other) for other in others if place and other), default=2.0)
 
 
-def _offered(reading: Reading, lesion: StudyLesion, round_: Round, number: int) -> Observation:
+def _offered(opened: OpenCase, lesion: StudyLesion, round_: Round, number: int) -> Observation:
     """The first reader's who recorded it. Of a lesion in dispute, only the answers on which the readers agree."""
     found = [call for call in lesion.readers_calls(round_) if call]
-    first, observation = found[0], found[0].reading.read.observation(found[0].number)
+    first, observation = found[0], found[0].opened.annotations.observation(found[0].number)
     answers = (
         _agreed([call.sighting.answers for call in found]) if lesion.is_disputed(round_) else first.sighting.answers
     )
     sightings = {name: replace(each, outline=None) for name, each in observation.sightings.items()}
-    sightings[reading.case.exam().id] = replace(first.sighting, answers=answers, outline=_copy_of(first, number))
+    sightings[opened.case.exam().id] = replace(first.sighting, answers=answers, outline=_copy_of(first, number))
     return replace(observation, number=number, sightings=sightings)
 
 
@@ -174,31 +172,36 @@ def _copy_of(call: Call, number: int) -> Outline | None:
     outline = call.sighting.outline
     if outline is None or call.sighting.caliper:
         return None
-    content = (call.reading.outline_digest(outline) or "")[:8]
+    content = (call.opened.outline_digest(outline) or "")[:8]
     return Outline(outline.image, f"outlines/observation{number}-{outline.image}-{content}.seg.nrrd")
 
 
-def _store_matches(reading: Reading, draft: Draft, round_: Round, adjudicator: str) -> None:
+def _store_matches(opened: OpenCase, draft: Draft, round_: Round, adjudicator: str) -> None:
     """By place alone, an observation could go to a neighbouring lesion, or stay with one that is no more."""
-    present = {each.number for each in reading.read.observations}
+    present = {each.number for each in opened.annotations.observations}
     members = {
         each.lesion: Member(adjudicator, round_.value, each.observation)
         for each in draft.lesions
         if each.observation in present
     }
-    with locked(reading.folder):
-        stored = load_matches(reading.folder)
+    with locked(opened.folder):
+        stored = load_matches(opened.folder)
         if (matches := matching.placed(stored, members)) != stored:
-            save_matches(reading.folder, matches)
+            save_matches(opened.folder, matches)
 
 
-def _copy_outlines(reading: Reading, drafted: list[Drafted], lesions: list[StudyLesion], round_: Round) -> None:
+def _copy_outlines(opened: OpenCase, drafted: list[Drafted], lesions: list[StudyLesion], round_: Round) -> None:
     for each, lesion in zip(drafted, lesions, strict=True):
         first = next(filter(None, lesion.readers_calls(round_)))
         original, copy = first.sighting.outline, _copy_of(first, each.observation)
-        if original and copy and copy.file in reading.read.outline_files and not reading.outline_path(copy).exists():
-            with replacing(reading.outline_path(copy)) as scratch:
-                scratch.write_bytes(first.reading.outline_path(original).read_bytes())
+        if (
+            original
+            and copy
+            and copy.file in opened.annotations.outline_files
+            and not opened.outline_path(copy).exists()
+        ):
+            with replacing(opened.outline_path(copy)) as scratch:
+                scratch.write_bytes(first.opened.outline_path(original).read_bytes())
 
 
 def _agreed(answers: list[Any]) -> Any:
@@ -212,9 +215,9 @@ def _agreed(answers: list[Any]) -> Any:
     return type(answers[0])(**kept)
 
 
-def _describe(reading: Reading, draft: Draft, patient: StudyPatient, round_: Round) -> Iterator[str]:
+def _describe(opened: OpenCase, draft: Draft, patient: StudyPatient, round_: Round) -> Iterator[str]:
     """The disputes, and where their read departs from readers who agree."""
-    own = {call.number: call for call in calls_of(reading, patient.protocol)}
+    own = {call.number: call for call in calls_of(opened, patient.protocol)}
     for drafted, lesion in zip(draft.lesions, _recorded(patient, round_), strict=True):
         calls, call = lesion.readers_calls(round_), own.pop(drafted.observation, None)
         first, name = next(filter(None, calls)), f"Observation {drafted.observation}."

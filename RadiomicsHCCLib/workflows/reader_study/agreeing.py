@@ -13,14 +13,14 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.channels import SECOND_READER
 from RadiomicsHCCLib.models.learning.preparation import feature_iccs
 from RadiomicsHCCLib.reports.study import comparisons, records
-from RadiomicsHCCLib.reports.study.blocks import Block, Cell, Grid, Section
+from RadiomicsHCCLib.reports.study.blocks import Block, Cell, ReportSection, TableBlock
 from RadiomicsHCCLib.statistics.agreement import icc_interval, kappa_in_words
 from RadiomicsHCCLib.studies import readers
 from RadiomicsHCCLib.studies.readers import Agreement
 from RadiomicsHCCLib.tables import Table
 from RadiomicsHCCLib.tables.columns import NO, YES
-from RadiomicsHCCLib.workflows.case_regions import CaseRegions, Drawn
-from RadiomicsHCCLib.workflows.extracting.case_jobs import dice
+from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, Roi
+from RadiomicsHCCLib.workflows.cohort.case_jobs import dice
 from RadiomicsHCCLib.workflows.reader_study.calls import EASL, LIRADS, TESTS, Call, tests_of
 from RadiomicsHCCLib.workflows.reader_study.lesions import StudyLesion
 from RadiomicsHCCLib.workflows.reader_study.modelling import TABLE, StudyModel
@@ -37,10 +37,12 @@ class ReaderAgreement:
         self._lesions, self._protocol = lesions, protocol
         self.record: dict[str, Any] = {}
 
-    def sections(self, models: Sequence[StudyModel]) -> Iterator[Section]:
+    def sections(self, models: Sequence[StudyModel]) -> Iterator[ReportSection]:
         for round_ in self._protocol.rounds:
-            yield Section(f"Agreement between readers: {round_.label}", list(self._round(round_)))
-        yield Section("Sizes, outlines and radiomic features", [*self._sizes(), *self._outlines(), *_stability(models)])
+            yield ReportSection(f"Agreement between readers: {round_.label}", list(self._round(round_)))
+        yield ReportSection(
+            "Sizes, outlines and radiomic features", [*self._sizes(), *self._outlines(), *_stability(models)]
+        )
 
     def _shared(self, round_: Round) -> list[tuple[str, list[Call]]]:
         calls = ((lesion.case, lesion.readers_calls(round_)) for lesion in self._lesions)
@@ -55,7 +57,7 @@ class ReaderAgreement:
                 results[name] = self._of_feature(shared, name)
         found = {name: each for name, each in results.items() if each and each.kappa}
         self.record |= {name: records.agreement_record(each) for name, each in found.items()}
-        yield Grid(
+        yield TableBlock(
             f"kappas {round_.label}",
             f"{'Cohen' if len(self._protocol.readers) == 2 else 'Fleiss'}'s unweighted kappa. "
             "It is empty where all answers are the same; features that nobody ticked are not listed.",
@@ -69,7 +71,7 @@ class ReaderAgreement:
         for name in (TESTS[LIRADS], TESTS[EASL]):
             if name in found:
                 yield from (
-                    block for block in comparisons.agreement_blocks(found[name], name) if isinstance(block, Grid)
+                    block for block in comparisons.agreement_blocks(found[name], name) if isinstance(block, TableBlock)
                 )
 
     def _of_feature(self, shared: list[tuple[str, list[Call]]], name: str) -> Agreement | None:
@@ -100,7 +102,9 @@ class ReaderAgreement:
             icc = icc_interval(sizes, _codes([case for case, _ in shared]))
             self.record |= records.plain({"size_icc": icc})
             spread = float(np.median(np.ptp(sizes, axis=1)))
-            yield Grid("sizes", "Sizes.", ["Lesions", "ICC(2,1)", "Median difference, mm"], [[len(sizes), icc, spread]])
+            yield TableBlock(
+                "sizes", "Sizes.", ["Lesions", "ICC(2,1)", "Median difference, mm"], [[len(sizes), icc, spread]]
+            )
 
     def _outlines(self) -> Iterator[Block]:
         rows: list[list[Cell]] = []
@@ -114,20 +118,20 @@ class ReaderAgreement:
         self.record["dice"] = {str(row[0]): {"lesions": row[1], "median": row[2]} for row in rows}
         header = ["Readers", "Lesions", "Median", "Lower quartile", "Upper quartile", "Least"]
         yield (
-            Grid("dice", "Dice overlap of accepted outlines.", header, rows)
+            TableBlock("dice", "Dice overlap of accepted outlines.", header, rows)
             if rows
             else "No lesion has two readers' accepted outlines."
         )
 
     def _dice(self, first: Call, second: Call) -> list[float]:
         ours, theirs = first.sighting.outline, second.sighting.outline
-        if ours and theirs and first.reading.is_accepted(ours) and second.reading.is_accepted(theirs):
+        if ours and theirs and first.opened.is_accepted(ours) and second.opened.is_accepted(theirs):
             with suppress(InputError):  # their phases could not be aligned
-                drawn = Drawn(theirs.image, second.reading.mask(theirs))
+                drawn = Roi(theirs.image, second.opened.mask(theirs))
                 return [
                     dice(
-                        first.reading.mask(ours),
-                        CaseRegions(first.reading, self._protocol.aligned).on(drawn, ours.image),
+                        first.opened.mask(ours),
+                        CaseRegions(first.opened, self._protocol.aligned).on(drawn, ours.image),
                     )
                 ]
         return []
@@ -152,7 +156,7 @@ def _stability(models: Sequence[StudyModel]) -> Iterator[Block]:
                 f"have an ICC(2,1) above {_STABLE_ICC}, and the median is {iccs.median():.2f}. "
                 "A recipe's stability filter works these out again within each fold."
             )
-            yield Grid(
+            yield TableBlock(
                 f"icc {model.folder.name}",
                 "ICC(2,1) of each feature.",
                 ["Feature", "ICC"],

@@ -8,16 +8,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from RadiomicsHCCLib.cases.case import Case
+from RadiomicsHCCLib.cases.key_files import FAILURES
 from RadiomicsHCCLib.cases.lock import locked
-from RadiomicsHCCLib.cases.reading import is_case, load_case, stored_reads, write_case
+from RadiomicsHCCLib.cases.open_case import is_case, load_case, stored_reads, write_case
 from RadiomicsHCCLib.cases.study import CASES, Exclusion, ReaderStudy, change_protocol, enrol, open_study, pseudonym
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.storage import digest, replacing
 from RadiomicsHCCLib.terms import Modality
-from RadiomicsHCCLib.workflows.importing import DifferentPatientsError, Stated, import_images
+from RadiomicsHCCLib.workflows.case.importing import DifferentPatientsError, Overrides, import_images
 from RadiomicsHCCLib.workflows.reader_study import phases, pseudonyms, screening
-from RadiomicsHCCLib.workflows.reader_study.key import FAILURES, Entry, Key, key_at_hand
+from RadiomicsHCCLib.workflows.reader_study.key import Entry, Key, key_at_hand
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,9 @@ def import_exports(
                 progress(index / len(sources), f"Importing export {index + 1} of {len(sources)}")
                 shutil.rmtree(staging, ignore_errors=True)
                 try:
-                    held[source] = _import_one(study, source, key, staging, Stated(modality=modality, hold_back=True))
+                    held[source] = _import_one(
+                        study, source, key, staging, Overrides(modality=modality, hold_back=True)
+                    )
                 except DifferentPatientsError:
                     failures[source] = "It holds more than one patient. Give each a folder of their own."
                 except Exception as error:  # one export must not cost the others, nor put its path into a log
@@ -77,7 +80,7 @@ def import_exports(
     return Built(" ".join((*words, *_doubles(key), *notes)), bool(failures))
 
 
-def _import_one(study: ReaderStudy, source: Path, key: Key, staging: Path, stated: Stated) -> list[str]:
+def _import_one(study: ReaderStudy, source: Path, key: Key, staging: Path, stated: Overrides) -> list[str]:
     """Returns the series of this export that are held back, each with the cause."""
     state = digest(sorted((str(path), path.stat().st_size) for path in (source, *source.rglob("*")) if path.is_file()))
     for name, each in key.entries.items():

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from RadiomicsHCCLib.cases import history
-from RadiomicsHCCLib.cases.read import Sighting
-from RadiomicsHCCLib.cases.reading import READ_FILE, Reading, read_folder
+from RadiomicsHCCLib.cases.annotations import Sighting
+from RadiomicsHCCLib.cases.open_case import READ_FILE, OpenCase, read_folder
 from RadiomicsHCCLib.cases.study import Protocol, ReaderStudy, Round
 from RadiomicsHCCLib.criteria.answers import Answer
 from RadiomicsHCCLib.criteria.assessment import Assessment, assess
@@ -15,7 +15,7 @@ from RadiomicsHCCLib.criteria.features import Benign, InvasionSign, Malignant, N
 from RadiomicsHCCLib.criteria.verdict import Outcome
 from RadiomicsHCCLib.storage import write_text
 from RadiomicsHCCLib.terms import CASE_FILE
-from RadiomicsHCCLib.workflows.case_values import guideline_calls
+from RadiomicsHCCLib.workflows.case.case_values import guideline_calls
 
 LIRADS, EASL = "lirads_by_vein", "easl_2018"
 TESTS = {LIRADS: "LI-RADS category", EASL: "EASL 2018", "lr5_or_5v": "LR-5 or LR-5V", "lr4_to_5v": "LR-4 to LR-5V"}
@@ -26,14 +26,14 @@ _FINISHED = "finished.txt"
 class Call:
     """One observation on the latest exam, as one reader scored it in one round."""
 
-    reading: Reading
+    opened: OpenCase
     number: int
     assessment: Assessment
     round: Round
 
     @property
     def sighting(self) -> Sighting:
-        return self.reading.read.observation(self.number).on(self.reading.case.exam().id)
+        return self.opened.annotations.observation(self.number).on(self.opened.case.exam().id)
 
     @property
     def results(self) -> dict[str, str]:
@@ -72,18 +72,18 @@ def tests_of(round_: Round) -> list[str]:
     return [name for name in TESTS if round_ is Round.BOTH or (name == EASL) == (round_ is Round.EASL)]
 
 
-def calls_of(reading: Reading, protocol: Protocol) -> list[Call]:
-    exam, calls = reading.case.exam(), []
-    for observation in history.observations_on(reading, exam):
+def calls_of(opened: OpenCase, protocol: Protocol) -> list[Call]:
+    exam, calls = opened.case.exam(), []
+    for observation in history.observations_on(opened, exam):
         if not observation.on(exam.id).absent:
-            findings = history.findings(reading, observation, exam)
+            findings = history.findings(opened, observation, exam)
             patient = replace(findings.patient, easl_without_cirrhosis=protocol.easl_without_cirrhosis)
             calls.append(
                 Call(
-                    reading,
+                    opened,
                     observation.number,
                     assess(replace(findings, patient=patient)),
-                    Round(reading.read.round.lower()),
+                    Round(opened.annotations.round.lower()),
                 )
             )
     return calls

@@ -9,7 +9,7 @@ from RadiomicsHCCLib.cases.study import OLDEST_AGE_YEARS
 from RadiomicsHCCLib.criteria.answers import OLDEST_YEARS
 from RadiomicsHCCLib.tables import key
 from RadiomicsHCCLib.tables.rows import NUMBER
-from RadiomicsHCCLib.workflows.extracting.labels import matchable
+from RadiomicsHCCLib.workflows.cohort.labels import matchable
 from RadiomicsHCCLib.workflows.reader_study.identifiers import Identifiers, Kind
 from RadiomicsHCCLib.workflows.reader_study.key import Entry
 

@@ -22,7 +22,7 @@ _SUBGROUPS = ("cirrhosis", "size_mm:20,50")
 
 
 @dataclass(frozen=True)
-class Question:
+class ComparisonRequest:
     truth: str
     positive: str | None = None
     subgroups: tuple[str, ...] = ()  # by default, cirrhosis and size
@@ -39,9 +39,9 @@ class Compared:
     record: dict[str, object]
 
 
-def compare(study: ReaderStudy, question: Question, progress: Progress = silent) -> Compared:
+def compare(study: ReaderStudy, question: ComparisonRequest, progress: Progress = silent) -> Compared:
     from RadiomicsHCCLib.reports.study.blocks import Report
-    from RadiomicsHCCLib.workflows.comparing import Findings
+    from RadiomicsHCCLib.workflows.cohort.comparing import ComparisonOutput
     from RadiomicsHCCLib.workflows.reader_study import sections
     from RadiomicsHCCLib.workflows.reader_study.agreeing import ReaderAgreement
 
@@ -91,7 +91,7 @@ def compare(study: ReaderStudy, question: Question, progress: Progress = silent)
         record["agreement"] = agreement.record
     progress(0.9, "Writing the report")
     notices += ["Synthetic data: these patients are computer-made phantoms."] * any(
-        each.reading.case.synthetic for each in patients
+        each.opened.case.synthetic for each in patients
     )
     notices += [
         "EASL was applied without cirrhosis too, which is a research setting."
@@ -110,7 +110,7 @@ def compare(study: ReaderStudy, question: Question, progress: Progress = silent)
         study.folder / "comparisons" / modelling.short_key(outcome + f" vs {sides.names[0]}" * bool(counts["left_out"]))
     )
     record |= {"excluded": left_out, "label_counts": counts, "notes": notices}
-    Findings(report, record).write(folder, study.folder)
+    ComparisonOutput(report, record).write(folder, study.folder)
     return Compared(folder / "report.html", headline, notices, record)
 
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from RadiomicsHCCLib.cases.annotations import Annotations, Observation, migrate_observation
 from RadiomicsHCCLib.cases.matches import Member
-from RadiomicsHCCLib.cases.read import Observation, Read, migrate_observation
-from RadiomicsHCCLib.cases.reading import Reading
+from RadiomicsHCCLib.cases.open_case import OpenCase
 from RadiomicsHCCLib.criteria.answers import PatientAnswers
 from RadiomicsHCCLib.storage import read_record, write_record
 
@@ -20,7 +20,7 @@ class Drafted:
     observation: int  # in the adjudicator's read, unless they have deleted it
     given: Observation | None = None  # without it, all of the observation is the adjudicator's own
 
-    def is_untouched_in(self, read: Read) -> bool:
+    def is_untouched_in(self, read: Annotations) -> bool:
         return self.given in read.observations
 
 
@@ -31,9 +31,9 @@ class Draft:
     lesions: tuple[Drafted, ...] = ()
 
 
-def load_draft(reading: Reading) -> Draft | None:
+def load_draft(opened: OpenCase) -> Draft | None:
     """None for a read that is not begun, or that the first release drafted."""
-    path = reading.read_folder / _FILE
+    path = opened.read_folder / _FILE
     return read_record(path, Draft, FORMAT_VERSION, _migrate) if path.exists() else None
 
 
@@ -45,5 +45,5 @@ def _migrate(content: dict[str, Any], version: int) -> dict[str, Any]:
     }
 
 
-def save_draft(reading: Reading, draft: Draft) -> None:
-    write_record(reading.read_folder / _FILE, draft, FORMAT_VERSION)
+def save_draft(opened: OpenCase, draft: Draft) -> None:
+    write_record(opened.read_folder / _FILE, draft, FORMAT_VERSION)

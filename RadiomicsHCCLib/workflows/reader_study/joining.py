@@ -12,7 +12,7 @@ from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.tables import Row, Table, key
 from RadiomicsHCCLib.tables.columns import NO, YES, cells, is_numeric, is_yes_no, numbers
 from RadiomicsHCCLib.tables.rows import NUMBER
-from RadiomicsHCCLib.workflows.extracting.labels import matchable, read_identified
+from RadiomicsHCCLib.workflows.cohort.labels import matchable, read_identified
 from RadiomicsHCCLib.workflows.reader_study import screening
 from RadiomicsHCCLib.workflows.reader_study.clinical import WHOLE_PATIENT, load_clinical, save_clinical
 from RadiomicsHCCLib.workflows.reader_study.column_checks import Cell, why_barred, with_capped_ages

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
 from RadiomicsHCCLib.cases.case import Case
-from RadiomicsHCCLib.cases.lock import LOCK_FILE, locked
+from RadiomicsHCCLib.cases.key_files import FAILURES, LIST, REMOVED
+from RadiomicsHCCLib.cases.lock import locked
 from RadiomicsHCCLib.cases.study import ReaderStudy, enrol
 from RadiomicsHCCLib.downloads import cache_folder
 from RadiomicsHCCLib.errors import InputError
@@ -17,8 +18,6 @@ from RadiomicsHCCLib.storage import digest, read_json, read_record, write_record
 from RadiomicsHCCLib.tables import write_table
 
 FORMAT_VERSION = 2
-LIST, FAILURES, REMOVED = "key.csv", "not-imported.csv", "removed.json"
-KEY_FILE = re.compile(rf"P\d.*\.json|{LIST}|{FAILURES}|{REMOVED}|{LOCK_FILE}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -37,15 +36,6 @@ class Entry:
         """By which a table may know this patient. The paths may be another system's."""
         exports = {re.sub(r"(?i)\.zip$", "", PureWindowsPath(path).name) for path in self.exports}
         return (exports | {patient.id for patient in self.patients}) - {""}
-
-
-def is_key(folder: Path) -> bool:
-    """By content, since a folder of reports may be named by pseudonym too."""
-    for path in folder.glob("P[0-9]*.json"):
-        with suppress(InputError, AttributeError):
-            if {"study_id", "pseudonym", "secret"} <= read_json(path).keys():
-                return True
-    return False
 
 
 class Key:

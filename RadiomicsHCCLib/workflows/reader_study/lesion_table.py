@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from RadiomicsHCCLib.cases.study import Round
 from RadiomicsHCCLib.criteria.verdict import Outcome
 from RadiomicsHCCLib.tables.columns import NO
-from RadiomicsHCCLib.workflows.case_values import clinical_values
-from RadiomicsHCCLib.workflows.extracting.labels import with_values
+from RadiomicsHCCLib.workflows.case.case_values import clinical_values
+from RadiomicsHCCLib.workflows.cohort.labels import with_values
 from RadiomicsHCCLib.workflows.reader_study.calls import EASL, LIRADS, Call, tests_of
 from RadiomicsHCCLib.workflows.reader_study.clinical import Clinical
 from RadiomicsHCCLib.workflows.reader_study.lesions import StudyLesion, StudyPatient
@@ -51,4 +51,4 @@ def _consensus(lesion: StudyLesion) -> Record:
     if first is None or lesion.is_pending:
         return {}
     results = {name: text for each, call in calls.items() for name, text in results_of(call, each).items()}
-    return clinical_values(first.reading, first.reading.case.exam(), first.number) | results
+    return clinical_values(first.opened, first.opened.case.exam(), first.number) | results

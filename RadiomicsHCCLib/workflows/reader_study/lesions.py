@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from RadiomicsHCCLib.cases.annotations import Annotations
 from RadiomicsHCCLib.cases.case import Case
 from RadiomicsHCCLib.cases.lock import locked
 from RadiomicsHCCLib.cases.matches import Matches, Member, load_matches, save_matches
-from RadiomicsHCCLib.cases.read import Read
-from RadiomicsHCCLib.cases.reading import Reading, open_reading, reading_by
+from RadiomicsHCCLib.cases.open_case import OpenCase, open_case, opened_by
 from RadiomicsHCCLib.cases.study import Protocol, ReaderStudy, Round
 from RadiomicsHCCLib.progress import Progress, silent
-from RadiomicsHCCLib.workflows.reader_study import matching, screening
+from RadiomicsHCCLib.workflows.case import matching
+from RadiomicsHCCLib.workflows.reader_study import screening
 from RadiomicsHCCLib.workflows.reader_study.calls import Call, calls_of, is_finished, reopen, was_ever_finished
 
 Turn = tuple[str, Round]
@@ -62,7 +63,7 @@ class StudyLesion:
 @dataclass(frozen=True)
 class StudyPatient:
     case: str
-    reading: Reading  # the first reader's, in the first round
+    opened: OpenCase  # the first reader's, in the first round
     lesions: list[StudyLesion]
     finished: frozenset[Turn]
     protocol: Protocol
@@ -91,9 +92,9 @@ def patient_of(
     """Only finished reads count. It stores the matches, so that lesions keep their numbers."""
     protocol, folder = study.protocol, study.case_folder(case)
     if protocol.why_excluded(case) and not study.is_whole(case):  # the flow chart still counts them
-        nothing = Reading(folder, Case(case), Read(case, protocol.readers[0], protocol.rounds[0].value))
+        nothing = OpenCase(folder, Case(case), Annotations(case, protocol.readers[0], protocol.rounds[0].value))
         return StudyPatient(case, nothing, [], frozenset(), protocol, frozenset())
-    reading = open_reading(folder, protocol.readers[0], protocol.rounds[0].value)
+    opened = open_case(folder, protocol.readers[0], protocol.rounds[0].value)
     # The reads are taken under the lock, or older ones could undo the matches that were made from newer.
     with locked(folder):
         finished = [
@@ -102,10 +103,10 @@ def patient_of(
         calls = {
             Member(name, each.value, call.number): call
             for name, each in finished
-            for call in calls_of(reading_by(reading, name, each.value), protocol)
+            for call in calls_of(opened_by(opened, name, each.value), protocol)
         }
         places = {
-            member: place for member, call in calls.items() if (place := matching.place_of(call.reading, call.sighting))
+            member: place for member, call in calls.items() if (place := matching.place_of(call.opened, call.sighting))
         }
         stored = load_matches(folder)
         if (matches := correct(matching.matched(stored, places, set(finished)))) != stored:
@@ -128,7 +129,7 @@ def patient_of(
         for lesion in matches.lesions
         if (found := {(each.reader, Round(each.round)): calls[each] for each in lesion.members if each in calls})
     ]
-    return StudyPatient(case, reading, lesions, frozenset(finished), protocol, reopened)
+    return StudyPatient(case, opened, lesions, frozenset(finished), protocol, reopened)
 
 
 def patients_of(study: ReaderStudy, progress: Progress = silent) -> list[StudyPatient]:

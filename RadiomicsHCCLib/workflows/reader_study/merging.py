@@ -3,7 +3,7 @@
 from dataclasses import fields, replace
 from typing import Any
 
-from RadiomicsHCCLib.cases.read import Observation, Sighting
+from RadiomicsHCCLib.cases.annotations import Observation, Sighting
 from RadiomicsHCCLib.criteria.answers import ObservationAnswers, PatientAnswers
 
 _BY_FIELD = (Observation, Sighting, ObservationAnswers, PatientAnswers)

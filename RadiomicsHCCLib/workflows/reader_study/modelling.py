@@ -8,14 +8,14 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.storage import digest, read_json, read_record, write_record
 from RadiomicsHCCLib.studies import RECIPES, load_recipe
-from RadiomicsHCCLib.studies.request import REPEATS, Request
+from RadiomicsHCCLib.studies.request import REPEATS, TrainingRequest
 from RadiomicsHCCLib.tables import YES_NO, Table, key, read_table, write_records
 from RadiomicsHCCLib.tables.columns import Classes, cells, classes
 from RadiomicsHCCLib.tables.dichotomy import REST, Dichotomy, dichotomy, join_values
 from RadiomicsHCCLib.terms import Phase
-from RadiomicsHCCLib.workflows import outputs, training
-from RadiomicsHCCLib.workflows.extracting import cohorts, looking_back
-from RadiomicsHCCLib.workflows.extracting.labels import with_values
+from RadiomicsHCCLib.workflows.cohort import extracting, prediagnostic, training
+from RadiomicsHCCLib.workflows.cohort.labels import with_values
+from RadiomicsHCCLib.workflows.files import outputs
 from RadiomicsHCCLib.workflows.reader_study import lesion_table, screening
 from RadiomicsHCCLib.workflows.reader_study.clinical import Clinical, load_clinical
 from RadiomicsHCCLib.workflows.reader_study.lesion_table import EXCLUDED, Record
@@ -78,7 +78,7 @@ def train(
     """Returns the extraction's failures too."""
     study, notes = screening.screened(study)
     recipe, clinical, protocol = load_recipe(order.recipe), load_clinical(study), study.protocol
-    order = replace(order, label=looking_back.LABEL if recipe.looks_back else clinical.require(order.label))
+    order = replace(order, label=prediagnostic.LABEL if recipe.looks_back else clinical.require(order.label))
     sides = None if recipe.looks_back else joined_sides(clinical, order.label, order.positive, order.negative)
     patients = patients_of(study, part(progress, 0, 0.05))
     of_the_liver = recipe.channels[0].region.is_parenchyma and not recipe.looks_back
@@ -86,7 +86,7 @@ def train(
     if all(reasons.values()):
         raise InputError("No patient has been read by all the readers yet.")
     name = "-".join((order.recipe, *order.phases))
-    extraction = cohorts.Extraction(
+    extraction = extracting.Extraction(
         study.folder / CASES,
         study.folder / "features" / f"{name}.csv",
         order.recipe,
@@ -98,8 +98,8 @@ def train(
         easl_without_cirrhosis=protocol.easl_without_cirrhosis,
         workers=workers,
     )
-    items = cohorts.case_items(extraction, [study.case_folder(case) for case, why in reasons.items() if not why])
-    failures = cohorts.extract_items(items, extraction, part(progress, 0.05, 0.6)).failures
+    items = extracting.case_items(extraction, [study.case_folder(case) for case, why in reasons.items() if not why])
+    failures = extracting.extract_items(items, extraction, part(progress, 0.05, 0.6)).failures
     table = read_table(extraction.output, ["case"])
     measured = [dict(zip(table.header, row.cells, strict=True)) for row in table.rows]
     if of_the_liver or recipe.looks_back:
@@ -111,7 +111,7 @@ def train(
         records = _by_lesion(patients, clinical, order.label, measured)
     folder = study.folder / "models" / "-".join(filter(None, (name, key(order.label), _question(order))))
     write_records(folder / TABLE, [record | {EXCLUDED: _unmistakable(record[EXCLUDED])} for record in records])
-    request = Request(
+    request = TrainingRequest(
         folder / TABLE,
         order.recipe,
         order.label,
@@ -178,7 +178,7 @@ def _as_measured(
         for lesion in patient.lesions
         if (call := lesion.first_readers_call)
     }
-    reserved = looking_back.OWN_COLUMNS if looks_back else ()
+    reserved = prediagnostic.OWN_COLUMNS if looks_back else ()
     return [
         with_values(row, clinical.values(row["case"]), reserved)
         | {EXCLUDED: reasons.get((row["case"], row.get("observation", "")), "")}
@@ -189,7 +189,7 @@ def _as_measured(
 def _why_not_hcc(lesion: StudyLesion) -> str:
     """By the consensus; the extraction has seen only the first reader's answers."""
     consensus = lesion.consensus(lesion.protocol.rounds[0])
-    return (consensus and looking_back.why_not_hcc(consensus.assessment)) or ""
+    return (consensus and prediagnostic.why_not_hcc(consensus.assessment)) or ""
 
 
 def _by_lesion(patients: list[StudyPatient], clinical: Clinical, label: str, measured: list[Record]) -> list[Record]:

@@ -40,7 +40,7 @@ def _row(lesion: StudyLesion, patients_state: str) -> LesionRow:
     settled = "adjudicated" if any(map(lesion.is_disputed, lesion.protocol.rounds)) else "agreed"
     observations = []
     for (reader, round_), call in lesion.calls.items():
-        segment = screening.for_export(call.reading).read.observation(call.number).liver_segment
+        segment = screening.for_export(call.opened).annotations.observation(call.number).liver_segment
         details = filter(None, (call.words, sizes_words(call.sighting), segment and f"segment {segment}"))
         observations.append(
             (Member(reader, round_.value, call.number), f"{reader} no. {call.number}: {', '.join(details)}")

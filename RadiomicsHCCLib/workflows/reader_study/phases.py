@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from RadiomicsHCCLib.cases.case import CaseImage, Exam
-from RadiomicsHCCLib.cases.reading import Reading, load_case, open_reading, save
+from RadiomicsHCCLib.cases.open_case import OpenCase, load_case, open_case, save
 from RadiomicsHCCLib.cases.study import ReaderStudy
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.storage import replacing
 from RadiomicsHCCLib.terms import Phase
-from RadiomicsHCCLib.workflows import editing, illustrating
+from RadiomicsHCCLib.workflows.case import editing, illustrating
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,9 @@ def rows_of(study: ReaderStudy, case: str) -> list[ExamRow]:
     ]
 
 
-def change(study: ReaderStudy, case: str, edit: Callable[..., Reading], *arguments: Any, **named: Any) -> None:
-    reading = open_reading(study.case_folder(case))
-    save(reading, edit(reading, *arguments, **named))
+def change(study: ReaderStudy, case: str, edit: Callable[..., OpenCase], *arguments: Any, **named: Any) -> None:
+    opened = open_case(study.case_folder(case))
+    save(opened, edit(opened, *arguments, **named))
 
 
 def confirm_agents(study: ReaderStudy, progress: Progress = silent) -> int:
@@ -68,8 +68,8 @@ def thumbnail_path(case_folder: Path, image_id: str) -> Path:
 
 
 def write_thumbnails(case_folder: Path) -> None:
-    reading = open_reading(case_folder)
-    for exam in reading.case.exams:
-        for image_id, png in illustrating.thumbnails(reading, exam).items():
+    opened = open_case(case_folder)
+    for exam in opened.case.exams:
+        for image_id, png in illustrating.thumbnails(opened, exam).items():
             with replacing(thumbnail_path(case_folder, image_id)) as scratch:
                 scratch.write_bytes(png)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
+from RadiomicsHCCLib.cases.annotations import Annotations, Observation
 from RadiomicsHCCLib.cases.lock import locked
-from RadiomicsHCCLib.cases.read import Observation, Read
-from RadiomicsHCCLib.cases.reading import Reading
+from RadiomicsHCCLib.cases.open_case import OpenCase
 from RadiomicsHCCLib.cases.study import CHECKED_FILE, ReaderStudy, open_study, study_of
 from RadiomicsHCCLib.criteria.answers import ObservationAnswers, PatientAnswers
 from RadiomicsHCCLib.errors import InputError
@@ -64,19 +64,19 @@ def with_safe_reasons(study: ReaderStudy) -> ReaderStudy:
     return replace(study, protocol=replace(study.protocol, exclusions=exclusions))
 
 
-def for_export(reading: Reading) -> Reading:
+def for_export(opened: OpenCase) -> OpenCase:
     """A study's read without the text that may identify someone. Any other read is returned as it is."""
-    study, content = study_of(reading.folder), to_json(reading.read)
+    study, content = study_of(opened.folder), to_json(opened.annotations)
     if study is None or not any(typed_texts(content)):
-        return reading
-    safe, dates = _made_safe(study), [exam.date for exam in reading.case.exams if exam.date]
-    content = with_texts(content, lambda text: safe(text, reading.folder.name, dates))
-    return replace(reading, read=from_json(Read, content))
+        return opened
+    safe, dates = _made_safe(study), [exam.date for exam in opened.case.exams if exam.date]
+    content = with_texts(content, lambda text: safe(text, opened.folder.name, dates))
+    return replace(opened, annotations=from_json(Annotations, content))
 
 
-def refuse_identifiers(before: Reading, after: Reading) -> None:
+def refuse_identifiers(before: OpenCase, after: OpenCase) -> None:
     """Raise InputError if an edit of a study's read has typed a name, an identifier or a true date into it."""
-    new = set(typed_texts(to_json(after.read))) - set(typed_texts(to_json(before.read)))
+    new = set(typed_texts(to_json(after.annotations))) - set(typed_texts(to_json(before.annotations)))
     if [exam.date for exam in before.case.exams] != [exam.date for exam in after.case.exams] and study_of(after.folder):
         raise InputError("A study's dates are shifted, so that they identify nobody, and cannot be set.")
     if new and (study := study_of(after.folder)):

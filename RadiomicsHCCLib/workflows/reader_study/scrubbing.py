@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from RadiomicsHCCLib.cases.key_files import REMOVED
 from RadiomicsHCCLib.cases.lock import locked
-from RadiomicsHCCLib.cases.reading import is_case
+from RadiomicsHCCLib.cases.open_case import is_case
 from RadiomicsHCCLib.cases.study import OLDEST_AGE_YEARS, Protocol, ReaderStudy, change_protocol
 from RadiomicsHCCLib.storage import read_json, write_text
 from RadiomicsHCCLib.terms import CASE_FILE
@@ -16,7 +17,7 @@ from RadiomicsHCCLib.workflows.reader_study import adjudication, calls, screenin
 from RadiomicsHCCLib.workflows.reader_study.clinical import load_clinical, save_clinical
 from RadiomicsHCCLib.workflows.reader_study.column_checks import why_barred, with_capped_ages
 from RadiomicsHCCLib.workflows.reader_study.identifiers import Identifiers
-from RadiomicsHCCLib.workflows.reader_study.key import REMOVED, Key
+from RadiomicsHCCLib.workflows.reader_study.key import Key
 
 
 def scrub(study: ReaderStudy, key: Key) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 from RadiomicsHCCLib.criteria.verdict import Outcome
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.reports.study import comparisons, records
-from RadiomicsHCCLib.reports.study.blocks import Block, Grid, Section
+from RadiomicsHCCLib.reports.study.blocks import Block, ReportSection, TableBlock
 from RadiomicsHCCLib.reports.study.curves import Curve, roc_plot
 from RadiomicsHCCLib.reports.study.diagrams import flow_chart
 from RadiomicsHCCLib.studies import characteristics as baseline
@@ -19,13 +19,13 @@ from RadiomicsHCCLib.tables.columns import YES, cells, classes, numbers
 from RadiomicsHCCLib.workflows.reader_study.lesion_table import EXCLUDED, Record
 
 
-def flow(rows: Sequence[Record], left_out: dict[str, int], truth: np.ndarray, outcome: str) -> Section:
+def flow(rows: Sequence[Record], left_out: dict[str, int], truth: np.ndarray, outcome: str) -> ReportSection:
     patients, kept = {row["patient"] for row in rows}, {row["patient"] for row in rows if not row[EXCLUDED]}
     whole = {row[EXCLUDED] for row in rows if "lesion" not in row}
     counted = {f"{why} ({'patients' if why in whole else 'lesions'})": count for why, count in left_out.items()}
     analysed = [f"{len(truth)} lesions in {len(kept)} patients", f"{truth.sum()} with {outcome}"]
     read = f"{len(patients)} patients, {sum('lesion' in row for row in rows)} lesions"
-    return Section("Cohort", [flow_chart("flow", read, counted, analysed, total=False)])
+    return ReportSection("Cohort", [flow_chart("flow", read, counted, analysed, total=False)])
 
 
 def characteristics(
@@ -35,7 +35,7 @@ def characteristics(
     wanted: Sequence[str],
     offered: Sequence[str],
     limits_as_values: bool,
-) -> Section:
+) -> ReportSection:
     groups, rows, notes = classes(cells(table, truth)), [], []
     for column in wanted or offered:
         try:
@@ -49,7 +49,7 @@ def characteristics(
     grid = comparisons.characteristics_table(
         "characteristics", f"By {truth}.", rows, groups.names, groups.codes, patients
     )
-    return Section("Characteristics", [grid, *notes])
+    return ReportSection("Characteristics", [grid, *notes])
 
 
 def accuracy(
@@ -59,7 +59,7 @@ def accuracy(
     patients: np.ndarray,
     subgroups: Sequence[str],
     limits_as_values: bool,
-) -> tuple[Section, dict[str, Any]]:
+) -> tuple[ReportSection, dict[str, Any]]:
     """Single readers stand apart from the consensus, so that they do not add to its Bonferroni correction."""
     tests = [_test(table, name) for name in names]
     main = [each for each in tests if each.name.endswith(", consensus") or table.column(f"{each.name}, score")]
@@ -83,7 +83,7 @@ def accuracy(
         record["readers"] = records.comparison_record(alone)
         caption = "Each reader before adjudication. A lesion that they did not record is a negative call."
         blocks += comparisons.comparison_tables({ALL: alone}, caption, "readers ")
-    return Section("Accuracy", blocks), record
+    return ReportSection("Accuracy", blocks), record
 
 
 def _test(table: Table, name: str) -> Diagnostic:
@@ -91,15 +91,15 @@ def _test(table: Table, name: str) -> Diagnostic:
     return Diagnostic(name, numbers(table, f"{name}, score") if table.column(f"{name}, score") else calls, calls)
 
 
-def all_rows(rows: Sequence[Record]) -> Section:
+def all_rows(rows: Sequence[Record]) -> ReportSection:
     header = [
         name for name in dict.fromkeys(name for row in rows for name in row) if any(row.get(name) for row in rows)
     ]
-    grid = Grid(
+    grid = TableBlock(
         "lesions",
         "Every lesion, and every patient without one.",
         header,
         [[row.get(name) for name in header] for row in rows],
         folded=True,
     )
-    return Section("Data", [grid])
+    return ReportSection("Data", [grid])

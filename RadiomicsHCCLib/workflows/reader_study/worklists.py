@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from RadiomicsHCCLib.cases import history
-from RadiomicsHCCLib.cases.reading import open_reading, save
+from RadiomicsHCCLib.cases.open_case import open_case, save
 from RadiomicsHCCLib.cases.study import ReaderStudy, Round
 from RadiomicsHCCLib.criteria.answers import Cirrhosis
 from RadiomicsHCCLib.errors import InputError
@@ -12,8 +12,8 @@ from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.storage import digest
 from RadiomicsHCCLib.tables.columns import spelling
 from RadiomicsHCCLib.tables.rows import FINDINGS, NUMBER
-from RadiomicsHCCLib.workflows import editing
-from RadiomicsHCCLib.workflows.reader_study import adjudication, calls, matching
+from RadiomicsHCCLib.workflows.case import editing, matching
+from RadiomicsHCCLib.workflows.reader_study import adjudication, calls
 from RadiomicsHCCLib.workflows.reader_study.clinical import Clinical, load_clinical
 from RadiomicsHCCLib.workflows.reader_study.lesions import patient_of
 
@@ -53,7 +53,7 @@ def worklist(study: ReaderStudy, reader: str, round_name: str | None = None, pro
 def begin(listed: Worklist, case: str) -> tuple[Path, list[str]]:
     """Prepares a read. Returns the case's folder, and what needs the reader's eye."""
     study = listed.study
-    opened = open_reading(study.case_folder(case), listed.reader, listed.round.value)
+    opened = open_case(study.case_folder(case), listed.reader, listed.round.value)
     if listed.reader == study.protocol.adjudicator:
         return opened.folder, adjudication.prepare(study, opened, patient_of(study, case), listed.round)
     clinical = load_clinical(study)
@@ -62,7 +62,7 @@ def begin(listed: Worklist, case: str) -> tuple[Path, list[str]]:
     unknown = [risk for risk, found in known.items() if found is None]
     # The form's tick for hepatitis B is yes or no. Beside "no cirrhosis", a no would take LI-RADS away unasked.
     is_open = known.get("cirrhosis") is False and "chronic_hbv" in unknown
-    if not opened.read.patient and not opened.read.observations:
+    if not opened.annotations.patient and not opened.annotations.observations:
         answers: dict[str, object] = {risk: found for risk, found in known.items() if found is not None}
         if "cirrhosis" in answers:
             answers["cirrhosis"] = Cirrhosis.YES if known["cirrhosis"] else None if is_open else Cirrhosis.NO
@@ -93,22 +93,22 @@ def _finding(clinical: Clinical, case: str, columns: list[str]) -> bool | None:
 
 def finish(study: ReaderStudy, case: str, reader: str, round_: Round) -> None:
     state = calls.state_of(study, case, reader, round_)
-    reading = open_reading(study.case_folder(case), reader, round_.value)
+    opened = open_case(study.case_folder(case), reader, round_.value)
     if reader == study.protocol.adjudicator:
-        adjudication.require_current(study, reading, patient_of(study, case), round_)
-    found = calls.calls_of(reading, study.protocol)
-    if not found and not history.patient_answers(reading, reading.case.exam()).no_observation:
+        adjudication.require_current(study, opened, patient_of(study, case), round_)
+    found = calls.calls_of(opened, study.protocol)
+    if not found and not history.patient_answers(opened, opened.case.exam()).no_observation:
         raise InputError("Record an observation, or say on the form that you found none.")
     for call in found:
         if not all(call.results.values()):
             result = call.assessment.easl if call.results.get(calls.LIRADS, "none") else call.assessment.lirads
             raise InputError(f"Observation {call.number} has no result yet. {result.reason}")
-        if matching.place_of(reading, call.sighting) is None:
+        if matching.place_of(opened, call.sighting) is None:
             raise InputError(f"Observation {call.number} needs a caliper or an outline, to be matched between readers.")
         if (
             (outline := call.sighting.outline)
             and _gives_features(study, reader, round_)
-            and not reading.is_accepted(outline)
+            and not opened.is_accepted(outline)
         ):
             raise InputError(
                 f"Check the outline of observation {call.number}, and accept it: the models are trained on it."

@@ -7,7 +7,7 @@ import pytest
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.cases.image_files import possible_fingerprints
-from RadiomicsHCCLib.cases.reading import open_reading
+from RadiomicsHCCLib.cases.open_case import open_case
 from RadiomicsHCCLib.imaging.staging import fingerprint
 from Testing.small_case import ball_image
 
@@ -55,7 +55,7 @@ def test_a_lost_record_is_rebuilt_from_the_exports_in_any_order(case, bring, rep
     assert "refers to exam1" in refusal("report", case)
     bring("other")
     bring("old")
-    assert [exam.id for exam in open_reading(case).case.by_date] == ["exam1", "exam2", "exam3"]
+    assert [exam.id for exam in open_case(case).case.by_date] == ["exam1", "exam2", "exam3"]
     command("report", case, "--exam", "exam2", "-o", case.parent / "report.txt")
     assert (case.parent / "report.txt").read_text("utf-8") == before
 

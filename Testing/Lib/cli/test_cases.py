@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
-from RadiomicsHCCLib.cases.reading import open_reading
+from RadiomicsHCCLib.cases.open_case import open_case
 from Testing.commands import diameter
 from Testing.folders import contents
 from Testing.Lib.imaging.exports import noise, series, write
@@ -57,7 +57,7 @@ def test_two_patients_enter_one_case_only_when_confirmed(command, refusal, tmp_p
     command("import", tmp_path / "both" / "a", "--case", tmp_path / "case")
     assert "--same-patient" in refusal("import", tmp_path / "both" / "b", "--case", tmp_path / "case")
     command("import", tmp_path / "both" / "b", "--case", tmp_path / "case", "--same-patient")
-    assert len(open_reading(tmp_path / "case").case.exams) == 2
+    assert len(open_case(tmp_path / "case").case.exams) == 2
 
 
 def truncated(path):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import SimpleITK as sitk
 
-from RadiomicsHCCLib.cases.reading import open_reading
+from RadiomicsHCCLib.cases.open_case import open_case
 from RadiomicsHCCLib.imaging.masks import Segment, write_segments
 from Testing.commands import diameter, run
 from Testing.small_case import BALL, ball_image, make_small_case
@@ -111,8 +111,8 @@ def test_features_then_predict_equals_predict_on_the_case(command, refusal, tmp_
     case = make_small_case(tmp_path / "case").folder
     command("read", case, diameter(*BALL), "--accept-outline", "--usual")
     (on_case,) = csv.DictReader(io.StringIO(command("predict", "hcc-vs-other", case)))
-    reading = open_reading(case)
-    image, mask = reading.image_path("image3"), tmp_path / "mask.nii.gz"
+    opened = open_case(case)
+    image, mask = opened.image_path("image3"), tmp_path / "mask.nii.gz"
     command("segment", image, diameter(*BALL), "-o", mask)
     assert sitk.ReadImage(mask).GetSize() == (80, 80, 40)
     table = tmp_path / "features.csv"

@@ -14,7 +14,7 @@ from RadiomicsHCCLib.models.catalogue import HCC_VS_OTHER, find_models
 from RadiomicsHCCLib.models.model import Formula
 from RadiomicsHCCLib.models.scoring import score
 from RadiomicsHCCLib.terms import Modality
-from RadiomicsHCCLib.workflows.feature_tables import feature_rows
+from RadiomicsHCCLib.workflows.files.feature_tables import feature_rows
 from Testing.commands import status_in_this_process
 from Testing.Lib.features.oracle import differences, pyradiomics, random_region
 from Testing.Lib.models.one_scan import predict

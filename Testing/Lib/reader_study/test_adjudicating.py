@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
+from RadiomicsHCCLib.cases.annotations import Caliper
 from RadiomicsHCCLib.cases.matches import Member
-from RadiomicsHCCLib.cases.read import Caliper
-from RadiomicsHCCLib.cases.reading import open_reading, save
+from RadiomicsHCCLib.cases.open_case import open_case, save
 from RadiomicsHCCLib.cases.study import Round
 from RadiomicsHCCLib.criteria.answers import Cirrhosis, Seen
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.workflows import editing, outlining
+from RadiomicsHCCLib.workflows.case import editing, outlining
 from RadiomicsHCCLib.workflows.reader_study import worklists
 from RadiomicsHCCLib.workflows.reader_study.lesions import patient_of, rematch
 from Testing.small_study import BLAND, PORTAL, TYPICAL, ball, caliper, on_grid, read
@@ -24,7 +24,7 @@ class Patient:
         self.study = study
 
     def edit(self, reader, change, *arguments, **answers):
-        opened = open_reading(self.study.case_folder(CASE), reader)
+        opened = open_case(self.study.case_folder(CASE), reader)
         save(opened, change(opened, *arguments, **answers))
 
     def both(self, change, *arguments, **answers):
@@ -69,7 +69,7 @@ def test_what_the_readers_add_change_and_delete_reaches_the_consensus(patient):
     patient.add("AB", RIGHT, TYPICAL)
     patient.both(editing.answer, 2, "exam1", **TYPICAL)
     assert patient.settled() == {1: "LR-4", 2: "LR-5", 3: "LR-5"}
-    assert open_reading(patient.study.case_folder(CASE), "C").read.observation(2).liver_segment == "VII"
+    assert open_case(patient.study.case_folder(CASE), "C").annotations.observation(2).liver_segment == "VII"
     patient.both(editing.remove_observation, 3)
     patient.both(editing.measure, 2, Caliper("image3", *caliper((14, 14, 24), 8)))  # too small for LR-5
     assert patient.settled() == {1: "LR-4", 2: "LR-4"}
@@ -124,16 +124,16 @@ def test_joining_two_lesions_keeps_the_one_that_the_adjudicator_kept(patient):
 
 
 def test_an_outline_that_stands_for_a_caliper_follows_the_readers(patient):
-    def outline(reading, radius_mm):
-        drawn = outlining.store_outline(reading, 1, "image3", on_grid(ball(radius_mm).view(np.uint8)))
-        reading = outlining.attach(editing.state_size(reading, 1, "exam1", 2 * radius_mm), 1, drawn)
-        return outlining.accept_outline(reading, 1, "exam1")
+    def outline(opened, radius_mm):
+        drawn = outlining.store_outline(opened, 1, "image3", on_grid(ball(radius_mm).view(np.uint8)))
+        opened = outlining.attach(editing.state_size(opened, 1, "exam1", 2 * radius_mm), 1, drawn)
+        return outlining.accept_outline(opened, 1, "exam1")
 
     for radius_mm in (12, 11):
         patient.both(outline, radius_mm)
         assert patient.settled() == {1: "LR-4", 2: "LR-3"}
-        reading = open_reading(patient.study.case_folder(CASE), "C")
-        mask = reading.mask(reading.read.observation(1).on("exam1").outline)
+        opened = open_case(patient.study.case_folder(CASE), "C")
+        mask = opened.mask(opened.annotations.observation(1).on("exam1").outline)
         assert np.array_equal(sitk.GetArrayFromImage(mask), ball(radius_mm))
 
 
@@ -142,7 +142,7 @@ def test_a_change_in_one_round_leaves_the_other_adjudicated(build):
     for name in ("lirads", "easl"):
         read(study, CASE, "A", name, (caliper(), TYPICAL))
         read(study, CASE, "B", name, (caliper(), BLAND))
-        opened = open_reading(worklists.begin(worklists.worklist(study, "C", name), CASE)[0], "C", name)
+        opened = open_case(worklists.begin(worklists.worklist(study, "C", name), CASE)[0], "C", name)
         save(opened, editing.answer(opened, 1, "exam1", **BLAND))
         worklists.finish(study, CASE, "C", Round(name))
     for reader in "AB":

@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 from pandas import DataFrame, DateOffset, Timestamp
 
 from RadiomicsHCCLib.cases.case import Case
-from RadiomicsHCCLib.cases.reading import load_case, open_reading
+from RadiomicsHCCLib.cases.open_case import load_case, open_case
 from RadiomicsHCCLib.cases.study import open_study
 from RadiomicsHCCLib.cli.main import main
 from RadiomicsHCCLib.criteria.answers import Answer, Cirrhosis
 from RadiomicsHCCLib.phantom.dicom import Identity
 from RadiomicsHCCLib.terms import Phase
-from RadiomicsHCCLib.workflows import editing
+from RadiomicsHCCLib.workflows.case import editing
 from RadiomicsHCCLib.workflows.reader_study import phases, worklists
 from RadiomicsHCCLib.workflows.reader_study.clinical import load_clinical
 from RadiomicsHCCLib.workflows.reader_study.key import Entry
@@ -207,7 +207,7 @@ def test_a_reader_is_told_of_cirrhosis_from_lesions_rows_but_not_from_a_code(bui
     def told(reader, table):
         join(table, "--columns", "cirrhosis")
         folder, _ = worklists.begin(worklists.worklist(study, reader), cases[0])
-        return open_reading(folder, reader).read.patient["exam1"].cirrhosis
+        return open_case(folder, reader).annotations.patient["exam1"].cirrhosis
 
     assert told("A", "id,study_lesion,cirrhosis\n73100,1,no\n73100,2,no\n") is Cirrhosis.NO
     assert told("B", "id,cirrhosis\n73100,1\n73101,2\n") is None

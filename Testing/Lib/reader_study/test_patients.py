@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from RadiomicsHCCLib.cases.reading import load_case
+from RadiomicsHCCLib.cases.open_case import load_case
 from RadiomicsHCCLib.cases.study import Round, open_study
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.phantom.dicom import Identity
 from RadiomicsHCCLib.studies.cohort import eligible_rows
-from RadiomicsHCCLib.studies.request import Request
+from RadiomicsHCCLib.studies.request import TrainingRequest
 from RadiomicsHCCLib.tables import read_table
 from RadiomicsHCCLib.workflows.reader_study import building, calls, worklists
 from RadiomicsHCCLib.workflows.reader_study.key import Key
@@ -80,7 +80,7 @@ def test_extract_measures_no_excluded_patient_or_lesion(build, tmp_path, command
     table = read_table(tmp_path / "out.csv", ["case"])
     assert table.texts("case") == ["P001", "P002", "P003"]
     assert list(map(bool, table.texts("portal_original_firstorder_Mean"))) == [False, False, True]
-    assert eligible_rows(table, Request(table.path, "general", "case"))[1] == {"excluded from the study": 2}
+    assert eligible_rows(table, TrainingRequest(table.path, "general", "case"))[1] == {"excluded from the study": 2}
 
 
 def test_a_patient_who_was_taken_out_on_purpose_is_counted_and_not_imported_again(build, tmp_path, command):

@@ -8,7 +8,7 @@ import pydicom
 import pytest
 
 from RadiomicsHCCLib.cases.case import Case, Exam
-from RadiomicsHCCLib.cases.reading import load_case, open_reading
+from RadiomicsHCCLib.cases.open_case import load_case, open_case
 from RadiomicsHCCLib.cases.study import Round, open_study
 from RadiomicsHCCLib.cli.main import main
 from RadiomicsHCCLib.criteria.answers import Cirrhosis
@@ -144,7 +144,7 @@ def test_a_word_that_is_neither_yes_nor_no_leaves_only_its_own_patient_unanswere
     told = []
     for case in cases:
         folder, notes = worklists.begin(worklists.worklist(study, "A"), case)
-        answers = open_reading(folder, "A").read.patient["exam1"]
+        answers = open_case(folder, "A").annotations.patient["exam1"]
         told.append(
             (answers.cirrhosis, bool(answers.chronic_hbv), bool(answers.chronic_hcv), "".join(notes).partition(": ")[2])
         )
@@ -228,7 +228,7 @@ def test_an_age_over_89_is_90_wherever_it_comes_from(tmp_path, command, join):
     command("read", folder, "--reader", "A", "--patient", "age_years=97")
 
     def ages():
-        typed = open_reading(folder, "A").read.patient["exam1"].age_years
+        typed = open_case(folder, "A").annotations.patient["exam1"].age_years
         return load_case(folder).exam().age_years, load_clinical(open_study(study)).values("P001")["Age (years)"], typed
 
     assert ages() == (90, "90", 90)

@@ -6,12 +6,12 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from RadiomicsHCCLib.cases.reading import open_reading, save
+from RadiomicsHCCLib.cases.open_case import open_case, save
 from RadiomicsHCCLib.cases.study import Round, open_study
 from RadiomicsHCCLib.criteria.answers import Answer, Aphe, BenignCall, Seen
 from RadiomicsHCCLib.criteria.features import Targetoid
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.workflows import editing
+from RadiomicsHCCLib.workflows.case import editing
 from RadiomicsHCCLib.workflows.reader_study import worklists
 from RadiomicsHCCLib.workflows.reader_study.agreeing import ReaderAgreement
 from RadiomicsHCCLib.workflows.reader_study.lesions import patient_of, patients_of
@@ -85,17 +85,17 @@ def test_the_adjudicator_gets_the_disputes_and_the_readers_answers_stay(build):
     listed = worklists.worklist(study, "C")
     folder, told = worklists.begin(listed, disputed)
     assert list(listed.finished) == [disputed] and "washout absent" in told[0] and "A: not recorded" in told[1]
-    reading = open_reading(folder, "C")
-    draft = reading.read.observation(1).on("exam1").answers
+    opened = open_case(folder, "C")
+    draft = opened.annotations.observation(1).on("exam1").answers
     assert (draft.aphe, draft.washout) == (Aphe.NONRIM, None)
     with pytest.raises(InputError, match="no result yet"):
         worklists.finish(study, disputed, "C", Round.BOTH)
-    save(reading, editing.remove_observation(editing.answer(reading, 1, "exam1", washout=Seen()), 2))
+    save(opened, editing.remove_observation(editing.answer(opened, 1, "exam1", washout=Seen()), 2))
     worklists.finish(study, disputed, "C", Round.BOTH)
     first, second = patient_of(study, disputed).lesions
     assert first.consensus(Round.BOTH).words == "LR-4, EASL not met" and "no lesion" in second.why_left_out
     assert all(path.read_bytes() == content for path, content in originals.items())
-    theirs = open_reading(folder, "A")
+    theirs = open_case(folder, "A")
     save(theirs, editing.answer(theirs, 1, "exam1", capsule=PORTAL))
     worklists.finish(study, disputed, "A", Round.BOTH)
     assert patient_of(study, disputed).lesions[0].is_pending

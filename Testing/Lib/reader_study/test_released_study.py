@@ -11,11 +11,11 @@ import pytest
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.cases.matches import load_matches
-from RadiomicsHCCLib.cases.reading import load_case, open_reading, save, stored_reads
+from RadiomicsHCCLib.cases.open_case import load_case, open_case, save, stored_reads
 from RadiomicsHCCLib.cases.study import Round, open_study
 from RadiomicsHCCLib.criteria.answers import Aphe
 from RadiomicsHCCLib.storage import to_json
-from RadiomicsHCCLib.workflows import editing
+from RadiomicsHCCLib.workflows.case import editing
 from RadiomicsHCCLib.workflows.reader_study import worklists
 from RadiomicsHCCLib.workflows.reader_study.clinical import load_clinical
 from RadiomicsHCCLib.workflows.reader_study.key import Key
@@ -57,16 +57,19 @@ def test_every_stored_value_is_kept(study, tmp_path):
     records |= {tmp_path / "key" / f"{name}.json": each for name, each in Key(tmp_path / "key", study).entries.items()}
     for folder in map(study.case_folder, study.cases):
         records[folder / "case.json"] = load_case(folder)
-        for reading in (open_reading(folder, *turn) for turn in stored_reads(folder)):
-            records |= {reading.read_folder / "read.json": reading.read, folder / "matches.json": load_matches(folder)}
+        for opened in (open_case(folder, *turn) for turn in stored_reads(folder)):
+            records |= {
+                opened.read_folder / "read.json": opened.annotations,
+                folder / "matches.json": load_matches(folder),
+            }
     assert records.keys() == set(tmp_path.rglob("*.json"))
     for path, record in records.items():
         assert holds({"format_version": 1, **to_json(record)}, json.loads(path.read_bytes())), path
     assert study.protocol.patients == ("P001", "P002", "P003")
-    reading = open_reading(study.case_folder("P002"), "A")
-    outline = reading.read.observation(1).on("exam1").outline
-    assert reading.is_accepted(outline) and sitk.GetArrayFromImage(reading.mask(outline)).any()
-    assert [reading.image(each.id).GetSize() for each in reading.case.exam().images] == [(16, 16, 8)] * 4
+    opened = open_case(study.case_folder("P002"), "A")
+    outline = opened.annotations.observation(1).on("exam1").outline
+    assert opened.is_accepted(outline) and sitk.GetArrayFromImage(opened.mask(outline)).any()
+    assert [opened.image(each.id).GetSize() for each in opened.case.exam().images] == [(16, 16, 8)] * 4
 
 
 def test_status_and_consensus_are_the_same_and_nothing_is_rewritten(study, command):
@@ -93,10 +96,10 @@ def test_an_adjudication_without_a_record_of_its_draft_goes_on(study):
 
 def test_without_that_record_a_difference_is_kept_and_shown(study):
     for reader in "AB":
-        opened = open_reading(study.case_folder("P001"), reader)
+        opened = open_case(study.case_folder("P001"), reader)
         save(opened, editing.answer(opened, 2, "exam1", **TYPICAL))
         read(study, "P001", reader, None, (caliper((48, 12, 36), 12), TYPICAL))
     folder, told = worklists.begin(worklists.worklist(study, "C"), "P001")
-    assert open_reading(folder, "C").read.observation(2).on("exam1").answers.aphe is Aphe.NONE
+    assert open_case(folder, "C").annotations.observation(2).on("exam1").answers.aphe is Aphe.NONE
     assert any(line.startswith("Observation 2. The readers agree on LR-5") and "LR-3" in line for line in told)
-    assert open_reading(folder, "C").read.observation(5).on("exam1").answers.aphe is Aphe.NONRIM
+    assert open_case(folder, "C").annotations.observation(5).on("exam1").answers.aphe is Aphe.NONRIM

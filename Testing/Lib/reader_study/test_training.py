@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from RadiomicsHCCLib.studies.cohort import eligible_rows
-from RadiomicsHCCLib.studies.request import Request
+from RadiomicsHCCLib.studies.request import TrainingRequest
 from RadiomicsHCCLib.tables import read_table, write_records
-from RadiomicsHCCLib.workflows.extracting import cohorts
+from RadiomicsHCCLib.workflows.cohort import extracting
 from RadiomicsHCCLib.workflows.reader_study import modelling
 from Testing.small_study import BLAND, TYPICAL, caliper, read
 
@@ -27,13 +27,13 @@ def test_an_excluded_lesion_is_not_trained_on(build, command, refusal, monkeypat
     def measured(items, order, progress):
         row = {"observation": 1, "became_hcc": "yes", "original_glcm_Contrast": 0.5}
         write_records(order.output, [item.carried | row for item in items])
-        return cohorts.Extracted(len(items), 0, [], [])
+        return extracting.Extracted(len(items), 0, [], [])
 
-    monkeypatch.setattr(cohorts, "extract_items", measured)
+    monkeypatch.setattr(extracting, "extract_items", measured)
     sides = ["--positive", "HCC"] if label == "diagnosis" else []
     refusal("study", "train", study.folder, "--recipe", recipe, "--label", label, *sides)  # too few patients
     (path,) = study.folder.glob("models/*/cohort.csv")
-    table, _ = eligible_rows(read_table(path, ["case"]), Request(path, recipe, label, exclude="excluded"))
+    table, _ = eligible_rows(read_table(path, ["case"]), TrainingRequest(path, recipe, label, exclude="excluded"))
     assert len(pd.read_csv(path)) == 2 and table.texts("case") == [kept]
 
 
@@ -57,7 +57,7 @@ def test_a_lesion_whose_pathology_is_pending_is_no_negative(build, join, command
         for reader in "AB":
             read(study, case, reader, None, (caliper(), signs))
     join("MRN,Pathology\n73100,HCC\n73101,CCA\n73102,HCC G2\n73103,pending\n")
-    monkeypatch.setattr(cohorts, "extract_items", lambda *given: pytest.fail("it must ask before the long work"))
+    monkeypatch.setattr(extracting, "extract_items", lambda *given: pytest.fail("it must ask before the long work"))
     for step in (["compare", "--truth"], ["train", "--recipe", "diagnosis", "--label"]):
         assert "--negative" in refusal("study", step[0], study.folder, *step[1:], "pathology", "--positive", "HCC")
     sides = ["--positive", "HCC,HCC G2", "--negative", "CCA"]
@@ -69,9 +69,9 @@ def test_a_lesion_whose_pathology_is_pending_is_no_negative(build, join, command
         write_records(
             order.output, [item.carried | {"observation": 1, "original_glcm_Contrast": 0.5} for item in items]
         )
-        return cohorts.Extracted(len(items), 0, [], [])
+        return extracting.Extracted(len(items), 0, [], [])
 
-    monkeypatch.setattr(cohorts, "extract_items", measured)
+    monkeypatch.setattr(extracting, "extract_items", measured)
     message = refusal("study", "train", study.folder, "--recipe", "diagnosis", "--label", "pathology", *sides)
     assert "only 1 patient(s) have Pathology CCA" in message
 

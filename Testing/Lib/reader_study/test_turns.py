@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from RadiomicsHCCLib.cases.reading import load_case, stored_reads
+from RadiomicsHCCLib.cases.open_case import load_case, stored_reads
 from RadiomicsHCCLib.terms import Phase
 from Testing.small_study import TYPICAL, caliper, read
 

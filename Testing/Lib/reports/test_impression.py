@@ -6,9 +6,10 @@ import pytest
 
 from RadiomicsHCCLib.criteria.answers import Answer, Aphe, BenignCall, Cirrhosis, Masslike, Seen, Status, Treatment
 from RadiomicsHCCLib.terms import Phase
-from RadiomicsHCCLib.workflows import editing, reporting
-from RadiomicsHCCLib.workflows.form.questions import MAJOR
-from RadiomicsHCCLib.workflows.form.situation import situation_of
+from RadiomicsHCCLib.workflows.case import editing
+from RadiomicsHCCLib.workflows.case.form.questions import MAJOR
+from RadiomicsHCCLib.workflows.case.form.situation import situation_of
+from RadiomicsHCCLib.workflows.report import reporting
 from Testing.small_case import make_small_case
 
 LR3 = {"aphe": Aphe.NONE, "washout": Seen(), "capsule": Seen()}
@@ -20,27 +21,27 @@ LR2 = {"benign_call": BenignCall.PROBABLE}
 
 @pytest.fixture(scope="module")
 def blank(tmp_path_factory):
-    reading = make_small_case(tmp_path_factory.mktemp("case"), ("2023-01-01", "2024-01-01"), ("arterial", "portal"))
-    for exam in reading.case.exams:
-        reading = editing.answer_patient(reading, exam.id, age_years=60, cirrhosis=Cirrhosis.YES)
-    return reading
+    opened = make_small_case(tmp_path_factory.mktemp("case"), ("2023-01-01", "2024-01-01"), ("arterial", "portal"))
+    for exam in opened.case.exams:
+        opened = editing.answer_patient(opened, exam.id, age_years=60, cirrhosis=Cirrhosis.YES)
+    return opened
 
 
-def read(reading, *observations):
+def read(opened, *observations):
     """Each is the answers on this exam, or a pair: on the prior, and on this exam."""
     for each in observations:
-        reading, number = editing.add_observation(reading, "exam2")
+        opened, number = editing.add_observation(opened, "exam2")
         for exam_id, answers in zip(
             ("exam2", "exam1"), each[::-1] if isinstance(each, tuple) else (each,), strict=False
         ):
-            reading = editing.state_size(reading, number, exam_id, answers.get("size", 25))
-            reading = editing.answer_as_usual(reading, number, exam_id)
-            reading = editing.answer(reading, number, exam_id, **{k: v for k, v in answers.items() if k != "size"})
-    return reading
+            opened = editing.state_size(opened, number, exam_id, answers.get("size", 25))
+            opened = editing.answer_as_usual(opened, number, exam_id)
+            opened = editing.answer(opened, number, exam_id, **{k: v for k, v in answers.items() if k != "size"})
+    return opened
 
 
-def impression(reading, *observations):
-    return reporting.scored(read(reading, *observations), reading.case.exam()).impression
+def impression(opened, *observations):
+    return reporting.scored(read(opened, *observations), opened.case.exam()).impression
 
 
 def test_an_exam_without_observations_says_so(blank):
@@ -92,8 +93,8 @@ def test_pathology_takes_the_place_of_a_category_except_for_a_dysplastic_nodule(
 
 def test_a_treated_lesion_is_reported_with_its_category_and_size_before_treatment(blank):
     treated = {"status": Status.TREATED, "treatment": Treatment.NONRADIATION, "masslike": Masslike.PRESENT}
-    reading = read(blank, (LR5, treated))
-    text = reporting.report_text(reading, reading.case.exam())
+    opened = read(blank, (LR5, treated))
+    text = reporting.report_text(opened, opened.case.exam())
     assert "Before treatment: LR-5, 25.0 mm on 2023-01-01" in text
     assert "LR-TR Viable" in text
     assert text.endswith("For research use only. Not a medical device.\n")
@@ -108,9 +109,9 @@ PROVEN = {"status": Status.PROVEN_MALIGNANT, "pathology_is_hcc": True}
 @pytest.mark.parametrize("cirrhosis", [Cirrhosis.YES, Cirrhosis.NO, Cirrhosis.VASCULAR, None])
 @pytest.mark.parametrize("path", [PROVEN, ABLATED, SYSTEMIC, {"categorizable": False}, LR1, {}])
 def test_tumor_in_vein_leads_whatever_path_the_category_took(blank, cirrhosis, path):
-    reading = editing.answer_patient(blank, "exam2", cirrhosis=cirrhosis)
-    reading = read(reading, LR5, path | {"tumor_in_vein": Answer.YES, "veins": "left portal"})
-    report = reporting.scored(reading, reading.case.exam())
+    opened = editing.answer_patient(blank, "exam2", cirrhosis=cirrhosis)
+    opened = read(opened, LR5, path | {"tumor_in_vein": Answer.YES, "veins": "left portal"})
+    report = reporting.scored(opened, opened.case.exam())
     assert "tumor in vein" in report.impression[0].lower()
     assert "left portal" in report.impression[0]
     assert "3 months" not in report.impression[0]
@@ -120,16 +121,16 @@ def test_tumor_in_vein_leads_whatever_path_the_category_took(blank, cirrhosis, p
 @pytest.mark.parametrize("observations", [(), (LR1,), (LR5,), (ABLATED,), (LR3,)])
 @pytest.mark.parametrize("confirmed", [True, False])
 def test_spread_leads_and_no_routine_follow_up_is_advised(blank, observations, confirmed):
-    reading = editing.answer_patient(blank, "exam2", extrahepatic_spread=True, no_observation=confirmed)
-    lines = impression(reading, *observations)
+    opened = editing.answer_patient(blank, "exam2", extrahepatic_spread=True, no_observation=confirmed)
+    lines = impression(opened, *observations)
     assert "spread outside the liver" in lines[0]
     assert "months" not in " ".join(lines)
 
 
 def test_the_whole_size_and_the_viable_size_are_kept_apart(blank):
     def text(answers):
-        reading = read(blank, answers)
-        return reporting.report_text(reading, reading.case.exam())
+        opened = read(blank, answers)
+        return reporting.report_text(opened, opened.case.exam())
 
     assert "Size: 38.0 mm" in text(ABLATED | {"size": 38})
     assert "Viable size" not in text(ABLATED | {"size": 38})
@@ -155,8 +156,8 @@ def test_the_whole_size_and_the_viable_size_are_kept_apart(blank):
     ],
 )
 def test_a_response_that_the_measurements_contradict_gets_no_category(blank, before, now, category):
-    reading = read(blank, (before, now))
-    assert reporting.scored(reading, reading.case.exam()).observations[0].assessment.category == category
+    opened = read(blank, (before, now))
+    assert reporting.scored(opened, opened.case.exam()).observations[0].assessment.category == category
 
 
 def test_a_benign_looking_lesion_that_grew_fast_is_not_pooled(blank):
@@ -169,16 +170,16 @@ def test_a_benign_looking_lesion_that_grew_fast_is_not_pooled(blank):
 @pytest.mark.parametrize(("now", "milan"), [(None, "Open"), (Answer.NO, "Within"), (Answer.YES, "Outside")])
 def test_earlier_tumor_in_vein_is_not_forgotten_after_treatment(blank, now, milan):
     viable = ABLATED | {"masslike": Masslike.PRESENT, "viable_size_mm": 12, "tumor_in_vein": now}
-    reading = read(blank, (LR5 | {"tumor_in_vein": Answer.YES, "is_mass": Answer.YES}, viable))
-    report = reporting.scored(reading, reading.case.exam())
+    opened = read(blank, (LR5 | {"tumor_in_vein": Answer.YES, "is_mass": Answer.YES}, viable))
+    report = reporting.scored(opened, opened.case.exam())
     assert report.milan.headline == milan
     assert ("had tumor in vein on 2023-01-01" in report.impression[0]) is (now is None)
 
 
 @pytest.mark.parametrize(("size_mm", "milan"), [(12, "Within"), (25, "Within"), (55, "Open")])
 def test_milan_is_open_beside_a_large_lr3(blank, size_mm, milan):
-    reading = read(blank, LR5, LR3 | {"size": size_mm})
-    assert reporting.scored(reading, reading.case.exam()).milan.headline == milan
+    opened = read(blank, LR5, LR3 | {"size": size_mm})
+    assert reporting.scored(opened, opened.case.exam()).milan.headline == milan
 
 
 def test_nonviable_needs_an_arterial_phase(blank):
@@ -195,10 +196,10 @@ def test_growth_under_systemic_therapy_is_in_the_impression_but_a_treatment_zone
 
 @pytest.mark.parametrize("path", [{}, PROVEN, SYSTEMIC])
 def test_a_lesion_that_no_guideline_covers_is_still_described_and_gets_a_next_step(blank, path):
-    reading = read(editing.answer_patient(blank, "exam2", cirrhosis=Cirrhosis.NO), LR5 | path | {"size": 80})
-    situation = situation_of(reading, reading.case.exam(), 1)
-    unanswered = situation_of(read(reading, path), reading.case.exam(), 2)
+    opened = read(editing.answer_patient(blank, "exam2", cirrhosis=Cirrhosis.NO), LR5 | path | {"size": 80})
+    situation = situation_of(opened, opened.case.exam(), 1)
+    unanswered = situation_of(read(opened, path), opened.case.exam(), 2)
     assert all(field.is_shown(situation) and field.is_shown(unanswered) for field in MAJOR.fields[:3])
-    (line,) = reporting.scored(reading, reading.case.exam()).impression
+    (line,) = reporting.scored(opened, opened.case.exam()).impression
     assert "It shows nonrim APHE and washout." in line
     assert "Multidisciplinary discussion" in line

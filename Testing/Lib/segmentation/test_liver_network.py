@@ -5,7 +5,7 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import expit
 
-from RadiomicsHCCLib.segmentation.liver_network import Weights, liver_probability
+from RadiomicsHCCLib.segmentation.liver.network import Weights, liver_probability
 
 
 def literal_network(volume, kernels, biases):

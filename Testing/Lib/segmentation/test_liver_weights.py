@@ -4,7 +4,7 @@ import zipfile
 import pytest
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.segmentation.liver_weights import fetch_weights, have_weights, load_weights, weights_path
+from RadiomicsHCCLib.segmentation.liver.weights import fetch_weights, have_weights, load_weights, weights_path
 
 MEMBER = (
     "pyliverlesionseg/trained_models/"

@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 from RadiomicsHCCLib.models.learning.folds import splits
 from RadiomicsHCCLib.statistics.roc import auc
-from RadiomicsHCCLib.studies.request import Request
+from RadiomicsHCCLib.studies.request import TrainingRequest
 from RadiomicsHCCLib.studies.study import run_study
 
 RADMLBENCH = {"WORC-Liver": 0.68, "Ahn2021": 0.51, "Li2020": 0.75, "LNDb": 0.83, "Song2020": 0.95}
@@ -35,7 +35,8 @@ def cohort(patients=40, features=12, seed=0, signal=0.0, copies=1, classes=("no"
 def study(table, folder, recipe="diagnosis", repeats=1, jobs=1, **request):
     table.to_csv(folder / "table.csv", index=False)
     return run_study(
-        Request(folder / "table.csv", recipe, "outcome", **{"patient": "patient", **request}, repeats=repeats), jobs
+        TrainingRequest(folder / "table.csv", recipe, "outcome", **{"patient": "patient", **request}, repeats=repeats),
+        jobs,
     )
 
 

@@ -3,7 +3,7 @@
 from RadiomicsHCCLib.models.learning.validation import headline_auc
 from RadiomicsHCCLib.studies import load_recipe
 from RadiomicsHCCLib.studies.cohort import load_cohort
-from RadiomicsHCCLib.studies.request import Request
+from RadiomicsHCCLib.studies.request import TrainingRequest
 from RadiomicsHCCLib.studies.study import problem_for
 from Testing.Lib.studies.cohort_tables import cohort
 
@@ -22,6 +22,6 @@ def null_auc(recipe_name, kind, seed, folder, repeats, patients=42):
     )
     table = table.rename(columns={table.columns[-1]: "marker"})
     table.to_csv(path, index=False)
-    loaded = load_cohort(Request(path, recipe_name, "outcome", patient="patient", clinical=("marker",)), recipe)
+    loaded = load_cohort(TrainingRequest(path, recipe_name, "outcome", patient="patient", clinical=("marker",)), recipe)
     path.unlink()
     return headline_auc(problem_for(recipe.questions(loaded.design)[0], loaded, recipe, seed), repeats, seed)

@@ -10,7 +10,7 @@ from RadiomicsHCCLib.models.channels import on_phases
 from RadiomicsHCCLib.models.origin import origin_columns
 from RadiomicsHCCLib.studies import load_recipe
 from RadiomicsHCCLib.studies.cohort import load_cohort, load_external
-from RadiomicsHCCLib.studies.request import Request
+from RadiomicsHCCLib.studies.request import TrainingRequest
 from RadiomicsHCCLib.terms import Phase
 from Testing.Lib.studies.cohort_tables import cohort, study
 
@@ -25,7 +25,7 @@ def load(tmp_path):
         if other is not None:
             other.to_csv(tmp_path / "other.csv", index=False)
             request = {name: tmp_path / "other.csv" if value is ... else value for name, value in request.items()}
-        asked = Request(tmp_path / "table.csv", recipe, "outcome", **request)
+        asked = TrainingRequest(tmp_path / "table.csv", recipe, "outcome", **request)
         loaded = load_cohort(asked, load_recipe(recipe))
         return load_external(asked, loaded) if asked.external else loaded
 

@@ -9,7 +9,7 @@ from RadiomicsHCCLib.models.learning.folds import deal, splits
 from RadiomicsHCCLib.models.learning.lasso_path import lasso_path
 from RadiomicsHCCLib.models.learning.linear_models import LassoLogistic, RidgeLogistic, StepwiseLogistic
 from RadiomicsHCCLib.models.learning.preparation import StableFeatures, Standardize
-from RadiomicsHCCLib.models.learning.scorers import Calibrated, Stack
+from RadiomicsHCCLib.models.learning.scorers import Calibrated, StackedModel
 from RadiomicsHCCLib.models.learning.sparse_representation import SparseSelector
 from RadiomicsHCCLib.statistics.roc import auc
 from Testing.Lib.studies.cohort_tables import cohort
@@ -107,7 +107,7 @@ def test_a_stack_learns_from_held_out_scores_and_so_gives_an_overfitted_part_no_
         Calibrated("real", x.columns[:3], [LassoLogistic(5)]),
         Calibrated("noise", x.columns[200:], [selectors.MazdaSelector(), RidgeLogistic()]),
     ]
-    stack = Stack("both", parts, StepwiseLogistic()).fit(x, y)
+    stack = StackedModel("both", parts, StepwiseLogistic()).fit(x, y)
     noise = stack.parts_[1]
     assert auc(y == 1, noise.decision_function(x)) > 0.95
     assert auc(y == 1, noise.held_out_[:, 0]) < 0.65

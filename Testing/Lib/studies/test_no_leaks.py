@@ -13,7 +13,7 @@ from RadiomicsHCCLib.models.learning.validation import fit, headline_auc, repeat
 from RadiomicsHCCLib.statistics.roc import auc
 from RadiomicsHCCLib.studies import RECIPES, load_recipe
 from RadiomicsHCCLib.studies.cohort import load_cohort
-from RadiomicsHCCLib.studies.request import Request
+from RadiomicsHCCLib.studies.request import TrainingRequest
 from RadiomicsHCCLib.studies.study import problem_for
 from Testing.Lib.studies.cohort_tables import RADMLBENCH, cohort, l1_baseline
 from Testing.Lib.studies.null_cohorts import NULL_COHORTS, null_auc
@@ -21,7 +21,7 @@ from Testing.Lib.studies.null_cohorts import NULL_COHORTS, null_auc
 
 def problem(path, name, label="outcome", **request):
     recipe = load_recipe(name)
-    loaded = load_cohort(Request(path, name, label, **request), recipe)
+    loaded = load_cohort(TrainingRequest(path, name, label, **request), recipe)
     return problem_for(recipe.questions(loaded.design)[0], loaded, recipe, 0)
 
 

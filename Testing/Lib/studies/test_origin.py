@@ -13,7 +13,7 @@ from RadiomicsHCCLib.models.model import load_model, save_model
 from RadiomicsHCCLib.models.origin import OUTLINE, SETTINGS, as_text, origin_columns
 from RadiomicsHCCLib.studies.model_files import model_file
 from RadiomicsHCCLib.terms import Modality, OutlineMethod
-from RadiomicsHCCLib.workflows.scoring_tables import predict_table
+from RadiomicsHCCLib.workflows.files.scoring_tables import predict_table
 from Testing.Lib.studies.cohort_tables import cohort, study
 
 FORMAT_1 = Path(__file__).parents[1] / "cases" / "released" / "format1"

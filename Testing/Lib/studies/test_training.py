@@ -17,7 +17,7 @@ from RadiomicsHCCLib.reports.study.training import study_report
 from RadiomicsHCCLib.studies import RECIPES, load_recipe
 from RadiomicsHCCLib.studies.cohort import load_external
 from RadiomicsHCCLib.studies.model_files import model_file
-from RadiomicsHCCLib.workflows.scoring_tables import predict_table
+from RadiomicsHCCLib.workflows.files.scoring_tables import predict_table
 from Testing.Lib.studies.cohort_tables import cohort, study
 
 

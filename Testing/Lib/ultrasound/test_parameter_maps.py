@@ -11,8 +11,8 @@ from RadiomicsHCCLib.ultrasound.acquisition import Acquisition, Rf
 from RadiomicsHCCLib.ultrasound.parameter_maps import Length, MapSettings, Reference, parameter_maps
 from RadiomicsHCCLib.ultrasound.readers import RfSource
 from RadiomicsHCCLib.ultrasound.scan_conversion import Geometry, outline_through
-from RadiomicsHCCLib.workflows.study_demo import run_study_demo
-from RadiomicsHCCLib.workflows.ultrasound import RfJob, write_results
+from RadiomicsHCCLib.workflows.samples.study_demo import run_study_demo
+from RadiomicsHCCLib.workflows.ultrasound.scans import RfJob, write_results
 from Testing.Lib.ultrasound.rf_files import STATED, echoes, write
 
 

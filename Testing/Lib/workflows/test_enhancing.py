@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
-from RadiomicsHCCLib.cases.read import Caliper
-from RadiomicsHCCLib.cases.reading import open_reading
+from RadiomicsHCCLib.cases.annotations import Caliper
+from RadiomicsHCCLib.cases.open_case import open_case
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features.enhancement import ball_median, lesion_means
 from RadiomicsHCCLib.imaging.intake import read_image
-from RadiomicsHCCLib.segmentation.liver_sample import find_liver_sample
+from RadiomicsHCCLib.segmentation.regions.liver_sample import find_liver_sample
 from RadiomicsHCCLib.terms import Modality, Phase
-from RadiomicsHCCLib.workflows import case_regions, editing, enhancing
-from RadiomicsHCCLib.workflows.importing import Stated, import_images
+from RadiomicsHCCLib.workflows.case import case_regions, editing, enhancing
+from RadiomicsHCCLib.workflows.case.importing import Overrides, import_images
 from Testing.benchmarks.enhancement import liver_errors
 from Testing.real_tumours import real_tumours
 from Testing.shapes import ball
@@ -45,12 +45,12 @@ def test_no_liver_is_found_in_fat_or_outside_its_outline():
     assert find_liver_sample(abdomen(100), Modality.CT, (-10, 0, 0), 18, elsewhere) is None
 
 
-def test_the_sample_keeps_clear_of_the_other_observations(reading):
-    first = enhancing.enhancement(reading, 1, reading.case.exam()).liver_sample
-    reading, number = editing.add_observation(reading, "exam1")
+def test_the_sample_keeps_clear_of_the_other_observations(opened):
+    first = enhancing.enhancement(opened, 1, opened.case.exam()).liver_sample
+    opened, number = editing.add_observation(opened, "exam1")
     ends = (tuple(np.add(first, (dx, 0, 0)).tolist()) for dx in (-6, 6))
-    reading = editing.measure(reading, number, Caliper("image3", *ends))
-    assert math.dist(enhancing.enhancement(reading, 1, reading.case.exam()).liver_sample, first) >= 6 + 7
+    opened = editing.measure(opened, number, Caliper("image3", *ends))
+    assert math.dist(enhancing.enhancement(opened, 1, opened.case.exam()).liver_sample, first) >= 6 + 7
 
 
 def test_real_tumours_get_the_published_livers_attenuation(shared_data):
@@ -71,26 +71,26 @@ def test_the_lesions_mean_is_missing_where_an_image_does_not_cover_it():
 
 
 @pytest.fixture
-def reading(tmp_path):
-    reading, number = editing.add_observation(make_small_case(tmp_path / "case"), "exam1")
-    return editing.measure(reading, number, Caliper("image3", *BALL))
+def opened(tmp_path):
+    opened, number = editing.add_observation(make_small_case(tmp_path / "case"), "exam1")
+    return editing.measure(opened, number, Caliper("image3", *BALL))
 
 
-def test_the_plot_has_no_liver_curve_until_the_reader_places_one(reading):
-    case_regions.store_liver(reading, "image3", ball(reading.blank("image3"), CENTRE, 30))
-    found = enhancing.enhancement(reading, 1, reading.case.exam())
+def test_the_plot_has_no_liver_curve_until_the_reader_places_one(opened):
+    case_regions.store_liver(opened, "image3", ball(opened.blank("image3"), CENTRE, 30))
+    found = enhancing.enhancement(opened, 1, opened.case.exam())
     assert [each.liver for each in found.phases] == [None] * 4
     assert "none is plotted" in found.chart().caption
     with pytest.raises(InputError, match="lies in observation 1"):
-        enhancing.move_liver_sample(reading, 1, "image3", CENTRE)
-    reading = enhancing.move_liver_sample(reading, 1, "image2", (20.0, 20.0, 40.0))
-    found = enhancing.enhancement(reading, 1, reading.case.exam())
+        enhancing.move_liver_sample(opened, 1, "image3", CENTRE)
+    opened = enhancing.move_liver_sample(opened, 1, "image2", (20.0, 20.0, 40.0))
+    found = enhancing.enhancement(opened, 1, opened.case.exam())
     assert [each.liver for each in found.phases] == pytest.approx(list(LIVER_SIGNAL.values()), abs=8)
 
 
-def test_the_command_gives_the_known_signals(reading, command):
+def test_the_command_gives_the_known_signals(opened, command):
     line = ",".join(map(str, (*BALL[0], *BALL[1])))
-    found = json.loads(command("read", reading.folder, f"--diameter={line}", "--enhancement", "--json"))["enhancement"]
+    found = json.loads(command("read", opened.folder, f"--diameter={line}", "--enhancement", "--json"))["enhancement"]
     assert [each["lesion"] for each in found["1"]["phases"]] == pytest.approx(list(BALL_SIGNAL.values()), abs=8)
     assert [each["liver"] for each in found["1"]["phases"]] == pytest.approx(list(LIVER_SIGNAL.values()), abs=8)
 
@@ -103,13 +103,13 @@ def test_breathing_between_phases_that_are_not_aligned_is_allowed_for(shared_dat
         image = sitk.Image(tumour.image)
         image.SetOrigin(np.add(image.GetOrigin(), (0, 0, shift)).tolist())
         sitk.WriteImage(image, tmp_path / f"{phase}.nrrd")
-    import_images(sorted(tmp_path.glob("*.nrrd")), tmp_path / "case", Stated(modality=Modality.CT))
-    reading = open_reading(tmp_path / "case")
-    for image, phase in zip(reading.case.exam().images, (Phase.ARTERIAL, Phase.PORTAL), strict=True):
-        reading = editing.assign_phase(reading, image.id, phase)
+    import_images(sorted(tmp_path.glob("*.nrrd")), tmp_path / "case", Overrides(modality=Modality.CT))
+    opened = open_case(tmp_path / "case")
+    for image, phase in zip(opened.case.exam().images, (Phase.ARTERIAL, Phase.PORTAL), strict=True):
+        opened = editing.assign_phase(opened, image.id, phase)
     ends = (tuple(np.add(end, (0, 0, 12 * (measured_on is Phase.ARTERIAL)))) for end in tumour.caliper)
-    reading, number = editing.add_observation(reading, "exam1")
-    reading = editing.measure(reading, number, Caliper(reading.case.exam().image_of(measured_on).id, *ends))
-    arterial, portal = enhancing.enhancement(reading, number, reading.case.exam()).phases
+    opened, number = editing.add_observation(opened, "exam1")
+    opened = editing.measure(opened, number, Caliper(opened.case.exam().image_of(measured_on).id, *ends))
+    arterial, portal = enhancing.enhancement(opened, number, opened.case.exam()).phases
     assert portal.liver - portal.lesion > 15
     assert arterial.lesion == pytest.approx(portal.lesion, abs=3)

@@ -6,8 +6,9 @@ import pytest
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.ultrasound.readers import RfSource
-from RadiomicsHCCLib.workflows.extracting.jobs import Measured, run_job
-from RadiomicsHCCLib.workflows.ultrasound import RfJob
+from RadiomicsHCCLib.workflows.cohort.jobs import run_job
+from RadiomicsHCCLib.workflows.files.measured import Measured
+from RadiomicsHCCLib.workflows.ultrasound.scans import RfJob
 
 SPACE = "space: left-posterior-superior\nspace directions: (1,0,0) (0,1,0) (0,0,1)\nspace origin: (0,0,0)\n"
 NRRD = f"NRRD0004\ntype: uint8\ndimension: 3\nsizes: 6 6 4\n{SPACE}encoding: raw\n"

@@ -9,15 +9,15 @@ import pandas as pd
 import pytest
 import SimpleITK as sitk
 
-from RadiomicsHCCLib.cases.reading import open_reading, save
+from RadiomicsHCCLib.cases.open_case import open_case, save
 from RadiomicsHCCLib.criteria.answers import Aphe, BenignCall, Cirrhosis, Status
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.phantom.dicom import Identity
-from RadiomicsHCCLib.workflows import editing, outlining
-from RadiomicsHCCLib.workflows.extracting import cohorts, looking_back, patients
-from RadiomicsHCCLib.workflows.extracting.case_jobs import CaseJob
-from RadiomicsHCCLib.workflows.extracting.jobs import Measured
-from RadiomicsHCCLib.workflows.importing import import_images
+from RadiomicsHCCLib.workflows.case import editing, outlining
+from RadiomicsHCCLib.workflows.case.importing import import_images
+from RadiomicsHCCLib.workflows.cohort import extracting, patients, prediagnostic
+from RadiomicsHCCLib.workflows.cohort.case_jobs import CaseJob
+from RadiomicsHCCLib.workflows.files.measured import Measured
 from Testing.small_study import BLAND, TYPICAL, ball, export, on_grid
 
 PROVEN_HCC = {"status": Status.PROVEN_MALIGNANT, "pathology_is_hcc": True}
@@ -28,7 +28,7 @@ def case(tmp_path):
     def make(name, identifier, *dates):
         for date in dates or ["2024-06-12"]:
             export(tmp_path / "exports" / name / date, Identity(identifier, f"Synthetic^{name}"), date)
-        return open_reading(import_images([tmp_path / "exports" / name], tmp_path / "cases" / name).folder)
+        return open_case(import_images([tmp_path / "exports" / name], tmp_path / "cases" / name).folder)
 
     return make
 
@@ -68,33 +68,33 @@ def test_a_users_column_does_not_replace_the_kind_of_control(case, extract, comm
 
 
 def test_only_a_lesion_that_no_earlier_exam_showed_is_new_or_lends_a_control_its_size(case, tmp_path):
-    reading = opened = case("a", "IDa", "2023-09-01", "2024-01-10", "2024-06-12")
-    first, second, last = (exam.id for exam in reading.case.by_date)
+    opened = before = case("a", "IDa", "2023-09-01", "2024-01-10", "2024-06-12")
+    first, second, last = (exam.id for exam in opened.case.by_date)
     histories = {1: {second: 18}, 2: {first: 12}, 3: {}, 4: {first: 12, second: 0}, 5: {}}
     for number, sizes in histories.items():
-        reading, _ = editing.add_observation(reading, last)
+        opened, _ = editing.add_observation(opened, last)
         mask = on_grid(ball(8 + number).view(np.uint8))
-        outline = outlining.store_outline(reading, number, reading.case.exam().reference_image.id, mask)
-        reading = outlining.accept_outline(outlining.attach(reading, number, outline), number, last)
-        reading = editing.answer(editing.answer_as_usual(reading, number, last), number, last, **PROVEN_HCC)
+        outline = outlining.store_outline(opened, number, opened.case.exam().reference_image.id, mask)
+        opened = outlining.accept_outline(outlining.attach(opened, number, outline), number, last)
+        opened = editing.answer(editing.answer_as_usual(opened, number, last), number, last, **PROVEN_HCC)
         for exam, size_mm in sizes.items():
-            reading = editing.state_size(reading, number, exam, size_mm)
-    reading = save(opened, editing.add_outside_size(reading, 5, last, datetime.date(2023, 12, 1), 9, True))
-    new = [reading.read.observation(number).on(last).outline for number in (3, 4)]
-    assert looking_back.new_lesions(reading) == new
+            opened = editing.state_size(opened, number, exam, size_mm)
+    opened = save(before, editing.add_outside_size(opened, 5, last, datetime.date(2023, 12, 1), 9, True))
+    new = [opened.annotations.observation(number).on(last).outline for number in (3, 4)]
+    assert prediagnostic.new_lesions(opened) == new
     healthy = case("b", "IDb")
     save(healthy, editing.answer_patient(healthy, "exam1", cirrhosis=Cirrhosis.NO))
-    _, control = cohorts.case_items(cohorts.Extraction(tmp_path / "cases", tmp_path / "out.csv", "early-hcc"))
+    _, control = extracting.case_items(extracting.Extraction(tmp_path / "cases", tmp_path / "out.csv", "early-hcc"))
     assert control.job.like == new[0]
 
 
-def outlined(reading, answers):
-    exam = reading.case.exam()
-    reading, number = editing.add_observation(reading, exam.id)
-    outline = outlining.store_outline(reading, number, exam.reference_image.id, on_grid(ball().view(np.uint8)))
-    reading = outlining.accept_outline(outlining.attach(reading, number, outline), number, exam.id)
-    reading = editing.answer_as_usual(editing.state_size(reading, number, exam.id, 18), number, exam.id)
-    return editing.answer(reading, number, exam.id, **answers)
+def outlined(opened, answers):
+    exam = opened.case.exam()
+    opened, number = editing.add_observation(opened, exam.id)
+    outline = outlining.store_outline(opened, number, exam.reference_image.id, on_grid(ball().view(np.uint8)))
+    opened = outlining.accept_outline(outlining.attach(opened, number, outline), number, exam.id)
+    opened = editing.answer_as_usual(editing.state_size(opened, number, exam.id, 18), number, exam.id)
+    return editing.answer(opened, number, exam.id, **answers)
 
 
 def test_only_proof_or_wash_in_with_wash_out_makes_a_new_lesion_hcc(case):
@@ -111,7 +111,7 @@ def test_only_proof_or_wash_in_with_wash_out_makes_a_new_lesion_hcc(case):
         "LR-M": TYPICAL | {"aphe": Aphe.RIM},
         "not scored": {},
     }
-    counted = [name for name, answers in lesions.items() if looking_back.new_lesions(outlined(opened, answers))]
+    counted = [name for name, answers in lesions.items() if prediagnostic.new_lesions(outlined(opened, answers))]
     assert counted == ["LR-5", "proven HCC without washout"]
 
 
@@ -120,9 +120,9 @@ def test_a_lesion_that_is_not_hcc_has_no_label_and_makes_no_liver_a_control(case
     healthy = editing.answer_patient(opened, opened.case.exam().id, cirrhosis=Cirrhosis.NO)
     kinds = [{"status": Status.PROVEN_BENIGN}, {"benign_call": BenignCall.DEFINITE}, BLAND]
     kinds += [{"status": Status.PROVEN_NODULE}, {"benign_call": BenignCall.FNH_LIKE}]
-    assert [looking_back.is_healthy(outlined(healthy, each)) for each in kinds] == [True, True, False, False, False]
+    assert [prediagnostic.is_healthy(outlined(healthy, each)) for each in kinds] == [True, True, False, False, False]
     save(opened, outlined(editing.answer_patient(opened, opened.case.exam().id, cirrhosis=Cirrhosis.YES), BLAND))
-    cohorts.extract(cohorts.Extraction(tmp_path / "cases", tmp_path / "out.csv", "early-hcc"))
+    extracting.extract(extracting.Extraction(tmp_path / "cases", tmp_path / "out.csv", "early-hcc"))
     (row,) = pd.read_csv(tmp_path / "out.csv", keep_default_na=False).to_dict("records")
     assert row["became_hcc"] == "" and "It is LR-3" in row["diagnostics_flags"]
 
@@ -136,7 +136,7 @@ def test_a_label_that_pandas_wrote_with_a_point_still_picks_its_segment(tmp_path
         [2, "drawn"]
     ]
     (tmp_path / "list.csv").write_text("image,mask,label\nimage.nrrd,mask.nrrd,2\n", encoding="utf-8")
-    result = cohorts.extract(cohorts.Extraction(tmp_path / "list.csv", tmp_path / "out.csv", settings="lifex-45"))
+    result = extracting.extract(extracting.Extraction(tmp_path / "list.csv", tmp_path / "out.csv", settings="lifex-45"))
     assert result.rows == 2 and "spell it Label" in result.notes[0]
 
 
@@ -144,16 +144,18 @@ def test_a_label_that_pandas_wrote_with_a_point_still_picks_its_segment(tmp_path
 def joined(case, tmp_path):
     """Patient a has two lesions, and b one. Returns the table and the notes."""
     for name, count in (("a", 2), ("b", 1)):
-        reading = opened = case(name, f"ID{name}")
+        opened = before = case(name, f"ID{name}")
         for _ in range(count):
-            reading, _ = editing.add_observation(reading, "exam1")
-        save(opened, reading)
+            opened, _ = editing.add_observation(opened, "exam1")
+        save(before, opened)
 
     def run(*tables, **options):
         paths = tuple(tmp_path / f"labels{index}.csv" for index in range(len(tables)))
         for path, text in zip(paths, tables, strict=True):
             path.write_text(text, encoding="utf-8")
-        result = cohorts.extract(cohorts.Extraction(tmp_path / "cases", tmp_path / "out.csv", labels=paths, **options))
+        result = extracting.extract(
+            extracting.Extraction(tmp_path / "cases", tmp_path / "out.csv", labels=paths, **options)
+        )
         return pd.read_csv(tmp_path / "out.csv", dtype=str).fillna(""), " ".join(result.notes)
 
     return run
@@ -205,7 +207,7 @@ def test_rows_of_the_liver_and_of_earlier_exams_all_get_the_patients_values(case
 
     case("a", "IDa")
     (tmp_path / "labels.csv").write_text("case,fibrosis\na,F4\n", encoding="utf-8")
-    order = cohorts.Extraction(tmp_path / "cases", tmp_path / "out.csv", recipe, labels=(tmp_path / "labels.csv",))
-    (item,) = cohorts.case_items(order)
-    assert not cohorts.extract_items([replace(item, job=TwoRows(item.job.folder, item.job.plan))], order).notes
+    order = extracting.Extraction(tmp_path / "cases", tmp_path / "out.csv", recipe, labels=(tmp_path / "labels.csv",))
+    (item,) = extracting.case_items(order)
+    assert not extracting.extract_items([replace(item, job=TwoRows(item.job.folder, item.job.plan))], order).notes
     assert pd.read_csv(tmp_path / "out.csv")["fibrosis"].tolist() == ["F4", "F4"]

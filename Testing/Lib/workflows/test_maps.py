@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
-from RadiomicsHCCLib.cases.reading import open_reading
+from RadiomicsHCCLib.cases.open_case import open_case
 from RadiomicsHCCLib.models import heat
 from RadiomicsHCCLib.models.heat import HotSpot
 from RadiomicsHCCLib.registration.grid import mask_points
-from RadiomicsHCCLib.segmentation.clear_liver import clear_liver
+from RadiomicsHCCLib.segmentation.regions.clear_liver import clear_liver
 from RadiomicsHCCLib.terms import Phase
-from RadiomicsHCCLib.workflows import editing, reporting
-from RadiomicsHCCLib.workflows.mapping import stored
+from RadiomicsHCCLib.workflows.case import editing
+from RadiomicsHCCLib.workflows.heat_map import stored
+from RadiomicsHCCLib.workflows.report import reporting
 
 
 def test_the_searched_liver_is_off_the_capsule_and_vessels_and_keeps_its_lesions(phantom):
@@ -49,15 +50,15 @@ def test_the_atypia_map_of_the_real_mr_puts_its_lesion_first_and_reaches_the_rep
     )
     assert "train-map" in refusal("map", case, "--model", "hcc-vs-other")
 
-    reading = open_reading(case)
-    found = stored.current_map(reading, reading.case.exam(), None)
-    reading = stored.add_observation(reading, reading.case.exam(), found, found.record.spots[0])
-    sighting = reading.read.observation(1).on("exam1")
-    assert sighting.size_mm is None and not reading.is_accepted(sighting.outline)
-    assert np.linalg.norm(mask_points(reading.mask(sighting.outline)).mean(axis=0) - first["centre"]) < 8
-    page = reporting.export(reading, reading.case.exam(), tmp_path / "report.html")[0].read_text()
+    opened = open_case(case)
+    found = stored.current_map(opened, opened.case.exam(), None)
+    opened = stored.add_observation(opened, opened.case.exam(), found, found.record.spots[0])
+    sighting = opened.annotations.observation(1).on("exam1")
+    assert sighting.size_mm is None and not opened.is_accepted(sighting.outline)
+    assert np.linalg.norm(mask_points(opened.mask(sighting.outline)).mean(axis=0) - first["centre"]) < 8
+    page = reporting.export(opened, opened.case.exam(), tmp_path / "report.html")[0].read_text()
     assert "Heat map: Texture atypia (unvalidated)" in page and "<td>observation 1</td>" in page
-    corrected = editing.assign_phase(reading, "image1", Phase.PORTAL)
+    corrected = editing.assign_phase(opened, "image1", Phase.PORTAL)
     assert "Heat map" not in reporting.report_text(corrected, corrected.case.exam())
 
 

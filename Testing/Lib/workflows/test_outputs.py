@@ -3,7 +3,9 @@
 import pytest
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.workflows import outputs, scene_import, ultrasound
+from RadiomicsHCCLib.workflows.case import scene_import
+from RadiomicsHCCLib.workflows.files import outputs
+from RadiomicsHCCLib.workflows.ultrasound import scans
 
 
 def test_a_folder_with_the_users_own_figures_is_refused(tmp_path):
@@ -15,7 +17,7 @@ def test_a_folder_with_the_users_own_figures_is_refused(tmp_path):
 
 def test_rf_without_a_region_leaves_a_table_that_it_did_not_write(tmp_path, command):
     (tmp_path / "features.csv").write_text("a cohort's", encoding="utf-8")
-    command("rf", ultrasound.write_sample(tmp_path / "scans"), "-o", tmp_path)
+    command("rf", scans.write_sample(tmp_path / "scans"), "-o", tmp_path)
     assert (tmp_path / "features.csv").read_text(encoding="utf-8") == "a cohort's"
 
 

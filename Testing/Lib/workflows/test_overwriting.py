@@ -9,7 +9,7 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.phantom.dicom import Identity
-from RadiomicsHCCLib.workflows.overwriting import refuse_overwriting
+from RadiomicsHCCLib.workflows.files.overwriting import refuse_overwriting
 from Testing.folders import contents
 from Testing.small_study import ball, export, on_grid
 

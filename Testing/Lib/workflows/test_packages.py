@@ -10,8 +10,8 @@ from packaging.utils import canonicalize_name
 from RadiomicsHCCLib.cases.lock import locked
 from RadiomicsHCCLib.cli.main import main
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.workflows import packages
-from RadiomicsHCCLib.workflows.packages import STAGES, Need, installing, wheels
+from RadiomicsHCCLib.worker import packages
+from RadiomicsHCCLib.worker.packages import STAGES, Need, installing, wheels
 from Testing.folders import ROOT
 from Testing.made_up_wheels import pin, write_wheel
 from Testing.slicer_python import BUNDLED

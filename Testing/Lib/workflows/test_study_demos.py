@@ -9,21 +9,22 @@ import pandas as pd
 import pytest
 import SimpleITK as sitk
 
-from RadiomicsHCCLib.cases.reading import open_reading
+from RadiomicsHCCLib.cases.open_case import open_case
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.model import load_model
 from RadiomicsHCCLib.phantom.cohorts import CAUSES, make_cohort_patient
 from RadiomicsHCCLib.registration.grid import mask_points
 from RadiomicsHCCLib.registration.result import Quality, Registration, save_registration
 from RadiomicsHCCLib.terms import Agent, Modality, Phase
-from RadiomicsHCCLib.workflows import editing, predicting, reporting
-from RadiomicsHCCLib.workflows.case_regions import CaseRegions
-from RadiomicsHCCLib.workflows.extracting import looking_back
-from RadiomicsHCCLib.workflows.extracting.case_jobs import Plan
-from RadiomicsHCCLib.workflows.extracting.jobs import Measured
-from RadiomicsHCCLib.workflows.phantom_cases import write_case
-from RadiomicsHCCLib.workflows.scoring_tables import predict_table
-from RadiomicsHCCLib.workflows.study_demo import run_study_demo
+from RadiomicsHCCLib.workflows.case import editing, predicting
+from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions
+from RadiomicsHCCLib.workflows.cohort import prediagnostic
+from RadiomicsHCCLib.workflows.cohort.case_jobs import Plan
+from RadiomicsHCCLib.workflows.files.measured import Measured
+from RadiomicsHCCLib.workflows.files.scoring_tables import predict_table
+from RadiomicsHCCLib.workflows.report import reporting
+from RadiomicsHCCLib.workflows.samples.phantom_cases import write_case
+from RadiomicsHCCLib.workflows.samples.study_demo import run_study_demo
 
 
 def demo(folder, study, patients):
@@ -48,30 +49,30 @@ def test_diagnosis_finds_the_planted_phases_and_its_model_runs_on_a_case(tmp_pat
     assert {"easl_2018", "lr5_or_5v", "lr4_to_5v", "Signature"} <= set(tests["Test"])
     assert tests["Group"].str.contains("cirrhosis yes").any() and (tmp_path / "tables" / "icc.csv").exists()
 
-    model, reading = (
+    model, opened = (
         load_model(tmp_path / "models" / "rad-score-arterial.json"),
-        open_reading(tmp_path / "cohort" / "P001"),
+        open_case(tmp_path / "cohort" / "P001"),
     )
-    result = predicting.run_model(reading, 1, reading.case.exam(), [model])
+    result = predicting.run_model(opened, 1, opened.case.exam(), [model])
     assert result.score.probability == pytest.approx(table_score(model, tmp_path, "P001"), abs=1e-9)
-    assert result.headline in reporting.report_text(reading, reading.case.exam())
-    arterial = reading.case.exam().images_of(Phase.ARTERIAL)[0].id
+    assert result.headline in reporting.report_text(opened, opened.case.exam())
+    arterial = opened.case.exam().images_of(Phase.ARTERIAL)[0].id
     for changed, message in (
-        (editing.correct_exam(reading, "exam1", agent=Agent.EXTRACELLULAR), "needs gadoxetate"),
-        (editing.correct_exam(reading, "exam1", modality=Modality.CT), "this exam is CT"),
-        (editing.correct_exam(reading, "exam1", synthetic=False), "does not run on real patients"),
-        (editing.assign_phase(reading, arterial, Phase.PORTAL), "needs an arterial"),
+        (editing.correct_exam(opened, "exam1", agent=Agent.EXTRACELLULAR), "needs gadoxetate"),
+        (editing.correct_exam(opened, "exam1", modality=Modality.CT), "this exam is CT"),
+        (editing.correct_exam(opened, "exam1", synthetic=False), "does not run on real patients"),
+        (editing.assign_phase(opened, arterial, Phase.PORTAL), "needs an arterial"),
     ):
         with pytest.raises(InputError, match=message):
             predicting.run_model(changed, 1, changed.case.exam(), [model])
 
     clinical = load_model(tmp_path / "models" / "clinical-only.json")
     with pytest.raises(InputError, match="needs a value for afp"):
-        predicting.run_model(reading, 1, reading.case.exam(), [clinical])
+        predicting.run_model(opened, 1, opened.case.exam(), [clinical])
     afp = pd.read_csv(tmp_path / "cohort" / "labels.csv")["afp"][0]
-    result = predicting.run_model(reading, 1, reading.case.exam(), [clinical], {"AFP": str(afp)})
+    result = predicting.run_model(opened, 1, opened.case.exam(), [clinical], {"AFP": str(afp)})
     assert result.score.probability == pytest.approx(table_score(clinical, tmp_path, "P001"), abs=1e-9)
-    older = editing.answer_patient(reading, "exam1", age_years=99)
+    older = editing.answer_patient(opened, "exam1", age_years=99)
     assert [each.model for each in predicting.current_predictions(older, 1, older.case.exam())] == [model.name]
 
 
@@ -88,12 +89,12 @@ def test_cirrhosis_tells_the_causes_apart_and_scores_a_liver(tmp_path):
     overall, *each_cause = demo(tmp_path, "cirrhosis", 24)
     assert min(overall["Linear SVM, 2D"], overall["Linear SVM, 3D"]) > 0.8 and len(each_cause) == len(CAUSES)
     assert each_cause[1]["Subspace discriminant, 2D"] > 0.8
-    model, reading = load_model(tmp_path / "model.json"), open_reading(tmp_path / "cohort" / "P002")
-    (row,) = predicting.predict_exam(reading, reading.case.exam(), [model])
+    model, opened = load_model(tmp_path / "model.json"), open_case(tmp_path / "cohort" / "P002")
+    (row,) = predicting.predict_exam(opened, opened.case.exam(), [model])
     assert (row["call"], row["score"]) == ("cholestatic", pytest.approx(table_score(model, tmp_path, "P002"), abs=1e-9))
-    assert "Liver. " in reporting.report_text(reading, reading.case.exam())
-    shutil.copy(open_reading(reading.folder, "reader2").liver_path("image1"), reading.liver_path("image1"))
-    assert predicting.model_state(reading, None, reading.case.exam(), [model]).out_of_date
+    assert "Liver. " in reporting.report_text(opened, opened.case.exam())
+    shutil.copy(open_case(opened.folder, "reader2").liver_path("image1"), opened.liver_path("image1"))
+    assert predicting.model_state(opened, None, opened.case.exam(), [model]).out_of_date
 
 
 @pytest.fixture(scope="module")
@@ -109,14 +110,14 @@ def test_early_hcc_carries_each_lesion_back_to_its_spot_and_matches_its_controls
     table = pd.read_csv(tmp_path / "cohort" / "features.csv")
     assert list(table["control"].fillna("lesion").value_counts()) == [8, 8, 4]
     assert (table.groupby("case")["arterial_original_shape_VoxelVolume"].nunique() == 1).all()
-    regions = CaseRegions(open_reading(tmp_path / "cohort" / "P001"), aligned=True)
-    job = looking_back.PairJob(regions.reading.folder, Plan((), "mazda", "reader1", "1"))
+    regions = CaseRegions(open_case(tmp_path / "cohort" / "P001"), aligned=True)
+    job = prediagnostic.PairJob(regions.opened.folder, Plan((), "mazda", "reader1", "1"))
     _, (site,), _ = job.sites(regions, Measured())
     centre = mask_points(site.earlier.mask).mean(axis=0)
     assert np.linalg.norm(centre - make_cohort_patient("early-hcc", 0).hidden_at) < 3
 
-    visible, measured = editing.state_size(regions.reading, 1, "exam1", 8), Measured()
-    assert job.sites(replace(regions, reading=visible), measured) is None
+    visible, measured = editing.state_size(regions.opened, 1, "exam1", 8), Measured()
+    assert job.sites(replace(regions, opened=visible), measured) is None
     assert "not a new HCC" in measured.rows[0]["diagnostics_flags"]
 
 
@@ -125,7 +126,7 @@ def test_a_map_model_from_those_pairs_finds_the_hidden_lesion_in_a_new_patient(e
     cohort = shutil.copytree(
         early_hcc[0] / "cohort", tmp_path / "cohort", ignore=shutil.ignore_patterns("*.csv*", "P009", "P012")
     )
-    broken = open_reading(cohort / "P011")
+    broken = open_case(cohort / "P011")
     (registration,) = broken.folder.glob("registrations/*")
     save_registration(Registration(sitk.TranslationTransform(3, (25, 20, 0)), Quality(True)), registration)
     options = ["--aligned", "--preset", "analysis-kit", "--phases", "arterial", "portal", "--jobs", "1"]

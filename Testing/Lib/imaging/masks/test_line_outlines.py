@@ -3,21 +3,21 @@ import csv
 import pytest
 import SimpleITK as sitk
 
-from RadiomicsHCCLib.cases.reading import open_reading
+from RadiomicsHCCLib.cases.open_case import open_case
 from RadiomicsHCCLib.terms import OutlineMethod
 from Testing.small_case import BALL, make_small_case
 
 
 @pytest.mark.parametrize("name", ["mask.seg.nrrd", "mask.nii.gz", "mask.mha"])
 def test_an_outline_from_a_line_is_known_as_that_until_it_is_edited(tmp_path, command, name):
-    reading, mask, table = make_small_case(tmp_path / "case"), tmp_path / name, tmp_path / "features.csv"
-    image = reading.image_path("image3")
+    opened, mask, table = make_small_case(tmp_path / "case"), tmp_path / name, tmp_path / "features.csv"
+    image = opened.image_path("image3")
 
     def methods():
         command("features", image, mask, "--preset", "mazda", "-o", table)
-        command("read", reading.folder, "--new", "--outline", mask)
+        command("read", opened.folder, "--new", "--outline", mask)
         (row,) = csv.DictReader(table.read_text("utf-8-sig").splitlines())
-        outline = open_reading(reading.folder).read.observations[-1].on("exam1").outline
+        outline = open_case(opened.folder).annotations.observations[-1].on("exam1").outline
         return {row["diagnostics_outline"], outline.method}
 
     command("segment", image, f"--diameter={','.join(map(str, (*BALL[0], *BALL[1])))}", "-o", mask)

@@ -1,0 +1,1 @@
+"""The HCC Reader's panels."""

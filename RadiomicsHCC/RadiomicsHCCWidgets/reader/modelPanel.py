@@ -1,0 +1,64 @@
+"""The Model tab: a radiomics model on the selected observation, or on the liver."""
+
+from functools import partial
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.models.model import Model
+from RadiomicsHCCLib.models.prediction import Prediction
+from RadiomicsHCCLib.worker.packages import Need
+from RadiomicsHCCLib.workflows.case import predicting
+from RadiomicsHCCWidgets.shared import controls
+from RadiomicsHCCWidgets.shared.clinicalFields import ClinicalFields
+from RadiomicsHCCWidgets.shared.controls import paragraph
+from RadiomicsHCCWidgets.shared.modelChooser import ModelChooser
+from RadiomicsHCCWidgets.shared.panel import Panel
+from RadiomicsHCCWidgets.shared.predictionText import resultText
+from RadiomicsHCCWidgets.shared.session import Session
+
+
+class ModelPanel(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, "Model")
+        self.chooser = ModelChooser(self.ui.modelCombo, Model.why_not_for_regions)
+        self._fields = ClinicalFields(self, self.refresh)
+        self.chooser.listen(self, self.ui.addModelButton, self.refresh)
+        self.onClick(self.ui.runButton, self._onRun, "Model")
+
+    def refresh(self) -> None:
+        session, ui = self.session, self.ui
+        self.chooser.refresh()
+        models = self.chooser.chosen
+        state = predicting.model_state(session.opened, session.number, session.exam, models)
+        self._showFields(models[0], state.prediction)
+        prediction = state.prediction if state.prediction and state.prediction.entered == self._fields.entered else None
+        ui.runButton.enabled = state.refusal is None and prediction is None
+        outOfDate = (
+            "The earlier result is out of date: the model, or what it was run on, has changed." * state.out_of_date
+        )
+        controls.showText(
+            ui.stateLabel, paragraph(outOfDate, controls.ATTENTION) + paragraph(state.refusal or "", controls.ATTENTION)
+        )
+        controls.showText(ui.resultLabel, resultText(prediction) if prediction else "")
+        ui.cardLabel.text = "\n\n".join(prediction.card if prediction else models[0].card())
+
+    def _showFields(self, model: Model, stored: Prediction | None) -> None:
+        session = self.session
+        known = predicting.known_values(session.opened, session.number, session.exam, model)
+        self._fields.show(model, (session.exam.id, session.number), known, stored.entered if stored else {})
+
+    def forget(self) -> None:
+        self._fields.clear()
+        for label in (self.ui.stateLabel, self.ui.resultLabel):
+            label.clear()
+
+    def _onRun(self) -> None:
+        session, models = self.session, self.chooser.chosen
+        session.flush()
+        arguments = session.opened, session.number, session.exam, models
+        if refusal := predicting.why_refused(*arguments):
+            raise InputError(refusal)
+        needs = [Need.ANALYSIS, *([Need.REGISTRATION] if predicting.needs_registration(*arguments) else [])]
+        if models[0].scores_the_liver:
+            needs += session.liverNeeds
+        work = partial(predicting.run_model, *arguments, self._fields.entered)
+        session.run(work, lambda result: session.notify(), needs)

@@ -1,0 +1,72 @@
+"""The exam's observations, above the tabs."""
+
+from collections.abc import Callable
+
+from RadiomicsHCCLib.workflows.case import editing
+from RadiomicsHCCWidgets.scene.viewer import Viewer
+from RadiomicsHCCWidgets.shared import controls
+from RadiomicsHCCWidgets.shared.panel import Panel
+from RadiomicsHCCWidgets.shared.session import Session
+
+
+class ObservationList(Panel):
+    def __init__(self, session: Session, viewer: Viewer, showTab: Callable[[str], None]) -> None:
+        super().__init__(session, "ObservationList")
+        self._viewer, self._showTab = viewer, showTab
+        self._numbers: list[int] = []
+        self._rows: list[tuple[str, ...]] | None = None
+        self.onClick(self.ui.newButton, self._onNew, "Measure")
+        self.onClick(self.ui.newWithoutSizeButton, self._onNewWithoutSize)
+        self.onClick(self.ui.deleteButton, self._onDelete, "Delete")
+        self.on(self.ui.table, "itemSelectionChanged()", self._onSelected)
+        self.on(self.ui.table, "cellClicked(int,int)", lambda row, column: self._onSelected())
+
+    def refresh(self) -> None:
+        session = self.session
+        observations = session.scored.observations
+        self._numbers = [each.observation.number for each in observations]
+        self._fill([each.list_row() for each in observations])
+        self.ui.deleteButton.enabled = session.number is not None and session.exam.id in session.observation.sightings
+
+    def forget(self) -> None:
+        self._numbers = []
+        self._fill([])
+
+    def _fill(self, rows: list[tuple[str, ...]]) -> None:
+        table = self.ui.table
+        table.blockSignals(True)
+        if rows != self._rows:
+            self._rows = rows
+            controls.fillTable(table, rows)
+            controls.fitColumns(table)
+            table.resizeRowsToContents()
+        if self.session.number in self._numbers:
+            table.setCurrentCell(self._numbers.index(self.session.number), 0)
+        else:
+            table.setCurrentCell(-1, -1)
+        table.blockSignals(False)
+
+    def _onSelected(self) -> None:
+        row = self.ui.table.currentRow()
+        if row >= 0:
+            self._viewer.tool.cancel()
+            self.session.select(self._numbers[row])
+
+    def _onNew(self) -> None:
+        self._showTab("Measure")
+        self._viewer.measureNew()
+
+    def _onNewWithoutSize(self) -> None:
+        session = self.session
+        number = session.opened.annotations.next_number
+        session.change(lambda opened: editing.add_observation(opened, session.exam.id)[0])
+        session.select(number, centre=False)
+        self._showTab("Score")
+
+    def _onDelete(self) -> None:
+        number, exam = self.session.observation.number, self.session.exam
+        self.session.status.ask(
+            f"Delete the size, outline and answers of observation {number} on the {exam.label}?",
+            "Delete",
+            lambda: self.session.change(editing.remove_sighting, number, exam.id),
+        )

@@ -1,0 +1,183 @@
+"""The Open tab: images or an earlier case, from wherever they are."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from RadiomicsHCCLib.cases.open_case import (
+    DEFAULT_READER,
+    DEFAULT_ROUND,
+    has_case_images,
+    is_case,
+    require_reader_names,
+)
+from RadiomicsHCCLib.cases.study import is_study
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.terms import CASE_FILE
+from RadiomicsHCCLib.workflows.case import case_folders, importing, scene_import
+from RadiomicsHCCLib.workflows.case.importing import DifferentPatientsError, Imported, Overrides
+from RadiomicsHCCLib.workflows.samples.demo import make_sample_case
+from RadiomicsHCCWidgets.reader.sourcePicker import SourcePicker
+from RadiomicsHCCWidgets.scene import desktop, sceneVolumes
+from RadiomicsHCCWidgets.shared import controls, dialogs
+from RadiomicsHCCWidgets.shared.jobs import Job
+from RadiomicsHCCWidgets.shared.panel import Panel
+from RadiomicsHCCWidgets.shared.preferences import casesFolder, remember, setting
+from RadiomicsHCCWidgets.shared.session import Session
+from RadiomicsHCCWidgets.shared.typed import typedDate
+
+_FILES = "Zips and images (*.zip *.nii *.nii.gz *.nrrd *.nhdr *.mha *.mhd *.dcm);;All files (*)"
+
+
+class OpenPanel(Panel):
+    def __init__(self, session: Session, onOpened: Callable[[], object], onStudy: Callable[[Path], object]) -> None:
+        super().__init__(session, "Open")
+        self._onOpened, self._onStudy = onOpened, onStudy
+        self._recent: list[case_folders.ListedCase] = []
+        ui = self.ui
+        picker = self._picker = SourcePicker(ui)
+        ui.readerEdit.text, ui.roundEdit.text = setting("Reader", DEFAULT_READER), setting("Round", DEFAULT_ROUND)
+        self.onClick(ui.folderButton, self._onFolder, "Open")
+        self.onClick(ui.filesButton, self._onFiles, "Zip")
+        self.onClick(
+            ui.databaseButton, lambda: picker.showDatabase() if ui.databaseButton.checked else picker.hide(), "Database"
+        )
+        self.onClick(ui.sceneButton, lambda: picker.showScene() if ui.sceneButton.checked else picker.hide(), "Images")
+        self.onClick(ui.pickerOpenButton, self._onPicked)
+        self.onClick(ui.sampleButton, self._onSample, "RadiomicsHCC")
+        self.onClick(ui.casesFolderButton, self._onCasesFolder)
+        self.on(ui.patientCombo, "activated(int)", picker.showStudies)
+        for signal in ("itemClicked(QListWidgetItem*)", "itemActivated(QListWidgetItem*)"):
+            self.on(ui.recentList, signal, lambda item: self._open(self._recent[ui.recentList.row(item)].folder))
+        for edit in (ui.readerEdit, ui.roundEdit):
+            self.onTyped(edit, lambda text: self._onReaderChanged())
+
+    def refresh(self) -> None:
+        ui, folder = self.ui, casesFolder()
+        ui.addCheck.visible = self.session.isOpen
+        ui.casesFolderLabel.text = str(folder)
+        recent = (
+            self.session.derived("recent", folder, partial(case_folders.recent_cases, folder))
+            if os.path.isdir(folder)  # noqa: PTH112 (Path's would raise on a share that refuses access)
+            else []
+        )
+        if (recent or []) != self._recent:
+            self._recent = recent or []
+            ui.recentList.clear()
+            for case in self._recent:
+                ui.recentList.addItem(case.label)
+        ui.recentGroup.visible = bool(self._recent)
+
+    def forget(self) -> None:
+        self.ui.addCheck.checked = False
+        self._picker.hide()
+
+    def _onFolder(self) -> None:
+        chosen = dialogs.folder(self.widget, "Open a DICOM folder, a case or a study")
+        if chosen and is_study(chosen):
+            self._onStudy(chosen)
+        elif chosen:
+            self._openOrImport(chosen)
+
+    def _openOrImport(self, folder: Path) -> None:
+        if is_case(folder):
+            self._open(folder)
+        elif has_case_images(folder):
+            self.session.status.ask(
+                f"This case has lost its {CASE_FILE}. Its own export mends it, and every read is kept.",
+                "Choose the folder…",
+                lambda: self._mend(folder, [dialogs.folder(self.widget, "The case's export")]),
+                (
+                    "Zip or files…",
+                    lambda: self._mend(folder, dialogs.filesToOpen(self.widget, "The case's export", _FILES)),
+                ),
+            )
+        else:
+            self._import([folder], Overrides())
+
+    def _mend(self, folder: Path, chosen: Sequence[Path | None]) -> None:
+        if sources := [path for path in chosen if path]:
+            self.session.run(partial(importing.import_images, sources, folder, Overrides()), self._onImported)
+
+    def _onFiles(self) -> None:
+        if chosen := dialogs.filesToOpen(self.widget, "Open a zip or image files", _FILES):
+            self._import(chosen, Overrides())
+
+    def _onPicked(self) -> None:
+        ticked = self._picker.ticked()
+        if not ticked:
+            raise InputError("Nothing is ticked.")
+        if self._picker.showsScene:
+            date = typedDate(self.ui.statedDateEdit.text)
+            modality = controls.MODALITY_CHOICES[self.ui.statedModalityCombo.currentIndex]
+            tags = [sceneVolumes.dicomTags(sceneVolumes.volumeNode(nodeId)) for nodeId in ticked]
+            self._import([], scene_import.stated_for(tags, date, modality), ticked)
+        else:
+            self._import([file for study in ticked for file in desktop.databaseFiles(study)], Overrides())
+
+    def _onSample(self) -> None:
+        folder = case_folders.new_case_folder(casesFolder())
+        cleanUp = partial(importing.discard_unfinished, folder)
+        self.session.jobs.add(
+            Job(partial(make_sample_case, folder), self._onImported, self.session.status.showError, cleanUp)
+        )
+
+    def _import(self, files: Sequence[Path], stated: Overrides, volumes: Sequence[str] = ()) -> None:
+        adding = self.session.isOpen and self.ui.addCheck.checked
+        folder = self.session.opened.folder if adding else case_folders.new_case_folder(casesFolder())
+        scratch = Path(tempfile.mkdtemp(prefix="RadiomicsHCC-"))
+
+        def cleanUp() -> None:
+            shutil.rmtree(scratch, ignore_errors=True)
+            if not adding:
+                importing.discard_unfinished(folder)
+
+        def onError(error: Exception) -> None:
+            if not isinstance(error, DifferentPatientsError):
+                raise error
+            named = "; ".join(f"{each.name or 'no name'} ({each.id or 'no identifier'})" for each in error.patients)
+            question = f"These exams may be of different patients: {named}. Put them into one case?"
+            again = partial(self._import, files, replace(stated, same_patient=True), volumes)
+            self.session.status.ask(question, "They are one patient", again)
+
+        sources = list(files)
+        try:
+            for index, node in enumerate(map(sceneVolumes.volumeNode, volumes)):
+                sources.append(scene_import.export_path(scratch, index, node.GetName()))
+                sceneVolumes.writeAsShown(node, sources[-1])
+        except Exception:
+            cleanUp()
+            raise
+        self.session.jobs.add(
+            Job(partial(importing.import_images, sources, folder, stated), self._onImported, onError, cleanUp)
+        )
+
+    def _onImported(self, imported: Imported) -> None:
+        if not imported.added and not imported.restored:
+            self.session.status.warn("The case has all of these images already.")
+        elif self.widget.visible or not self.session.isOpen or imported.folder == self.session.opened.folder:
+            self._open(imported.folder)
+        else:  # the reader has gone back to another patient meanwhile
+            question = f"{imported.case.patient_label} is ready. Close this case and open that one?"
+            self.session.status.ask(question, "Open", partial(self._open, imported.folder))
+
+    def _open(self, folder: Path) -> None:
+        self.session.open(folder, setting("Reader", DEFAULT_READER), setting("Round", DEFAULT_ROUND))
+        self._onOpened()
+
+    def _onReaderChanged(self) -> None:
+        reader, roundName = self.ui.readerEdit.text.strip(), self.ui.roundEdit.text.strip()
+        require_reader_names(reader, roundName)
+        remember("Reader", reader)
+        remember("Round", roundName)
+        if self.session.isOpen:
+            self.session.open(self.session.opened.folder, reader, roundName)
+
+    def _onCasesFolder(self) -> None:
+        if chosen := dialogs.folder(self.widget, "Where to keep new cases"):
+            remember("CasesFolder", str(chosen))
+            self.refresh()

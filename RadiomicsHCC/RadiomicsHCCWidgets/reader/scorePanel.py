@@ -1,0 +1,123 @@
+"""The Score tab: the form, and every guideline's result as it is filled in."""
+
+from typing import Any
+
+import ctk
+import qt
+
+from RadiomicsHCCLib.cases.study import Round
+from RadiomicsHCCLib.criteria.assessment import Statement
+from RadiomicsHCCLib.criteria.invasion import published_invasion_figure
+from RadiomicsHCCLib.criteria.questions import Question
+from RadiomicsHCCLib.criteria.what_if import single_changes
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.workflows.case import editing
+from RadiomicsHCCLib.workflows.case.form.questions import INVASION, SECTIONS
+from RadiomicsHCCLib.workflows.case.form.situation import Situation, situation_of
+from RadiomicsHCCWidgets.reader.formField import FormField
+from RadiomicsHCCWidgets.reader.laboratoryPanel import LaboratoryPanel
+from RadiomicsHCCWidgets.shared import controls
+from RadiomicsHCCWidgets.shared.controls import paragraph
+from RadiomicsHCCWidgets.shared.panel import Panel
+from RadiomicsHCCWidgets.shared.session import Session
+
+_SMALL = "font-size: small"
+
+
+def _brief(statement: Statement) -> str:
+    return paragraph(statement.reason, lead=f"{statement.guideline.title}: {statement.headline}.")
+
+
+def _inFull(statement: Statement) -> str:
+    cautions = "".join(paragraph(text, controls.ATTENTION) for text in statement.cautions)
+    return _brief(statement) + cautions + paragraph(f"Checked against {statement.guideline.source}.", _SMALL)
+
+
+class ScorePanel(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, "Score")
+        ui = self.ui
+        self._sections: list[tuple[Any, list[FormField]]] = []
+        self._invasionLabel = qt.QLabel()
+        self._invasionLabel.objectName, self._invasionLabel.wordWrap = "invasionLabel", True
+        for section in SECTIONS:
+            group = ctk.ctkCollapsibleButton()
+            group.text = group.objectName = section.title
+            # CTK shows and hides a group's direct children itself, so ours lie one level down.
+            contents = qt.QWidget()
+            outer = qt.QVBoxLayout(group)
+            outer.setContentsMargins(4, 4, 0, 4)
+            outer.addWidget(contents)
+            layout, fields = qt.QVBoxLayout(contents), [FormField(self, field) for field in section.fields]
+            layout.setSpacing(2)
+            layout.setContentsMargins(0, 0, 0, 0)
+            for field in fields:
+                layout.addWidget(field.widget)
+            if section is INVASION:
+                layout.addWidget(self._invasionLabel)
+            group.collapsed = section.optional
+            ui.formHolder.layout().addWidget(group)
+            self._sections.append((group, fields))
+        self._laboratory = LaboratoryPanel(session)
+        ui.formHolder.layout().addWidget(self._laboratory.widget)
+        self.onTyped(ui.ageEdit, self._onAge)
+        self.onClick(ui.usualButton, self._onUsual, "Score")
+
+    def refresh(self) -> None:
+        session, ui = self.session, self.ui
+        situation = situation_of(session.opened, session.exam, session.number, session.blindRound is Round.EASL)
+        age = situation.findings.patient.age_years
+        controls.setTypedText(ui.ageEdit, "" if age is None else str(age))
+        waiting = Question.AGE in situation.assessment.open_questions
+        ui.ageCaption.text = f'<b style="{controls.ATTENTION if waiting else ""}">Age</b>'
+        ui.usualButton.visible = situation.has_observation and situation.lacks_first_answers
+        for group, fields in self._sections:
+            group.visible = sum(field.refresh(situation) for field in fields) > 0
+        self._invasionLabel.text = published_invasion_figure(situation.findings) or ""
+        self._laboratory.refresh()
+        ui.headlineLabel.text, ui.resultsLabel.text = self._results(situation)
+        ui.resultsGroup.visible = situation.has_observation
+
+    def forget(self) -> None:
+        for widget in (self.ui.headlineLabel, self.ui.resultsLabel, self._invasionLabel):
+            widget.clear()
+        self.ui.ageEdit.text = ""
+        self._laboratory.forget()
+        for _, fields in self._sections:
+            for field in fields:
+                field.forget()
+
+    def _results(self, situation: Situation) -> tuple[str, str]:
+        """What stays in sight, and the whole of it. The first lies below the form, which so never moves."""
+        if not situation.has_observation:
+            return paragraph("Add or select an observation to score it."), ""
+        assessment = situation.assessment
+        report = self.session.scoredObservation
+        main, *others = report.statements
+        if situation.only_easl:
+            return paragraph("", "font-size: x-large", f"EASL: {main.headline}") + paragraph(main.reason), _inFull(main)
+        headline = (
+            paragraph("", "font-size: x-large", main.headline)
+            + paragraph(main.reason)
+            + "".join(map(_brief, others[:1]))
+        )
+        if changes := single_changes(situation.findings):
+            words = " ".join(f"{category} with {' or '.join(ways)}." for category, ways in changes.items())
+            headline += paragraph(words, _SMALL, "One change would give:")
+        management = paragraph(assessment.category.management, lead="Suggested:") if assessment.category else ""
+        staging = [] if report.only else [self.session.scored.milan_statement]
+        return headline, _inFull(main) + management + "".join(map(_inFull, (*others, *staging)))
+
+    def _onUsual(self) -> None:
+        """Then on to the next open question, so that the keyboard can take over."""
+        self.session.change(editing.answer_as_usual, self.session.number, self.session.exam.id)
+        waiting = [field for _, fields in self._sections for field in fields if field.waiting]
+        if waiting:
+            waiting[0].focus()
+            self.ui.scrollArea.ensureWidgetVisible(waiting[0].widget, 0, 200)
+
+    def _onAge(self, text: str) -> None:
+        if text.strip() and not text.strip().isdecimal():
+            self.refresh()
+            raise InputError(f"'{text}' is not an age in whole years.")
+        self.session.change(editing.answer_patient, self.session.exam.id, age_years=int(text) if text.strip() else None)

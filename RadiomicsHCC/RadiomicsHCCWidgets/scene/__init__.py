@@ -1,0 +1,1 @@
+"""The bridge to Slicer's MRML scene and views."""

@@ -1,0 +1,42 @@
+"""Slicer's Segment Editor, embedded, on one outline."""
+
+from typing import Any
+
+import slicer
+
+from RadiomicsHCCWidgets.scene import desktop, nodes
+from RadiomicsHCCWidgets.scene.outlines import ShownOutline
+
+
+class OutlineEditor:
+    def __init__(self, holder: Any) -> None:
+        self._holder = holder
+        self._editor: Any = None
+        self._parameters: Any = None
+        self._volume: Any = None
+        self.outline: ShownOutline | None = None
+        holder.visible = False
+
+    def start(self, outline: ShownOutline, volume: Any) -> None:
+        self.stop()
+        if self._editor is None:
+            self._editor = desktop.createSegmentEditor()
+            self._holder.layout().addWidget(self._editor)
+        self._parameters = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentEditorNode")
+        self._parameters.SetSaveWithScene(False)
+        # Without it, each stroke would shrink the area that can be painted to the outline's own box.
+        outline.node.SetReferenceImageGeometryParameterFromVolumeNode(volume)
+        # The editor logs an error at each stroke unless its volume has a hierarchy item.
+        hierarchy, self._volume = slicer.mrmlScene.GetSubjectHierarchyNode(), volume
+        hierarchy.CreateItem(hierarchy.GetSceneItemID(), volume)
+        desktop.startEditing(self._editor, self._parameters, outline.node, outline.segmentId, volume)
+        self.outline, self._holder.visible = outline, True
+
+    def stop(self) -> None:
+        if self.outline is None:
+            return
+        self.outline, self._holder.visible = None, False
+        desktop.stopEditing(self._editor)
+        nodes.removeItem(self._volume)
+        if nodes.isPresent(self._parameters):
+            slicer.mrmlScene.RemoveNode(self._parameters)

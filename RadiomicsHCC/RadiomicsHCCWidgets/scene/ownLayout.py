@@ -1,0 +1,78 @@
+"""A module's own layout, which shows only while the user is in that module."""
+
+import re
+from contextlib import ExitStack
+from typing import Any
+
+import slicer
+
+from RadiomicsHCCWidgets.scene import desktop
+from RadiomicsHCCWidgets.scene.ownView import OwnView
+
+
+class OwnLayout:
+    def __init__(self, withCrosshair: bool = False) -> None:
+        self._withCrosshair = withCrosshair
+        self.entered = True  # Reload sets a module up without entering it
+        self._before = slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView
+        self._ours: set[int] = set()
+        self._undo = ExitStack()  # of what is changed only while the layout shows
+        self.views: dict[str, OwnView] = {}  # by singleton tag
+
+    def show(self, layoutId: int, description: str) -> bool:
+        """False if the user is elsewhere, or Slicer has no window."""
+        before = desktop.currentLayout()
+        if before is None or not self.entered:
+            return False
+        self._ours.add(layoutId)
+        if before not in self._ours:
+            self._before = before
+        desktop.setLayout(layoutId, description)
+        # A saved scene keeps a layout's number but not its description, and would reopen with no views.
+        _layoutNode().SetSaveWithScene(False)
+        for view in re.findall('singletontag="(.*?)"', description):
+            for kind in ("vtkMRMLSliceNode", "vtkMRMLSliceCompositeNode"):
+                slicer.mrmlScene.GetSingletonNode(view, kind).SetSaveWithScene(False)
+        for each in self.views.values():
+            each.enter()
+        if before not in self._ours:
+            self._hideOthersMarks()
+            self._undo.callback(crosshair().SetCrosshairMode, crosshair().GetCrosshairMode())
+            crosshair().SetCrosshairMode(crosshair().ShowSmallBasic if self._withCrosshair else crosshair().NoCrosshair)
+        return True
+
+    def releaseViews(self) -> None:
+        for view in self.views.values():
+            view.release()
+        self.views = {}
+
+    def giveBack(self) -> None:
+        """Unless the user has chosen another meanwhile. What other modules load would appear in none of our views."""
+        if desktop.currentLayout() in self._ours:
+            desktop.setLayout(self._before)
+        self._undo.close()
+        if self._ours and self.entered:
+            _layoutNode().SetSaveWithScene(True)
+
+    def leave(self) -> None:
+        for view in self.views.values():
+            view.leave()
+        self.giveBack()
+        self.entered = False
+
+    def _hideOthersMarks(self) -> None:
+        """Slicer draws them in every view, where another patient's segment would pass for an outline of this one."""
+        for kind in ("vtkMRMLSegmentationDisplayNode", "vtkMRMLMarkupsDisplayNode", "vtkMRMLModelDisplayNode"):
+            for display in slicer.util.getNodesByClass(kind):
+                node = display.GetDisplayableNode()
+                if node and not node.GetHideFromEditors() and display.GetVisibility2D():
+                    display.SetVisibility2D(False)
+                    self._undo.callback(display.SetVisibility2D, True)
+
+
+def crosshair() -> Any:
+    return slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLCrosshairNode")
+
+
+def _layoutNode() -> Any:
+    return slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLLayoutNode")

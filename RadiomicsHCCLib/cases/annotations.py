@@ -1,0 +1,135 @@
+"""`read.json`: what one reader found in one round."""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from RadiomicsHCCLib.criteria.answers import ObservationAnswers, PatientAnswers
+from RadiomicsHCCLib.criteria.growth import DatedSize
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.terms import OutlineMethod, Point
+
+FORMAT_VERSION = 2
+
+
+@dataclass(frozen=True)
+class Caliper:
+    image: str
+    start: Point
+    end: Point
+
+    @property
+    def length_mm(self) -> float:
+        return math.dist(self.start, self.end)
+
+    def lies_across(self, normal: Point) -> bool:
+        """Whether both ends lie in one plane with this unit normal."""
+        return abs(sum((b - a) * n for a, b, n in zip(self.start, self.end, normal, strict=True))) < 0.25
+
+    @property
+    def centre(self) -> Point:
+        x, y, z = ((a + b) / 2 for a, b in zip(self.start, self.end, strict=True))
+        return x, y, z
+
+
+@dataclass(frozen=True)
+class Outline:
+    image: str
+    file: str
+    edited: bool = False
+    accepted_digest: str = ""  # of the file that the reader accepted, so that any later edit voids it
+
+    @property
+    def method(self) -> OutlineMethod:
+        return OutlineMethod.DRAWN if self.edited else OutlineMethod.LINE
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """An observation on one exam."""
+
+    size_mm: float | None = None  # of the whole lesion; 0 where the reader looked and it was not there
+    caliper: Caliper | None = None
+    comparable: bool | None = None  # whether growth may be judged against this exam, if the reader has said
+    outline: Outline | None = None
+    answers: ObservationAnswers = field(default_factory=ObservationAnswers)
+    marked_at: Point | None = None  # on the exam's reference image, for one that a map found and no caliper yet has
+    liver_sample: Point | None = None  # on that image too, where the reader wants the enhancement plot's liver sampled
+
+    @property
+    def is_comparable(self) -> bool:
+        return self.answers.categorizable is not False if self.comparable is None else self.comparable
+
+    @property
+    def absent(self) -> bool:
+        return self.size_mm == 0
+
+
+@dataclass(frozen=True)
+class Observation:
+    """It keeps its number on every exam."""
+
+    number: int
+    liver_segment: str = ""
+    sightings: dict[str, Sighting] = field(default_factory=dict)  # by exam
+    outside_sizes: tuple[DatedSize, ...] = ()  # from earlier exams whose images are not in the case
+
+    def on(self, exam_id: str) -> Sighting:
+        return self.sightings.get(exam_id, Sighting())
+
+
+@dataclass(frozen=True)
+class Annotations:
+    case_id: str
+    reader: str
+    round: str
+    patient: dict[str, PatientAnswers] = field(default_factory=dict)  # by exam
+    observations: tuple[Observation, ...] = ()
+    next_number: int = 1  # so that a deleted observation's number is not given to another
+    nudges: dict[str, Point] = field(default_factory=dict)  # by registration; added to points on its moving image
+
+    def observation(self, number: int) -> Observation:
+        for observation in self.observations:
+            if observation.number == number:
+                return observation
+        raise InputError(f"There is no observation {number} in this read.")
+
+    def with_observation(self, observation: Observation) -> "Annotations":
+        by_number = {other.number: other for other in self.observations} | {observation.number: observation}
+        return replace(
+            self,
+            observations=tuple(by_number[number] for number in sorted(by_number)),
+            next_number=max(self.next_number, observation.number + 1),
+        )
+
+    def without_observation(self, number: int) -> "Annotations":
+        return replace(self, observations=tuple(other for other in self.observations if other.number != number))
+
+    @property
+    def exam_ids(self) -> set[str]:
+        return {*self.patient, *(exam_id for observation in self.observations for exam_id in observation.sightings)}
+
+    @property
+    def image_ids(self) -> set[str]:
+        sightings = (sighting for observation in self.observations for sighting in observation.sightings.values())
+        return {mark.image for sighting in sightings for mark in (sighting.caliper, sighting.outline) if mark}
+
+    @property
+    def outline_files(self) -> set[str]:
+        sightings = (sighting for observation in self.observations for sighting in observation.sightings.values())
+        return {sighting.outline.file for sighting in sightings if sighting.outline}
+
+
+def migrate(content: dict[str, Any], version: int) -> dict[str, Any]:
+    """Bring the JSON of a read in format version 1 up to date."""
+    return content | {"observations": [migrate_observation(each) for each in content.get("observations", ())]}
+
+
+def migrate_observation(observation: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 had one size. Where a treated lesion enhanced, the form asked for that of the enhancing part."""
+    for sighting in observation.get("sightings", {}).values():
+        answers = sighting.get("answers", {})
+        treated_locally = answers.get("status") == "treated" and answers.get("treatment") != "systemic_only"
+        if treated_locally and answers.get("masslike") in ("present", "uncertain") and sighting.get("size_mm"):
+            answers["viable_size_mm"], sighting["size_mm"] = sighting["size_mm"], None
+    return observation

@@ -1,0 +1,242 @@
+"""A case as one reader has it open, and where its parts lie in the folder."""
+
+import hashlib
+import re
+import unicodedata
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path, PureWindowsPath
+
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.cases import annotations as read_format
+from RadiomicsHCCLib.cases import case as case_format
+from RadiomicsHCCLib.cases.annotations import Annotations, Outline
+from RadiomicsHCCLib.cases.case import Case
+from RadiomicsHCCLib.cases.image_files import require_image
+from RadiomicsHCCLib.cases.lock import locked
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.found import Patient
+from RadiomicsHCCLib.imaging.masks import read_segments
+from RadiomicsHCCLib.imaging.provenance import Provenance, with_provenance
+from RadiomicsHCCLib.imaging.volumes import read_blank, read_volume
+from RadiomicsHCCLib.storage import DamagedRecordError, read_record, write_record
+from RadiomicsHCCLib.terms import CASE_FILE
+
+READ_FILE = "read.json"
+DEFAULT_READER = "reader1"
+DEFAULT_ROUND = "1"
+
+_MEND = "Import the same exports into this folder again, which mends the case and keeps every read."
+_FOLDER_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w([\w .'-]{0,38}\w)?")
+
+
+class ChangedElsewhereError(InputError):
+    """Another window or program saved first."""
+
+
+@dataclass(frozen=True)
+class OpenCase:
+    """A snapshot. Edits make a new one, which `save` stores."""
+
+    folder: Path
+    case: Case
+    annotations: Annotations
+
+    @property
+    def read_folder(self) -> Path:
+        return read_folder(self.folder, self.annotations.reader, self.annotations.round)
+
+    def image_path(self, image_id: str) -> Path:
+        """The image's file, once it is known to hold that image."""
+        image = self.case.image(image_id)
+        path = inside(self.folder, image.file)
+        require_image(path, image.fingerprint)
+        return path
+
+    def require_own_images(self) -> None:
+        """Refuse a case in which any image was replaced. One that is only missing stops just the work that needs it."""
+        for image in (image for exam in self.case.exams for image in exam.images):
+            if self.has_file(image.id):
+                self.image_path(image.id)
+
+    def has_file(self, image_id: str) -> bool:
+        return inside(self.folder, self.case.image(image_id).file).is_file()
+
+    def image(self, image_id: str) -> sitk.Image:
+        return _volume(self.image_path(image_id), self.case.image(image_id).fingerprint)
+
+    def blank(self, image_id: str) -> sitk.Image:
+        """Zeros on the image's grid: quick, for when only the geometry matters."""
+        return _blank(self.image_path(image_id), self.case.image(image_id).fingerprint)
+
+    def mask_reference(self, image_id: str) -> sitk.Image:
+        """The grid for a mask file of the user's, which knows its patient and exam so that another's is refused."""
+        image, patient = self.case.image(image_id), self.case.exam_of(image_id).patient or Patient()
+        source = Provenance(patient, image.study_instance_uid, image.frame_of_reference_uid, image.slices)
+        return with_provenance(self.blank(image_id), source)
+
+    def outline_path(self, outline: Outline) -> Path:
+        return inside(self.read_folder, outline.file)
+
+    def mask(self, outline: Outline) -> sitk.Image:
+        segments = read_segments(self.outline_path(outline), self.blank(outline.image))
+        if len(segments) > 1:
+            raise InputError(f"{self.outline_path(outline)} holds {len(segments)} segments; an outline is one.")
+        return segments[0].mask
+
+    def outline_digest(self, outline: Outline) -> str | None:
+        """None if the file is gone."""
+        with suppress(FileNotFoundError):
+            return hashlib.sha256(self.outline_path(outline).read_bytes()).hexdigest()
+        return None
+
+    def is_accepted(self, outline: Outline | None) -> bool:
+        return outline is not None and outline.accepted_digest == self.outline_digest(outline)
+
+    def registration_folder(self, fixed_id: str, moving_id: str) -> Path:
+        return inside(self.folder, f"registrations/{fixed_id}_{moving_id}")
+
+    def liver_path(self, image_id: str, automatic: bool = False) -> Path:
+        """The reader's own outline of the liver, or the one that was made for all readers."""
+        if automatic:
+            return inside(self.folder, f"livers/{image_id}.seg.nrrd")
+        return inside(self.read_folder, f"outlines/liver-{image_id}.seg.nrrd")
+
+    def result_path(self, number: int | None, exam_id: str, name: str) -> Path:
+        """Without a number, for a result about the whole liver."""
+        return inside(
+            self.read_folder, f"results/{f'observation{number}' if number else 'liver'}-{exam_id}-{name}.json"
+        )
+
+
+def is_case(folder: Path) -> bool:
+    return (folder / CASE_FILE).is_file()
+
+
+def has_case_images(folder: Path) -> bool:
+    return any(folder.glob("images/exam*/image*.nrrd"))
+
+
+def stored_reads(folder: Path) -> list[tuple[str, str]]:
+    """Each reader and round that has recorded something."""
+    rounds = (path.parent for path in sorted(folder.glob(f"reads/*/*/{READ_FILE}")))
+    return [
+        (unicodedata.normalize("NFC", each.parent.name), unicodedata.normalize("NFC", each.name)) for each in rounds
+    ]
+
+
+def load_case(folder: Path) -> Case:
+    if not is_case(folder):
+        if has_case_images(folder):
+            raise InputError(f"{folder} has lost its {CASE_FILE}. {_MEND}")
+        raise InputError(f"{folder} is not a case: it has no {CASE_FILE}. Import images into it first.")
+    try:
+        return read_record(folder / CASE_FILE, Case, case_format.FORMAT_VERSION)
+    except DamagedRecordError as error:
+        raise InputError(f"{error} If you have no copy of it, move it out of the folder. {_MEND}") from error
+
+
+def write_case(folder: Path, case: Case) -> None:
+    """Call it with the folder locked."""
+    write_record(folder / CASE_FILE, case, case_format.FORMAT_VERSION)
+
+
+def open_case(folder: Path, reader: str = DEFAULT_READER, round_name: str = DEFAULT_ROUND) -> OpenCase:
+    folder = folder.resolve()
+    case = load_case(folder)
+    return OpenCase(folder, case, _load_read(folder, case, reader.strip(), round_name.strip()))
+
+
+def opened_by(other: OpenCase, reader: str, round_name: str) -> OpenCase:
+    """The same case, as another reader or round has it."""
+    return OpenCase(other.folder, other.case, _load_read(other.folder, other.case, reader, round_name))
+
+
+def save(before: OpenCase, after: OpenCase) -> OpenCase:
+    """Store what changed, unless the folder has changed since `before` was read."""
+    folder = before.folder
+    if after.annotations != before.annotations:
+        with locked(before.read_folder):
+            if (
+                _load_read(folder, before.case, before.annotations.reader, before.annotations.round)
+                != before.annotations
+            ):
+                raise _changed_elsewhere(before.read_folder / READ_FILE)
+            _save_case(before, after)
+            write_record(before.read_folder / READ_FILE, after.annotations, read_format.FORMAT_VERSION)
+        for file in before.annotations.outline_files - after.annotations.outline_files:
+            with suppress(OSError):  # left behind, it does no harm
+                inside(before.read_folder, file).unlink()
+    else:
+        _save_case(before, after)
+    return after
+
+
+def _save_case(before: OpenCase, after: OpenCase) -> None:
+    if after.case != before.case:
+        with locked(before.folder):
+            if load_case(before.folder) != before.case:
+                raise _changed_elsewhere(before.folder / CASE_FILE)
+            write_case(before.folder, after.case)
+
+
+def _changed_elsewhere(path: Path) -> ChangedElsewhereError:
+    return ChangedElsewhereError(f"{path} was changed in another window or program, so this change was not saved.")
+
+
+def _load_read(folder: Path, case: Case, reader: str, round_name: str) -> Annotations:
+    path = read_folder(folder, reader, round_name) / READ_FILE
+    if not path.exists():
+        return Annotations(case.id, reader, round_name)
+    read = read_record(path, Annotations, read_format.FORMAT_VERSION, read_format.migrate)
+    if read.case_id != case.id:
+        raise InputError(f"{path} belongs to another case. Was it copied here?")
+    if read_folder(folder, read.reader, read.round) != path.parent:
+        raise InputError(f"{path} belongs to reader {read.reader}, round {read.round}. Was it copied here?")
+    exams, images = {exam.id for exam in case.exams}, {image.id for exam in case.exams for image in exam.images}
+    if lacking := sorted((read.exam_ids - exams) | (read.image_ids - images)):
+        # An image is recognised by its file, so importing cannot bring back one whose file is gone as well.
+        gone = [image for image in read.image_ids - images if not any(folder.glob(f"images/*/{image}.nrrd"))]
+        restore = f"Restore {CASE_FILE} from a copy, since nothing else shows which image {min(gone, default='')} was."
+        raise InputError(
+            f"{path} refers to {', '.join(lacking)}, which {CASE_FILE} does not list. {restore if gone else _MEND}"
+        )
+    return read
+
+
+def require_reader_names(reader: str, round_name: str) -> None:
+    for name in (reader, round_name):
+        if not _FOLDER_NAME.fullmatch(name.lower()):
+            raise InputError(f"'{name}' cannot name a reader or round. Use up to 40 letters, digits and spaces.")
+
+
+def read_folder(folder: Path, reader: str, round_name: str) -> Path:
+    require_reader_names(reader, round_name)
+    # Lower case, so that a case means the same on file systems that ignore case and on those that do not.
+    return _as_spelt_in(_as_spelt_in(folder / "reads", reader.lower()), round_name.lower())
+
+
+def _as_spelt_in(parent: Path, name: str) -> Path:
+    """A folder that has been through macOS can come back with its ü as a u and two dots."""
+    usual, decomposed = parent / name, parent / unicodedata.normalize("NFD", name)
+    return decomposed if decomposed != usual and not usual.exists() and decomposed.exists() else usual
+
+
+def inside(folder: Path, relative: str) -> Path:
+    as_windows = PureWindowsPath(relative)  # the stricter reading: it knows both separators, and drives
+    if as_windows.anchor or ".." in as_windows.parts:
+        raise InputError(f"{folder} is damaged: it refers to '{relative}', which lies outside it.")
+    return folder / relative
+
+
+@lru_cache(maxsize=8)
+def _volume(path: Path, fingerprint: str) -> sitk.Image:
+    """The fingerprint is part of the key, since another case may later stand at the same path."""
+    return read_volume(path)
+
+
+@lru_cache(maxsize=4)
+def _blank(path: Path, fingerprint: str) -> sitk.Image:
+    return read_blank(path)

@@ -1,0 +1,1 @@
+"""One patient: importing, measuring, outlining, aligning, following up and running models."""

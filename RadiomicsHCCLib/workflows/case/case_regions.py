@@ -1,0 +1,148 @@
+"""The regions of a case that a recipe or model measures: a lesion on each phase, the liver, and its parenchyma."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.cases import history
+from RadiomicsHCCLib.cases.annotations import Caliper
+from RadiomicsHCCLib.cases.case import CaseImage, Exam
+from RadiomicsHCCLib.cases.open_case import OpenCase
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.masks import Segment, write_segments
+from RadiomicsHCCLib.models.channels import Channel, Region
+from RadiomicsHCCLib.models.prediction import Scan
+from RadiomicsHCCLib.progress import Progress, silent
+from RadiomicsHCCLib.registration.match import carry_outline
+from RadiomicsHCCLib.segmentation import regions
+from RadiomicsHCCLib.segmentation.liver import outline_liver, weights
+from RadiomicsHCCLib.workflows.case import aligning
+from RadiomicsHCCLib.workflows.files.image_files import read_liver
+
+
+@dataclass(frozen=True)
+class Roi:
+    """A mask, and the image that it lies on."""
+
+    image_id: str
+    mask: sitk.Image
+
+
+@dataclass(frozen=True)
+class CaseRegions:
+    opened: OpenCase
+    aligned: bool = False  # the user's word that the phases of an exam need no registration
+    progress: Progress = silent
+
+    def on(self, drawn: Roi, image_id: str, keep_shape: bool = True) -> sitk.Image:
+        """The mask on another image of the same exam."""
+        if image_id == drawn.image_id:
+            return drawn.mask
+        if self.aligned:
+            share = sitk.Resample(
+                drawn.mask != 0, self.opened.blank(image_id), sitk.Transform(), sitk.sitkLinear, 0.0, sitk.sitkFloat32
+            )
+            return share >= 0.5
+        registration = aligning.register_images(self.opened, drawn.image_id, image_id, self.progress)
+        return carry_outline(registration, drawn.mask, self.opened.blank(image_id), keep_shape)
+
+    def scan(self, exam: Exam, channel: Channel, lesion: Roi | None) -> Scan:
+        image = image_for(exam, channel, lesion.image_id if lesion else None)
+        if image is None:
+            raise InputError(f"The {exam.label} has no {channel.label} image.")
+        voxels = self.opened.image(image.id)
+        if not channel.region.is_parenchyma:
+            assert lesion
+            return Scan(channel, voxels, self.on(lesion, image.id))
+        choose = regions.parenchyma_2d if channel.region is Region.PARENCHYMA_2D else regions.parenchyma_3d
+        return Scan(channel, voxels, choose(voxels, self.liver(image.id), self.lesions(exam, image.id)))
+
+    def lesions(self, exam: Exam, image_id: str) -> list[sitk.Image]:
+        """All that is to be kept clear of: each observation's outline, or else a ball on its caliper."""
+        masks = []
+        for observation in history.observations_on(self.opened, exam):
+            sighting = observation.on(exam.id)
+            if sighting.outline:
+                masks.append(self.on(Roi(sighting.outline.image, self.opened.mask(sighting.outline)), image_id))
+            elif sighting.caliper:
+                masks.append(self.on(Roi(sighting.caliper.image, self._ball(sighting.caliper)), image_id))
+            elif not sighting.absent:
+                raise InputError(f"Observation {observation.number} needs a caliper or outline, to be kept clear of.")
+        return masks
+
+    def _ball(self, caliper: Caliper) -> sitk.Image:
+        blank = self.opened.blank(caliper.image)
+        centre = blank.TransformPhysicalPointToContinuousIndex(caliper.centre)
+        z, y, x = (
+            ((np.arange(size) - at) * mm) ** 2
+            for size, at, mm in list(zip(blank.GetSize(), centre, blank.GetSpacing(), strict=True))[::-1]
+        )
+        radius_mm = max(caliper.length_mm / 2, *blank.GetSpacing())
+        ball = sitk.GetImageFromArray((z[:, None, None] + y[:, None] + x <= radius_mm**2).view(np.uint8))
+        ball.CopyInformation(blank)
+        return ball
+
+    def liver(self, image_id: str) -> sitk.Image:
+        """The reader's own outline, from any phase of that exam; else the automatic one, made if need be."""
+        opened, exam = self.opened, self.opened.case.exam_of(image_id)
+        for image in sorted(exam.images, key=lambda image: image.id != image_id):
+            if (path := opened.liver_path(image.id)).exists():
+                return self.on(Roi(image.id, read_liver(path, opened.blank(image.id))), image_id, keep_shape=False)
+        made = [each.id for each in exam.images if opened.liver_path(each.id, automatic=True).exists()]
+        outlined = image_id if image_id in made or not made else made[0]
+        path = opened.liver_path(outlined, automatic=True)
+        if not made:
+            if exam.modality is None:
+                raise InputError(f"To outline its liver, first say whether the {exam.label} is CT or MRI.")
+            if not weights.have_weights():
+                raise InputError(
+                    f"{weights.WEIGHTS_CONSENT} Give --yes to allow it, or your own outline with `read --liver`."
+                )
+            liver = outline_liver(opened.image(image_id), exam.modality, weights.weights_path(), self.progress)
+            write_segments([Segment("Liver", 1, liver)], path)
+        return self.on(Roi(outlined, read_liver(path, opened.blank(outlined))), image_id, keep_shape=False)
+
+
+def image_for(exam: Exam, channel: Channel, outlined: str | None = None) -> CaseImage | None:
+    """Of several images of that phase, the one that was outlined, or else the one that is hung."""
+    if channel.phase is None:
+        return None
+    return next(
+        (image for image in exam.images_of(channel.phase) if image.id == outlined), exam.image_of(channel.phase)
+    )
+
+
+def store_liver(opened: OpenCase, image_id: str, liver: sitk.Image) -> None:
+    """It takes the place of the reader's earlier one, on whichever phase that was."""
+    write_segments([Segment("Liver", 1, liver)], opened.liver_path(image_id))
+    for image in opened.case.exam_of(image_id).images:
+        with suppress(FileNotFoundError):
+            if image.id != image_id:
+                opened.liver_path(image.id).unlink()
+
+
+def liver_files(opened: OpenCase, exams: Sequence[Exam], automatic: bool = False) -> list[Path]:
+    paths = (opened.liver_path(image.id, automatic) for exam in exams for image in exam.images)
+    return [path for path in paths if path.exists()]
+
+
+def exam_state(exam: Exam) -> object:
+    """With `liver_state`, what a stored result rests on."""
+    phases = [[image.id, exam.phase_of(image)] for image in exam.images]
+    # The choice among several images of a phase is named only where there is one, so other results stay current.
+    chosen = [exam.image_of(phase) for phase in aligning.DYNAMIC_PHASES if len(exam.images_of(phase)) > 1]
+    return [exam.modality, exam.agent, phases, *(image.id for image in chosen if image)]
+
+
+def liver_state(opened: OpenCase, exam: Exam) -> list[str]:
+    files = liver_files(opened, [exam]) or liver_files(opened, [exam], automatic=True)
+    return [hashlib.sha256(path.read_bytes()).hexdigest() for path in files]
+
+
+def needs_liver_weights(opened: OpenCase, exam: Exam) -> bool:
+    return not liver_state(opened, exam) and not weights.have_weights()

@@ -1,0 +1,144 @@
+"""An observation's enhancement over the phases, beside that of a ball of nearby liver that the reader can move."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.cases.annotations import Caliper
+from RadiomicsHCCLib.cases.case import Exam
+from RadiomicsHCCLib.cases.open_case import OpenCase
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.features.enhancement import ball_median, lesion_means
+from RadiomicsHCCLib.imaging.staging import comparison_factors
+from RadiomicsHCCLib.imaging.volumes import require_inside
+from RadiomicsHCCLib.progress import Progress, silent
+from RadiomicsHCCLib.registration.match import breathing_shift
+from RadiomicsHCCLib.reports.charts import Tick, line_chart
+from RadiomicsHCCLib.reports.page import Figure
+from RadiomicsHCCLib.reports.pictures import png
+from RadiomicsHCCLib.segmentation.regions.liver_sample import SAMPLE_RADIUS_MM, find_liver_sample
+from RadiomicsHCCLib.terms import Modality, Phase, Point
+from RadiomicsHCCLib.workflows.case import aligning, editing
+from RadiomicsHCCLib.workflows.files.image_files import read_liver
+
+
+@dataclass(frozen=True)
+class Brightness:
+    image: str
+    phase: Phase
+    lesion: float
+    liver: float | None
+
+
+@dataclass(frozen=True)
+class Enhancement:
+    unit: str
+    phases: tuple[Brightness, ...]  # those that cover the lesion
+    liver_sample: Point | None  # the centre of the ball of liver, on the exam's reference image
+    liver_sample_is_readers: bool
+    aligned: bool
+
+    def chart(self) -> Figure | None:
+        if len(self.phases) < 2:
+            return None
+        series = {"lesion": [each.lesion for each in self.phases]}
+        liver = [each.liver for each in self.phases if each.liver is not None]
+        if len(liver) == len(self.phases):
+            series["nearby liver"] = liver
+            chosen = "that the reader placed" if self.liver_sample_is_readers else "of nearby liver"
+            words = f", against a {2 * SAMPLE_RADIUS_MM:.0f} mm ball {chosen}."
+        else:
+            words = ". No plain liver was found near it in every phase, so none is plotted."
+        ticks = [Tick(index, each.phase.short_label) for index, each in enumerate(self.phases)]
+        caption = f"Mean inside the lesion, without its edge{words} APHE and washout are judged by eye, also in parts."
+        unaligned = "" if self.aligned else " Not every phase could be lined up at the lesion: align the phases."
+        return Figure(png(line_chart(self.unit, ticks, series)), caption + unaligned)
+
+    def lines(self) -> list[str]:
+        place = ",".join(f"{value:.1f}" for value in self.liver_sample) if self.liver_sample else "none was found"
+        values = [
+            f"{each.phase.label}: lesion {each.lesion:.0f}"
+            + ("" if each.liver is None else f", liver {each.liver:.0f}")
+            for each in self.phases
+        ]
+        return [f"{self.unit}. Liver sample: {place}", *values]
+
+
+def enhancement(opened: OpenCase, number: int, exam: Exam, progress: Progress = silent) -> Enhancement | None:
+    """None without a caliper, or without a dynamic phase."""
+    sighting = opened.annotations.observation(number).on(exam.id)
+    caliper, outline = sighting.caliper, sighting.outline
+    phases = [image for phase in aligning.DYNAMIC_PHASES for image in exam.images_of(phase)]
+    phases = [image for image in phases if opened.has_file(image.id)]
+    if caliper is None or not phases:
+        return None
+    progress(0, "Measuring enhancement")
+    radius_mm, reference = caliper.length_mm / 2, exam.reference_image.id
+    centre, holds = _on_reference(opened, caliper)
+    shifts = [_shift(opened, each.id, centre, radius_mm) for each in phases]
+    images = [opened.image(each.id) for each in phases]
+    lesion = lesion_means(
+        images,
+        [
+            caliper.centre if each.id == caliper.image else _moved(centre, by)
+            for each, by in zip(phases, shifts, strict=True)
+        ],
+        radius_mm,
+        (opened.mask(outline), caliper.centre) if outline and outline.image == caliper.image else None,
+    )
+    calipers = (each.on(exam.id).caliper for each in opened.annotations.observations if each.number != number)
+    others = [(aligning.to_reference(opened, each.image, each.centre), each.length_mm / 2) for each in calipers if each]
+    sample = sighting.liver_sample or find_liver_sample(
+        opened.image(reference), exam.modality, centre, radius_mm, _liver(opened, exam), others
+    )
+    values = []
+    for each, image, by, mean, factor in zip(phases, images, shifts, lesion, comparison_factors(images), strict=True):
+        liver = ball_median(image, _moved(sample, by), SAMPLE_RADIUS_MM) if sample else None
+        if mean is not None:
+            values.append(Brightness(each.id, exam.phase_of(each), factor * mean, liver and factor * liver))
+    unit = "Attenuation, HU" if exam.modality is Modality.CT else "Signal, scanner units"
+    return Enhancement(unit, tuple(values), sample, sighting.liver_sample is not None, holds and None not in shifts)
+
+
+def _shift(opened: OpenCase, image_id: str, centre: Point, radius_mm: float) -> Point | None:
+    """From a lesion's centre on the reference image to its centre on this one; None if that cannot be told."""
+    reference = opened.case.exam_of(image_id).reference_image.id
+    if image_id == reference or aligning.phase_registration(opened, image_id):
+        return aligning.as_point(np.subtract(aligning.from_reference(opened, image_id, centre), centre))
+    return breathing_shift(opened.image(reference), opened.image(image_id), centre, radius_mm)
+
+
+def _on_reference(opened: OpenCase, caliper: Caliper) -> tuple[Point, bool]:
+    """The caliper's centre on the reference image, and whether breathing could be allowed for."""
+    reference = opened.case.exam_of(caliper.image).reference_image.id
+    if caliper.image == reference or aligning.phase_registration(opened, caliper.image):
+        return aligning.to_reference(opened, caliper.image, caliper.centre), True
+    by = breathing_shift(opened.image(caliper.image), opened.image(reference), caliper.centre, caliper.length_mm / 2)
+    return _moved(caliper.centre, by), by is not None
+
+
+def _moved(point: Point, shift: Point | None) -> Point:
+    return aligning.as_point(np.add(point, shift or 0.0))
+
+
+def _liver(opened: OpenCase, exam: Exam) -> sitk.Image | None:
+    """The liver's outline, if one is there already. Breathing moves it less than the ball keeps from its edge."""
+    for automatic in (False, True):
+        for image in exam.images:
+            if (path := opened.liver_path(image.id, automatic)).exists():
+                return read_liver(path, opened.blank(image.id))
+    return None
+
+
+def move_liver_sample(opened: OpenCase, number: int, image_id: str, centre: Point) -> OpenCase:
+    """Sample the liver for this observation's plot around `centre`, a point on that image."""
+    exam = opened.case.exam_of(image_id)
+    require_inside(opened.blank(image_id), centre, f"the {opened.case.image(image_id).phase.label} image")
+    on_reference = aligning.to_reference(opened, image_id, centre)
+    caliper = opened.annotations.observation(number).on(exam.id).caliper
+    lesion = caliper and aligning.to_reference(opened, caliper.image, caliper.centre)
+    if caliper and lesion and math.dist(lesion, on_reference) < caliper.length_mm / 4:
+        raise InputError(f"That spot lies in observation {number} itself. Choose plain liver beside it.")
+    return editing.change_sighting(opened, number, exam.id, liver_sample=on_reference)

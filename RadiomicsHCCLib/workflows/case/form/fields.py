@@ -1,0 +1,186 @@
+"""The kinds of field on the form."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from typing import Any
+
+from RadiomicsHCCLib.cases.open_case import OpenCase
+from RadiomicsHCCLib.criteria.ancillary import why_not_counted
+from RadiomicsHCCLib.criteria.answers import Seen
+from RadiomicsHCCLib.criteria.features import Feature, InvasionSign
+from RadiomicsHCCLib.criteria.questions import Question
+from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Agent, Phase
+from RadiomicsHCCLib.workflows.case import editing
+from RadiomicsHCCLib.workflows.case.form.situation import Rule, Situation, always
+
+_FOR_EASL = ("status", "aphe", "washout", "targetoid", "comment")
+
+
+class Owner(Enum):
+    EXAM = auto()
+    PATIENT = auto()
+    OBSERVATION = auto()
+
+
+@dataclass(frozen=True)
+class Option:
+    key: str
+    value: Any
+    label: str
+    help: str = ""
+    possible: Rule = always
+
+
+def option(value: Any, label: str, help_text: str = "", possible: Rule = always) -> Option:
+    key = {True: "yes", False: "no", None: "none"}.get(value, value)
+    return Option(key if isinstance(key, str) else "_".join(sorted(key)) or "none", value, label, help_text, possible)
+
+
+def feature_options(features: Iterable[Feature]) -> tuple[Option, ...]:
+    def one(feature: Feature) -> Option:
+        return option(feature, feature.label, feature.definition, lambda s: not why_not_counted(feature, s.findings))
+
+    return tuple(map(one, features))
+
+
+@dataclass(frozen=True)
+class Field:
+    """One of its options is the answer; without options, the answer is text."""
+
+    name: str
+    label: str
+    help: str
+    options: tuple[Option, ...] = ()
+    asked: Rule = always
+    question: Question | None = None
+    columns: int = 3
+    owner: Owner = Owner.OBSERVATION
+    shown_once_answered: bool = False  # for an answer that can still count when the question is not asked
+
+    takes_several = False
+
+    def holder(self, situation: Situation) -> Any:
+        holders = {Owner.EXAM: situation.exam, Owner.PATIENT: situation.findings.patient}
+        return holders.get(self.owner, situation.answers)
+
+    def value(self, situation: Situation) -> Any:
+        return getattr(self.holder(situation), self.name)
+
+    def is_chosen(self, situation: Situation, choice: Option) -> bool:
+        return self.value(situation) == choice.value
+
+    def changes(self, situation: Situation, choice: Option) -> Mapping[str, Any]:
+        return {self.name: choice.value}
+
+    def is_offered(self, situation: Situation, choice: Option) -> bool:
+        """A chosen option that has become impossible stays, so that it can be taken back."""
+        return choice.possible(situation) or self.is_chosen(situation, choice)
+
+    def is_shown(self, situation: Situation) -> bool:
+        if self.owner is Owner.OBSERVATION and not situation.has_observation:
+            return False
+        if situation.only_easl and self.owner is Owner.OBSERVATION and self.name not in _FOR_EASL:
+            return False
+        if (
+            self.shown_once_answered
+            and situation.any_guideline_applies
+            and self.value(situation) not in (None, frozenset())
+        ):
+            return True
+        offered = not self.options or any(self.is_offered(situation, choice) for choice in self.options)
+        return offered and self.asked(situation)
+
+    def apply(self, opened: OpenCase, exam_id: str, number: int | None, changes: Mapping[str, Any]) -> OpenCase:
+        if self.owner is Owner.EXAM:
+            return editing.correct_exam(opened, exam_id, **changes)
+        if self.owner is Owner.PATIENT:
+            return editing.answer_patient(opened, exam_id, **changes)
+        assert number is not None
+        return editing.answer(opened, number, exam_id, **changes)
+
+
+class SizeField(Field):
+    """The answer is a length in millimetres."""
+
+
+class SetField(Field):
+    """The answer is a set of its options."""
+
+    takes_several = True
+
+    def is_chosen(self, situation: Situation, choice: Option) -> bool:
+        return choice.value in self.value(situation)
+
+    def changes(self, situation: Situation, choice: Option) -> Mapping[str, Any]:
+        return {self.name: self.value(situation) ^ {choice.value}}
+
+
+class FlagsField(Field):
+    """Each option is a yes-or-no answer of its own, and its value is that answer's name."""
+
+    takes_several = True
+
+    def is_chosen(self, situation: Situation, choice: Option) -> bool:
+        return getattr(self.holder(situation), choice.value)
+
+    def changes(self, situation: Situation, choice: Option) -> Mapping[str, Any]:
+        return {choice.value: not self.is_chosen(situation, choice)}
+
+
+class SeenField(Field):
+    """Phases, or else absent or unsure. Unticking the last one leaves it unanswered."""
+
+    takes_several = True
+
+    def is_chosen(self, situation: Situation, choice: Option) -> bool:
+        seen = self.value(situation)
+        if seen and isinstance(choice.value, Phase):
+            return choice.value in situation.exam.as_read(seen.phases)
+        return seen == choice.value
+
+    def changes(self, situation: Situation, choice: Option) -> Mapping[str, Any]:
+        seen = self.value(situation)
+        if isinstance(choice.value, Seen):
+            return {self.name: None if seen == choice.value else choice.value}
+        phases = situation.exam.as_read((seen or Seen()).phases) ^ {choice.value}
+        return {self.name: Seen(phases) if phases else None}
+
+
+def seen_options(counts: Callable[[frozenset[Phase], Agent], bool]) -> tuple[Option, ...]:
+    """Only the phases that the exam has, and in which the feature can count with its agent."""
+
+    def in_phase(phase: Phase) -> Option:
+        def possible(situation: Situation) -> bool:
+            can_count = situation.exam.for_any_agent(lambda agent: counts(frozenset({phase}), agent)) is not False
+            return can_count and phase in situation.exam.contrast_phases
+
+        return option(phase, phase.short_label, possible=possible)
+
+    absent, unsure = (
+        Option("absent", Seen(), "absent"),
+        Option("unsure", Seen(unsure=True), "unsure", "Counts as absent."),
+    )
+    return (*map(in_phase, POSTCONTRAST_PHASES[1:]), absent, unsure)
+
+
+class SignField(Field):
+    """One invasion sign; the field's name is the sign's."""
+
+    def value(self, situation: Situation) -> bool | None:
+        return situation.answers.invasion_signs.get(InvasionSign(self.name))
+
+    def changes(self, situation: Situation, choice: Option) -> Mapping[str, Any]:
+        signs = situation.answers.invasion_signs | {InvasionSign(self.name): choice.value}
+        return {"invasion_signs": {sign: present for sign, present in signs.items() if present is not None}}
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    fields: tuple[Field, ...]
+    optional: bool = False  # starts folded
+
+
+def about_patient(*fields: Field) -> tuple[Field, ...]:
+    return tuple(replace(field, owner=Owner.PATIENT) for field in fields)

@@ -1,0 +1,77 @@
+"""Why a model does not run on an exam or an observation."""
+
+from collections.abc import Sequence
+
+from RadiomicsHCCLib.cases import history
+from RadiomicsHCCLib.cases.case import Exam
+from RadiomicsHCCLib.cases.open_case import OpenCase
+from RadiomicsHCCLib.criteria.answers import BenignCall, Status
+from RadiomicsHCCLib.criteria.category import Category
+from RadiomicsHCCLib.criteria.lirads import categorize
+from RadiomicsHCCLib.criteria.questions import listed
+from RadiomicsHCCLib.models.model import Model
+from RadiomicsHCCLib.workflows.case.case_regions import image_for
+
+_BENIGN = {Category.LR1, Category.LR2}
+
+
+def why_refused(opened: OpenCase, number: int | None, exam: Exam, models: Sequence[Model]) -> str | None:
+    if (refusal := why_not_this_exam(exam, models)) or models[0].scores_the_liver:
+        return refusal
+    if number is None:
+        return "Add or select an observation first."
+    outline = opened.annotations.observation(number).on(exam.id).outline
+    refusal = why_not_this_lesion(opened, number, exam, models[0].cancers_only)
+    return refusal or (models[0].why_not_for_outline(outline.method) if outline else None)
+
+
+def fitting(exam: Exam, models: Sequence[Model]) -> list[Model]:
+    """Those whose phases the exam has."""
+    return [model for model in models if all(image_for(exam, channel) for channel in model.channels)]
+
+
+def why_not_this_exam(exam: Exam, models: Sequence[Model]) -> str | None:
+    return models[0].why_not_for_regions() or why_not_these_images(exam, models)
+
+
+def why_not_these_images(exam: Exam, models: Sequence[Model]) -> str | None:
+    model = models[0]
+    if model.modality and exam.modality is not model.modality:
+        found = f"is {exam.modality.label}" if exam.modality else "has no modality stated"
+        return f"The model was trained on {model.modality.label}, and this exam {found}."
+    if model.synthetic and not exam.synthetic:
+        return "The model was trained on synthetic data, and does not run on real patients."
+    if model.agents and exam.agent not in model.agents:
+        found = f"this exam's is {exam.agent.label}" if exam.agent else "this exam's is not confirmed"
+        wanted = " or ".join(sorted(agent.label for agent in model.agents))
+        return f"The model needs {wanted} as the contrast agent, and {found}."
+    if not fitting(exam, models):
+        lacking = [
+            listed(
+                dict.fromkeys(
+                    channel.phase.label for channel in each.channels if channel.phase and not image_for(exam, channel)
+                )
+            )
+            for each in models
+        ]
+        return f"The model needs {'an' if lacking[0][0] in 'aio' else 'a'} {' or '.join(lacking)} phase image."
+    return None
+
+
+def why_not_this_lesion(opened: OpenCase, number: int, exam: Exam, cancers_only: bool) -> str | None:
+    observation = opened.annotations.observation(number)
+    findings = history.findings(opened, observation, exam)
+    answers = findings.answers
+    if answers.status is Status.TREATED or findings.treated_on:
+        return "The model has seen no treated lesion."
+    if cancers_only:
+        category = categorize(findings).category
+        unsettled_nodule = answers.benign_call is BenignCall.DISTINCTIVE_NODULE and category is None
+        proven_benign = answers.status in (Status.PROVEN_BENIGN, Status.PROVEN_NODULE)
+        if proven_benign or answers.judged_benign or unsettled_nodule or {category, answers.override} & _BENIGN:
+            return "The model was trained on cancers and has seen no benign lesion, such as LR-1 or LR-2."
+        if answers.status is None or (answers.benign_call is None and answers.status is Status.UNTREATED):
+            return "First say on the form that the observation is untreated and does not look benign."
+    if not opened.is_accepted(observation.on(exam.id).outline):
+        return "The outline moves the answer, so the model runs only on an outline that you have checked and accepted."
+    return None

@@ -1,0 +1,197 @@
+"""Models on a case, within the limits of what they were made for. A model of the liver needs no observation."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from RadiomicsHCCLib.cases import history
+from RadiomicsHCCLib.cases.annotations import Outline
+from RadiomicsHCCLib.cases.case import Exam
+from RadiomicsHCCLib.cases.open_case import OpenCase
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.models import prediction as prediction_format
+from RadiomicsHCCLib.models.catalogue import family
+from RadiomicsHCCLib.models.model import Model
+from RadiomicsHCCLib.models.prediction import Prediction, predict
+from RadiomicsHCCLib.models.table_inputs import input_columns
+from RadiomicsHCCLib.progress import Progress, part, silent
+from RadiomicsHCCLib.storage import digest, read_record, write_record
+from RadiomicsHCCLib.tables import Table, key
+from RadiomicsHCCLib.tables.columns import cells
+from RadiomicsHCCLib.tables.names import usual_name
+from RadiomicsHCCLib.workflows.case import case_regions, model_limits
+from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, Roi, image_for
+from RadiomicsHCCLib.workflows.case.case_values import clinical_values
+from RadiomicsHCCLib.workflows.case.model_limits import fitting, why_refused
+from RadiomicsHCCLib.workflows.files.scoring_tables import score_columns
+
+
+@dataclass(frozen=True)
+class ModelState:
+    """At most one of `prediction` and `refusal` is set. A result that is out of date is never handed out."""
+
+    prediction: Prediction | None = None
+    refusal: str | None = None
+    out_of_date: bool = False
+
+
+def model_state(opened: OpenCase, number: int | None, exam: Exam, models: Sequence[Model]) -> ModelState:
+    number = None if models[0].scores_the_liver else number
+    stored = [each for each in _stored(opened, number, exam) if family(each.model) == family(models[0].name)]
+    if refusal := why_refused(opened, number, exam, models):
+        return ModelState(refusal=refusal, out_of_date=bool(stored))
+    digests = [model.digest for model in models]
+    current = [each for each in stored if each.model_digest in digests and _is_current(each, opened, number, exam)]
+    return ModelState(current[0]) if current else ModelState(out_of_date=bool(stored))
+
+
+def current_predictions(opened: OpenCase, number: int | None, exam: Exam) -> tuple[Prediction, ...]:
+    """Of whichever models were run, also of those that are no longer at hand."""
+    current = (each for each in _stored(opened, number, exam) if _is_current(each, opened, number, exam))
+    return tuple(sorted(current, key=lambda each: each.title))
+
+
+def has_outdated_result(opened: OpenCase, number: int | None, exam: Exam) -> bool:
+    return not all(_is_current(each, opened, number, exam) for each in _stored(opened, number, exam))
+
+
+def _stored(opened: OpenCase, number: int | None, exam: Exam) -> list[Prediction]:
+    pattern = opened.result_path(number, exam.id, "model-*")
+    return [
+        read_record(path, Prediction, prediction_format.FORMAT_VERSION, prediction_format.migrate)
+        for path in sorted(pattern.parent.glob(pattern.name))
+    ]
+
+
+def _is_current(stored: Prediction, opened: OpenCase, number: int | None, exam: Exam) -> bool:
+    if number and model_limits.why_not_this_lesion(opened, number, exam, stored.cancers_only):
+        return False
+    known = clinical_values(opened, exam, number)
+    same_values = all(known.get(usual_name(name)) == text for name, text in stored.from_case.items())
+    return same_values and stored.made_from == _inputs_digest(opened, number, exam)
+
+
+def _outline(opened: OpenCase, number: int | None, exam: Exam) -> Outline | None:
+    return opened.annotations.observation(number).on(exam.id).outline if number else None
+
+
+def needs_registration(opened: OpenCase, number: int | None, exam: Exam, models: Sequence[Model]) -> bool:
+    model = fitting(exam, models)[0]
+    if model.scores_the_liver:
+        return len(exam.images) > 1
+    outline = _outline(opened, number, exam)
+    images = (image_for(exam, channel, outline.image if outline else None) for channel in model.channels)
+    return any(image and outline and image.id != outline.image for image in images)
+
+
+def known_values(opened: OpenCase, number: int | None, exam: Exam, model: Model) -> dict[str, str]:
+    """The model's clinical inputs that the case has."""
+    known = clinical_values(opened, exam, None if model.scores_the_liver else number)
+    return {name: text for name in model.clinical if (text := known.get(usual_name(name)))}
+
+
+def run_model(
+    opened: OpenCase,
+    number: int | None,
+    exam: Exam,
+    models: Sequence[Model],
+    entered: Mapping[str, str] | None = None,
+    progress: Progress = silent,
+) -> Prediction:
+    """Run the first of `models` whose phases the exam has and the outline can be carried to, and store the result."""
+    number = None if models[0].scores_the_liver else number
+    if refusal := why_refused(opened, number, exam, models):
+        raise InputError(refusal)
+    outline, regions = _outline(opened, number, exam), CaseRegions(opened, progress=part(progress, 0, 0.6))
+    lesion = Roi(outline.image, opened.mask(outline)) if outline else None
+    notes = ["This patient is synthetic, so the figure means nothing."] if exam.synthetic else []
+    for model in fitting(exam, models):
+        from_case, typed, clinical = clinical_inputs(model, known_values(opened, number, exam, model), entered or {})
+        try:
+            scans = [regions.scan(exam, channel, lesion) for channel in model.channels]
+        except InputError as error:
+            if len(models) == 1:
+                raise
+            notes.append(f"The {model.channels[0].label} phase was not used. {error}")
+            continue
+        if outline and needs_registration(opened, number, exam, [model]):
+            drawn_on = exam.phase_of(opened.case.image(outline.image)).label
+            notes.append(f"The outline was drawn on the {drawn_on} image and moved, in its own shape, by registration.")
+        if outline and model.outline_caution:
+            notes.append(model.outline_caution)
+        made_from = _inputs_digest(opened, number, exam)  # now that any liver has been outlined
+        result = predict(model, scans, clinical, part(progress, 0.6, 1))
+        result = replace(result, notes=(*result.notes, *notes), made_from=made_from, from_case=from_case, entered=typed)
+        write_record(_result_path(opened, number, exam, models), result, prediction_format.FORMAT_VERSION)
+        return result
+    raise InputError(f"{notes[-1]} Outline the observation on that phase instead.")
+
+
+def clinical_inputs(
+    model: Model, known: Mapping[str, str], entered: Mapping[str, str]
+) -> tuple[dict[str, str], dict[str, str], dict[str, float]]:
+    """The values taken from the case, those entered in their place, and all as the model's inputs."""
+    names = {key(name): name for name in model.clinical}
+    if unknown := [name for name in entered if key(name) not in names]:
+        raise InputError(
+            f"The model has no clinical input {unknown[0]}. It has: {', '.join(model.clinical) or 'none'}."
+        )
+    typed = {names[key(name)]: text.strip() for name, text in entered.items() if text.strip()}
+    from_case = {name: text for name, text in known.items() if name not in typed}
+    table = Table.of({name: (from_case | typed).get(name, "") for name in model.clinical})
+    if lacking := [name for name in model.clinical if cells(table, name) == [""]]:
+        raise InputError(f"The model needs a value for {', '.join(lacking)}.")
+    return from_case, typed, {name: float(values[0]) for name, values in input_columns(table, model.clinical).items()}
+
+
+def predict_exam(
+    opened: OpenCase,
+    exam: Exam,
+    models: Sequence[Model],
+    only: int | None = None,
+    entered: Mapping[str, str] | None = None,
+    progress: Progress = silent,
+) -> list[dict[str, object]]:
+    """A row for each observation. One that the model refuses has no score, and the reason."""
+    if refusal := model_limits.why_not_this_exam(exam, models):
+        raise InputError(f"{opened.folder}: {refusal}")
+    if models[0].scores_the_liver:
+        return [_row(None, models[0], run_model(opened, None, exam, models, entered, progress))]
+    numbers = [only] if only else [each.number for each in history.observations_on(opened, exam)]
+    rows = []
+    for index, number in enumerate(numbers):
+        step = part(progress, index / len(numbers), (index + 1) / len(numbers))
+        try:
+            rows.append(_row(number, models[0], run_model(opened, number, exam, models, entered, step)))
+        except InputError as error:
+            rows.append(_row(number, models[0], None, str(error)))
+    if not any(row["model"] for row in rows):
+        reasons = " ".join(f"Observation {row['observation']}: {row['score_note']}" for row in rows)
+        raise InputError(f"{opened.folder}: {reasons or f'the {exam.label} has no observation in this read.'}")
+    return rows
+
+
+def _row(number: int | None, model: Model, result: Prediction | None, refusal: str = "") -> dict[str, object]:
+    low, high = (result and result.outline_range) or (None, None)
+    note = " ".join((f"{result.headline}.", *result.details())) if result else refusal
+    return {
+        "observation": number,
+        **score_columns(model, result.score if result else None, note),
+        "model": result and result.model,
+        "score_outline_low": low,
+        "score_outline_high": high,
+        "drivers": result and "; ".join(f"{row[0]} {row[3]}" for row in result.driver_rows()),
+    }
+
+
+def _inputs_digest(opened: OpenCase, number: int | None, exam: Exam) -> str:
+    if outline := _outline(opened, number, exam):
+        return digest([case_regions.exam_state(exam), outline.accepted_digest])
+    sightings = [each.on(exam.id) for each in history.observations_on(opened, exam)]
+    lesions = [[each.caliper, each.outline and opened.outline_digest(each.outline)] for each in sightings]
+    return digest([case_regions.exam_state(exam), lesions, case_regions.liver_state(opened, exam)])
+
+
+def _result_path(opened: OpenCase, number: int | None, exam: Exam, models: Sequence[Model]) -> Path:
+    """A model's own name is its author's text, so it stays out of paths."""
+    return opened.result_path(number, exam.id, "model-" + digest([model.name for model in models])[:8])

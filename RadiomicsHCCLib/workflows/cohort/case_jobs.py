@@ -1,0 +1,189 @@
+"""One case's rows: its lesions, or its liver, on each of a recipe's channels."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.cases import history
+from RadiomicsHCCLib.cases.annotations import Observation
+from RadiomicsHCCLib.cases.case import Exam
+from RadiomicsHCCLib.cases.matches import MATCHES_FILE
+from RadiomicsHCCLib.cases.open_case import READ_FILE, OpenCase, open_case
+from RadiomicsHCCLib.cases.study import EXCLUDED_FROM_STUDY
+from RadiomicsHCCLib.criteria.answers import Status
+from RadiomicsHCCLib.criteria.assessment import assess
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.features import Engine, load_settings
+from RadiomicsHCCLib.features.extraction import versions
+from RadiomicsHCCLib.models.channels import SECOND_READER, Channel
+from RadiomicsHCCLib.models.origin import FLAGS, origin_columns
+from RadiomicsHCCLib.terms import CASE_FILE, OutlineMethod
+from RadiomicsHCCLib.workflows.case import case_regions
+from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, Roi, image_for
+from RadiomicsHCCLib.workflows.case.case_values import clinical_values, guideline_calls
+from RadiomicsHCCLib.workflows.case.matching import counterpart
+from RadiomicsHCCLib.workflows.files.image_files import volume_ml
+from RadiomicsHCCLib.workflows.files.measured import Measured, Record
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What is measured in a case."""
+
+    channels: tuple[Channel, ...]
+    settings: str | Path  # a preset or a parameter file
+    reader: str
+    round: str
+    second_reader: str | None = None
+    aligned: bool = False
+    easl_without_cirrhosis: bool = False
+    excluded: tuple[int, ...] = ()  # in one case of a study, the reader's numbers for the lesions that it leaves out
+
+
+@dataclass(frozen=True)
+class CaseJob:
+    folder: Path
+    plan: Plan
+
+    def opened(self, reader: str | None = None) -> OpenCase:
+        return open_case(self.folder, reader or self.plan.reader, self.plan.round)
+
+    def regions(self, reader: str | None = None) -> CaseRegions:
+        return CaseRegions(self.opened(reader), self.plan.aligned)
+
+    def files(self) -> Iterable[Path]:
+        yield from (self.folder / CASE_FILE, *([self.plan.settings] if isinstance(self.plan.settings, Path) else []))
+        for opened in map(self.opened, {self.plan.reader, self.plan.second_reader or self.plan.reader}):
+            yield from (
+                opened.read_folder / READ_FILE,
+                *(opened.read_folder / file for file in opened.annotations.outline_files),
+            )
+            yield from case_regions.liver_files(opened, opened.case.exams)
+        if self.plan.second_reader:  # all that says which lesions match
+            yield from (self.folder / MATCHES_FILE, *sorted(self.folder.glob(f"reads/*/*/{READ_FILE}")))
+        yield from case_regions.liver_files(opened, opened.case.exams, automatic=True)
+        yield from (opened.image_path(image.id) for exam in opened.case.exams for image in exam.images)
+
+    def measure(self) -> Measured:
+        regions, measured = self.regions(), Measured()
+        if self.plan.channels[0].region.is_parenchyma:
+            for exam in regions.opened.case.by_date:
+                self._liver_row(regions, exam, measured)
+            return measured
+        exam = regions.opened.case.exam()
+        for observation in history.observations_on(regions.opened, exam):
+            if not observation.on(exam.id).absent:
+                self._lesion_row(regions, exam, observation, measured)
+        if not measured.rows:
+            measured.refuse({"exam": exam.id}, f"{self.plan.reader} recorded no observation.", is_failure=False)
+        return measured
+
+    def _liver_row(self, regions: CaseRegions, exam: Exam, measured: Measured) -> None:
+        row: Record = {"exam": exam.id, **clinical_values(regions.opened, exam)}
+        if image := image_for(exam, self.plan.channels[0]):
+            row["volume_ml"] = volume_ml(regions.liver(image.id))
+        other = self.regions(self.plan.second_reader) if self.plan.second_reader else None
+        has_own = other and case_regions.liver_files(other.opened, [exam])
+        self.add_row(measured, row, exam, (regions, None), (other, None) if other and has_own else None, exam.id)
+
+    def _lesion_row(self, regions: CaseRegions, exam: Exam, observation: Observation, measured: Measured) -> None:
+        opened, about = regions.opened, f"observation {observation.number}"
+        findings = history.findings(opened, observation, exam)
+        if self.plan.easl_without_cirrhosis:
+            findings = replace(findings, patient=replace(findings.patient, easl_without_cirrhosis=True))
+        row: Record = {
+            **{"exam": exam.id, "observation": observation.number},
+            "pathology_is_hcc": {True: "yes", False: "no", None: ""}[findings.answers.pathology_is_hcc],
+            **clinical_values(opened, exam, observation.number),
+            **guideline_calls(assess(findings)),
+        }
+        if lesion := self.lesion(opened, exam, observation, row, measured):
+            second, method = self.second_outline(opened, observation.number), method_of(opened, observation.number)
+            self.add_row(measured, row, exam, (regions, lesion), second, about, method)
+
+    def lesion(
+        self, opened: OpenCase, exam: Exam, observation: Observation, row: Record, measured: Measured
+    ) -> Roi | None:
+        """Its outline; or else its row is refused."""
+        findings, outline = history.findings(opened, observation, exam), observation.on(exam.id).outline
+        if observation.number in self.plan.excluded:
+            measured.refuse(row, EXCLUDED_FROM_STUDY, is_failure=False)
+        elif findings.answers.status is Status.TREATED or findings.treated_on:
+            measured.refuse(row, "It has been treated.", is_failure=False)
+        elif outline is None:
+            measured.refuse(row, "It has no outline.", is_failure=False)
+        elif not opened.is_accepted(outline):
+            measured.refuse(row, "Its outline has not been accepted.", f"observation {observation.number}")
+        else:
+            return Roi(outline.image, opened.mask(outline))
+        return None
+
+    def second_outline(self, opened: OpenCase, number: int) -> tuple[CaseRegions, Roi] | None:
+        """The second reader's accepted outline of the same lesion on the latest exam, whatever its number."""
+        if not self.plan.second_reader or not (theirs := counterpart(opened, number, self.plan.second_reader)):
+            return None
+        other = self.regions(self.plan.second_reader)
+        outline = other.opened.annotations.observation(theirs).on(opened.case.exam().id).outline
+        if outline is None or not other.opened.is_accepted(outline):
+            return None
+        return other, Roi(outline.image, other.opened.mask(outline))
+
+    def add_row(
+        self,
+        measured: Measured,
+        row: Record,
+        exam: Exam,
+        first: tuple[CaseRegions, Roi | None],
+        second: tuple[CaseRegions, Roi | None] | None,
+        about: str,
+        method: OutlineMethod | None = None,
+    ) -> None:
+        """A channel that cannot be measured stays empty, and the row says why."""
+        settings = load_settings(self.plan.settings, exam.modality)
+        values: Record = {}
+        flags, failures = [], []
+        for channel in self.plan.channels:
+            if not image_for(exam, channel):
+                flags.append(f"It has no {channel.label} image.")
+                continue
+            try:
+                for prefix, (regions, lesion) in _readers(first, second):
+                    result = regions.scan(exam, channel, lesion).measure(replace(settings, label=None))
+                    values |= {prefix + name: value for name, value in result.values.items()}
+                    flags += () if prefix else result.flags
+            except InputError as error:
+                failures.append(f"{channel.label}{', second reader' * bool(prefix)}: {error}")
+        if not values:
+            measured.refuse(row, " ".join((*failures, *flags)), about)
+            return
+        origin = origin_columns(settings, exam.modality, exam.agent, self.plan.channels, exam.synthetic, method)
+        measured.rows.append(
+            {
+                **row,
+                FLAGS: " ".join((*failures, *flags)),
+                **values,
+                **origin,
+                "diagnostics_versions": versions(Engine.BUILTIN),
+            }
+        )
+        measured.failures += [f"{about}, {each}" for each in failures]
+
+
+def method_of(opened: OpenCase, number: int) -> OutlineMethod | None:
+    """How the observation's outline on the latest exam was made."""
+    outline = opened.annotations.observation(number).on(opened.case.exam().id).outline
+    return outline.method if outline else None
+
+
+def _readers(
+    first: tuple[CaseRegions, Roi | None], second: tuple[CaseRegions, Roi | None] | None
+) -> Sequence[tuple[str, tuple[CaseRegions, Roi | None]]]:
+    return [("", first), *([(SECOND_READER, second)] if second else [])]
+
+
+def dice(first: sitk.Image, second: sitk.Image) -> float:
+    a, b = (sitk.GetArrayViewFromImage(mask) != 0 for mask in (first, second))
+    return float(2 * np.sum(a & b) / max(a.sum() + b.sum(), 1))

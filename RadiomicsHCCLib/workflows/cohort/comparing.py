@@ -1,0 +1,187 @@
+"""`compare` and `agreement`: the studies' statistics on any table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.reports.study import comparisons, records
+from RadiomicsHCCLib.reports.study.blocks import Block, Report, ReportSection
+from RadiomicsHCCLib.reports.study.curves import Curve, precision_recall_plot, roc_plot
+from RadiomicsHCCLib.statistics.calibration import THRESHOLDS, calibration, net_benefit
+from RadiomicsHCCLib.statistics.multiclass import multiclass
+from RadiomicsHCCLib.studies import comparison, readers, roles
+from RadiomicsHCCLib.studies.characteristics import characteristics
+from RadiomicsHCCLib.studies.comparison import ALL, Diagnostic
+from RadiomicsHCCLib.studies.index_tests import read_test
+from RadiomicsHCCLib.tables import Table, read_table
+from RadiomicsHCCLib.tables.columns import Classes, cells, classes, patient_codes, spelling
+from RadiomicsHCCLib.tables.dichotomy import Dichotomy, counts_sentence, dichotomy
+from RadiomicsHCCLib.workflows.files import outputs
+
+
+@dataclass(frozen=True)
+class ComparisonOutput:
+    report: Report
+    record: dict[str, Any]
+
+    def write(self, folder: Path, source: Path) -> None:
+        from RadiomicsHCCLib.reports.study.folder import write_report
+
+        outputs.require_usable(folder, [source])
+        outputs.clear(folder)
+        outputs.finish(folder, self.record, write_report(self.report, folder))
+
+
+@dataclass(frozen=True)
+class Contest:
+    table: Path
+    truth: str
+    positive: str | None
+    tests: Sequence[str]
+    patient: str | None = None
+    subgroups: Sequence[str] = ()
+    describe: Sequence[str] = ()
+    limits_as_values: bool = False
+    negative: str | None = None
+    one_row_per_patient: bool = False
+
+
+def compare_tests(contest: Contest) -> ComparisonOutput:
+    named = [contest.truth, *map(comparison.named_column, contest.tests)]
+    whole = read_table(contest.table, named[:1], named[1:])
+    column = whole.require(contest.truth)
+    table = whole.where([bool(text) and spelling(text) != spelling(column) for text in cells(whole, column)])
+    notices = []
+    if unknown := len(whole.rows) - len(table.rows):
+        notices.append(f"{unknown} rows without a value for {column} are left out.")
+    sides, counts = dichotomy(column, classes(cells(table, column)), contest.positive, contest.negative, table.path), {}
+    if sides:
+        counts = sides.counts(cells(table, column))
+        table = table.where((sides.codes(cells(table, column)) >= 0).tolist())
+    truth = classes(cells(table, column))
+    patients = _patients(table, contest.patient, contest.one_row_per_patient, named, notices)
+    if sides:
+        blocks, record = _two_classes(table, contest, sides, patients, notices)
+    else:
+        blocks, record = _several_classes(table, contest, truth, patients)
+    if rows := characteristics(
+        table, contest.describe, truth.codes, len(truth.names), patients, contest.limits_as_values
+    ):
+        blocks.insert(
+            0,
+            comparisons.characteristics_table(
+                "characteristics", "Baseline characteristics.", rows, truth.names, truth.codes, patients
+            ),
+        )
+        record["characteristics"] = records.plain(rows)
+    title = f"Tests against {column}" + (f" {sides.names[1]}" if sides else "")
+    report = Report(
+        title,
+        [ReportSection("Comparison", [*[counts_sentence(column, counts)] * bool(sides), *blocks])],
+        notices=notices,
+    )
+    return ComparisonOutput(report, record | {"label_counts": counts, "notes": notices})
+
+
+def _patients(
+    table: Table, named: str | None, one_row_each: bool, others: Sequence[str], notices: list[str]
+) -> np.ndarray:
+    """Unless told, a column that is called a patient's identifier is taken as one if it repeats."""
+    if named:
+        return patient_codes(table, named)
+    repeated = roles.repeated_identifier(table, {table.column(name) or name for name in others})
+    if repeated is None or one_row_each:
+        return patient_codes(table, None)
+    column, is_sure = repeated
+    if not is_sure:
+        raise InputError(
+            f"{table.path}: {column} has the same value in several rows. If it names the patient, give --patient "
+            f"{column}, so that the intervals allow for that. If it does not, give --one-row-per-patient."
+        )
+    notices.append(f"Rows with the same {column} count as one patient's.")
+    return patient_codes(table, column)
+
+
+def _two_classes(
+    table: Table, contest: Contest, truth: Dichotomy, patients: np.ndarray, notices: list[str]
+) -> tuple[list[Block], dict[str, Any]]:
+    is_positive = truth.codes(cells(table, truth.column)) == 1
+    tests = [read_test(table, text, truth, contest.limits_as_values) for text in dict.fromkeys(contest.tests)]
+    notices += filter(None, (test.note for test in tests))
+    groups = comparison.subgroups(table, contest.subgroups, contest.limits_as_values)
+    by_group = comparison.compare_within(groups, is_positive, tests, patients)
+    record = records.groups_record(by_group)
+    if not tests:
+        return [], record
+    known = {test.name: np.isfinite(test.scores) for test in tests}
+    curves = {
+        test.name: Curve(test.name, [(is_positive[known[test.name]], test.scores[known[test.name]])]) for test in tests
+    }
+    blocks: list[Block] = [
+        *comparisons.comparison_tables(by_group, "A higher score counts as more likely positive."),
+        comparisons.odds_table(by_group[ALL]),
+        roc_plot("roc", "ROC curves.", list(curves.values())),
+        precision_recall_plot("precision-recall", "Precision-recall curves.", list(curves.values())),
+    ]
+    calibrations = {}
+    for test in tests:
+        ((held, scores),) = curves[test.name].samples
+        if test.calls is not None or _is_probability(test):
+            benefit = {"thresholds": THRESHOLDS, "net_benefit": net_benefit(held, scores)}
+            record["tests"][test.name]["decision_curve"] = records.plain(benefit)
+        if _is_probability(test) and held.any() and not held.all():
+            calibrations[test.name] = calibration(held, scores, patients[known[test.name]])
+            record["tests"][test.name]["calibration"] = records.plain(calibrations[test.name])
+    if decided := [curves[name] for name, each in record["tests"].items() if "decision_curve" in each]:
+        blocks += comparisons.probability_blocks(decided, calibrations, len(calibrations))
+    return blocks, record
+
+
+def _is_probability(test: Diagnostic) -> bool:
+    return test.calls is None and 0 <= np.nanmin(test.scores) <= np.nanmax(test.scores) <= 1
+
+
+def _several_classes(
+    table: Table, contest: Contest, truth: Classes, patients: np.ndarray
+) -> tuple[list[Block], dict[str, Any]]:
+    if contest.subgroups:
+        raise InputError("Subgroups are compared on two classes. Name one with --positive.")
+    results = {}
+    for column in map(table.require, contest.tests):
+        texts = cells(table, column)
+        for row, text in zip(table.rows, texts, strict=True):
+            if text and truth.index(text) is None:
+                raise row.error(
+                    column, f"that is no class of {contest.truth}. To judge a score, name its class with --positive"
+                )
+        known = np.array(list(map(bool, texts)))
+        if not known.any():
+            raise InputError(f"{table.path}: {column} has no result in any row.")
+        calls = np.array([truth.index(text) for text in texts if text])
+        results[column] = multiclass(truth.codes[known], calls, len(truth.names), patients[known])
+    blocks = list(comparisons.multiclass_blocks(results, truth.names)) if results else []
+    return blocks, records.plain({"classes": truth.names, "tests": results, "pairs": []})
+
+
+def reader_agreement(
+    path: Path,
+    columns: Sequence[str],
+    patient: str | None = None,
+    order: Sequence[str] = (),
+    limits_as_values: bool = False,
+    one_row_per_patient: bool = False,
+) -> ComparisonOutput:
+    table = read_table(path, columns)
+    notices: list[str] = []
+    patients = _patients(readers.rated(table, columns), patient, one_row_per_patient, columns, notices)
+    result = readers.agreement(table, columns, patients, order, limits_as_values)
+    report = Report(
+        "Agreement between readers",
+        [ReportSection("Agreement", list(comparisons.agreement_blocks(result)))],
+        notices=notices,
+    )
+    return ComparisonOutput(report, records.agreement_record(result) | {"notes": notices})

@@ -1,0 +1,232 @@
+"""Sun et al. 2022: the spot where a lesion later grew, on the exam before it could be seen, and controls of its size.
+
+The later outline is carried back, and the earlier exam is measured as it was acquired: a warp that the lesion drove
+would give the label away.
+"""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.cases import history
+from RadiomicsHCCLib.cases.annotations import Observation, Outline
+from RadiomicsHCCLib.cases.case import Exam
+from RadiomicsHCCLib.cases.open_case import OpenCase, open_case
+from RadiomicsHCCLib.criteria.answers import BenignCall, Cirrhosis, ObservationAnswers, Status
+from RadiomicsHCCLib.criteria.assessment import Assessment, assess
+from RadiomicsHCCLib.criteria.category import Category
+from RadiomicsHCCLib.criteria.verdict import Outcome
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.models.channels import CONTROL, OTHER_PATIENT, SAME_PATIENT
+from RadiomicsHCCLib.registration.grid import mask_points
+from RadiomicsHCCLib.registration.match import carry_outline, match_point
+from RadiomicsHCCLib.segmentation.regions.controls import normal_controls
+from RadiomicsHCCLib.terms import Phase
+from RadiomicsHCCLib.workflows.case import aligning
+from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, Roi
+from RadiomicsHCCLib.workflows.case.case_values import clinical_values
+from RadiomicsHCCLib.workflows.cohort.case_jobs import CaseJob, method_of
+from RadiomicsHCCLib.workflows.files.image_files import volume_ml
+from RadiomicsHCCLib.workflows.files.measured import Measured, Record
+
+LABEL = "became_hcc"
+OWN_COLUMNS = (LABEL, CONTROL)
+"""They tell a lesion's row from its control's, which no table about patients can."""
+LONGEST_INTERVAL_DAYS = 366
+
+
+def why_not_hcc(assessment: Assessment) -> str | None:
+    """None for what counts as HCC. Sun et al. took a radiologist's diagnosis, by the guidelines' wash-in and wash-out.
+
+    That is LR-5, or EASL's HCC where LI-RADS does not apply. Pathology, where there is any, overrules the images.
+    """
+    answers, lirads = assessment.findings.answers, assessment.lirads
+    if answers.status is Status.TREATED or assessment.findings.treated_on:
+        return "It has been treated."
+    if answers.status in (Status.PROVEN_MALIGNANT, Status.PROVEN_BENIGN, Status.PROVEN_NODULE):
+        is_proven = answers.status is Status.PROVEN_MALIGNANT and answers.pathology_is_hcc
+        return None if is_proven else "Its pathology is not stated to be HCC."
+    if not lirads.applicable:
+        return None if assessment.easl.outcome is Outcome.HCC else "No guideline makes it HCC, nor does pathology."
+    if Category.LR5 in (lirads.category, lirads.mass_category):
+        return None
+    return f"It is {lirads.category}, and not proven to be HCC." if lirads.category else "It has no category yet."
+
+
+def new_lesions(opened: OpenCase, excluded: Collection[int] = ()) -> list[Outline]:
+    """Those that are looked back from. Controls take their sizes; an older lesion's would give the label away."""
+    return [
+        outline
+        for each, outline in _outlined(opened)
+        if each.number not in excluded and not _why_left_out(opened, each)
+    ]
+
+
+def _outlined(opened: OpenCase) -> list[tuple[Observation, Outline]]:
+    """The accepted outlines on the latest of two exams or more."""
+    exam = opened.case.exam()
+    sightings = (
+        (each, each.on(exam.id).outline) for each in opened.annotations.observations if opened.case.exams_before(exam)
+    )
+    return [(each, outline) for each, outline in sightings if outline and opened.is_accepted(outline)]
+
+
+def _why_left_out(opened: OpenCase, observation: Observation) -> str | None:
+    """Such a lesion is no control either: controls keep clear of every observation."""
+    findings = history.findings(opened, observation, opened.case.exam())
+    return _why_not_new(opened, observation) or why_not_hcc(assess(findings))
+
+
+def _why_not_new(opened: OpenCase, observation: Observation) -> str | None:
+    """What was seen on any exam so far is taken to be there still, until a later one says that it is not."""
+    later = opened.case.exam()
+    earlier = opened.case.exams_before(later)[-1]
+    assert later.date and earlier.date
+    seen = {size.date: size.size_mm > 0 for size in observation.outside_sizes if size.date <= earlier.date} | {
+        exam.date: bool(old.size_mm or old.outline)
+        for exam, old in history.earlier_sightings(opened, observation, later)
+        if exam.date and (old.size_mm is not None or old.outline)
+    }
+    if seen and seen[max(seen)]:
+        return "It is not a new HCC."
+    return (
+        "The earlier exam is over a year older." if (later.date - earlier.date).days > LONGEST_INTERVAL_DAYS else None
+    )
+
+
+def _is_benign(answers: ObservationAnswers) -> bool:
+    """A proven nodule may be a precursor, and what looks like FNH or an adenoma may be HCC."""
+    if answers.status not in (None, Status.UNTREATED):
+        return answers.status is Status.PROVEN_BENIGN
+    return answers.benign_call in (BenignCall.DEFINITE, BenignCall.PROBABLE, BenignCall.VANISHED)
+
+
+def is_healthy(opened: OpenCase) -> bool:
+    """Without cirrhosis, by the reader's word, and with nothing worse than a cyst or haemangioma."""
+    exam = opened.case.exam()
+    patient, seen = history.patient_answers(opened, exam), history.observations_on(opened, exam)
+    at_risk = (
+        patient.cirrhosis is not Cirrhosis.NO or patient.chronic_hbv or patient.chronic_hcv or patient.hcc_now_or_before
+    )
+    return not at_risk and all(_is_benign(each.on(exam.id).answers) for each in seen)
+
+
+def anchor(exam: Exam) -> str:
+    """The image on which regions are placed. Each then reaches the other phases in the same way."""
+    return (exam.image_of(Phase.ARTERIAL) or exam.reference_image).id
+
+
+def carry_back(regions: CaseRegions, lesion: Roi, earlier: Exam) -> Roi:
+    """By way of the later arterial phase, and only where the anatomy around it lines up."""
+    opened, target = regions.opened, anchor(earlier)
+    template = anchor(opened.case.exam_of(lesion.image_id))
+    mask = regions.on(lesion, template)
+    registration = aligning.register_images(opened, template, target)
+    points = mask_points(mask)
+    centre = points.mean(axis=0)
+    radius_mm = float(np.linalg.norm(points - centre, axis=1).max())
+    match = match_point(
+        registration, opened.image(template), opened.image(target), aligning.as_point(centre), radius_mm
+    )
+    if match.point is None:
+        raise InputError(match.reason)
+    return Roi(target, carry_outline(registration, mask, opened.blank(target), keep_shape=True))
+
+
+@dataclass(frozen=True)
+class Site:
+    number: int
+    earlier: Roi
+
+
+@dataclass(frozen=True)
+class PairJob(CaseJob):
+    def measure(self) -> Measured:
+        regions, measured = self.regions(), Measured()
+        if found := self.sites(regions, measured):
+            self.measure_sites(regions, *found, measured)
+        return measured
+
+    def sites(self, regions: CaseRegions, measured: Measured) -> tuple[Exam, list[Site], list[sitk.Image]] | None:
+        """The earlier exam, each later HCC's place on it, and all that a control must keep clear of."""
+        opened, later = regions.opened, regions.opened.case.exam()
+        earlier = next(reversed(opened.case.exams_before(later)), None)
+        if earlier is None or not _outlined(opened):
+            measured.refuse(
+                {},
+                "It has neither two exams with an outlined lesion, nor a liver stated to be free of cirrhosis.",
+                is_failure=False,
+            )
+            return None
+        sites = []
+        for observation in history.observations_on(opened, later):
+            row: Record = {"exam": earlier.id, "observation": observation.number, LABEL: "yes"}
+            if refusal := _why_left_out(opened, observation):
+                measured.refuse(row | {LABEL: ""}, refusal, is_failure=False)
+            elif lesion := self.lesion(opened, later, observation, row, measured):
+                try:
+                    sites.append(Site(observation.number, carry_back(regions, lesion, earlier)))
+                except InputError as error:
+                    measured.refuse(row, str(error), f"observation {observation.number}")
+        if not sites:
+            return None
+        template, target = anchor(later), anchor(earlier)
+        registration = aligning.register_images(opened, template, target)
+        avoided = [carry_outline(registration, mask, opened.blank(target)) for mask in regions.lesions(later, template)]
+        return earlier, sites, [*avoided, *regions.lesions(earlier, target)]
+
+    def measure_sites(
+        self, regions: CaseRegions, earlier: Exam, sites: list[Site], avoided: list[sitk.Image], measured: Measured
+    ) -> None:
+        opened, target = regions.opened, anchor(earlier)
+        liver, known = regions.liver(target), {"exam": earlier.id, **clinical_values(opened, earlier)}
+        for site in sites:
+            row: Record = {**known, "observation": site.number, "volume_ml": volume_ml(site.earlier.mask)}
+            about, method = f"observation {site.number}", method_of(opened, site.number)
+            second = self.second_outline(opened, site.number)
+            second = second and (second[0], carry_back(*second, earlier))
+            self.add_row(
+                measured, row | {LABEL: "yes", CONTROL: ""}, earlier, (regions, site.earlier), second, about, method
+            )
+            row |= {LABEL: "no", CONTROL: SAME_PATIENT}
+            try:
+                (control,) = normal_controls(opened.image(target), liver, avoided, site.earlier.mask, seed=site.number)
+            except InputError as error:
+                measured.refuse(row, str(error), f"{about}'s control")
+                continue
+            avoided.append(control)
+            self.add_row(measured, row, earlier, (regions, Roi(target, control)), None, f"{about}'s control", method)
+
+
+@dataclass(frozen=True)
+class HealthyJob(CaseJob):
+    """A control in a liver without cirrhosis, shaped like another patient's lesion."""
+
+    like_folder: Path
+    like: Outline
+
+    def _other(self) -> OpenCase:
+        return open_case(self.like_folder, self.plan.reader, self.plan.round)
+
+    def files(self) -> Iterable[Path]:
+        return (*super().files(), self._other().outline_path(self.like))
+
+    def measure(self) -> Measured:
+        regions, measured = self.regions(), Measured()
+        opened, exam = regions.opened, regions.opened.case.exam()
+        target = anchor(exam)
+        (control,) = normal_controls(
+            opened.image(target), regions.liver(target), regions.lesions(exam, target), self._other().mask(self.like)
+        )
+        row: Record = {
+            "exam": exam.id,
+            **clinical_values(opened, exam),
+            "volume_ml": volume_ml(control),
+            LABEL: "no",
+            CONTROL: OTHER_PATIENT,
+        }
+        self.add_row(measured, row, exam, (regions, Roi(target, control)), None, "control", self.like.method)
+        return measured

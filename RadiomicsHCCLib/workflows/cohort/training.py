@@ -1,0 +1,100 @@
+"""A recipe trained on a table, with its models, predictions and report."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from RadiomicsHCCLib.models.model import Model, save_model
+from RadiomicsHCCLib.progress import Progress, part, silent
+from RadiomicsHCCLib.studies.request import TrainingRequest
+from RadiomicsHCCLib.tables import write_records
+from RadiomicsHCCLib.workflows.files import outputs
+
+if TYPE_CHECKING:
+    from RadiomicsHCCLib.reports.study.blocks import ReportSection
+    from RadiomicsHCCLib.studies.study import Study
+
+MODEL = "model.json"
+
+
+@dataclass(frozen=True)
+class Trained:
+    folder: Path
+    headline: str
+    notices: list[str]
+    metrics: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Addition:
+    """What a further validation adds to a study's report, metrics and model."""
+
+    section: "ReportSection"
+    headline: str
+    metrics: dict[str, Any]
+    change: Callable[[Model], Model]
+
+
+def train(request: TrainingRequest, folder: Path, jobs: int = 1, progress: Progress = silent) -> Trained:
+    from RadiomicsHCCLib.studies.study import run_study
+
+    outputs.require_usable(folder, (request.table, request.second_reader, request.external))
+    study = run_study(request, jobs, part(progress, 0, 0.9))
+    progress(0.9, "Writing the report")
+    return write_study(study, folder)
+
+
+def write_study(study: "Study", folder: Path, addition: Addition | None = None) -> Trained:
+    from RadiomicsHCCLib.reports.study import records
+    from RadiomicsHCCLib.reports.study.folder import file_name, unused_name, write_report
+    from RadiomicsHCCLib.reports.study.performance import models_of
+    from RadiomicsHCCLib.reports.study.training import study_report
+    from RadiomicsHCCLib.studies.model_files import model_file
+
+    report, metrics = study_report(study), records.metrics(study)
+    if addition:
+        report = replace(report, headline=addition.headline, sections=[addition.section, *report.sections])
+        metrics |= addition.metrics
+    outputs.clear(folder)
+    files = write_report(report, folder)
+
+    def new(name: str) -> Path:
+        files.append(unused_name(name, files))
+        return folder / files[-1]
+
+    for analysis in study.analyses:
+        is_main, title = analysis is study.analyses[0], analysis.title * (len(study.analyses) > 1)
+        write_records(
+            new("predictions.csv" if is_main else f"predictions/{file_name(title)}.csv"),
+            records.prediction_records(study, analysis),
+        )
+        for outcome in models_of(analysis):
+            name = (
+                MODEL
+                if outcome is study.analyses[0].validated.main
+                else f"models/{file_name(title, outcome.name)}.json"
+            )
+            model = model_file(study, analysis, outcome)
+            save_model(addition.change(model) if addition and name == MODEL else model, new(name))
+        if is_main and study.external and analysis.external and analysis.external_scores:
+            scores = {each.name: analysis.external_scores[each.name] for each in models_of(analysis)}
+            rows = zip(
+                records.score_records(study.external, analysis, analysis.external, scores),
+                analysis.external_notes,
+                strict=True,
+            )
+            write_records(new("external_predictions.csv"), [row | {"score_note": note} for row, note in rows])
+    outputs.finish(folder, metrics, files)
+    return Trained(folder, report.headline, [*report.notices, *_unused(study.cohort.columns.unused)], metrics)
+
+
+def _unused(reasons: dict[str, str]) -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        by_reason.setdefault(reason, []).append(name)
+    return [
+        f"Not features ({reason}): {', '.join(names[:8])}{f' and {len(names) - 8} more' * (len(names) > 8)}."
+        for reason, names in by_reason.items()
+        if reason not in ("diagnostics", "empty")
+    ]

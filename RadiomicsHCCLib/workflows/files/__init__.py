@@ -1,0 +1,1 @@
+"""Commands on plain images and tables, and the guard on what they write."""

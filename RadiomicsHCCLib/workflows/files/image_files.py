@@ -1,0 +1,103 @@
+"""Outlines and registration on image files, without a case."""
+
+from pathlib import Path
+
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.cases.annotations import Caliper
+from RadiomicsHCCLib.cases.image_files import require_image
+from RadiomicsHCCLib.cases.open_case import is_case, load_case
+from RadiomicsHCCLib.criteria.size import rounded_size
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.found import Patient
+from RadiomicsHCCLib.imaging.intake import read_image
+from RadiomicsHCCLib.imaging.masks import Segment, read_segments, write_segments
+from RadiomicsHCCLib.imaging.masks.line_outlines import write_line_outline
+from RadiomicsHCCLib.imaging.provenance import Provenance, with_provenance
+from RadiomicsHCCLib.imaging.volumes import require_inside, write_volume
+from RadiomicsHCCLib.progress import Progress, silent
+from RadiomicsHCCLib.registration.match import carry_outline
+from RadiomicsHCCLib.registration.register import register
+from RadiomicsHCCLib.registration.result import QUALITY_FILE, TRANSFORM_FILE, Quality, resample, save_registration
+from RadiomicsHCCLib.terms import Modality, Point
+from RadiomicsHCCLib.workflows.files.overwriting import refuse_overwriting
+
+_RESAMPLED, _CARRIED = "resampled.nrrd", "carried.seg.nrrd"
+REGISTRATION_FILES = (TRANSFORM_FILE, QUALITY_FILE, _RESAMPLED, _CARRIED)
+
+
+def read_with_modality(path: Path, stated: Modality | None = None) -> tuple[sitk.Image, Modality | None]:
+    """Read an image file or a DICOM series. One of a case's images is known as that patient's, as DICOM is."""
+    image, found = read_image(path)
+    if provenance := _provenance_in_case(path.resolve()):
+        image = with_provenance(image, provenance)
+    if found and stated and found is not stated:
+        raise InputError(f"{path} says that it is {found.label}, but --modality says {stated.label}.")
+    return image, found or stated
+
+
+def _provenance_in_case(path: Path) -> Provenance | None:
+    folder = path.parent.parent.parent  # A case keeps its images in images/EXAM/.
+    if not is_case(folder):
+        return None
+    for exam in load_case(folder).exams:
+        for image in exam.images:
+            if folder / image.file == path:
+                require_image(path, image.fingerprint)
+                patient = exam.patient or Patient()
+                return Provenance(patient, image.study_instance_uid, image.frame_of_reference_uid, image.slices)
+    return None
+
+
+def segment_lesion(path: Path, start: Point, end: Point, output: Path) -> dict[str, float]:
+    from RadiomicsHCCLib.segmentation.lesion import outline_lesion  # every command loads this file, and few need that
+
+    image, _ = read_image(path)
+    for point in (start, end):
+        require_inside(image, point, str(path))
+    mask = outline_lesion(image, start, end)
+    write_line_outline("Lesion", mask, output)
+    return {"size_mm": rounded_size(Caliper("", start, end).length_mm), "volume_ml": volume_ml(mask)}
+
+
+def volume_ml(mask: sitk.Image) -> float:
+    x, y, z = mask.GetSpacing()
+    return round(int((sitk.GetArrayViewFromImage(mask) != 0).sum()) * x * y * z / 1000, 2)
+
+
+def read_liver(path: Path, image: sitk.Image) -> sitk.Image:
+    segments = read_segments(path, image)
+    named = [each for each in segments if each.name.casefold() == "liver"] or segments
+    if len(named) > 1:
+        raise InputError(
+            f"{path} has {len(segments)} segments, and no single one is named liver. Give a mask of the liver alone; "
+            "`segment --liver --totalsegmentator` makes one from TotalSegmentator's result."
+        )
+    return named[0].mask
+
+
+def register_files(
+    fixed_path: Path,
+    moving_path: Path,
+    output: Path,
+    liver: Path | None = None,
+    carry: Path | None = None,
+    progress: Progress = silent,
+) -> Quality:
+    """`carry` is a mask on the fixed image, to be carried to the moving one if the registration holds."""
+    refuse_overwriting([output / name for name in REGISTRATION_FILES], [fixed_path, moving_path, liver, carry])
+    (fixed, _), (moving, _) = read_with_modality(fixed_path), read_image(moving_path)
+    mask = read_liver(liver, fixed) if liver else None
+    outlines = read_segments(carry, fixed) if carry else []
+    registration = register(fixed, moving, mask, progress)
+    carried = [
+        Segment(each.name, each.label, carry_outline(registration, each.mask, moving), each.colour)
+        for each in outlines
+        if registration.quality.ok
+    ]
+    write_volume(resample(moving, fixed, registration), output / _RESAMPLED)
+    (output / _CARRIED).unlink(missing_ok=True)  # one from an earlier run would not fit this transform
+    save_registration(registration, output)
+    if carried:
+        write_segments(carried, output / _CARRIED)
+    return registration.quality

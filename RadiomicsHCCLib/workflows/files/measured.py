@@ -1,0 +1,18 @@
+"""The rows of a feature table that one job gives, with what it could not measure."""
+
+from dataclasses import dataclass, field
+
+from RadiomicsHCCLib.models.origin import FLAGS, REFUSED
+
+Record = dict[str, object]
+
+
+@dataclass
+class Measured:
+    rows: list[Record] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+
+    def refuse(self, row: Record, cause: str, about: str = "", is_failure: bool = True) -> None:
+        """The row stays, so that a flow chart can count it."""
+        self.rows.append(row | {FLAGS: REFUSED + cause})
+        self.failures += [f"{about}: {cause}" if about else cause] * is_failure

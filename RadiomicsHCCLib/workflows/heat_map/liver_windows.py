@@ -1,0 +1,112 @@
+"""The windows of one exam's liver, at the same places on each phase. Training and maps both come through here.
+
+Each phase is measured as it was acquired. Only the windows' centres pass through the registration.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import SimpleITK as sitk
+from scipy import ndimage
+
+from RadiomicsHCCLib.cases.case import Exam
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.features import FeatureSettings
+from RadiomicsHCCLib.features.windows import Windows
+from RadiomicsHCCLib.models.channels import Channel
+from RadiomicsHCCLib.progress import Progress, part, silent
+from RadiomicsHCCLib.registration.deformation import Deformation
+from RadiomicsHCCLib.registration.grid import contains, mask_points, to_indices, to_points
+from RadiomicsHCCLib.segmentation.regions.clear_liver import clear_liver
+from RadiomicsHCCLib.workflows.case import aligning
+from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, Roi, image_for
+
+RADIUS = 2
+LEAST_FULLNESS = 0.7
+"""Of a window, in every phase. Features of a few voxels at the mask's edge would fill the list."""
+
+
+@dataclass(frozen=True)
+class LiverWindows:
+    image_id: str  # that the points lie on
+    base: Windows  # on that image; it gives the map its grid
+    scored: np.ndarray  # over the base's box
+    phases: dict[Channel, tuple[Windows, np.ndarray]]  # with the centres there, one for each scored voxel
+    liver_ml: float
+
+    @property
+    def points(self) -> np.ndarray:
+        return to_points(self.base.image(self.scored.view(np.uint8)), np.argwhere(self.scored)[:, ::-1])
+
+    @property
+    def covered(self) -> float:
+        reached = ndimage.maximum_filter(self.scored, 2 * self.base.radius + 1) & self.base.prepared.inside
+        return float(reached.sum() * self.base.prepared.spacing_mm.prod() / 1000 / self.liver_ml)
+
+    def features(
+        self,
+        columns: Collection[str] | None = None,
+        rows: np.ndarray | slice = slice(None),
+        progress: Progress = silent,
+    ) -> dict[str, np.ndarray]:
+        """By a table's column names; all that the settings have, unless some are named."""
+        values: dict[str, np.ndarray] = {}
+        for index, (channel, (windows, centres)) in enumerate(self.phases.items()):
+            own = columns and [name.removeprefix(channel.prefix) for name in columns if name.startswith(channel.prefix)]
+            step = part(progress, index / len(self.phases), (index + 1) / len(self.phases))
+            for names, found in windows.features(centres[rows], own, step):
+                values |= {channel.prefix + name: column for name, column in zip(names, found.T, strict=True)}
+        return values
+
+
+def liver_windows(
+    regions: CaseRegions, exam: Exam, channels: Sequence[Channel], settings: FeatureSettings, threads: int = 1
+) -> LiverWindows:
+    opened, base_id = regions.opened, exam.reference_image.id
+    images = {channel: image.id for channel in channels if (image := image_for(exam, channel, base_id))}
+    if lacking := [channel.label for channel in channels if channel not in images]:
+        raise InputError(f"The {exam.label} has no {lacking[0]} image.")
+    liver = regions.liver(base_id)
+    regions.progress(0.5, "Finding the capsule and the vessels")
+    clear = clear_liver(opened.image(base_id), liver)
+    points = mask_points(clear)
+    motions = {each: _motion(regions, base_id, each, points) for each in set(images.values()) - {base_id}}
+    clear = _seen_by_all(clear, [contains(opened.blank(each), motion.move(points)) for each, motion in motions.items()])
+    base = Windows.of(opened.image(base_id), clear, settings, RADIUS, threads)
+    centres, blank = base.centres, base.image(base.prepared.inside.view(np.uint8))
+    usable, placed = base.fullness[base.prepared.inside] >= LEAST_FULLNESS, {base_id: (base, centres)}
+    for image_id, motion in motions.items():
+        mask = regions.on(Roi(base_id, clear), image_id, keep_shape=False)
+        windows = Windows.of(opened.image(image_id), mask, settings, RADIUS, threads)
+        moved = motion.move(to_points(blank, centres[:, ::-1]))
+        there = np.rint(to_indices(windows.image(windows.prepared.inside.view(np.uint8)), moved)).astype(int)[:, ::-1]
+        within = np.clip(there, 0, np.subtract(windows.fullness.shape, 1))
+        usable &= (within == there).all(axis=1) & (windows.fullness[tuple(within.T)] >= LEAST_FULLNESS)
+        placed[image_id] = windows, within
+    if not usable.any():
+        raise InputError("No window fits into the liver. Check its outline.")
+    scored = np.zeros_like(base.prepared.inside)
+    scored[tuple(centres[usable].T)] = True
+    phases = {channel: (placed[each][0], placed[each][1][usable]) for channel, each in images.items()}
+    liver_ml = np.count_nonzero(sitk.GetArrayViewFromImage(liver)) * np.prod(liver.GetSpacing()) / 1000
+    return LiverWindows(base_id, base, scored, phases, float(liver_ml))
+
+
+def _motion(regions: CaseRegions, base_id: str, image_id: str, points: np.ndarray) -> Deformation:
+    if regions.aligned:
+        return Deformation.of(sitk.Transform(), points, 10)
+    registration = aligning.register_images(regions.opened, base_id, image_id, regions.progress)
+    if not registration.quality.ok:
+        phase = regions.opened.case.image(image_id).phase.label
+        raise InputError(" ".join((f"The {phase} image could not be aligned.", *registration.quality.problems)))
+    return Deformation.of(registration.transform, points, 10)
+
+
+def _seen_by_all(mask: sitk.Image, seen: Sequence[np.ndarray]) -> sitk.Image:
+    """`seen` says, for each of the mask's voxels in turn, whether some other image covers it."""
+    voxels = sitk.GetArrayFromImage(mask)
+    voxels[voxels != 0] = np.all(seen, axis=0)
+    kept = sitk.GetImageFromArray(voxels)
+    kept.CopyInformation(mask)
+    return kept

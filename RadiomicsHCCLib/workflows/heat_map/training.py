@@ -1,0 +1,123 @@
+"""From a cohort's pairs of exams to a model for maps, with its threshold and its search of livers it has not seen."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.models import heat
+from RadiomicsHCCLib.models.channels import Region
+from RadiomicsHCCLib.models.heat import Search
+from RadiomicsHCCLib.models.learning.folds import splits
+from RadiomicsHCCLib.models.learning.validation import Fitted, fit_quietly
+from RadiomicsHCCLib.models.model import Model, Searching
+from RadiomicsHCCLib.progress import Progress, part, silent
+from RadiomicsHCCLib.registration.grid import mask_points
+from RadiomicsHCCLib.reports.study import searches as search_report
+from RadiomicsHCCLib.reports.study.searches import Searched
+from RadiomicsHCCLib.studies import early_hcc
+from RadiomicsHCCLib.studies.model_files import model_file
+from RadiomicsHCCLib.studies.request import TrainingRequest
+from RadiomicsHCCLib.studies.study import Study, run_study
+from RadiomicsHCCLib.workflows.cohort import extracting, training
+from RadiomicsHCCLib.workflows.cohort.case_jobs import CaseJob
+from RadiomicsHCCLib.workflows.cohort.prediagnostic import LABEL, HealthyJob, PairJob
+from RadiomicsHCCLib.workflows.cohort.workers import in_parallel
+from RadiomicsHCCLib.workflows.files import outputs
+from RadiomicsHCCLib.workflows.files.measured import Measured
+from RadiomicsHCCLib.workflows.heat_map.liver_windows import liver_windows
+from RadiomicsHCCLib.workflows.heat_map.maps import score_volume
+from RadiomicsHCCLib.workflows.heat_map.training_windows import WindowJob, on_reference
+
+WINDOWS = "windows.csv"
+REACH_MM = 5.0
+"""A spot this near a lesion's carried outline has found it."""
+
+
+@dataclass(frozen=True)
+class MapTraining:
+    trained: training.Trained
+    failures: list[str]
+
+
+def train_map(
+    order: extracting.Extraction, folder: Path, false_spots: float = 1.0, seed: int = 0, progress: Progress = silent
+) -> MapTraining:
+    """Livers without cirrhosis are searched for false spots, but never trained on: a model would learn cirrhosis."""
+    outputs.require_usable(folder, [order.settings] if isinstance(order.settings, Path) else [])
+    order, jobs = (
+        replace(order, recipe="early-hcc", output=folder / WINDOWS),
+        order.workers if isinstance(order.workers, int) else 1,
+    )
+    items = [item for item in extracting.case_items(order) if isinstance(item.job, CaseJob)]
+    pairs = [item for item in items if isinstance(item.job, PairJob)]
+    sampled = [replace(item, job=_sampling(item.job)) for item in pairs if isinstance(item.job, PairJob)]
+    extracted = extracting.extract_items(sampled, order, part(progress, 0, 0.45))
+    request = TrainingRequest(
+        order.output, "early-hcc", LABEL, clinical=(), repeats=1, seed=seed, title="Early HCC map"
+    )
+    try:
+        study = run_study(request, jobs, part(progress, 0.45, 0.6), early_hcc.FOR_MAPS)
+    except InputError as error:
+        raise InputError(" ".join((str(error), *extracted.failures[:5]))) from error
+    unseen = _models_without(study)
+    analysis = study.analyses[0]
+    final = model_file(study, analysis, analysis.validated.main)
+    tasks = [(item.job, unseen.get(str(item.carried["patient"]), final)) for item in items]
+    searched, failures = [], list(extracted.failures)
+    for count, (index, result) in enumerate(in_parallel(_search, tasks, order.workers), start=1):
+        progress(0.6 + 0.35 * count / len(tasks), f"Searched {count} of {len(tasks)} livers")
+        if isinstance(result, Search):
+            searched.append(Searched(index, items[index].name, str(items[index].carried["patient"]), result))
+        elif result:
+            failures.append(f"{items[index].name}, its map: {result}")
+    searched.sort(key=lambda each: each.index)
+    if not any(each.search.lesion_scores for each in searched):
+        raise InputError(" ".join(("No liver with a lesion could be searched.", *failures[:5])))
+    threshold = heat.threshold_for([each.search for each in searched if each.search.lesion_scores], false_spots)
+    summary = search_report.summary(searched, threshold)
+    addition = training.Addition(
+        search_report.section(searched, threshold, false_spots, failures),
+        summary,
+        {"search": search_report.record(searched, threshold)},
+        lambda model: replace(model, search=Searching(threshold, summary)),
+    )
+    return MapTraining(training.write_study(study, folder, addition), list(dict.fromkeys(failures)))
+
+
+def _sampling(job: PairJob) -> WindowJob:
+    channels = tuple(replace(channel, region=Region.WINDOW) for channel in job.plan.channels)
+    return WindowJob(job.folder, replace(job.plan, channels=channels))
+
+
+def _models_without(study: Study) -> dict[str, Model]:
+    """For each patient, a model from the other folds."""
+    analysis, models = study.analyses[0], dict[str, Model]()
+    validated, names = analysis.validated, np.array(study.cohort.table.texts("patient"))[analysis.subset.rows]
+    for train, test in splits(validated.folds[0]):
+        fitted: Fitted = fit_quietly(validated.problem, train)
+        outcome = replace(validated.main, final=fitted.scorers[validated.main.name])
+        model = model_file(study, replace(analysis, validated=replace(validated, fitted=fitted)), outcome)
+        models |= dict.fromkeys(names[test].tolist(), model)
+    return models
+
+
+def _search(job: CaseJob, model: Model) -> Search | str | None:
+    """None for a case that has no place in the study, and text for one that fails."""
+    try:
+        regions = job.regions()
+        if isinstance(job, HealthyJob):
+            exam, lesions = regions.opened.case.exam(), []
+            known = [mask_points(mask) for mask in regions.lesions(exam, exam.reference_image.id)]
+        elif isinstance(job, PairJob) and (found := job.sites(regions, Measured())):
+            exam, sites, avoided = found
+            lesions = [on_reference(regions, exam, site.earlier.mask) for site in sites]
+            known = [on_reference(regions, exam, mask) for mask in avoided]
+        else:
+            return None
+        assert model.extraction
+        _, spots = score_volume(liver_windows(regions, exam, model.channels, model.extraction), model)
+    except InputError as error:
+        return str(error)
+    return heat.judge(spots, lesions, known, REACH_MM)

@@ -1,0 +1,112 @@
+"""A recipe from a synthetic cohort's images to its report."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.phantom import speckle
+from RadiomicsHCCLib.phantom.cohorts import make_cohort_patient
+from RadiomicsHCCLib.progress import Progress, part, silent
+from RadiomicsHCCLib.studies import RECIPES
+from RadiomicsHCCLib.studies.request import REPEATS, TrainingRequest
+from RadiomicsHCCLib.tables import write_records
+from RadiomicsHCCLib.tables.dichotomy import REST
+from RadiomicsHCCLib.workflows.cohort import extracting, prediagnostic, training
+from RadiomicsHCCLib.workflows.cohort.workers import in_parallel
+from RadiomicsHCCLib.workflows.files import outputs
+from RadiomicsHCCLib.workflows.samples import phantom_cases
+from RadiomicsHCCLib.workflows.samples.demo import unused_folder
+
+_READ_TWICE = 16
+
+
+@dataclass(frozen=True)
+class Demo:
+    label: str
+    positive: str | None = None
+    patients: int = 48
+
+
+DEMOS = {
+    "general": Demo("diagnosis", "HCC"),
+    "diagnosis": Demo("diagnosis", "HCC"),
+    "early-hcc": Demo(prediagnostic.LABEL, patients=30),
+    "mvi": Demo("mvi"),
+    "cirrhosis": Demo("cause"),
+    "mvi-ultrasound": Demo("mvi", patients=42),
+}
+
+
+def run_study_demo(
+    output: Path,
+    study: str,
+    patients: int | None = None,
+    jobs: int = 1,
+    repeats: int = REPEATS,
+    progress: Progress = silent,
+) -> training.Trained:
+    demo = DEMOS[study]
+    outputs.require_usable(output, [])
+    folder = unused_folder(output / "cohort")
+    write_cohort(folder, study, patients or demo.patients, jobs, progress=part(progress, 0, 0.2))
+    order = extracting.Extraction(folder / "labels.csv", folder / "features.csv", study, workers=jobs)
+    if study != "mvi-ultrasound":
+        second_reader = phantom_cases.SECOND_READER if study != "mvi" else None
+        order = replace(
+            order,
+            cohort=folder,
+            labels=(order.cohort,),
+            second_reader=second_reader,
+            aligned=True,
+            easl_without_cirrhosis=True,
+        )
+    extracting.extract(order, part(progress, 0.2, 0.7))
+    title = f"{RECIPES[study]}, on phantoms"
+    request = TrainingRequest(
+        order.output,
+        study,
+        demo.label,
+        demo.positive,
+        "patient",
+        repeats=repeats,
+        title=title,
+        negative=demo.positive and REST,
+    )
+    return training.train(request, output, jobs, part(progress, 0.7, 1))
+
+
+def write_cohort(
+    folder: Path, study: str, patients: int, jobs: int = 1, seed: int = 0, progress: Progress = silent
+) -> None:
+    """A case or an RF file for each patient, and `labels.csv`."""
+    labels = {}
+    for index, values in in_parallel(_write_patient, [(study, index, seed, folder) for index in range(patients)], jobs):
+        if isinstance(values, str):
+            raise InputError(values)
+        labels[index] = values
+        progress(len(labels) / patients, "Making the synthetic cohort")
+    write_records(folder / "labels.csv", [labels[index] for index in range(patients)])
+
+
+def _write_patient(study: str, index: int, seed: int, folder: Path) -> dict[str, object]:
+    name = f"P{index + 1:03d}"
+    if study == "mvi-ultrasound":
+        return _write_rf(folder / f"{name}.npz", index % 2 == 0, np.random.default_rng([seed, index]))
+    patient = make_cohort_patient(study, index, seed)
+    phantom_cases.write_case(
+        patient, folder / name, np.random.default_rng(index), index < _READ_TWICE and study != "mvi"
+    )
+    return {"case": name, **patient.values}
+
+
+def _write_rf(path: Path, invades: bool, rng: np.random.Generator) -> dict[str, object]:
+    rf, points = speckle.liver_with_lesion(invades, rng)
+    speckle.save(rf, path)
+    return {
+        "patient": path.stem,
+        "Image": path.name,
+        "Points": " ".join(f"{mm:.2f}" for mm in points.ravel()),
+        "mvi": "yes" if invades else "no",
+    }

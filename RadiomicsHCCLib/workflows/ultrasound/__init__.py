@@ -1,0 +1,1 @@
+"""Raw ultrasound (RF): its maps, features and models."""
