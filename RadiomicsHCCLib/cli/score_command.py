@@ -1,0 +1,35 @@
+"""The `score` command, which applies the guidelines to a table of answers."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Any
+
+from RadiomicsHCCLib.cli import console
+from RadiomicsHCCLib.cli.assignments import split
+from RadiomicsHCCLib.criteria.sign_tables import USUAL_ANSWERS
+from RadiomicsHCCLib.workflows.files.scoring_tables import score_table
+
+
+def add_commands(commands: console.Commands) -> None:
+    parser = console.add_command(commands, "score", score)
+    parser.add_argument("table", metavar="TABLE", type=Path)
+    parser.add_argument("-o", "--output", metavar="OUT.csv", required=True, type=Path)
+    pairs: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+    parser.add_argument("--column", metavar="NAME=HEADER", help="your header for a question, as aphe=ART_HYP", **pairs)
+    parser.add_argument("--value", metavar="NAME=VALUE", help="an answer for all rows, as risk=cirrhosis", **pairs)
+    usual = ", ".join(f"{name}={value}" for name, value in USUAL_ANSWERS.items())
+    parser.add_argument("--usual", action="store_true", help=f"where the table has no such column, take {usual}")
+    parser.add_argument("--easl-without-cirrhosis", action="store_true", help="a research setting, labelled as such")
+
+
+def score(arguments: argparse.Namespace) -> None:
+    """Add LI-RADS, EASL and the other guidelines' results to a table of answers."""
+    columns, values = dict(map(split, arguments.column)), dict(map(split, arguments.value))
+    scored = score_table(
+        arguments.table, arguments.output, arguments.easl_without_cirrhosis, columns, values, arguments.usual
+    )
+    for notice in scored.notices:
+        print(notice, file=sys.stderr)
+    lacking = f"; {scored.unanswered} got no category, and lirads_reason says why" if scored.unanswered else ""
+    print(f"{arguments.output}: {scored.rows} rows{lacking}.")
