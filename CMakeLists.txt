@@ -9,7 +9,7 @@ set(EXTENSION_DESCRIPTION "Read liver CT and MRI for HCC: outlines, registration
 set(EXTENSION_DEPENDS "NA")
 set(EXTENSION_LICENSE_FILE ${CMAKE_CURRENT_SOURCE_DIR}/LICENSE.txt)
 set(EXTENSION_README_FILE ${CMAKE_CURRENT_SOURCE_DIR}/README.md)
-# These wait for a public repository. See docs/releasing.md.
+# These wait for a public repository. See docs/contributor/releasing.md.
 set(EXTENSION_HOMEPAGE "")
 set(EXTENSION_ICONURL "")
 set(EXTENSION_SCREENSHOTURLS "")

@@ -1,1 +1,1 @@
-"""The patient record and its folder. The fields of the records here are the stored format: see docs/formats.md."""
+"""The patient record and its folder. The records' fields are the stored format: see docs/researcher/formats.md."""

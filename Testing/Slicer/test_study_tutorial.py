@@ -1,4 +1,4 @@
-"""docs/tutorial-study.md, step by step."""
+"""docs/researcher/tutorial.md, step by step."""
 
 import pytest
 

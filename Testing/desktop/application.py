@@ -93,7 +93,7 @@ class Application:
         subprocess.run(["xdotool", *map(str, events)], env=self.environment, check=True)
 
     def headless(self, script, *arguments):
-        """The line that docs/installing.md gives."""
+        """The line that docs/reader/installing.md gives."""
         command = [self.launcher, "--no-main-window", "--disable-message-handlers", "--python-script", script, "--"]
         return subprocess.run(
             [*command, *map(str, arguments)],

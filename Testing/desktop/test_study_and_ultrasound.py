@@ -1,4 +1,4 @@
-"""docs/tutorial-study.md, and the simulated RF."""
+"""docs/researcher/tutorial.md, and the simulated RF."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""The line that docs/installing.md gives."""
+"""The line that docs/reader/installing.md gives."""
 
 import json
 

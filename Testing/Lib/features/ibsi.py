@@ -1,4 +1,4 @@
-"""IBSI's reference values, under our names. Run as a module, it prints the tables of docs/ibsi.md."""
+"""IBSI's reference values, under our names. Run as a module, it prints the tables of docs/researcher/ibsi.md."""
 
 import csv
 import math
