@@ -8,7 +8,7 @@ from RadiomicsHCCLib.cases.case import Case
 from RadiomicsHCCLib.cli import console
 from RadiomicsHCCLib.cli.study_commands import show_trained
 from RadiomicsHCCLib.reports.records import as_json
-from RadiomicsHCCLib.workflows.case.editing import doubts
+from RadiomicsHCCLib.workflows.case.editing import exam_warnings
 from RadiomicsHCCLib.workflows.case.importing import Overrides, import_images
 from RadiomicsHCCLib.workflows.report import reporting
 from RadiomicsHCCLib.workflows.samples.demo import run_demo
@@ -105,4 +105,4 @@ def exams_as_lines(folder: Path, case: Case) -> Iterator[str]:
             why = f"{proposal.phase.label}, {proposal.confidence} confidence. {proposal.reason}"
             yield f"  {image.id:8} {image.phase:14} {image.description}"
             yield f"{'':26}{'Set by a reader.' if image.phase_confirmed else 'Proposed: ' + why}"
-    yield from dict.fromkeys(f"Note: {doubt}" for exam in case.by_date for doubt in doubts(folder, case, exam))
+    yield from dict.fromkeys(f"Note: {doubt}" for exam in case.by_date for doubt in exam_warnings(folder, case, exam))

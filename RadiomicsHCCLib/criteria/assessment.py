@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from enum import Enum
 
 from RadiomicsHCCLib.criteria.answers import Answer
-from RadiomicsHCCLib.criteria.apasl import apasl_2017
 from RadiomicsHCCLib.criteria.category import Category
-from RadiomicsHCCLib.criteria.easl import easl_2018
 from RadiomicsHCCLib.criteria.findings import Findings
-from RadiomicsHCCLib.criteria.klca import klca_2022
+from RadiomicsHCCLib.criteria.guidelines.apasl import apasl_2017
+from RadiomicsHCCLib.criteria.guidelines.easl import easl_2018
+from RadiomicsHCCLib.criteria.guidelines.klca import klca_2022
 from RadiomicsHCCLib.criteria.lirads import LiradsResult, categorize
 from RadiomicsHCCLib.criteria.optn import OptnResult, optn_2018
 from RadiomicsHCCLib.criteria.questions import Question

@@ -78,7 +78,7 @@ class ImagesPanel(Panel):
         if exam.proposed_agent:
             ui.confirmAgentButton.text = f"Confirm {exam.proposed_agent.label}"
         self._showImages(exam)
-        doubts = editing.doubts(session.opened.folder, session.opened.case, exam)
+        doubts = editing.exam_warnings(session.opened.folder, session.opened.case, exam)
         ui.doubtLabel.text = "".join(controls.paragraph(text, controls.ATTENTION) for text in doubts)
         aligned, others = aligning.aligned_phases(session.opened, exam)
         ui.alignButton.enabled = aligned < others

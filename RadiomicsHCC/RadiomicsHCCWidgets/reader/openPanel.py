@@ -115,7 +115,7 @@ class OpenPanel(Panel):
             date = typedDate(self.ui.statedDateEdit.text)
             modality = controls.MODALITY_CHOICES[self.ui.statedModalityCombo.currentIndex]
             tags = [sceneVolumes.dicomTags(sceneVolumes.volumeNode(nodeId)) for nodeId in ticked]
-            self._import([], scene_import.stated_for(tags, date, modality), ticked)
+            self._import([], scene_import.overrides_for(tags, date, modality), ticked)
         else:
             self._import([file for study in ticked for file in desktop.databaseFiles(study)], Overrides())
 

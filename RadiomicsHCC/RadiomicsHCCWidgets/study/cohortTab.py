@@ -9,8 +9,8 @@ from RadiomicsHCCLib.cases.key_files import is_key
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.worker.packages import Need
 from RadiomicsHCCLib.workflows.reader_study import building, joining, screening
-from RadiomicsHCCLib.workflows.reader_study.building import Built
-from RadiomicsHCCLib.workflows.reader_study.joining import Joined, Offered
+from RadiomicsHCCLib.workflows.reader_study.building import ImportSummary
+from RadiomicsHCCLib.workflows.reader_study.joining import ColumnPreview, JoinSummary
 from RadiomicsHCCWidgets.shared import controls, dialogs
 from RadiomicsHCCWidgets.study.exclusion import connectExclusion
 from RadiomicsHCCWidgets.study.studySession import StudySession, StudyTab
@@ -21,7 +21,7 @@ class CohortTab(StudyTab):
         super().__init__(session, "StudyCohort")
         self._keys: dict[Path, Path] = {}  # by study; asked for anew, so that readers on this machine are not led to it
         self._cases: list[str] = []
-        self._offered: list[Offered] = []
+        self._offered: list[ColumnPreview] = []
         self._previewed: tuple[Path, Path, str | None] | None = None  # the study's folder, the table and its ID column
         self.onClick(self.ui.keyButton, self._onKey)
         self.onClick(self.ui.importButton, self._onImport, "Open")
@@ -70,7 +70,7 @@ class CohortTab(StudyTab):
                 partial(building.import_exports, self.session.study, chosen, key, modality), self._onBuilt
             )
 
-    def _onBuilt(self, built: Built) -> None:
+    def _onBuilt(self, built: ImportSummary) -> None:
         (self.session.status.warn if built.failed else self.session.status.inform)(built.summary)
 
     def _onJoin(self) -> None:
@@ -82,7 +82,7 @@ class CohortTab(StudyTab):
                 _needs(table),
             )
 
-    def _showPreview(self, previewed: tuple[Path, Path, str | None], offered: list[Offered]) -> None:
+    def _showPreview(self, previewed: tuple[Path, Path, str | None], offered: list[ColumnPreview]) -> None:
         self._previewed, self._offered = previewed, [each for each in offered if not each.barred]
         self.ui.columnList.clear()
         for each in self._offered:
@@ -103,7 +103,7 @@ class CohortTab(StudyTab):
         work = partial(joining.join_table, self.session.study, table, self._key, ticked, column)
         self.session.change(work, self._onJoined, _needs(table))
 
-    def _onJoined(self, joined: Joined) -> None:
+    def _onJoined(self, joined: JoinSummary) -> None:
         self._closePreview()
         controls.showText(self.ui.joinedLabel, "\n".join(joined.lines()))
 

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from RadiomicsHCCLib.workflows.reader_study import comparing
-from RadiomicsHCCLib.workflows.reader_study.comparing import Compared, ComparisonRequest
+from RadiomicsHCCLib.workflows.reader_study.comparing import ComparisonRequest, ComparisonSummary
 from RadiomicsHCCWidgets.scene import desktop
 from RadiomicsHCCWidgets.shared import controls
 from RadiomicsHCCWidgets.study.outcomeChooser import OutcomeChooser, typedList
@@ -37,7 +37,7 @@ class CompareTab(StudyTab):
             partial(comparing.compare, self.session.study, question), self._onCompared, self.session.analysisNeeds
         )
 
-    def _onCompared(self, compared: Compared) -> None:
+    def _onCompared(self, compared: ComparisonSummary) -> None:
         self._page = compared.page
         self.ui.resultLabel.text = "\n".join((compared.headline, *compared.notices))
         controls.showFigure(self.ui.curvesPicture, compared.page.parent / "figures" / "roc.svg")

@@ -22,7 +22,7 @@ from RadiomicsHCCLib.imaging.masks.grid import Patch, apply
 from RadiomicsHCCLib.imaging.volumes import require_inside
 from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Agent, Modality, Phase
 
-BREATH_MM = 15.0
+BREATHING_MOTION_MM = 15.0
 _CT_PHASES = (Phase.PRECONTRAST, *POSTCONTRAST_PHASES[:3], Phase.UNASSIGNED)
 
 
@@ -30,7 +30,7 @@ def possible_phases(modality: Modality | None) -> tuple[Phase, ...]:
     return _CT_PHASES if modality is Modality.CT else tuple(Phase)
 
 
-def doubts(folder: Path, case: Case, exam: Exam) -> Iterator[str]:
+def exam_warnings(folder: Path, case: Case, exam: Exam) -> Iterator[str]:
     """What the reader should settle, or know, before reading this exam of the case in `folder`."""
     if missing := [image.id for image in exam.images if not inside(folder, image.file).is_file()]:
         yield f"The files of {', '.join(missing)} are missing. Import the {exam.label} into this case again."
@@ -144,7 +144,7 @@ def lies_at(opened: OpenCase, outline: Outline, caliper: Caliper) -> bool:
         return False
     patch = Patch.of(opened.mask(outline))
     points = apply(patch.grid.to_patient, np.argwhere(patch.voxels) + patch.start)
-    reach_mm = caliper.length_mm / 2 + (0 if outline.image == caliper.image else BREATH_MM)
+    reach_mm = caliper.length_mm / 2 + (0 if outline.image == caliper.image else BREATHING_MOTION_MM)
     return bool(np.linalg.norm(points - caliper.centre, axis=1).min() <= reach_mm)
 
 

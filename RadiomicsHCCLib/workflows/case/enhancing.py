@@ -25,7 +25,7 @@ from RadiomicsHCCLib.workflows.files.image_files import read_liver
 
 
 @dataclass(frozen=True)
-class Brightness:
+class PhaseIntensity:
     image: str
     phase: Phase
     lesion: float
@@ -35,7 +35,7 @@ class Brightness:
 @dataclass(frozen=True)
 class Enhancement:
     unit: str
-    phases: tuple[Brightness, ...]  # those that cover the lesion
+    phases: tuple[PhaseIntensity, ...]  # those that cover the lesion
     liver_sample: Point | None  # the centre of the ball of liver, on the exam's reference image
     liver_sample_is_readers: bool
     aligned: bool
@@ -97,7 +97,7 @@ def enhancement(opened: OpenCase, number: int, exam: Exam, progress: Progress = 
     for each, image, by, mean, factor in zip(phases, images, shifts, lesion, comparison_factors(images), strict=True):
         liver = ball_median(image, _moved(sample, by), SAMPLE_RADIUS_MM) if sample else None
         if mean is not None:
-            values.append(Brightness(each.id, exam.phase_of(each), factor * mean, liver and factor * liver))
+            values.append(PhaseIntensity(each.id, exam.phase_of(each), factor * mean, liver and factor * liver))
     unit = "Attenuation, HU" if exam.modality is Modality.CT else "Signal, scanner units"
     return Enhancement(unit, tuple(values), sample, sighting.liver_sample is not None, holds and None not in shifts)
 

@@ -14,34 +14,36 @@ from RadiomicsHCCLib.cases.open_case import OpenCase, opened_by
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.registration.grid import mask_points
 from RadiomicsHCCLib.terms import Point
-from RadiomicsHCCLib.workflows.case.editing import BREATH_MM
+from RadiomicsHCCLib.workflows.case.editing import BREATHING_MOTION_MM
 
 _SLICE_MM = 3.0  # two readers may measure on neighbouring slices
 
 
 @dataclass(frozen=True)
-class Place:
+class LesionPosition:
     image: str
     centre: Point
     size_mm: float
 
-    def distance(self, other: "Place") -> float:
+    def distance(self, other: "LesionPosition") -> float:
         """Up to 1 if either's middle lies within the other, allowing for breathing between two images."""
-        reach_mm = max(self.size_mm, other.size_mm) / 2 + (_SLICE_MM if self.image == other.image else BREATH_MM)
+        reach_mm = max(self.size_mm, other.size_mm) / 2 + (
+            _SLICE_MM if self.image == other.image else BREATHING_MOTION_MM
+        )
         return math.dist(self.centre, other.centre) / reach_mm
 
 
-def place_of(opened: OpenCase, sighting: Sighting) -> Place | None:
+def position_of(opened: OpenCase, sighting: Sighting) -> LesionPosition | None:
     caliper, outline = sighting.caliper, sighting.outline
     if caliper:
-        return Place(caliper.image, caliper.centre, caliper.length_mm)
+        return LesionPosition(caliper.image, caliper.centre, caliper.length_mm)
     if outline:
         points = mask_points(opened.mask(outline))
-        return Place(outline.image, tuple(points.mean(axis=0).tolist()), float(np.ptp(points, axis=0).max()))
+        return LesionPosition(outline.image, tuple(points.mean(axis=0).tolist()), float(np.ptp(points, axis=0).max()))
     return None
 
 
-def matched(stored: Matches, places: Mapping[Member, Place], finished: set[tuple[str, str]]) -> Matches:
+def update_matches(stored: Matches, places: Mapping[Member, LesionPosition], finished: set[tuple[str, str]]) -> Matches:
     """Brought up to date with the finished reads. Lesions keep their numbers, and what a person set stays."""
     lesions = {each.number: replace(each, members=_still_together(each, places, finished)) for each in stored.lesions}
     taken = {member for lesion in lesions.values() for member in lesion.members}
@@ -82,9 +84,9 @@ def lesion_numbers(opened: OpenCase, other_reader: str) -> list[dict[int, int]]:
         Member(*turn, each.number): place
         for turn, theirs in readings.items()
         for each in theirs.annotations.observations
-        if not each.on(exam.id).absent and (place := place_of(theirs, each.on(exam.id)))
+        if not each.on(exam.id).absent and (place := position_of(theirs, each.on(exam.id)))
     }
-    lesions = matched(stored, places, set(reads.values())).lesions
+    lesions = update_matches(stored, places, set(reads.values())).lesions
     return [
         {
             each.observation: lesion.number
@@ -101,7 +103,7 @@ def _read_of(member: Member) -> tuple[str, str]:
 
 
 def _still_together(
-    lesion: MatchedLesion, places: Mapping[Member, Place], finished: set[tuple[str, str]]
+    lesion: MatchedLesion, places: Mapping[Member, LesionPosition], finished: set[tuple[str, str]]
 ) -> tuple[Member, ...]:
     kept: list[Member] = []
     for member in lesion.members:
@@ -113,7 +115,7 @@ def _still_together(
     return tuple(kept)
 
 
-def _cost(member: Member, lesion: MatchedLesion, places: Mapping[Member, Place]) -> float:
+def _cost(member: Member, lesion: MatchedLesion, places: Mapping[Member, LesionPosition]) -> float:
     if any(_read_of(other) == _read_of(member) for other in lesion.members):
         return 2.0
     nearest = min((places[member].distance(places[other]) for other in lesion.members if other in places), default=2.0)
@@ -130,7 +132,7 @@ def readers_groups(matches: Matches, readers: Collection[str], round_name: str) 
     return sorted(filter(None, groups))
 
 
-def placed(stored: Matches, members: Mapping[int, Member]) -> Matches:
+def assign_members(stored: Matches, members: Mapping[int, Member]) -> Matches:
     """Each of these lesions with that observation, in place of any other of the same read."""
     lesions = []
     for lesion in stored.lesions:
@@ -141,7 +143,7 @@ def placed(stored: Matches, members: Mapping[int, Member]) -> Matches:
     return Matches(tuple(lesions))
 
 
-def moved(stored: Matches, member: Member, number: int | None) -> Matches:
+def move_member(stored: Matches, member: Member, number: int | None) -> Matches:
     """The observation put with that lesion; without one, as a lesion of its own."""
     lesions = {each.number: each for each in stored.lesions}
     if not any(member in each.members for each in stored.lesions):

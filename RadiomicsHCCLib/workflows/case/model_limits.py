@@ -25,7 +25,7 @@ def why_refused(opened: OpenCase, number: int | None, exam: Exam, models: Sequen
     return refusal or (models[0].why_not_for_outline(outline.method) if outline else None)
 
 
-def fitting(exam: Exam, models: Sequence[Model]) -> list[Model]:
+def models_for_phases(exam: Exam, models: Sequence[Model]) -> list[Model]:
     """Those whose phases the exam has."""
     return [model for model in models if all(image_for(exam, channel) for channel in model.channels)]
 
@@ -45,7 +45,7 @@ def why_not_these_images(exam: Exam, models: Sequence[Model]) -> str | None:
         found = f"this exam's is {exam.agent.label}" if exam.agent else "this exam's is not confirmed"
         wanted = " or ".join(sorted(agent.label for agent in model.agents))
         return f"The model needs {wanted} as the contrast agent, and {found}."
-    if not fitting(exam, models):
+    if not models_for_phases(exam, models):
         lacking = [
             listed(
                 dict.fromkeys(

@@ -22,7 +22,7 @@ from RadiomicsHCCLib.tables.names import usual_name
 from RadiomicsHCCLib.workflows.case import case_regions, model_limits
 from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, Roi, image_for
 from RadiomicsHCCLib.workflows.case.case_values import clinical_values
-from RadiomicsHCCLib.workflows.case.model_limits import fitting, why_refused
+from RadiomicsHCCLib.workflows.case.model_limits import models_for_phases, why_refused
 from RadiomicsHCCLib.workflows.files.scoring_tables import score_columns
 
 
@@ -76,7 +76,7 @@ def _outline(opened: OpenCase, number: int | None, exam: Exam) -> Outline | None
 
 
 def needs_registration(opened: OpenCase, number: int | None, exam: Exam, models: Sequence[Model]) -> bool:
-    model = fitting(exam, models)[0]
+    model = models_for_phases(exam, models)[0]
     if model.scores_the_liver:
         return len(exam.images) > 1
     outline = _outline(opened, number, exam)
@@ -105,7 +105,7 @@ def run_model(
     outline, regions = _outline(opened, number, exam), CaseRegions(opened, progress=part(progress, 0, 0.6))
     lesion = Roi(outline.image, opened.mask(outline)) if outline else None
     notes = ["This patient is synthetic, so the figure means nothing."] if exam.synthetic else []
-    for model in fitting(exam, models):
+    for model in models_for_phases(exam, models):
         from_case, typed, clinical = clinical_inputs(model, known_values(opened, number, exam, model), entered or {})
         try:
             scans = [regions.scan(exam, channel, lesion) for channel in model.channels]

@@ -17,7 +17,7 @@ DicomTags = Mapping[str, str]
 KEYWORDS = ("PatientID", "PatientName", "PatientSex", "StudyInstanceUID", "StudyDate", "Modality")
 
 
-def stated_for(volumes: Sequence[DicomTags], date: datetime.date | None, modality: Modality | None) -> Overrides:
+def overrides_for(volumes: Sequence[DicomTags], date: datetime.date | None, modality: Modality | None) -> Overrides:
     """What the volumes say of themselves comes before what the user typed."""
     if not volumes:
         raise InputError("Tick the volumes of one exam.")

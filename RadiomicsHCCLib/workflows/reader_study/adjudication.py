@@ -15,10 +15,10 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.reports.observation import sizes_words
 from RadiomicsHCCLib.storage import digest, replacing
 from RadiomicsHCCLib.workflows.case import matching
-from RadiomicsHCCLib.workflows.reader_study.calls import Call, calls_of, state_of
-from RadiomicsHCCLib.workflows.reader_study.drafts import Draft, Drafted, load_draft, save_draft
+from RadiomicsHCCLib.workflows.reader_study.calls import Call, calls_of, read_digest
+from RadiomicsHCCLib.workflows.reader_study.drafts import Draft, DraftLesion, load_draft, save_draft
 from RadiomicsHCCLib.workflows.reader_study.lesions import StudyLesion, StudyPatient, patient_of
-from RadiomicsHCCLib.workflows.reader_study.merging import merged
+from RadiomicsHCCLib.workflows.reader_study.merging import three_way_merge
 
 _WORDS = {True: "present", False: "absent", None: "not judged"}
 _NOT_READ = "A reader has yet to finish this patient. They come to your worklist once all have."
@@ -28,7 +28,7 @@ def prepare(study: ReaderStudy, before: OpenCase, patient: StudyPatient, round_:
     """Begins their read, or brings it up to date with the readers'. Returns what needs their eye."""
     if not patient.is_read(round_):
         return [_NOT_READ]
-    opened, draft, source = before, load_draft(before), _source(study, patient, round_)
+    opened, draft, source = before, load_draft(before), _readers_digest(study, patient, round_)
     if draft is None or draft.source != source:
         opened, draft = _refreshed(before, draft, patient, round_)
         # In this order, a run that is cut short can only take the readers' answers for the adjudicator's own.
@@ -43,7 +43,7 @@ def require_current(study: ReaderStudy, opened: OpenCase, patient: StudyPatient,
     if not patient.is_read(round_):
         raise InputError(_NOT_READ)
     draft = load_draft(opened)
-    if draft is None or draft.source != _source(study, patient, round_):
+    if draft is None or draft.source != _readers_digest(study, patient, round_):
         raise InputError(
             f"Your read of {patient.case} does not start from the readers' latest lesions. Open it again, from the "
             "worklist or with `study next`; your own answers stay."
@@ -56,15 +56,17 @@ def drafts_kept_current(study: ReaderStudy, case: str) -> Iterator[None]:
     folder, adjudicator = study.case_folder(case), study.protocol.adjudicator
     readings = {each: open_case(folder, adjudicator, each.value) for each in study.protocol.rounds}
     drafts = {each: draft for each, opened in readings.items() if (draft := load_draft(opened))}
-    current = [each for each, draft in drafts.items() if draft.source == _source(study, patient_of(study, case), each)]
+    current = [
+        each for each, draft in drafts.items() if draft.source == _readers_digest(study, patient_of(study, case), each)
+    ]
     yield
     for each in current:
         if draft := load_draft(readings[each]):
-            save_draft(readings[each], replace(draft, source=_source(study, patient_of(study, case), each)))
+            save_draft(readings[each], replace(draft, source=_readers_digest(study, patient_of(study, case), each)))
 
 
-def _source(study: ReaderStudy, patient: StudyPatient, round_: Round) -> str:
-    reads = [state_of(study, patient.case, name, round_) for name in patient.protocol.readers]
+def _readers_digest(study: ReaderStudy, patient: StudyPatient, round_: Round) -> str:
+    reads = [read_digest(study, patient.case, name, round_) for name in patient.protocol.readers]
     return digest([reads, [(each.number, _members(each, round_)) for each in _recorded(patient, round_)]])
 
 
@@ -80,7 +82,9 @@ def _members(lesion: StudyLesion, round_: Round) -> tuple[Member, ...]:
 def _refreshed(before: OpenCase, earlier: Draft | None, patient: StudyPatient, round_: Round) -> tuple[OpenCase, Draft]:
     exam, lesions, read = before.case.exam(), _recorded(patient, round_), before.annotations
     theirs = [history.patient_answers(opened_by(before, name, round_.value), exam) for name in patient.protocol.readers]
-    answers, given_answers = merged(earlier.patient if earlier else {}, read.patient, {exam.id: _agreed(theirs)})
+    answers, given_answers = three_way_merge(
+        earlier.patient if earlier else {}, read.patient, {exam.id: _agreed(theirs)}
+    )
     read = replace(read, patient=answers)
     own = {each.number: each for each in read.observations}
     linked, drafted = _linked(before, earlier, patient, round_), []
@@ -92,18 +96,20 @@ def _refreshed(before: OpenCase, earlier: Draft | None, patient: StudyPatient, r
         if known := linked.get(lesion.number):
             number, given = known.observation, known.given
             if given and number in own:
-                observation, given = merged(given, own[number], _offered(before, lesion, round_, number))
+                observation, given = three_way_merge(
+                    given, own[number], _proposed_observation(before, lesion, round_, number)
+                )
                 read = read.with_observation(observation)
         else:
             number = max(lesion.number, read.next_number)
-            read = read.with_observation(given := _offered(before, lesion, round_, number))
-        drafted.append(Drafted(lesion.number, _members(lesion, round_), number, given))
+            read = read.with_observation(given := _proposed_observation(before, lesion, round_, number))
+        drafted.append(DraftLesion(lesion.number, _members(lesion, round_), number, given))
     opened = replace(before, annotations=read)
     _copy_outlines(opened, drafted, lesions, round_)
     return opened, Draft("", given_answers, tuple(drafted))
 
 
-def _linked(opened: OpenCase, earlier: Draft | None, patient: StudyPatient, round_: Round) -> dict[int, Drafted]:
+def _linked(opened: OpenCase, earlier: Draft | None, patient: StudyPatient, round_: Round) -> dict[int, DraftLesion]:
     """By lesion, the adjudicator's observation of it, also if they have deleted it."""
     protocol, lesions = patient.protocol, _recorded(patient, round_)
     drafted = earlier.lesions if earlier else ()
@@ -116,8 +122,8 @@ def _linked(opened: OpenCase, earlier: Draft | None, patient: StudyPatient, roun
         for member in lesion.members
         if (member.reader, member.round) == (protocol.adjudicator, round_)
     }
-    kept: dict[int, Drafted] = {}
-    deleted: dict[int, Drafted] = {}
+    kept: dict[int, DraftLesion] = {}
+    deleted: dict[int, DraftLesion] = {}
     # Where two lesions have become one, an observation that they worked on counts before one that they did not.
     for each in sorted(drafted, key=lambda each: each.observation in untouched):
         number = next((now[member] for member in each.members if member in now), each.lesion)
@@ -140,22 +146,22 @@ def _linked(opened: OpenCase, earlier: Draft | None, patient: StudyPatient, roun
     )
     for distance, number, observation in sorted(pairs):
         if distance <= 1 and number not in kept and observation not in taken:
-            kept[number] = Drafted(number, (), observation)
+            kept[number] = DraftLesion(number, (), observation)
             taken.add(observation)
     if earlier is None:
         # The first release kept no draft, but gave each observation its lesion's number.
         used = set(range(1, opened.annotations.next_number)) - {call.number for call in free}
-        deleted = {number: Drafted(number, (), number) for number in used}
+        deleted = {number: DraftLesion(number, (), number) for number in used}
     return deleted | kept
 
 
 def _distance(call: Call, lesion: StudyLesion, round_: Round) -> float:
-    place = matching.place_of(call.opened, call.sighting)
-    others = (matching.place_of(each.opened, each.sighting) for each in lesion.readers_calls(round_) if each)
+    place = matching.position_of(call.opened, call.sighting)
+    others = (matching.position_of(each.opened, each.sighting) for each in lesion.readers_calls(round_) if each)
     return min((place.distance(other) for other in others if place and other), default=2.0)
 
 
-def _offered(opened: OpenCase, lesion: StudyLesion, round_: Round, number: int) -> Observation:
+def _proposed_observation(opened: OpenCase, lesion: StudyLesion, round_: Round, number: int) -> Observation:
     """The first reader's who recorded it. Of a lesion in dispute, only the answers on which the readers agree."""
     found = [call for call in lesion.readers_calls(round_) if call]
     first, observation = found[0], found[0].opened.annotations.observation(found[0].number)
@@ -186,11 +192,11 @@ def _store_matches(opened: OpenCase, draft: Draft, round_: Round, adjudicator: s
     }
     with locked(opened.folder):
         stored = load_matches(opened.folder)
-        if (matches := matching.placed(stored, members)) != stored:
+        if (matches := matching.assign_members(stored, members)) != stored:
             save_matches(opened.folder, matches)
 
 
-def _copy_outlines(opened: OpenCase, drafted: list[Drafted], lesions: list[StudyLesion], round_: Round) -> None:
+def _copy_outlines(opened: OpenCase, drafted: list[DraftLesion], lesions: list[StudyLesion], round_: Round) -> None:
     for each, lesion in zip(drafted, lesions, strict=True):
         first = next(filter(None, lesion.readers_calls(round_)))
         original, copy = first.sighting.outline, _copy_of(first, each.observation)

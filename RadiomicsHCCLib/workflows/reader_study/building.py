@@ -18,11 +18,11 @@ from RadiomicsHCCLib.storage import digest, replacing
 from RadiomicsHCCLib.terms import Modality
 from RadiomicsHCCLib.workflows.case.importing import DifferentPatientsError, Overrides, import_images
 from RadiomicsHCCLib.workflows.reader_study import phases, pseudonyms, screening
-from RadiomicsHCCLib.workflows.reader_study.key import Entry, Key, key_at_hand
+from RadiomicsHCCLib.workflows.reader_study.key import Key, KeyEntry, remembered_key
 
 
 @dataclass(frozen=True)
-class Built:
+class ImportSummary:
     """Its words name nobody, since they may be logged."""
 
     summary: str
@@ -31,7 +31,7 @@ class Built:
 
 def import_exports(
     study: ReaderStudy, exports: Path, key_folder: Path, modality: Modality | None = None, progress: Progress = silent
-) -> Built:
+) -> ImportSummary:
     """Each folder or zip in `exports` is one patient's. Run again, it takes only what is new."""
     key, exports = Key(key_folder, study), exports.resolve()
     if any(a.is_relative_to(b) or b.is_relative_to(a) for a, b in ((exports, study.folder), (exports, key.folder))):
@@ -76,8 +76,8 @@ def import_exports(
     try:
         _, notes = screening.screened(study, key.folder)
     except InputError as error:  # such as a missing patient; what was imported is told all the same
-        return Built(" ".join((*words, *_doubles(key), str(error))), True)
-    return Built(" ".join((*words, *_doubles(key), *notes)), bool(failures))
+        return ImportSummary(" ".join((*words, *_duplicate_warnings(key), str(error))), True)
+    return ImportSummary(" ".join((*words, *_duplicate_warnings(key), *notes)), bool(failures))
 
 
 def _import_one(study: ReaderStudy, source: Path, key: Key, staging: Path, stated: Overrides) -> list[str]:
@@ -110,7 +110,7 @@ def _import_one(study: ReaderStudy, source: Path, key: Key, staging: Path, state
     return held
 
 
-def _add_images(folder: Path, found: Case, entry: Entry, key: Key, files: list[tuple[Path, Path]]) -> Entry:
+def _add_images(folder: Path, found: Case, entry: KeyEntry, key: Key, files: list[tuple[Path, Path]]) -> KeyEntry:
     """Returns the key's entry with the shift that the case's dates now have."""
     entry = replace(entry, shift_days=pseudonyms.choose_shift({exam.date for exam in found.exams if exam.date}))
     if not folder.exists():  # the key never lacks a patient who has a folder
@@ -127,13 +127,13 @@ def _add_images(folder: Path, found: Case, entry: Entry, key: Key, files: list[t
     return entry
 
 
-def _entry_for(found: Case, source: Path, key: Key, study: ReaderStudy) -> Entry:
+def _entry_for(found: Case, source: Path, key: Key, study: ReaderStudy) -> KeyEntry:
     for entry in key.entries.values():
         same_person = any(a.same_person(b) for a in entry.patients for b in found.patients)
         if same_person or (str(source) in entry.exports and list(entry.patients) == found.patients):
             return entry
     number = 1 + max((int(name[1:]) for name in (*key.entries, *study.protocol.patients)), default=0)
-    return Entry(
+    return KeyEntry(
         study.protocol.id,
         pseudonym(number),
         uuid.uuid4().hex,
@@ -164,7 +164,7 @@ def _without_slices(case: Case) -> Case:
     return replace(case, exams=tuple(exams))
 
 
-def _doubles(key: Key) -> list[str]:
+def _duplicate_warnings(key: Key) -> list[str]:
     """One person under two pseudonyms could end on both sides of a split."""
     marks = {
         name: {image.fingerprint for exam in entry.case.exams for image in exam.images}
@@ -181,7 +181,7 @@ def _doubles(key: Key) -> list[str]:
 
 def exclude(study: ReaderStudy, case: str, reason: str, lesion: int | None = None) -> ReaderStudy:
     """Leave a patient or one of their lesions out. Without a reason, include them again."""
-    key = key_at_hand(study)
+    key = remembered_key(study)
     study = key.enrolled(study) if key else study
     case, reason = study.require_case(case), " ".join(reason.split())
     screening.require_none(screening.identifiers_of(key).find(reason, case), "The reason")

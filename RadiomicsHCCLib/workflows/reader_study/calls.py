@@ -90,13 +90,15 @@ def calls_of(opened: OpenCase, protocol: Protocol) -> list[Call]:
 
 
 def mark_finished(study: ReaderStudy, case: str, reader: str, round_: Round) -> None:
-    write_text(_marker(study, case, reader, round_), state_of(study, case, reader, round_))
+    write_text(_marker(study, case, reader, round_), read_digest(study, case, reader, round_))
 
 
 def is_finished(study: ReaderStudy, case: str, reader: str, round_: Round) -> bool:
     """Any later change to the read or to the phases opens it again; for the adjudicator, so does one to any read."""
     with suppress(FileNotFoundError):
-        return _marker(study, case, reader, round_).read_text(encoding="utf-8") == state_of(study, case, reader, round_)
+        return _marker(study, case, reader, round_).read_text(encoding="utf-8") == read_digest(
+            study, case, reader, round_
+        )
     return False
 
 
@@ -108,7 +110,7 @@ def reopen(study: ReaderStudy, case: str, reader: str, round_: Round) -> None:
     write_text(_marker(study, case, reader, round_), "")
 
 
-def state_of(study: ReaderStudy, case: str, reader: str, round_: Round) -> str:
+def read_digest(study: ReaderStudy, case: str, reader: str, round_: Round) -> str:
     folder, people = (
         study.case_folder(case),
         study.protocol.people if reader == study.protocol.adjudicator else [reader],

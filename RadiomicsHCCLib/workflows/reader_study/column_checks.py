@@ -10,10 +10,10 @@ from RadiomicsHCCLib.criteria.answers import OLDEST_YEARS
 from RadiomicsHCCLib.tables import key
 from RadiomicsHCCLib.tables.rows import NUMBER
 from RadiomicsHCCLib.workflows.cohort.labels import matchable
-from RadiomicsHCCLib.workflows.reader_study.identifiers import Identifiers, Kind
-from RadiomicsHCCLib.workflows.reader_study.key import Entry
+from RadiomicsHCCLib.workflows.reader_study.identifiers import IdentifierKind, Identifiers
+from RadiomicsHCCLib.workflows.reader_study.key import KeyEntry
 
-Cell = tuple[str, Entry]
+Cell = tuple[str, KeyEntry]
 """A cell's text, and the patient whom it is about."""
 
 _LONGEST_TEXT = 40
@@ -27,7 +27,7 @@ _AGE_COLUMN = re.compile(r"(.*_)?(patient)?(age|âge|alter|edad|idade|età|leeft
 _AGE = re.compile(r"[>≥= ]*(\d+(?:[.,]\d+)?) ?(?:\+|y|yrs?|years?|岁|歳)?", re.IGNORECASE)
 
 
-def why_barred(column: str, cells: Iterable[Cell], identifiers: Identifiers) -> str | None:
+def why_column_refused(column: str, cells: Iterable[Cell], identifiers: Identifiers) -> str | None:
     """Why the column must stay out, in words that quote none of it."""
     if key(column) in _OURS:
         return "the study has its own of that name"
@@ -54,18 +54,18 @@ def with_capped_ages(column: str, cells: Sequence[Cell]) -> list[Cell]:
 
 
 def _in_words(cells: list[Cell], identifiers: Identifiers) -> str | None:
-    named: dict[str, dict[str, Entry]] = {}  # by name, the patients in whose rows it stands
+    named: dict[str, dict[str, KeyEntry]] = {}  # by name, the patients in whose rows it stands
     for text, entry in cells:
         if _is_own_code(text, entry):
-            return f"it holds {Kind.NUMBER}"
+            return f"it holds {IdentifierKind.NUMBER}"
         for found in identifiers.find(text, entry.pseudonym):
-            if found.kind is not Kind.NAME:
+            if found.kind is not IdentifierKind.NAME:
                 return f"it holds {found.kind}"
             named.setdefault(text[found.start : found.end], {})[entry.pseudonym] = entry
     # "Within Milan" is a category, though a patient be called Milan: others have it too.
     for name, entries in named.items():
         if sum(not Identifiers([entry]).find(name, case) for case, entry in entries.items()) < 2:
-            return f"it holds {Kind.NAME}"
+            return f"it holds {IdentifierKind.NAME}"
     return None
 
 
@@ -80,7 +80,7 @@ def _in_numbers(cells: list[Cell]) -> str | None:
     if _is_most(_is_own_code(text, entry) or bool(_LONG_SERIAL.fullmatch(text)) for text, entry in cells) or any(
         len(text) > 5 and _is_own_code(text, entry) for text, entry in cells
     ):
-        return f"it holds {Kind.NUMBER}"
+        return f"it holds {IdentifierKind.NUMBER}"
     return None
 
 
@@ -92,11 +92,11 @@ def _is_most(flags: Iterable[bool]) -> bool:
     return statistics.fmean([*flags] or [0]) > 0.5
 
 
-def _is_own_code(text: str, entry: Entry) -> bool:
+def _is_own_code(text: str, entry: KeyEntry) -> bool:
     return matchable(text) in map(matchable, entry.identifiers)
 
 
-def _birth_years(entry: Entry) -> set[str]:
+def _birth_years(entry: KeyEntry) -> set[str]:
     """Many exports have lost the birth date and kept the age."""
     stated = {patient.birth_date.year for patient in entry.patients if patient.birth_date}
     reckoned = {
@@ -108,7 +108,7 @@ def _birth_years(entry: Entry) -> set[str]:
     return set(map(str, stated | reckoned))
 
 
-def _is_date(text: str, entry: Entry) -> bool:
+def _is_date(text: str, entry: KeyEntry) -> bool:
     """Any date year first, or a true date of this patient without its separators or as a spreadsheet's day number."""
     if len(text) < 4 or not text.isdecimal():
         return False

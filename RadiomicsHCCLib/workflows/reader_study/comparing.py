@@ -32,14 +32,14 @@ class ComparisonRequest:
 
 
 @dataclass(frozen=True)
-class Compared:
+class ComparisonSummary:
     page: Path
     headline: str
     notices: list[str]
     record: dict[str, object]
 
 
-def compare(study: ReaderStudy, question: ComparisonRequest, progress: Progress = silent) -> Compared:
+def compare(study: ReaderStudy, question: ComparisonRequest, progress: Progress = silent) -> ComparisonSummary:
     from RadiomicsHCCLib.reports.study.blocks import Report
     from RadiomicsHCCLib.workflows.cohort.comparing import ComparisonOutput
     from RadiomicsHCCLib.workflows.reader_study import sections
@@ -111,7 +111,7 @@ def compare(study: ReaderStudy, question: ComparisonRequest, progress: Progress 
     )
     record |= {"excluded": left_out, "label_counts": counts, "notes": notices}
     ComparisonOutput(report, record).write(folder, study.folder)
-    return Compared(folder / "report.html", headline, notices, record)
+    return ComparisonSummary(folder / "report.html", headline, notices, record)
 
 
 def _leave_out_other_values(records: list[Record], sides: Dichotomy) -> dict[str, dict[str, int]]:

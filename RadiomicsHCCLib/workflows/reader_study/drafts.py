@@ -14,7 +14,7 @@ _FILE = "draft.json"
 
 
 @dataclass(frozen=True)
-class Drafted:
+class DraftLesion:
     lesion: int
     members: tuple[Member, ...]  # the readers' observations; the first gave the caliper
     observation: int  # in the adjudicator's read, unless they have deleted it
@@ -28,7 +28,7 @@ class Drafted:
 class Draft:
     source: str = ""  # a digest of the readers' reads and of how they were matched
     patient: dict[str, PatientAnswers] = field(default_factory=dict)  # by exam
-    lesions: tuple[Drafted, ...] = ()
+    lesions: tuple[DraftLesion, ...] = ()
 
 
 def load_draft(opened: OpenCase) -> Draft | None:

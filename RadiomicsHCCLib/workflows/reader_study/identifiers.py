@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from itertools import pairwise
 
-from RadiomicsHCCLib.workflows.reader_study.key import Entry
+from RadiomicsHCCLib.workflows.reader_study.key import KeyEntry
 from RadiomicsHCCLib.workflows.reader_study.vocabulary import is_ordinary
 
 REMOVED = "[removed]"
@@ -37,7 +37,7 @@ _DATE = re.compile(
 )
 
 
-class Kind(StrEnum):
+class IdentifierKind(StrEnum):
     NAME = "a name"
     NUMBER = "an identifier"
     DATE = "a date"
@@ -45,26 +45,35 @@ class Kind(StrEnum):
 
 
 _PATTERNS = (
-    (Kind.NAME, re.compile(r"\b(?:Mrs?|Ms|Miss|Herrn?|Frau|Mme)\.? +[A-ZÀ-Þ][^\W\d_]+|[\w.+-]+@[\w-]+\.[\w.]+")),
-    (Kind.NUMBER, re.compile(r"(?<!\d)(?<!\d[.,])\d{7,}|\b[A-Za-z]{1,3}-?(?:\d{2,}[-/]\d{3,}|\d{5,})")),
-    (Kind.NUMBER, re.compile(r"(?<![\d.,])(?:\+\d{1,3}[ -])?(?:\(?\d{2,5}\)?[ /-]){1,3}\d{3,4}[ -]\d{4}(?!\d)")),
-    (Kind.AGE, re.compile(r"(?i)(?<![\d.,])(?:9\d|1[01]\d)[- ]?(?:years?|yrs?|y/?o|y)\b|\baged? (?:9\d|1[01]\d)\b")),
+    (
+        IdentifierKind.NAME,
+        re.compile(r"\b(?:Mrs?|Ms|Miss|Herrn?|Frau|Mme)\.? +[A-ZÀ-Þ][^\W\d_]+|[\w.+-]+@[\w-]+\.[\w.]+"),
+    ),
+    (IdentifierKind.NUMBER, re.compile(r"(?<!\d)(?<!\d[.,])\d{7,}|\b[A-Za-z]{1,3}-?(?:\d{2,}[-/]\d{3,}|\d{5,})")),
+    (
+        IdentifierKind.NUMBER,
+        re.compile(r"(?<![\d.,])(?:\+\d{1,3}[ -])?(?:\(?\d{2,5}\)?[ /-]){1,3}\d{3,4}[ -]\d{4}(?!\d)"),
+    ),
+    (
+        IdentifierKind.AGE,
+        re.compile(r"(?i)(?<![\d.,])(?:9\d|1[01]\d)[- ]?(?:years?|yrs?|y/?o|y)\b|\baged? (?:9\d|1[01]\d)\b"),
+    ),
 )
 
 
 @dataclass(frozen=True, order=True)
-class Found:
+class IdentifierSpan:
     start: int
     end: int
-    kind: Kind
+    kind: IdentifierKind
 
 
 class Identifiers:
     """What a study's key knows its patients by. Without entries, only what looks like an identifier is found."""
 
-    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+    def __init__(self, entries: Iterable[KeyEntry] = ()) -> None:
         self._words: dict[str, set[str]] = {}  # each word of a name, with the pseudonyms of those who bear it
-        self._wholes: dict[str, Kind] = {}  # codes, and names of two words, without spaces or marks
+        self._wholes: dict[str, IdentifierKind] = {}  # codes, and names of two words, without spaces or marks
         names = [
             (name, entry.pseudonym, name in entry.identifiers)
             for entry in entries
@@ -83,7 +92,9 @@ class Identifiers:
             is_code = any(map(str.isdecimal, tokens))
             codes = ["".join(tokens), *filter(str.isdecimal, tokens)] if is_code else []
             for code in filter(lambda code: len(code) >= _SHORTEST_CODE, codes):
-                self._wholes |= dict.fromkeys({code, code.lstrip("0").rjust(_SHORTEST_CODE - 1, "0")}, Kind.NUMBER)
+                self._wholes |= dict.fromkeys(
+                    {code, code.lstrip("0").rjust(_SHORTEST_CODE - 1, "0")}, IdentifierKind.NUMBER
+                )
             words = [word for word in tokens if word.isalpha() and not _NO_NAME.fullmatch(word) and not in_a_series]
             if is_code or is_label:
                 words = [word for word in words if not is_ordinary(word)]
@@ -93,13 +104,17 @@ class Identifiers:
                 self._words.setdefault(word, set()).add(pseudonym)
             for first, second in pairwise([*words, *words[:1]] if len(words) > 1 else ()):
                 if len(first + second) > 3 or _WITHOUT_SPACES.fullmatch(first + second):
-                    self._wholes |= dict.fromkeys((first + second, second + first, "".join(words)), Kind.NAME)
+                    self._wholes |= dict.fromkeys((first + second, second + first, "".join(words)), IdentifierKind.NAME)
 
-    def find(self, text: str, case: str, allowed: Collection[datetime.date] = ()) -> list[Found]:
+    def find(self, text: str, case: str, allowed: Collection[datetime.date] = ()) -> list[IdentifierSpan]:
         """Search a text about the patient with this pseudonym. The `allowed` dates are already shifted."""
         text = _EPONYMS.sub(lambda found: "#" * len(found[0]), _composed(text))
-        found = [Found(*each.span(), kind) for kind, pattern in _PATTERNS for each in pattern.finditer(text)]
-        found += [Found(*each.span(), Kind.DATE) for each in _DATE.finditer(text) if _is_true_date(each, allowed)]
+        found = [IdentifierSpan(*each.span(), kind) for kind, pattern in _PATTERNS for each in pattern.finditer(text)]
+        found += [
+            IdentifierSpan(*each.span(), IdentifierKind.DATE)
+            for each in _DATE.finditer(text)
+            if _is_true_date(each, allowed)
+        ]
         return sorted({*found, *self._known(text, case)})
 
     def without(self, text: str, case: str, allowed: Collection[datetime.date] = ()) -> str:
@@ -113,21 +128,21 @@ class Identifiers:
             end = max(end, each.end)
         return kept + text[end:]
 
-    def _known(self, text: str, case: str) -> Iterator[Found]:
+    def _known(self, text: str, case: str) -> Iterator[IdentifierSpan]:
         tokens = list(_TOKEN.finditer(text))
         for spelt in zip(*(_spellings(token[0]) for token in tokens), strict=True):
             for at, token in enumerate(tokens):
                 if self._is_name(token[0], spelt[at], case):
-                    yield Found(*token.span(), Kind.NAME)
+                    yield IdentifierSpan(*token.span(), IdentifierKind.NAME)
                 for end in range(at, min(at + _MOST_TOKENS, len(tokens))):
                     is_size = spelt[end + 1 : end + 2] in (("mm",), ("cm",))  # "HCC 12 mm" is not the patient HCC_12
                     if not is_size and (kind := self._wholes.get("".join(spelt[at : end + 1]))):
-                        yield Found(token.start(), tokens[end].end(), kind)
+                        yield IdentifierSpan(token.start(), tokens[end].end(), kind)
         for run in _WITHOUT_SPACES.finditer(text):
             for start in range(run.start(), run.end()):
                 for end in range(start + 2, min(start + _MOST_TOKENS, run.end()) + 1):
                     if (part := _spellings(text[start:end])[0]) in self._wholes or part in self._words:
-                        yield Found(start, end, Kind.NAME)
+                        yield IdentifierSpan(start, end, IdentifierKind.NAME)
 
     def _is_name(self, typed: str, word: str, case: str) -> bool:
         """Long and Young are names too. Such a word counts only for its own patient, and with a capital."""

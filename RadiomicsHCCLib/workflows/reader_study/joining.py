@@ -15,15 +15,15 @@ from RadiomicsHCCLib.tables.rows import NUMBER
 from RadiomicsHCCLib.workflows.cohort.labels import matchable, read_identified
 from RadiomicsHCCLib.workflows.reader_study import screening
 from RadiomicsHCCLib.workflows.reader_study.clinical import WHOLE_PATIENT, load_clinical, save_clinical
-from RadiomicsHCCLib.workflows.reader_study.column_checks import Cell, why_barred, with_capped_ages
-from RadiomicsHCCLib.workflows.reader_study.key import Entry, Key
+from RadiomicsHCCLib.workflows.reader_study.column_checks import Cell, why_column_refused, with_capped_ages
+from RadiomicsHCCLib.workflows.reader_study.key import Key, KeyEntry
 
 LESION = "study_lesion"
 _EXAMPLES = 4
 
 
 @dataclass(frozen=True)
-class Offered:
+class ColumnPreview:
     """A column of the table, for the user to choose or not."""
 
     name: str
@@ -36,7 +36,7 @@ class Offered:
 
 
 @dataclass(frozen=True)
-class Joined:
+class JoinSummary:
     """Rows are named by their line, so that this can be logged."""
 
     rows: int
@@ -56,7 +56,7 @@ class Joined:
         ]
 
 
-class _Matched:
+class _MatchedRows:
     """The rows of a table that are about one patient of the study each."""
 
     def __init__(self, study: ReaderStudy, path: Path, key_folder: Path, identifier: str | None) -> None:
@@ -81,20 +81,25 @@ class _Matched:
         owners = (entry for entry, _ in self.places.values())
         return with_capped_ages(column, list(zip(texts, owners, strict=True)))
 
-    def offered(self, column: str) -> Offered:
+    def offered(self, column: str) -> ColumnPreview:
         found = self.cells(column, cells(self.table, column))
-        barred, values = why_barred(column, found, self._identifiers), Counter(text for text, _ in found if text)
+        barred, values = (
+            why_column_refused(column, found, self._identifiers),
+            Counter(text for text, _ in found if text),
+        )
         kind = "number(s)" if values and is_numeric(self.table, column) and not is_yes_no(list(values)) else "value(s)"
         commonest = [text for text, _ in values.most_common()]
         examples = (*commonest[:_EXAMPLES], "…") if len(commonest) > _EXAMPLES else tuple(commonest)
-        return Offered(column, f"{values.total()} {kind}, {len(values)} different", () if barred else examples, barred)
+        return ColumnPreview(
+            column, f"{values.total()} {kind}, {len(values)} different", () if barred else examples, barred
+        )
 
 
 def preview(
     study: ReaderStudy, path: Path, key_folder: Path, identifier: str | None = None, progress: Progress = silent
-) -> list[Offered]:
+) -> list[ColumnPreview]:
     """List the table's columns, with why any of them cannot enter the study. Nothing is joined."""
-    matched = _Matched(study, path, key_folder, identifier)
+    matched = _MatchedRows(study, path, key_folder, identifier)
     return list(map(matched.offered, matched.columns))
 
 
@@ -105,9 +110,9 @@ def join_table(
     columns: Sequence[str],
     identifier: str | None = None,
     progress: Progress = silent,
-) -> Joined:
+) -> JoinSummary:
     """Bring these columns into the study, in place of the values that these patients had in them."""
-    matched = _Matched(study, path, key_folder, identifier)
+    matched = _MatchedRows(study, path, key_folder, identifier)
     chosen = list(dict.fromkeys(map(matched.table.require, columns)))
     dropped = {name: why for name in chosen if name in matched.columns and (why := matched.offered(name).barred)}
     dropped |= {name: "the rows are matched by it" for name in chosen if name not in matched.columns}
@@ -126,12 +131,12 @@ def join_table(
         save_clinical(study, clinical)
     study, notes = screening.screened(study, key_folder)
     without_row = [case for case in study.included if case not in new[kept[0]]]
-    return Joined(len(matched.places), kept, dict(sorted(matched.unmatched.items())), dropped, without_row, notes)
+    return JoinSummary(len(matched.places), kept, dict(sorted(matched.unmatched.items())), dropped, without_row, notes)
 
 
 def _places(
-    table: Table, column: str, entries: list[Entry], study: ReaderStudy, unmatched: dict[int, str]
-) -> dict[int, tuple[Entry, str]]:
+    table: Table, column: str, entries: list[KeyEntry], study: ReaderStudy, unmatched: dict[int, str]
+) -> dict[int, tuple[KeyEntry, str]]:
     """The patient and lesion of each line that has one."""
     known = {entry.pseudonym: set(map(matchable, entry.identifiers)) for entry in entries}
     places = {}

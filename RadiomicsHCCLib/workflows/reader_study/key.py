@@ -21,7 +21,7 @@ FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
-class Entry:
+class KeyEntry:
     study_id: str
     pseudonym: str
     secret: str  # from which the new UIDs are made
@@ -45,7 +45,7 @@ class Key:
             raise InputError("The key must be kept apart from the study. Choose a folder outside it.")
         # The study is read first, since an import that runs meanwhile stores the key first.
         needed = [case for case in study.cases if case in study.included or study.case_folder(case).exists()]
-        entries = (read_record(path, Entry, FORMAT_VERSION) for path in sorted(self.folder.glob("P[0-9]*.json")))
+        entries = (read_record(path, KeyEntry, FORMAT_VERSION) for path in sorted(self.folder.glob("P[0-9]*.json")))
         self.entries = {entry.pseudonym: entry for entry in entries}
         if any(each.study_id != study.protocol.id for each in self.entries.values()) or (needed and not self.entries):
             raise InputError(f"{folder} is not the key of this study.")
@@ -61,7 +61,7 @@ class Key:
     def enrolled(self, study: ReaderStudy) -> ReaderStudy:
         """The study, knowing every patient whose import the key has on record. It finds this key from now on."""
         with suppress(InputError):  # without a home folder, `--key` still serves
-            write_text(_reminder(study), json.dumps(str(self.folder)))
+            write_text(_remembered_key_file(study), json.dumps(str(self.folder)))
         unknown = {name for name, entry in self.entries.items() if entry.case.exams} - set(study.protocol.patients)
         return enrol(study, unknown) if unknown else study
 
@@ -77,7 +77,7 @@ class Key:
         if os.name == "posix":
             self.folder.chmod(0o700)
 
-    def store(self, entry: Entry) -> None:
+    def store(self, entry: KeyEntry) -> None:
         write_record(self.folder / f"{entry.pseudonym}.json", entry, FORMAT_VERSION)
         self.entries[entry.pseudonym] = entry
 
@@ -94,13 +94,13 @@ class Key:
         write_table(self.folder / FAILURES, ["export", "cause"], ([str(path), why] for path, why in failures))
 
 
-def key_at_hand(study: ReaderStudy) -> Key | None:
+def remembered_key(study: ReaderStudy) -> Key | None:
     """The key that this user last gave for the study on this machine, if it can still be read."""
     with suppress(InputError, OSError, TypeError):
-        return Key(Path(read_json(_reminder(study))), study)
+        return Key(Path(read_json(_remembered_key_file(study))), study)
     return None
 
 
-def _reminder(study: ReaderStudy) -> Path:
+def _remembered_key_file(study: ReaderStudy) -> Path:
     """It is kept among the user's own files, so that nothing in the study leads a reader to the key."""
     return cache_folder() / "keys" / f"{digest(study.protocol.id)[:32]}.json"

@@ -14,7 +14,7 @@ from RadiomicsHCCLib.workflows.case import matching
 from RadiomicsHCCLib.workflows.reader_study import screening
 from RadiomicsHCCLib.workflows.reader_study.calls import Call, calls_of, is_finished, reopen, was_ever_finished
 
-Turn = tuple[str, Round]
+ReaderRound = tuple[str, Round]
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,8 @@ class StudyLesion:
     case: str
     number: int
     protocol: Protocol
-    calls: dict[Turn, Call]
-    finished: frozenset[Turn]
+    calls: dict[ReaderRound, Call]
+    finished: frozenset[ReaderRound]
     reopened: frozenset[Round]  # the adjudicator had finished these, and what they decided may bear on any lesion
 
     def readers_calls(self, round_: Round) -> list[Call | None]:
@@ -65,7 +65,7 @@ class StudyPatient:
     case: str
     opened: OpenCase  # the first reader's, in the first round
     lesions: list[StudyLesion]
-    finished: frozenset[Turn]
+    finished: frozenset[ReaderRound]
     protocol: Protocol
     reopened: frozenset[Round]
 
@@ -106,10 +106,12 @@ def patient_of(
             for call in calls_of(opened_by(opened, name, each.value), protocol)
         }
         places = {
-            member: place for member, call in calls.items() if (place := matching.place_of(call.opened, call.sighting))
+            member: place
+            for member, call in calls.items()
+            if (place := matching.position_of(call.opened, call.sighting))
         }
         stored = load_matches(folder)
-        if (matches := correct(matching.matched(stored, places, set(finished)))) != stored:
+        if (matches := correct(matching.update_matches(stored, places, set(finished)))) != stored:
             for each in protocol.rounds:
                 before, after = (
                     matching.readers_groups(one, protocol.readers, each.value) for one in (stored, matches)
@@ -143,4 +145,4 @@ def patients_of(study: ReaderStudy, progress: Progress = silent) -> list[StudyPa
 
 
 def rematch(study: ReaderStudy, case: str, member: Member, lesion: int | None, progress: Progress = silent) -> None:
-    patient_of(study, case, lambda matches: matching.moved(matches, member, lesion))
+    patient_of(study, case, lambda matches: matching.move_member(matches, member, lesion))

@@ -14,8 +14,8 @@ from RadiomicsHCCLib.criteria.answers import ObservationAnswers, PatientAnswers
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.storage import digest, from_json, read_record, to_json, write_record
-from RadiomicsHCCLib.workflows.reader_study.identifiers import Found, Identifiers, is_plainly_harmless
-from RadiomicsHCCLib.workflows.reader_study.key import Key, key_at_hand
+from RadiomicsHCCLib.workflows.reader_study.identifiers import Identifiers, IdentifierSpan, is_plainly_harmless
+from RadiomicsHCCLib.workflows.reader_study.key import Key, remembered_key
 
 FORMAT_VERSION = 1
 WITHHELD = "[withheld until checked]"
@@ -25,7 +25,7 @@ _TEXT_FIELDS = {
 
 
 @dataclass(frozen=True)
-class Checked:
+class CheckedTexts:
     """`checked.json`: digests of the texts that passed a check against the key, for where the key is not."""
 
     texts: frozenset[str] = frozenset()
@@ -42,7 +42,7 @@ def screened(
     from RadiomicsHCCLib.workflows.reader_study.scrubbing import scrub  # every `read` loads this file, and not that
 
     study = open_study(study.folder)
-    key = Key(key_folder, study) if key_folder else key_at_hand(study)
+    key = Key(key_folder, study) if key_folder else remembered_key(study)
     study = key.enrolled(study) if key else study
     study.require_whole()
     notes = scrub(study, key) if key else []
@@ -80,13 +80,13 @@ def refuse_identifiers(before: OpenCase, after: OpenCase) -> None:
     if [exam.date for exam in before.case.exams] != [exam.date for exam in after.case.exams] and study_of(after.folder):
         raise InputError("A study's dates are shifted, so that they identify nobody, and cannot be set.")
     if new and (study := study_of(after.folder)):
-        identifiers = identifiers_of(key_at_hand(study))
+        identifiers = identifiers_of(remembered_key(study))
         dates = [exam.date for exam in after.case.exams if exam.date]
         for field, text in sorted(new):
             require_none(identifiers.find(text, after.folder.name, dates), f"The {field.replace('_', ' ')}")
 
 
-def require_none(found: list[Found], subject: str) -> None:
+def require_none(found: list[IdentifierSpan], subject: str) -> None:
     """The message quotes nothing, since it may be logged."""
     if found:
         kinds = " and ".join(dict.fromkeys(each.kind for each in found))
@@ -124,16 +124,16 @@ def record_as_checked(study: ReaderStudy, texts: set[str]) -> None:
     """These have passed a check against the key."""
     if new := {digest(text) for text in texts if not is_plainly_harmless(text)} - _checked(study):
         with locked(study.folder):
-            write_record(study.folder / CHECKED_FILE, Checked(_checked(study) | new), FORMAT_VERSION)
+            write_record(study.folder / CHECKED_FILE, CheckedTexts(_checked(study) | new), FORMAT_VERSION)
 
 
 def _checked(study: ReaderStudy) -> frozenset[str]:
     path = study.folder / CHECKED_FILE
-    return read_record(path, Checked, FORMAT_VERSION).texts if path.exists() else frozenset()
+    return read_record(path, CheckedTexts, FORMAT_VERSION).texts if path.exists() else frozenset()
 
 
 def _made_safe(study: ReaderStudy) -> Callable[[str, str, Collection[datetime.date]], str]:
-    key = key_at_hand(study)
+    key = remembered_key(study)
     identifiers, checked = identifiers_of(key), _checked(study)
 
     def safe(text: str, case: str, shifted_dates: Collection[datetime.date]) -> str:

@@ -15,7 +15,7 @@ from RadiomicsHCCLib.storage import read_json, write_text
 from RadiomicsHCCLib.terms import CASE_FILE
 from RadiomicsHCCLib.workflows.reader_study import adjudication, calls, screening
 from RadiomicsHCCLib.workflows.reader_study.clinical import load_clinical, save_clinical
-from RadiomicsHCCLib.workflows.reader_study.column_checks import why_barred, with_capped_ages
+from RadiomicsHCCLib.workflows.reader_study.column_checks import why_column_refused, with_capped_ages
 from RadiomicsHCCLib.workflows.reader_study.identifiers import Identifiers
 from RadiomicsHCCLib.workflows.reader_study.key import Key
 
@@ -64,7 +64,7 @@ def _scrub_columns(study: ReaderStudy, key: Key, identifiers: Identifiers) -> li
             places = [(case, lesion) for case, texts in by_case.items() if case in key.entries for lesion in texts]
             cells = [(by_case[case][lesion], key.entries[case]) for case, lesion in places]
             capped = with_capped_ages(name, cells)
-            if (barred := why_barred(name, capped, identifiers)) or capped != cells:
+            if (barred := why_column_refused(name, capped, identifiers)) or capped != cells:
                 changed.append(f"the joined column {name}, which is gone" if barred else f"the joined column {name}")
                 key.keep_removed(f"the joined column {name}", by_case)
                 for (case, lesion), (text, _) in zip(places, capped, strict=True):

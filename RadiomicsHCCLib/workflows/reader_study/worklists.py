@@ -92,7 +92,7 @@ def _finding(clinical: Clinical, case: str, columns: list[str]) -> bool | None:
 
 
 def finish(study: ReaderStudy, case: str, reader: str, round_: Round) -> None:
-    state = calls.state_of(study, case, reader, round_)
+    state = calls.read_digest(study, case, reader, round_)
     opened = open_case(study.case_folder(case), reader, round_.value)
     if reader == study.protocol.adjudicator:
         adjudication.require_current(study, opened, patient_of(study, case), round_)
@@ -103,7 +103,7 @@ def finish(study: ReaderStudy, case: str, reader: str, round_: Round) -> None:
         if not all(call.results.values()):
             result = call.assessment.easl if call.results.get(calls.LIRADS, "none") else call.assessment.lirads
             raise InputError(f"Observation {call.number} has no result yet. {result.reason}")
-        if matching.place_of(opened, call.sighting) is None:
+        if matching.position_of(opened, call.sighting) is None:
             raise InputError(f"Observation {call.number} needs a caliper or an outline, to be matched between readers.")
         if (
             (outline := call.sighting.outline)
@@ -114,7 +114,7 @@ def finish(study: ReaderStudy, case: str, reader: str, round_: Round) -> None:
                 f"Check the outline of observation {call.number}, and accept it: the models are trained on it."
             )
     calls.mark_finished(study, case, reader, round_)
-    if calls.state_of(study, case, reader, round_) != state:  # what was marked is not what was checked
+    if calls.read_digest(study, case, reader, round_) != state:  # what was marked is not what was checked
         calls.reopen(study, case, reader, round_)
         raise InputError(f"{case} was changed in another window or program meanwhile. Check it, and finish it again.")
 

@@ -1,8 +1,8 @@
 import pytest
 
 from RadiomicsHCCLib.criteria.answers import Aphe, Cirrhosis, Seen, Status
-from RadiomicsHCCLib.criteria.easl import easl_2018
 from RadiomicsHCCLib.criteria.features import Targetoid
+from RadiomicsHCCLib.criteria.guidelines.easl import easl_2018
 from RadiomicsHCCLib.terms import Agent, Phase
 from Testing.Lib.criteria.builders import findings, seen
 

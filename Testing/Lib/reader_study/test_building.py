@@ -20,7 +20,7 @@ from RadiomicsHCCLib.terms import Phase
 from RadiomicsHCCLib.workflows.case import editing
 from RadiomicsHCCLib.workflows.reader_study import phases, worklists
 from RadiomicsHCCLib.workflows.reader_study.clinical import load_clinical
-from RadiomicsHCCLib.workflows.reader_study.key import Entry
+from RadiomicsHCCLib.workflows.reader_study.key import KeyEntry
 from RadiomicsHCCLib.workflows.reader_study.pseudonyms import choose_shift
 from Testing.commands import status_in_this_process
 from Testing.small_study import BLAND, TYPICAL, caliper, export, export_cohort, on_grid, read
@@ -214,5 +214,5 @@ def test_a_reader_is_told_of_cirrhosis_from_lesions_rows_but_not_from_a_code(bui
 
 
 def test_a_key_from_windows_knows_its_exports_names():
-    entry = Entry("", "P001", "", (), Case(""), exports={r"D:\exports\4711.ZIP": "", "/exports/4712": ""})
+    entry = KeyEntry("", "P001", "", (), Case(""), exports={r"D:\exports\4711.ZIP": "", "/exports/4712": ""})
     assert entry.identifiers == {"4711", "4712"}

@@ -16,16 +16,16 @@ from RadiomicsHCCLib.imaging.found import Patient
 from RadiomicsHCCLib.phantom.dicom import Identity
 from RadiomicsHCCLib.workflows.reader_study import calls, worklists
 from RadiomicsHCCLib.workflows.reader_study.clinical import load_clinical
-from RadiomicsHCCLib.workflows.reader_study.column_checks import why_barred, with_capped_ages
+from RadiomicsHCCLib.workflows.reader_study.column_checks import why_column_refused, with_capped_ages
 from RadiomicsHCCLib.workflows.reader_study.identifiers import Identifiers
-from RadiomicsHCCLib.workflows.reader_study.key import Entry
+from RadiomicsHCCLib.workflows.reader_study.key import KeyEntry
 from Testing.small_study import BLAND, TYPICAL, caliper, export, pseudonyms, read
 
 
 def entry(number, identifier, name, born=1950, folder=""):
     person, exam = Patient(identifier, name, datetime.date(born, 3, 4)), datetime.date(2024, 6, 12)
     case = Case("", (Exam("exam1", exam, None, (), age_years=2024 - born),))
-    return Entry("", f"P{number:03d}", "", (person,), case, exports={f"/exports/{folder}": ""} if folder else {})
+    return KeyEntry("", f"P{number:03d}", "", (person,), case, exports={f"/exports/{folder}": ""} if folder else {})
 
 
 KEY = [
@@ -96,7 +96,7 @@ def test_a_radiologists_words_are_left_alone(text):
     ],
 )
 def test_a_chosen_column_is_checked_against_the_key(texts, cause):
-    barred = why_barred("x", zip(texts, KEY, strict=True), Identifiers(KEY))
+    barred = why_column_refused("x", zip(texts, KEY, strict=True), Identifiers(KEY))
     assert barred == (cause and f"it holds {cause}")
 
 
@@ -104,7 +104,9 @@ def test_a_diagnosis_enters_though_patients_and_folders_are_called_by_it():
     called = [("HCC_12", ""), ("Cholangio_1", ""), ("Cholangio_2", ""), ("", "Hemangioma Okonkwo")]
     key = [entry(number, "", name, folder=folder) for number, (name, folder) in enumerate(called, start=1)]
     assert (
-        why_barred("dx", zip(("HCC 12 mm", "Cholangio", "Cholangio", "Hemangioma"), key, strict=True), Identifiers(key))
+        why_column_refused(
+            "dx", zip(("HCC 12 mm", "Cholangio", "Cholangio", "Hemangioma"), key, strict=True), Identifiers(key)
+        )
         is None
     )
     assert Identifiers(key).without("as cholangio 2 and Okonkwo", "P001") == "as [removed] and [removed]"

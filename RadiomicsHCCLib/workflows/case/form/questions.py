@@ -1,10 +1,11 @@
 """The form's questions, in the order in which LI-RADS asks them."""
 
-from RadiomicsHCCLib.criteria import apasl, verdict
+from RadiomicsHCCLib.criteria import verdict
 from RadiomicsHCCLib.criteria.answers import Answer, Aphe, BenignCall, Cirrhosis, Masslike, Status, Treatment
 from RadiomicsHCCLib.criteria.category import LADDER, TIES, Category, name_pair
 from RadiomicsHCCLib.criteria.features import Benign, HepatocyteSign, InvasionSign, Malignant, Nontargetoid, Targetoid
 from RadiomicsHCCLib.criteria.findings import capsule_counts, washout_counts
+from RadiomicsHCCLib.criteria.guidelines import apasl
 from RadiomicsHCCLib.criteria.questions import Question
 from RadiomicsHCCLib.criteria.response import RESPONSE_ANCILLARY
 from RadiomicsHCCLib.terms import Agent, Modality, Phase
