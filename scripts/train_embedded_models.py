@@ -31,7 +31,7 @@ from RadiomicsHCCLib.models.catalogue import EMBEDDED_FOLDER, HCC_VS_OTHER
 from RadiomicsHCCLib.models.channels import Channel
 from RadiomicsHCCLib.models.model import Auc, Formula, Model, ModelInput, Tolerance, Validation, save_model
 from RadiomicsHCCLib.models.steps import Linear, Step
-from RadiomicsHCCLib.statistics.estimates import over_folds
+from RadiomicsHCCLib.statistics.estimates import corrected_resampled_t
 from RadiomicsHCCLib.terms import Modality, OutlineMethod, Phase
 
 FOLDS, REPEATS = 5, 10
@@ -91,7 +91,7 @@ def cross_validated_auc(rows: pd.DataFrame) -> Auc:
         for repeat in range(REPEATS)
         for train, test in StratifiedGroupKFold(FOLDS, shuffle=True, random_state=repeat).split(x, y, patients)
     ]
-    mean, _ = over_folds(np.array(aucs), FOLDS)
+    mean, _ = corrected_resampled_t(np.array(aucs), FOLDS)
     return Auc(*(round(value, 4) for value in (mean.value, mean.low, min(mean.high, 1))))
 
 

@@ -60,7 +60,7 @@ def extract(arguments: argparse.Namespace) -> None:
     same = {
         name: getattr(arguments, name) for name in ("recipe", "modality", "second_reader", "easl_without_cirrhosis")
     }
-    order = replace(
+    extraction = replace(
         measuring(arguments),
         labels=tuple(arguments.labels),
         identifier=arguments.id,
@@ -68,7 +68,7 @@ def extract(arguments: argparse.Namespace) -> None:
         rf=rf_command.stated_job(arguments, Path()),
         **same,
     )
-    result = extracting.extract(order, console.stderr_progress())
+    result = extracting.extract(extraction, console.stderr_progress())
     for note in result.notes:
         print(note, file=sys.stderr)
     counts = {"job(s) from the cache": result.cached, "failure(s)": len(result.failures)}

@@ -66,9 +66,9 @@ def train_map(arguments: argparse.Namespace) -> None:
     if not 0 <= arguments.false_spots <= 10:
         raise InputError("--false-spots must be from 0 to 10.")
     console.fetch_weights_if_allowed(arguments)
-    order = extract_command.measuring(arguments)
+    extraction = extract_command.measuring(arguments)
     result = training.train_map(
-        order, arguments.output, arguments.false_spots, arguments.seed, console.stderr_progress()
+        extraction, arguments.output, arguments.false_spots, arguments.seed, console.stderr_progress()
     )
     show_trained(result.trained, arguments.json)
     extract_command.end_with(result.failures)

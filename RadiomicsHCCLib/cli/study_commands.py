@@ -115,11 +115,16 @@ def show_trained(trained: training.Trained, as_json: bool = False) -> None:
 
 def compare(arguments: argparse.Namespace) -> None:
     """Compare readers, guidelines and models with the truth and with each other."""
-    from RadiomicsHCCLib.workflows.cohort.comparing import Contest, compare_tests
+    from RadiomicsHCCLib.workflows.cohort.comparing import TableComparison, compare_tests
 
     if not arguments.tests and not arguments.describe:
         raise InputError("Name the columns to compare, with --tests or --describe.")
-    _show(compare_tests(Contest(**{each.name: getattr(arguments, each.name) for each in fields(Contest)})), arguments)
+    _show(
+        compare_tests(
+            TableComparison(**{each.name: getattr(arguments, each.name) for each in fields(TableComparison)})
+        ),
+        arguments,
+    )
 
 
 def agreement(arguments: argparse.Namespace) -> None:

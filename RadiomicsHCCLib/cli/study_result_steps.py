@@ -35,7 +35,7 @@ def train(arguments: argparse.Namespace) -> None:
     if not arguments.label and arguments.recipe != "early-hcc":
         raise InputError("Name the column to predict, with --label.")
     console.fetch_weights_if_allowed(arguments)
-    order = modelling.Training(
+    settings = modelling.Training(
         arguments.recipe,
         arguments.label,
         arguments.positive,
@@ -48,7 +48,7 @@ def train(arguments: argparse.Namespace) -> None:
         tuple(arguments.keep),
     )
     trained, failures = modelling.train(
-        open_study(arguments.study), order, arguments.scheduler or arguments.jobs, console.stderr_progress()
+        open_study(arguments.study), settings, arguments.scheduler or arguments.jobs, console.stderr_progress()
     )
     study_commands.show_trained(trained, arguments.json)
     extract_command.end_with(failures)
@@ -56,7 +56,7 @@ def train(arguments: argparse.Namespace) -> None:
 
 def compare(arguments: argparse.Namespace) -> None:
     """Report the readers' agreement, and readers, guidelines and models against the truth."""
-    question = comparing.ComparisonRequest(
+    request = comparing.ComparisonRequest(
         arguments.truth,
         arguments.positive,
         tuple(arguments.subgroups),
@@ -64,7 +64,7 @@ def compare(arguments: argparse.Namespace) -> None:
         arguments.limits_as_values,
         arguments.negative,
     )
-    compared = comparing.compare(open_study(arguments.study), question, console.stderr_progress())
+    compared = comparing.compare(open_study(arguments.study), request, console.stderr_progress())
     if arguments.json:
         console.print_json(compared.record)
     else:

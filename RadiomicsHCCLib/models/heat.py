@@ -82,7 +82,7 @@ def atypia(values: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Search:
+class FrocMatch:
     """One liver's spots against its known lesions."""
 
     lesion_scores: tuple[float, ...]  # of the best spot on each; -inf if none lies on it
@@ -90,9 +90,9 @@ class Search:
     false_scores: tuple[float, ...]
 
 
-def judge(
+def match_spots(
     spots: Sequence[HotSpot], lesions: Sequence[np.ndarray], ignored: Sequence[np.ndarray], reach_mm: float
-) -> Search:
+) -> FrocMatch:
     """A lesion is its points. A spot within reach finds it; one on an `ignored` region counts for nothing."""
 
     def lies_on(spot: HotSpot, points: np.ndarray) -> bool:
@@ -106,14 +106,14 @@ def judge(
     ranks = [
         next((rank for rank, spot in enumerate(counted, start=1) if lies_on(spot, points)), 0) for points in lesions
     ]
-    return Search(
+    return FrocMatch(
         tuple(counted[rank - 1].score if rank else -np.inf for rank in ranks),
         tuple(rank or np.inf for rank in ranks),
         tuple(spot.score for spot in counted if not any(lies_on(spot, points) for points in lesions)),
     )
 
 
-def threshold_for(searches: Sequence[Search], false_spots_a_liver: float) -> float:
+def threshold_for(searches: Sequence[FrocMatch], false_spots_a_liver: float) -> float:
     """The lowest score that lets through no more false spots than that."""
     false = sorted((score for each in searches for score in each.false_scores), reverse=True)
     allowed = int(false_spots_a_liver * len(searches))

@@ -94,7 +94,7 @@ class Validation:
 
 
 @dataclass(frozen=True)
-class Searching:
+class MapThreshold:
     """What makes a model one for maps."""
 
     threshold: float  # of a hot spot's score
@@ -119,7 +119,7 @@ class Model:
     limits: tuple[str, ...]
     provenance: dict[str, str]
     clinical: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by column, the levels of one that is text
-    search: Searching | None = None
+    search: MapThreshold | None = None
     cancers_only: bool = False
     synthetic: bool = False
     holds_patient_rows: bool = False

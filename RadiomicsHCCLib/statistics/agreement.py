@@ -32,7 +32,7 @@ def kappa(
     return Estimate(float(result.kappa), max(float(result.kappa_low), -1), min(float(result.kappa_upp), 1))
 
 
-def kappa_of_many(ratings: np.ndarray, categories: int, patients: np.ndarray) -> Estimate:
+def fleiss_kappa_interval(ratings: np.ndarray, categories: int, patients: np.ndarray) -> Estimate:
     """Fleiss's, from a column for each reader."""
     counts = (ratings[:, :, None] == np.arange(categories)).sum(axis=1)
     return bootstrap(lambda rows: fleiss_kappa(counts[rows]), patients)

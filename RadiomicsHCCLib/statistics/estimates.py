@@ -71,7 +71,7 @@ def weighted_bootstrap(statistic: Callable[[np.ndarray], np.ndarray], patients: 
     return Estimate(value, float(low), float(high))
 
 
-def over_folds(values: np.ndarray, folds: int) -> tuple[Estimate, float]:
+def corrected_resampled_t(values: np.ndarray, folds: int) -> tuple[Estimate, float]:
     """The mean over repeated folds, and its p-value against 0.
 
     Folds share training data, so their plain standard error is too small. This is Nadeau and Bengio's corrected

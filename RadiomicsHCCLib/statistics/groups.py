@@ -130,10 +130,10 @@ def _summary(values: np.ndarray, normal: bool) -> str:
     if not len(values):
         return ""
     if normal:
-        return f"{figure(values.mean())} ± {figure(values.std(ddof=1))}"
-    low, median, high = map(figure, np.quantile(values, (0.25, 0.5, 0.75)))
+        return f"{format_number(values.mean())} ± {format_number(values.std(ddof=1))}"
+    low, median, high = map(format_number, np.quantile(values, (0.25, 0.5, 0.75)))
     return f"{median} ({low} to {high})"
 
 
-def figure(value: float) -> str:
+def format_number(value: float) -> str:
     return f"{value:.0f}" if 100 <= abs(value) < 1e7 else f"{value:.3g}"

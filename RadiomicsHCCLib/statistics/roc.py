@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, stats
 
-from RadiomicsHCCLib.statistics.estimates import Estimate, Z, over_folds, patient_sums, weighted_bootstrap
+from RadiomicsHCCLib.statistics.estimates import Estimate, Z, corrected_resampled_t, patient_sums, weighted_bootstrap
 
 
 def auc(truth: np.ndarray, scores: np.ndarray) -> float:
@@ -29,7 +29,7 @@ def auc_interval(truth: np.ndarray, scores: np.ndarray, patients: np.ndarray) ->
 
 def cross_validated_auc(values: np.ndarray, folds: int, truth: np.ndarray, patients: np.ndarray) -> Estimate:
     """The mean of the folds' AUCs. Its interval is never narrower than that of a fixed score on as many patients."""
-    resampled, _ = over_folds(values, folds)
+    resampled, _ = corrected_resampled_t(values, folds)
     fixed = _score_interval(resampled.value, truth, patients)
     return Estimate(resampled.value, max(min(resampled.low, fixed.low), 0), min(max(resampled.high, fixed.high), 1))
 

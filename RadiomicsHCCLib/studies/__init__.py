@@ -18,4 +18,4 @@ RECIPES = {
 
 def load_recipe(name: str) -> "Recipe":
     """Only now is scikit-learn loaded."""
-    return import_module(f"{__name__}.{name.replace('-', '_')}").RECIPE
+    return import_module(f"{__name__}.recipes.{name.replace('-', '_')}").RECIPE

@@ -13,7 +13,7 @@ from RadiomicsHCCLib.models.origin import FLAGS, REFUSED, Origin, measure_alike,
 from RadiomicsHCCLib.models.row_scoring import require_same_origin
 from RadiomicsHCCLib.models.table_inputs import input_columns
 from RadiomicsHCCLib.studies import patients as patient_rules
-from RadiomicsHCCLib.studies.giveaways import check_giveaways
+from RadiomicsHCCLib.studies.leakage import check_label_leakage
 from RadiomicsHCCLib.studies.recipe import Design, Recipe
 from RadiomicsHCCLib.studies.request import TrainingRequest
 from RadiomicsHCCLib.studies.second_reader import second_readings
@@ -33,7 +33,7 @@ class Cohort:
     x: pd.DataFrame  # indexed by patient
     y: np.ndarray
     classes: tuple[str, ...]  # of two, the positive one is last
-    stated: Classes  # the label as the table has it, before one class is set against the rest
+    original_labels: Classes  # the label as the table has it, before one class is set against the rest
     columns: Columns
     origin: Origin
     rows_read: int
@@ -41,7 +41,7 @@ class Cohort:
     notes: list[str] = field(default_factory=list)
     sides: Dichotomy | None = None  # None with several classes
     label_counts: dict[str, dict[str, int]] = field(default_factory=dict)  # of each value, by its side
-    giveaways: list[str] = field(default_factory=list)  # a warning for each that the user has kept
+    leakage_warnings: list[str] = field(default_factory=list)  # a warning for each that the user has kept
 
     @property
     def patients(self) -> np.ndarray:
@@ -72,7 +72,7 @@ def load_cohort(request: TrainingRequest, recipe: Recipe) -> Cohort:
         notes += [f"The table has no features for: {', '.join(absent)}."] * bool(recipe.paper and not request.phases)
     if not columns.channels and not columns.clinical:
         raise InputError(" ".join((f"{table.path} has no column of numbers that could be a feature.", *notes)))
-    giveaways = check_giveaways(table, columns, values, y, request, origin)
+    leakage_warnings = check_label_leakage(table, columns, values, y, request, origin)
     table, x = _complete_rows(table, columns, values, excluded)
     if not table.rows:
         raise InputError(f"{table.path}: no row has all the phases. Choose fewer with --phases.")
@@ -90,9 +90,9 @@ def load_cohort(request: TrainingRequest, recipe: Recipe) -> Cohort:
         raise InputError(f"{table.path}: the rows with all the phases lack a class. Choose fewer with --phases.")
     names, y = _labels(table, request, sides)
     origin = replace(origin, channels=tuple(columns.channels))
-    notes = [*giveaways, *notes]
+    notes = [*leakage_warnings, *notes]
     return Cohort(
-        table, x, y, names, stated, columns, origin, len(whole.rows), excluded, notes, sides, counts, giveaways
+        table, x, y, names, stated, columns, origin, len(whole.rows), excluded, notes, sides, counts, leakage_warnings
     )
 
 
@@ -104,7 +104,7 @@ def load_external(request: TrainingRequest, cohort: Cohort) -> Cohort:
     table, excluded = eligible_rows(whole, request)
     for row, label in zip(table.rows, cells(table, request.label), strict=True):
         # By its own text: where a cohort has only 0 and 1 of the classes 0, 1 and 2, its classes are no and yes.
-        if request.negative is None and cohort.stated.index(label) is None:
+        if request.negative is None and cohort.original_labels.index(label) is None:
             cure = ". Say which values are negative, with --negative" * bool(sides)
             raise row.error(request.label, f"{request.table} has no such class{cure}")
     table, counts = _with_a_side(table, sides, excluded, notes)
@@ -122,7 +122,7 @@ def load_external(request: TrainingRequest, cohort: Cohort) -> Cohort:
     patient_rules.require_other_patients(table, x[columns.features], cohort.table, cohort.x[columns.features], column)
     x.index = pd.Index(patient_rules.patients(table, column, x[columns.features], notes))
     labels = cells(table, request.label)
-    y = sides.codes(labels) if sides else np.array([cohort.stated.index(label) for label in labels])
+    y = sides.codes(labels) if sides else np.array([cohort.original_labels.index(label) for label in labels])
     return Cohort(
         table, x, y, cohort.classes, classes(labels), columns, origin, len(whole.rows), excluded, notes, sides, counts
     )

@@ -22,7 +22,7 @@ _MOST_SUBGROUPS = 12
 
 
 @dataclass(frozen=True)
-class Diagnostic:
+class IndexTest:
     """A test's result for each row; NaN where it has none."""
 
     name: str
@@ -30,8 +30,8 @@ class Diagnostic:
     calls: np.ndarray | None  # None for a score without a cut-off
     note: str = ""  # how its values were read, where that is not plain
 
-    def of(self, rows: np.ndarray) -> "Diagnostic":
-        return Diagnostic(self.name, self.scores[rows], None if self.calls is None else self.calls[rows])
+    def of(self, rows: np.ndarray) -> "IndexTest":
+        return IndexTest(self.name, self.scores[rows], None if self.calls is None else self.calls[rows])
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def subgroups(table: Table, texts: Sequence[str], limits_as_values: bool = False
     return {name: rows for name, rows in groups.items() if rows.any()}
 
 
-def compare(truth: np.ndarray, tests: Sequence[Diagnostic], patients: np.ndarray) -> Comparison:
+def compare(truth: np.ndarray, tests: Sequence[IndexTest], patients: np.ndarray) -> Comparison:
     """Each test on the rows that it has a result for, and each pair on the rows that both have."""
     pairs = [_pair(truth, a, b, patients) for a, b in combinations(tests, 2)]
     adjusted = {name: bonferroni([pair.p.get(name, math.nan) for pair in pairs]) for name in ("auc", *MEASURES)}
@@ -113,7 +113,7 @@ def compare(truth: np.ndarray, tests: Sequence[Diagnostic], patients: np.ndarray
 
 
 def compare_within(
-    groups: Mapping[str, np.ndarray], truth: np.ndarray, tests: Sequence[Diagnostic], patients: np.ndarray
+    groups: Mapping[str, np.ndarray], truth: np.ndarray, tests: Sequence[IndexTest], patients: np.ndarray
 ) -> dict[str, Comparison]:
     return {
         name: compare(truth[rows], [test.of(rows) for test in tests], patients[rows])
@@ -122,7 +122,7 @@ def compare_within(
     }
 
 
-def _performance(truth: np.ndarray, test: Diagnostic, patients: np.ndarray) -> Performance:
+def _performance(truth: np.ndarray, test: IndexTest, patients: np.ndarray) -> Performance:
     known = np.isfinite(test.scores)
     truth, test, patients = truth[known], test.of(known), patients[known]
     both = truth.any() and not truth.all()
@@ -136,7 +136,7 @@ def _performance(truth: np.ndarray, test: Diagnostic, patients: np.ndarray) -> P
     )
 
 
-def _pair(truth: np.ndarray, a: Diagnostic, b: Diagnostic, patients: np.ndarray) -> PairedComparison:
+def _pair(truth: np.ndarray, a: IndexTest, b: IndexTest, patients: np.ndarray) -> PairedComparison:
     known = np.isfinite(a.scores) & np.isfinite(b.scores)
     truth, a, b, patients = truth[known], a.of(known), b.of(known), patients[known]
     delong = delong_test(truth, a.scores, b.scores, patients)

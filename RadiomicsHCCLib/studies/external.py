@@ -23,7 +23,7 @@ def with_external_scores(study: "Study", analysis: "Analysis") -> tuple["Analysi
     rows = list(zip((cohort.table.rows[at] for at in subset.rows), x.to_dict("records"), strict=True))
     scores, checked = {}, {}
     for name, each in validated.fitted.scores(x, np.arange(len(x))).items():
-        model = model_file(study, analysis, validated.outcomes[name])
+        model = model_file(study, analysis, validated.results[name])
         checked[name] = [score_row(model, row, features) for row, features in rows]
         given = np.array([result.probability is not None for result, _ in checked[name]])
         scores[name] = replace(

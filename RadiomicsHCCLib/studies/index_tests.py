@@ -8,7 +8,7 @@ import numpy as np
 
 from RadiomicsHCCLib.criteria.verdict import Outcome
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.studies.comparison import Diagnostic, column_of, typed_number
+from RadiomicsHCCLib.studies.comparison import IndexTest, column_of, typed_number
 from RadiomicsHCCLib.tables import Table, key
 from RadiomicsHCCLib.tables.columns import Classes, category, cells, classes, names_ranges, numbers, spelling
 from RadiomicsHCCLib.tables.dichotomy import (
@@ -31,7 +31,7 @@ Calls = list[bool | None]
 """For each of a column's values, whether it is a positive call; None if it is no result."""
 
 
-def read_test(table: Table, text: str, truth: Dichotomy, limits_as_values: bool = False) -> Diagnostic:
+def read_test(table: Table, text: str, truth: Dichotomy, limits_as_values: bool = False) -> IndexTest:
     """Read a column of scores or calls; or a rule, as `score>=0.5`, `category=LR-4,LR-5` or `guess=HCC vs ICC`."""
     column = column_of(table, text)
     found = classes(["" if key(each) == Outcome.NOT_APPLICABLE else each for each in cells(table, column)])
@@ -42,18 +42,18 @@ def read_test(table: Table, text: str, truth: Dichotomy, limits_as_values: bool 
     if rule and rule[2] != "=":
         values = numbers(table, column, limits_as_values)
         results = np.where(np.isnan(values), np.nan, _SIDES[rule[2]](values, typed_number(rule[3], text)))
-        return Diagnostic(text, results, results)
+        return IndexTest(text, results, results)
     calls = _by_rule(found, rule[3], truth, column, where) if rule else _by_own_words(found, truth, column, where)
     if calls is None:
         is_coded = all(truth.named_side(name) is not None for name in found.names)
         note = f"{column} is read as a score. If it holds the codes of {truth.column}, give a rule, as '{column}=CODE'."
-        return Diagnostic(text, numbers(table, column, limits_as_values), None, note * is_coded)
+        return IndexTest(text, numbers(table, column, limits_as_values), None, note * is_coded)
     results = np.array([*calls, None], float)[found.codes]
     counts = {
         side: {name: count for name, count, its in zip(found.names, found.counts, calls, strict=True) if its is call}
         for side, call in (("positive", True), ("negative", False), ("left_out", None))
     }
-    return Diagnostic(text, results, results, counts_sentence(text, counts) * (len(calls) > 2 or None in calls))
+    return IndexTest(text, results, results, counts_sentence(text, counts) * (len(calls) > 2 or None in calls))
 
 
 def _by_own_words(found: Classes, truth: Dichotomy, column: str, where: str) -> Calls | None:

@@ -47,7 +47,7 @@ def _data(study: "Study") -> Iterator[str]:
     yield f"We analysed {len(cohort.y)} rows from {len(set(cohort.patients))} {kind}."
     if cohort.sides:
         yield f"The label was {counts_sentence(cohort.sides.column, cohort.label_counts)}"
-    if recipe.looks_back and cohort.table.column(OUTLINE):  # earlier releases' tables counted any lesion
+    if recipe.prediagnostic and cohort.table.column(OUTLINE):  # earlier releases' tables counted any lesion
         yield (
             "A lesion counted as HCC if pathology proved it or, without pathology, if it was LR-5 (or met EASL's "
             "criteria where LI-RADS does not apply)."
@@ -151,14 +151,14 @@ def describe(model: Scorer | Any) -> str:
 
 
 def _validation(study: "Study") -> Iterator[str]:
-    request, protocol = study.request, study.recipe.protocol
+    request, paper_validation = study.request, study.recipe.paper_validation
     yield (
         f"The AUC is the mean over {request.repeats} × {FOLDS} stratified folds of whole patients "
         f"(seed {request.seed}), with every step above fitted inside each training fold. Its 95% interval is Nadeau "
         "and Bengio's corrected resampled t, widened to Newcombe's score interval where that is wider."
     )
-    if protocol:
-        yield f"The paper's protocol ({protocol.label(len(set(study.cohort.patients)))}) is reported beside it."
+    if paper_validation:
+        yield f"The paper's protocol ({paper_validation.label(len(set(study.cohort.patients)))}) is reported beside it."
     if study.external:
         yield f"The final models were applied unchanged to {len(study.external.y)} rows of an external cohort."
         yield "Rows far outside the training range, or without the inputs that a model rests on, got no score."

@@ -36,8 +36,8 @@ def class_names(study: "Study", analysis: "Analysis") -> tuple[str, ...]:
     return analysis.classes
 
 
-def model_file(study: "Study", analysis: "Analysis", outcome: CrossValidationResult) -> Model:
-    scorer, cohort, validated = outcome.final, study.cohort, analysis.validated
+def model_file(study: "Study", analysis: "Analysis", result: CrossValidationResult) -> Model:
+    scorer, cohort, validated = result.final, study.cohort, analysis.validated
     columns, steps, outputs = number_nodes(scorer.nodes())
     needed, origin = set(columns), cohort.origin
     stated = {**dict.fromkeys(filter(None, [cohort.columns.size]), ()), **cohort.columns.clinical}
@@ -46,17 +46,17 @@ def model_file(study: "Study", analysis: "Analysis", outcome: CrossValidationRes
         for column, levels in stated.items()
         if needed & {column, *(level_name(column, level) for level in levels)} and column not in cohort.columns.features
     }
-    baselines = {name: _auc(each.auc) for name, each in validated.outcomes.items() if each.final.role is Role.BASELINE}
-    scores, outside = analysis.external_scores.get(outcome.name), analysis.external
+    baselines = {name: _auc(each.auc) for name, each in validated.results.items() if each.final.role is Role.BASELINE}
+    scores, outside = analysis.external_scores.get(result.name), analysis.external
     if scores and outside and len(analysis.classes) == 2:
         external = auc_interval(outside.y[scores.rows] == 1, scores.probabilities[:, 1], outside.patients[scores.rows])
         withheld = f", without {count} that got no score" if (count := len(outside.y) - len(scores.rows)) else ""
         if np.isfinite(external.value):
             baselines[f"External cohort of {len(scores.rows)} rows{withheld}"] = _auc(external)
-    question = study.request.title or analysis.title or cohort.table.require(study.request.label)
+    subject = study.request.title or analysis.title or cohort.table.require(study.request.label)
     model = Model(
         name="",
-        title=f"{question}: {outcome.name} ({study.recipe.name})",
+        title=f"{subject}: {result.name} ({study.recipe.name})",
         classes=class_names(study, analysis),
         modality=origin.modality,
         agents=origin.agents,
@@ -68,15 +68,15 @@ def model_file(study: "Study", analysis: "Analysis", outcome: CrossValidationRes
         threshold=None if scorer.cutoff_ is None else float(probabilities(np.array([[scorer.cutoff_]]))[0, 1]),
         tolerance=TOLERANCE,
         validation=Validation(
-            _auc(outcome.auc),
-            {name: auc for name, auc in baselines.items() if name != outcome.name},
+            _auc(result.auc),
+            {name: auc for name, auc in baselines.items() if name != result.name},
             tuple(np.bincount(analysis.subset.y).tolist()),
             f"rows of {len(set(analysis.subset.patients))} patients",
             validation_sentence(study.request.repeats),
         ),
         limits=(
-            *(["It did no better than chance in validation."] if outcome.auc.low <= 0.5 else []),
-            *cohort.giveaways,
+            *(["It did no better than chance in validation."] if result.auc.low <= 0.5 else []),
+            *cohort.leakage_warnings,
             *study.recipe.limits,
             "Its probabilities assume the training cohort's mix of classes.",
             *([] if scores and len(scores.rows) else ["It has not been validated on another cohort."]),

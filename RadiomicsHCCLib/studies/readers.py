@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.statistics.agreement import ICC_FORMS, cross_table, icc_interval, kappa, kappa_of_many
+from RadiomicsHCCLib.statistics.agreement import ICC_FORMS, cross_table, fleiss_kappa_interval, icc_interval, kappa
 from RadiomicsHCCLib.statistics.estimates import Estimate
 from RadiomicsHCCLib.tables import Table
 from RadiomicsHCCLib.tables.columns import Classes, category, cells, classes, numbers, spelling
@@ -65,7 +65,7 @@ def agreement(
         _pair(readers[a], readers[b], ratings[:, a], ratings[:, b], len(names), ordered, patients)
         for a, b in combinations(range(len(readers)), 2)
     ]
-    overall = pairs[0].kappa if len(readers) == 2 else kappa_of_many(ratings, len(names), patients)
+    overall = pairs[0].kappa if len(readers) == 2 else fleiss_kappa_interval(ratings, len(names), patients)
     return Agreement(tuple(readers), len(ratings), len(table.rows) - len(ratings), names, overall, pairs, icc)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from RadiomicsHCCLib.models.channels import Channel
-from RadiomicsHCCLib.models.learning.folds import Split, deal, splits
+from RadiomicsHCCLib.models.learning.folds import Split, splits, stratified_group_folds
 from RadiomicsHCCLib.models.learning.scorers import Scorer
 from RadiomicsHCCLib.tables import Table
 
@@ -62,7 +62,7 @@ class ValidationScheme:
     def splits(self, y: np.ndarray, patients: np.ndarray, seed: int) -> list[Split]:
         if self.parts is None and len(np.unique(patients)) <= MOST_LEFT_OUT_IN_TURN:
             return list(splits(patients))
-        part = deal(y, patients, self.parts or _GROUPS_LEFT_OUT, [seed, 2**31])
+        part = stratified_group_folds(y, patients, self.parts or _GROUPS_LEFT_OUT, [seed, 2**31])
         return (
             [(np.flatnonzero(part >= self.tested), np.flatnonzero(part < self.tested))]
             if self.tested
@@ -76,13 +76,13 @@ class Recipe:
     paper: str
     preset: str
     channels: tuple[Channel, ...]
-    questions: Callable[[Design], list[AnalysisPlan]]
-    protocol: ValidationScheme | None = None
+    analyses: Callable[[Design], list[AnalysisPlan]]
+    paper_validation: ValidationScheme | None = None
     min_icc: float | None = None
     trim: float = 0.0
     clinical: tuple[str, ...] = ()  # taken where the table has a column of that name
     tests: tuple[str, ...] = ()  # readers and guidelines to compare with, likewise
     subgroups: tuple[str, ...] = ()
-    looks_back: bool = False  # its regions lie on the exam before the lesion was seen
+    prediagnostic: bool = False  # its regions lie on the exam before the lesion was seen
     cancers_only: bool = False
     limits: tuple[str, ...] = ()

@@ -18,7 +18,7 @@ from RadiomicsHCCLib.statistics.groups import Characteristic
 from RadiomicsHCCLib.studies import load_recipe, roles
 from RadiomicsHCCLib.studies.characteristics import characteristics
 from RadiomicsHCCLib.studies.cohort import Cohort, load_cohort, load_external
-from RadiomicsHCCLib.studies.comparison import Diagnostic, column_of, named_column, subgroups
+from RadiomicsHCCLib.studies.comparison import IndexTest, column_of, named_column, subgroups
 from RadiomicsHCCLib.studies.external import with_external_scores
 from RadiomicsHCCLib.studies.index_tests import read_test
 from RadiomicsHCCLib.studies.recipe import AnalysisPlan, Recipe
@@ -61,7 +61,7 @@ class Study:
     external: Cohort | None
     analyses: list[Analysis]  # the main one first
     characteristics: list[Characteristic]
-    tests: list[Diagnostic]  # readers and guidelines, for each row of the cohort
+    tests: list[IndexTest]  # readers and guidelines, for each row of the cohort
     subgroups: dict[str, np.ndarray]
     notes: list[str]
 
@@ -75,10 +75,12 @@ def run_study(
     cohort = load_cohort(request, recipe)
     external = load_external(request, cohort) if request.external else None
     notes = [*cohort.notes, *_missing_values(cohort)]
-    asked = _answerable(recipe.questions(cohort.design), cohort, request, notes)
-    by_class = described(cohort, request, cohort.stated.codes, len(cohort.stated.names))
+    plans = _answerable(recipe.analyses(cohort.design), cohort, request, notes)
+    by_class = baseline_characteristics(
+        cohort, request, cohort.original_labels.codes, len(cohort.original_labels.names)
+    )
     tests, groups = _tests(cohort, request, recipe)
-    problems = [problem_for(question, cohort, recipe, request.seed) for question in asked]
+    problems = [problem_for(plan, cohort, recipe, request.seed) for plan in plans]
     results = validate(problems, request.repeats, request.seed, jobs, progress)
     analyses = [
         Analysis(
@@ -88,7 +90,7 @@ def run_study(
             validated,
             _subset(each, external) if external else None,
         )
-        for each, validated in zip(asked, results, strict=True)
+        for each, validated in zip(plans, results, strict=True)
     ]
     is_of_windows = any(channel.region is Region.WINDOW for channel in cohort.columns.channels)  # all of one size
     if any(channel.name == "greyscale" and channel.region is Region.RF for channel in cohort.columns.channels):
@@ -107,42 +109,42 @@ def run_study(
     )
 
 
-def _subset(question: AnalysisPlan, cohort: Cohort) -> Subset:
-    rows = np.flatnonzero(question.rows(cohort.table)) if question.rows else np.arange(len(cohort.y))
-    y = cohort.y if question.positive is None else (cohort.y == question.positive).astype(int)
+def _subset(plan: AnalysisPlan, cohort: Cohort) -> Subset:
+    rows = np.flatnonzero(plan.rows(cohort.table)) if plan.rows else np.arange(len(cohort.y))
+    y = cohort.y if plan.positive is None else (cohort.y == plan.positive).astype(int)
     return Subset(rows, y[rows], cohort.patients[rows])
 
 
-def _classes(question: AnalysisPlan, cohort: Cohort) -> tuple[str, ...]:
-    return cohort.classes if question.positive is None else (OTHER, cohort.classes[question.positive])
+def _classes(plan: AnalysisPlan, cohort: Cohort) -> tuple[str, ...]:
+    return cohort.classes if plan.positive is None else (OTHER, cohort.classes[plan.positive])
 
 
 def _answerable(
-    questions: list[AnalysisPlan], cohort: Cohort, request: TrainingRequest, notes: list[str]
+    plans: list[AnalysisPlan], cohort: Cohort, request: TrainingRequest, notes: list[str]
 ) -> list[AnalysisPlan]:
     kept = []
-    for question in questions:
-        subset, names = _subset(question, cohort), _classes(question, cohort)
+    for plan in plans:
+        subset, names = _subset(plan, cohort), _classes(plan, cohort)
         counts = [*patients_by_class(subset.y, subset.patients), *[0] * len(names)][: len(names)]
         fewest = f"only {min(counts)} patient(s) have {request.label} {names[int(np.argmin(counts))]}"
         if min(counts) >= FEWEST_PATIENTS:
-            kept.append(question)
-            if min(counts) < FEW_PATIENTS and question.positive is None:
-                where = f" ({question.title.lower()})" * bool(question.title)
+            kept.append(plan)
+            if min(counts) < FEW_PATIENTS and plan.positive is None:
+                where = f" ({plan.title.lower()})" * bool(plan.title)
                 notes.append(f"Few events{where}: {fewest}. Read the intervals, not the estimates.")
-        elif question is questions[0]:
+        elif plan is plans[0]:
             cure = " Group the classes with --positive and --negative, or leave it out with --exclude." * (
                 len(names) > 2
             )
             raise InputError(f"{request.table}: {fewest}, and validation needs {FEWEST_PATIENTS} in each class.{cure}")
         else:
-            notes.append(f"Not analysed: {question.title.lower()}, where {fewest}.")
+            notes.append(f"Not analysed: {plan.title.lower()}, where {fewest}.")
     return kept
 
 
-def problem_for(question: AnalysisPlan, cohort: Cohort, recipe: Recipe, seed: int) -> Problem:
-    subset, columns = _subset(question, cohort), cohort.columns
-    models: list[Scorer] = list(question.models)
+def problem_for(plan: AnalysisPlan, cohort: Cohort, recipe: Recipe, seed: int) -> Problem:
+    subset, columns = _subset(plan, cohort), cohort.columns
+    models: list[Scorer] = list(plan.models)
     if columns.size:
         models.append(OneVariable(SIZE_ONLY, columns.size, Role.BASELINE))
     if columns.clinical:
@@ -151,7 +153,7 @@ def problem_for(question: AnalysisPlan, cohort: Cohort, recipe: Recipe, seed: in
         models = [_for_several_classes(model) for model in models if model.role is not Role.VARIABLE]
     unscaled = (*columns.clinical_inputs, *filter(None, [columns.size]))
     preparation = make_pipeline(StableFeatures(recipe.min_icc), Standardize(unscaled, recipe.trim))
-    own = recipe.protocol.splits(subset.y, subset.patients, seed) if recipe.protocol else ()
+    own = recipe.paper_validation.splits(subset.y, subset.patients, seed) if recipe.paper_validation else ()
     return Problem(cohort.x.iloc[subset.rows], subset.y, preparation, models, own)
 
 
@@ -175,14 +177,16 @@ def _missing_values(cohort: Cohort) -> list[str]:
     ]
 
 
-def described(cohort: Cohort, request: TrainingRequest, groups: np.ndarray, count: int) -> list[Characteristic]:
+def baseline_characteristics(
+    cohort: Cohort, request: TrainingRequest, groups: np.ndarray, count: int
+) -> list[Characteristic]:
     table, columns = cohort.table, cohort.columns
     usual = roles.columns_named(table, _DESCRIBED, {table.require(name) for name in (request.label, *request.ignore)})
     names = (*usual, *filter(None, [columns.size]), *columns.clinical, *request.describe)
     return characteristics(table, names, groups, count, cohort.patients, request.limits_as_values)
 
 
-def _tests(cohort: Cohort, request: TrainingRequest, recipe: Recipe) -> tuple[list[Diagnostic], dict[str, np.ndarray]]:
+def _tests(cohort: Cohort, request: TrainingRequest, recipe: Recipe) -> tuple[list[IndexTest], dict[str, np.ndarray]]:
     table = cohort.table
 
     def offered(texts: tuple[str, ...]) -> list[str]:

@@ -25,7 +25,7 @@ class CompareTab(StudyTab):
 
     def _onCompare(self) -> None:
         outcome = self._outcome.chosen
-        question = ComparisonRequest(
+        request = ComparisonRequest(
             outcome.column,
             outcome.positive,
             typedList(self.ui.subgroupsEdit),
@@ -34,7 +34,7 @@ class CompareTab(StudyTab):
         )
         self.ui.resultGroup.visible = False
         self.session.run(
-            partial(comparing.compare, self.session.study, question), self._onCompared, self.session.analysisNeeds
+            partial(comparing.compare, self.session.study, request), self._onCompared, self.session.analysisNeeds
         )
 
     def _onCompared(self, compared: ComparisonSummary) -> None:

@@ -46,7 +46,7 @@ class TrainTab(StudyTab):
         self._models = modelling.models_of(self.session.study)
         ui.modelGroup.visible = bool(self._models)
         if self._models:
-            labels = [f"{each.question}: {each.title}" for each in self._models]
+            labels = [f"{each.target}: {each.title}" for each in self._models]
             controls.fillCombo(ui.modelCombo, labels, self._models.index(self._model))
             ui.aucLabel.text = self._model.validation
             controls.showFigure(ui.curvesPicture, self._model.curves)
@@ -58,7 +58,7 @@ class TrainTab(StudyTab):
     def _onTrain(self) -> None:
         session, recipe = self.session, self._recipe
         outcome, ui = OutcomeChoice() if recipe == _OWN_LABEL else self._outcome.chosen, self.ui
-        order = Training(
+        settings = Training(
             recipe,
             outcome.column,
             outcome.positive,
@@ -69,7 +69,7 @@ class TrainTab(StudyTab):
             repeats=ui.repeatsSpin.value,
         )
         needs = [Need.REGISTRATION] * (recipe == _OWN_LABEL) + [Need.LIVER] * (recipe in _NEED_THE_LIVER)
-        work = partial(modelling.train, session.study, order, usable_cores())
+        work = partial(modelling.train, session.study, settings, usable_cores())
         session.change(work, self._onTrained, session.analysisNeeds + needs)
 
     def _onTrained(self, result: tuple[Trained, list[str]]) -> None:

@@ -9,7 +9,9 @@ Split = tuple[np.ndarray, np.ndarray]
 """The training rows and the test rows."""
 
 
-def deal(labels: np.ndarray, patients: np.ndarray, folds: int, seed: int | list[int] = 0) -> np.ndarray:
+def stratified_group_folds(
+    labels: np.ndarray, patients: np.ndarray, folds: int, seed: int | list[int] = 0
+) -> np.ndarray:
     """Each row's fold. Patients with the same classes are shuffled, and dealt out in turn.
 
     Unlike scikit-learn's StratifiedGroupKFold, this gives every fold both of two classes whenever that is possible.
@@ -34,7 +36,7 @@ def patients_by_class(labels: np.ndarray, patients: np.ndarray) -> list[int]:
 def inner_splits(x: pd.DataFrame, y: np.ndarray, folds: int) -> list[Split]:
     """As many of these folds as the rarest class has patients for."""
     patients = x.index.to_numpy()
-    return list(splits(deal(y, patients, max(min(folds, *patients_by_class(y, patients)), 2))))
+    return list(splits(stratified_group_folds(y, patients, max(min(folds, *patients_by_class(y, patients)), 2))))
 
 
 def targets(y: np.ndarray) -> list[np.ndarray]:

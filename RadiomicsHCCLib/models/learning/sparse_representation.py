@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import orthogonal_mp
 
-from RadiomicsHCCLib.models.learning.folds import deal, inner_splits
+from RadiomicsHCCLib.models.learning.folds import inner_splits, stratified_group_folds
 from RadiomicsHCCLib.models.learning.preparation import Selector
 from RadiomicsHCCLib.models.learning.svm import rbf_scores, squared_distances
 from RadiomicsHCCLib.statistics.roc import auc
@@ -26,7 +26,7 @@ class SparseSelector(Selector):
         for train, test in inner_splits(x, y, self.folds):
             weights.append(self._mean_weights(values[train], y[train], patients[train]))
             ranked = self._ranked(weights[-1])
-            results.append([_judged(values[:, ranked[:count]], y, train, test) for count in COUNTS])
+            results.append([_svm_performance(values[:, ranked[:count]], y, train, test) for count in COUNTS])
         self.by_count_ = pd.DataFrame(
             np.mean(results, axis=0), COUNTS, ["AUC", "accuracy", "sensitivity", "specificity"]
         )
@@ -35,7 +35,7 @@ class SparseSelector(Selector):
         return self
 
     def _mean_weights(self, values: np.ndarray, y: np.ndarray, patients: np.ndarray) -> np.ndarray:
-        part, total = deal(y, patients, self.subsets, seed=1), np.zeros(values.shape[1])
+        part, total = stratified_group_folds(y, patients, self.subsets, seed=1), np.zeros(values.shape[1])
         for left_out in range(self.subsets):
             subset, signs = values[part != left_out], 2.0 * y[part != left_out] - 1
             subset -= subset.mean(axis=0)
@@ -52,7 +52,7 @@ class SparseSelector(Selector):
         return order[: max(np.sum(np.abs(weights) >= self.threshold), 1)]
 
 
-def _judged(values: np.ndarray, y: np.ndarray, train: np.ndarray, test: np.ndarray) -> tuple[float, ...]:
+def _svm_performance(values: np.ndarray, y: np.ndarray, train: np.ndarray, test: np.ndarray) -> tuple[float, ...]:
     scores = rbf_scores(np.exp(-squared_distances(values) / values.shape[1]), y, train, test, 1.0)
     truth = y[test] == 1
     right = (scores > 0) == truth

@@ -13,7 +13,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
-from RadiomicsHCCLib.models.learning.folds import Split, deal, splits, targets
+from RadiomicsHCCLib.models.learning.folds import Split, splits, stratified_group_folds, targets
 from RadiomicsHCCLib.models.learning.scorers import Scorer
 from RadiomicsHCCLib.models.model import probabilities
 from RadiomicsHCCLib.processes import process_pool
@@ -32,7 +32,7 @@ class Problem:
     y: np.ndarray
     preparation: Pipeline
     models: Sequence[Scorer]
-    own_splits: Sequence[Split] = ()  # a paper's protocol
+    paper_splits: Sequence[Split] = ()  # a paper's protocol
 
     @property
     def patients(self) -> np.ndarray:
@@ -91,11 +91,11 @@ class CrossValidationResult:
     auc: Estimate
     class_aucs: list[Estimate]
     fold_aucs: np.ndarray
-    trials: list[FoldResult]
+    fold_results: list[FoldResult]
     held_out: Scores  # each row's mean probability and commonest call over the repeats
     apparent: Scores  # of the final model on its own training rows
-    own: Scores | None  # under the paper's protocol
-    own_training: Scores | None  # where that is one split
+    paper_test: Scores | None  # under the paper's protocol
+    paper_training: Scores | None  # where that is one split
 
     @property
     def name(self) -> str:
@@ -104,8 +104,8 @@ class CrossValidationResult:
     @property
     def stability(self) -> dict[str, float]:
         """The share of folds that chose each feature, commonest first."""
-        counts = Counter(name for trial in self.trials for name in trial.chosen)
-        return {name: count / len(self.trials) for name, count in counts.most_common()}
+        counts = Counter(name for fold in self.fold_results for name in fold.chosen)
+        return {name: count / len(self.fold_results) for name, count in counts.most_common()}
 
 
 @dataclass(frozen=True)
@@ -113,15 +113,15 @@ class Validated:
     problem: Problem
     folds: np.ndarray  # a row for each repeat
     fitted: Fitted
-    outcomes: dict[str, CrossValidationResult]  # the main model first
+    results: dict[str, CrossValidationResult]  # the main model first
 
     @property
     def main(self) -> CrossValidationResult:
-        return next(iter(self.outcomes.values()))
+        return next(iter(self.results.values()))
 
 
 def repeated_folds(y: np.ndarray, patients: np.ndarray, repeats: int, seed: int) -> np.ndarray:
-    return np.array([deal(y, patients, FOLDS, [seed, repeat]) for repeat in range(repeats)])
+    return np.array([stratified_group_folds(y, patients, FOLDS, [seed, repeat]) for repeat in range(repeats)])
 
 
 def validate(
@@ -131,35 +131,39 @@ def validate(
     folds = [repeated_folds(each.y, each.patients, repeats, seed) for each in problems]
     tasks = [
         task
-        for problem, dealt in zip(problems, folds, strict=True)
+        for problem, fold_numbers in zip(problems, folds, strict=True)
         for task in (
             delayed(_final)(problem),
-            *(delayed(_trials)(problem, split, False) for repeat in dealt for split in splits(repeat)),
-            *(delayed(_trials)(problem, split, len(problem.own_splits) == 1) for split in problem.own_splits),
+            *(delayed(_fold_results)(problem, split, False) for repeat in fold_numbers for split in splits(repeat)),
+            *(delayed(_fold_results)(problem, split, len(problem.paper_splits) == 1) for split in problem.paper_splits),
         )
     ]
 
-    def results() -> Iterator[object]:
+    def reported() -> Iterator[object]:
         progress(0, "Fitting and validating")
         for done, result in enumerate(process_pool(jobs, "generator")(tasks), start=1):
             progress(done / len(tasks), f"Fitting and validating, {done * 10 // len(tasks) * 10}% done")
             yield result
 
-    done: Iterator = iter(list(results()))
+    done: Iterator = iter(list(reported()))
     validated = []
-    for problem, dealt in zip(problems, folds, strict=True):
-        (fitted, apparent), trials, own = (
+    for problem, fold_numbers in zip(problems, folds, strict=True):
+        (fitted, apparent), fold_results, paper_test = (
             next(done),
-            list(islice(done, dealt.shape[0] * FOLDS)),
-            list(islice(done, len(problem.own_splits))),
+            list(islice(done, fold_numbers.shape[0] * FOLDS)),
+            list(islice(done, len(problem.paper_splits))),
         )
-        outcomes = {
-            name: _outcome(
-                problem, scorer, apparent[name], [each[name] for each in trials], [each[name] for each in own]
+        results = {
+            name: _cross_validation_result(
+                problem,
+                scorer,
+                apparent[name],
+                [each[name] for each in fold_results],
+                [each[name] for each in paper_test],
             )
             for name, scorer in fitted.scorers.items()
         }
-        validated.append(Validated(problem, dealt, fitted, outcomes))
+        validated.append(Validated(problem, fold_numbers, fitted, results))
     return validated
 
 
@@ -167,12 +171,12 @@ def headline_auc(problem: Problem, repeats: int, seed: int) -> Estimate:
     """The first model's alone, without a final fit: for simulations."""
     alone = replace(problem, models=problem.models[:1])
     each = (split for repeat in repeated_folds(problem.y, problem.patients, repeats, seed) for split in splits(repeat))
-    return _aucs(problem, [_trials(alone, split, False)[problem.models[0].name] for split in each])[0]
+    return _aucs(problem, [_fold_results(alone, split, False)[problem.models[0].name] for split in each])[0]
 
 
-def _aucs(problem: Problem, trials: Sequence[FoldResult]) -> tuple[Estimate, list[Estimate], np.ndarray]:
+def _aucs(problem: Problem, fold_results: Sequence[FoldResult]) -> tuple[Estimate, list[Estimate], np.ndarray]:
     """The mean over the classes, each class's, and each fold's."""
-    truths, by_class = targets(problem.y), np.array([trial.tested.aucs(problem.y) for trial in trials])
+    truths, by_class = targets(problem.y), np.array([fold.tested.aucs(problem.y) for fold in fold_results])
     by_fold = np.nanmean(by_class, axis=1)
     return (
         cross_validated_auc(by_fold, FOLDS, max(truths, key=np.sum), problem.patients),
@@ -197,7 +201,7 @@ def _final(problem: Problem) -> tuple[Fitted, dict[str, Scores]]:
         return fitted, fitted.scores(problem.x, rows)
 
 
-def _trials(problem: Problem, split: Split, score_training: bool) -> dict[str, FoldResult]:
+def _fold_results(problem: Problem, split: Split, score_training: bool) -> dict[str, FoldResult]:
     fitted = fit_quietly(problem, split[0])
     with threadpool_limits(1):
         tested, trained = (
@@ -222,17 +226,17 @@ def step_with(scorer: Scorer, attribute: str) -> object:
     )
 
 
-def _outcome(
-    problem: Problem, final: Scorer, apparent: Scores, trials: list[FoldResult], own: list[FoldResult]
+def _cross_validation_result(
+    problem: Problem, final: Scorer, apparent: Scores, fold_results: list[FoldResult], paper_test: list[FoldResult]
 ) -> CrossValidationResult:
     return CrossValidationResult(
         final,
-        *_aucs(problem, trials),
-        trials,
-        _pooled([trial.tested for trial in trials]),
+        *_aucs(problem, fold_results),
+        fold_results,
+        _pooled([fold.tested for fold in fold_results]),
         apparent,
-        _pooled([trial.tested for trial in own]) if own else None,
-        own[0].trained if own else None,
+        _pooled([fold.tested for fold in paper_test]) if paper_test else None,
+        paper_test[0].trained if paper_test else None,
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from RadiomicsHCCLib.statistics.estimates import Estimate
-from RadiomicsHCCLib.statistics.groups import figure
+from RadiomicsHCCLib.statistics.groups import format_number
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,11 @@ def shown(cell: Cell) -> str:
         case Percent():
             return _with_interval(cell.estimate, lambda value: f"{100 * value:.0f}", "%")
         case Ratio():
-            return _with_interval(cell.estimate, figure)
+            return _with_interval(cell.estimate, format_number)
         case P():
             return "" if math.isnan(cell.value) else "<0.001" if cell.value < 0.001 else f"{cell.value:.3f}"
         case float():
-            return "" if math.isnan(cell) else figure(cell)
+            return "" if math.isnan(cell) else format_number(cell)
     return "" if cell is None else str(cell)
 
 

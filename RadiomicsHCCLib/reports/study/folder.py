@@ -43,7 +43,7 @@ _STYLE = {
 }
 
 
-def drawn(plot: Plot, form: str = "svg", dpi: int = 100) -> bytes:
+def render_plot(plot: Plot, form: str = "svg", dpi: int = 100) -> bytes:
     # The warnings are of letters that the font used for layout lacks; the reader's browser has them.
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore", category=UserWarning):  # type: ignore[arg-type]
         figure, file = Figure(plot.inches, layout="constrained"), io.BytesIO()
@@ -77,7 +77,7 @@ def write_report(report: Report, folder: Path) -> list[str]:
                 item |= {"kind": "grid", "file": files[-1]}
             elif isinstance(block, Plot):
                 files.append(unused_name(f"figures/{file_name(section.prefix, block.name)}.svg", files))
-                write_text(folder / files[-1], (svg := drawn(block)).decode())
+                write_text(folder / files[-1], (svg := render_plot(block)).decode())
                 item |= {
                     "kind": "plot",
                     "file": files[-1],

@@ -14,7 +14,7 @@ from RadiomicsHCCLib.reports.study.curves import Curve, confusion_plot, precisio
 from RadiomicsHCCLib.statistics.accuracy import Accuracy, accuracy, mcnemar_test
 from RadiomicsHCCLib.statistics.agreement import cross_table
 from RadiomicsHCCLib.statistics.calibration import calibration, deviance
-from RadiomicsHCCLib.statistics.estimates import bonferroni, over_folds, proportion
+from RadiomicsHCCLib.statistics.estimates import bonferroni, corrected_resampled_t, proportion
 from RadiomicsHCCLib.statistics.multiclass import multiclass
 from RadiomicsHCCLib.statistics.roc import (
     Delong,
@@ -30,7 +30,7 @@ _MOST_CURVES = 10
 
 
 def models_of(analysis: Analysis) -> list[CrossValidationResult]:
-    return [each for each in analysis.validated.outcomes.values() if each.final.role is not Role.VARIABLE]
+    return [each for each in analysis.validated.results.values() if each.final.role is not Role.VARIABLE]
 
 
 def sample(scores: Scores, subset: Subset) -> Sample:
@@ -76,7 +76,7 @@ def _two_classes(analysis: Analysis) -> Iterator[Block]:
             for each in models
         ],
     )
-    by_fold = curves_of(analysis, {each.name: [trial.tested for trial in each.trials] for each in models}, subset)
+    by_fold = curves_of(analysis, {each.name: [fold.tested for fold in each.fold_results] for each in models}, subset)
     pooled = curves_of(analysis, {each.name: [each.held_out] for each in models}, subset)
     yield roc_plot("roc", "ROC curves: the mean over the folds.", by_fold)
     yield precision_recall_plot("precision-recall", "Precision-recall curves of the out-of-fold scores.", pooled)
@@ -97,7 +97,7 @@ def _several_classes(analysis: Analysis) -> Iterator[Block]:
         ["Model", "Mean AUC", *classes],
         [[each.name, each.auc, *each.class_aucs] for each in models],
     )
-    tested = [trial.tested for trial in models[0].trials]
+    tested = [fold.tested for fold in models[0].fold_results]
     curves = [
         Curve(name, [(subset.y[each.rows] == code, each.probabilities[:, code]) for each in tested])
         for code, name in enumerate(classes)
@@ -114,7 +114,7 @@ def _several_classes(analysis: Analysis) -> Iterator[Block]:
 
 def _model_pairs(analysis: Analysis) -> TableBlock:
     subset, pairs = analysis.subset, list(combinations(models_of(analysis), 2))
-    differences = [over_folds(a.fold_aucs - b.fold_aucs, FOLDS) for a, b in pairs]
+    differences = [corrected_resampled_t(a.fold_aucs - b.fold_aucs, FOLDS) for a, b in pairs]
     tests = {"p": [p for _, p in differences]}
     if len(analysis.classes) == 2:
         truth, patients = subset.y == 1, subset.patients
@@ -140,21 +140,21 @@ def _model_pairs(analysis: Analysis) -> TableBlock:
     )
 
 
-def protocol_blocks(study: Study, analysis: Analysis) -> Iterator[Block]:
-    protocol, models, subset = study.recipe.protocol, models_of(analysis), analysis.subset
-    if protocol is None:
+def paper_validation_blocks(study: Study, analysis: Analysis) -> Iterator[Block]:
+    paper_validation, models, subset = study.recipe.paper_validation, models_of(analysis), analysis.subset
+    if paper_validation is None:
         return
     caution = (
         "One split is noisy"
-        if protocol.tested
+        if paper_validation.tested
         else "Pooled scores of different fits mislead, most where the signal is weak"
     )
     yield (
-        f"For comparison with the paper: {protocol.label(len(set(subset.patients)))}. {caution}, so this is not the "
-        "headline. The training figures are from rows that the model has seen."
+        f"For comparison with the paper: {paper_validation.label(len(set(subset.patients)))}. {caution}, so this is "
+        "not the headline. The training figures are from rows that the model has seen."
     )
-    tested = {each.name: each.own for each in models if each.own}
-    trained = {each.name: each.own_training or each.apparent for each in models}
+    tested = {each.name: each.paper_test for each in models if each.paper_test}
+    trained = {each.name: each.paper_training or each.apparent for each in models}
     yield from held_out_blocks("paper", analysis, tested, subset, trained)
     if len(analysis.classes) == 2:
         curves = curves_of(analysis, {name: [each] for name, each in trained.items()}, subset)

@@ -24,22 +24,22 @@ from RadiomicsHCCLib.tables import key
 FORMAT_VERSION = 1
 
 
-def plain(value: Any) -> Any:
+def jsonable(value: Any) -> Any:
     """As JSON can hold it. An estimate under `auc` gives `auc` and `auc_ci`; what is undefined is null."""
     if isinstance(value, Accuracy):
-        return plain(members(value) | {"f1": value.f1, "mcc": value.mcc})
+        return jsonable(members(value) | {"f1": value.f1, "mcc": value.mcc})
     if isinstance(value, Estimate):
-        return plain({"value": value.value, "ci": [value.low, value.high]})
+        return jsonable({"value": value.value, "ci": [value.low, value.high]})
     if isinstance(value, Mapping):
         items: dict[str, Any] = {}
         for name, item in value.items():
             is_estimate = isinstance(item, Estimate)
             items |= {name: item.value, f"{name}_ci": [item.low, item.high]} if is_estimate else {name: item}
-        return {name: plain(item) for name, item in items.items()}
+        return {name: jsonable(item) for name, item in items.items()}
     if isinstance(value, list | tuple | np.ndarray):
-        return [plain(item) for item in value]
+        return [jsonable(item) for item in value]
     if hasattr(value, "__dataclass_fields__"):
-        return plain(members(value))
+        return jsonable(members(value))
     value = value.item() if isinstance(value, np.generic) else value
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
@@ -52,7 +52,7 @@ def comparison_record(comparison: Comparison) -> dict[str, Any]:
     tests = {
         name: {
             **{field: getattr(each, field) for field in ("rows", "missing", "auc", "average_precision")},
-            **(plain(each.accuracy) or {}),
+            **(jsonable(each.accuracy) or {}),
             **(
                 {"odds_ratio": odds.estimate, "odds_ratio_p": odds.p, "separated": odds.penalized}
                 if (odds := each.odds_ratio)
@@ -76,7 +76,7 @@ def comparison_record(comparison: Comparison) -> dict[str, Any]:
         }
         for pair in comparison.pairs
     ]
-    return plain({"rows": comparison.rows, "positives": comparison.positives, "tests": tests, "pairs": pairs})
+    return jsonable({"rows": comparison.rows, "positives": comparison.positives, "tests": tests, "pairs": pairs})
 
 
 def groups_record(by_group: Mapping[str, Comparison]) -> dict[str, Any]:
@@ -101,7 +101,7 @@ def agreement_record(result: Agreement) -> dict[str, Any]:
     }
     counts = {name: getattr(result, name) for name in ("readers", "rows", "incomplete", "categories", "kappa")}
     icc = {"icc": result.icc["2,1"], "icc_forms": result.icc} if result.icc else {}
-    return plain({**counts, **weighted, **icc, "pairs": pairs})
+    return jsonable({**counts, **weighted, **icc, "pairs": pairs})
 
 
 def metrics(study: Study) -> dict[str, Any]:
@@ -111,11 +111,11 @@ def metrics(study: Study) -> dict[str, Any]:
             "title": analysis.title,
             "classes": analysis.classes,
             "rows": len(analysis.subset.y),
-            "models": {name: _outcome_record(analysis, each) for name, each in analysis.validated.outcomes.items()},
+            "models": {name: _result_record(analysis, each) for name, each in analysis.validated.results.items()},
         }
         for analysis in study.analyses
     ]
-    return plain(
+    return jsonable(
         {
             **{
                 "format_version": FORMAT_VERSION,
@@ -136,18 +136,18 @@ def metrics(study: Study) -> dict[str, Any]:
     )
 
 
-def _outcome_record(analysis: Analysis, outcome: CrossValidationResult) -> dict[str, Any]:
-    record: dict[str, Any] = {"role": outcome.final.role.value, "auc": outcome.auc, "fold_aucs": outcome.fold_aucs}
+def _result_record(analysis: Analysis, result: CrossValidationResult) -> dict[str, Any]:
+    record: dict[str, Any] = {"role": result.final.role.value, "auc": result.auc, "fold_aucs": result.fold_aucs}
     subset, count = analysis.subset, len(analysis.classes)
     if count == 2:
-        record |= plain(accuracy_of(outcome.held_out, subset))
+        record |= jsonable(accuracy_of(result.held_out, subset))
     else:
-        record |= members(multiclass(subset.y, outcome.held_out.calls, count, subset.patients)) | {
-            "class_aucs": outcome.class_aucs
+        record |= members(multiclass(subset.y, result.held_out.calls, count, subset.patients)) | {
+            "class_aucs": result.class_aucs
         }
-    if outcome.own:
-        record["paper_protocol"] = _fixed_auc(outcome.own, subset)
-    if analysis.external and (scores := analysis.external_scores.get(outcome.name)):
+    if result.paper_test:
+        record["paper_protocol"] = _fixed_auc(result.paper_test, subset)
+    if analysis.external and (scores := analysis.external_scores.get(result.name)):
         record["external"] = _fixed_auc(scores, analysis.external) | {
             "withheld": len(analysis.external.y) - len(scores.rows)
         }

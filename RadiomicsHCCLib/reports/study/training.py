@@ -9,7 +9,7 @@ from RadiomicsHCCLib.models.learning.folds import patients_by_class
 from RadiomicsHCCLib.models.learning.preparation import iccs_of_pairs, reader_pairs
 from RadiomicsHCCLib.models.learning.scorers import Role, StackedModel
 from RadiomicsHCCLib.models.learning.validation import strongest
-from RadiomicsHCCLib.reports.study import comparisons, learnt, performance
+from RadiomicsHCCLib.reports.study import comparisons, final_models, performance
 from RadiomicsHCCLib.reports.study.blocks import Block, Cell, P, Report, ReportSection, TableBlock, shown
 from RadiomicsHCCLib.reports.study.diagrams import flow_chart
 from RadiomicsHCCLib.statistics.agreement import icc, icc_interval
@@ -17,10 +17,10 @@ from RadiomicsHCCLib.statistics.estimates import Estimate, bootstrap
 from RadiomicsHCCLib.statistics.roc import delong_between_samples
 from RadiomicsHCCLib.studies import RECIPES
 from RadiomicsHCCLib.studies.cohort import Cohort
-from RadiomicsHCCLib.studies.comparison import Comparison, Diagnostic, compare_within
+from RadiomicsHCCLib.studies.comparison import Comparison, IndexTest, compare_within
 from RadiomicsHCCLib.studies.methods import methods, validation_sentence
 from RadiomicsHCCLib.studies.model_files import class_names
-from RadiomicsHCCLib.studies.study import Analysis, Study, described
+from RadiomicsHCCLib.studies.study import Analysis, Study, baseline_characteristics
 
 SYNTHETIC = "Synthetic data: these are computer-made phantoms. The figures say nothing about patients."
 
@@ -29,7 +29,7 @@ def headline(study: Study) -> str:
     analysis = study.analyses[0]
     main = analysis.validated.main
     about = f"for {class_names(study, analysis)[1]}" if len(analysis.classes) == 2 else "as the mean over the classes"
-    baselines = [each for each in analysis.validated.outcomes.values() if each.final.role is Role.BASELINE]
+    baselines = [each for each in analysis.validated.results.values() if each.final.role is Role.BASELINE]
     return " ".join(
         (
             f"{main.name}: AUC {shown(main.auc)} {about}.",
@@ -44,7 +44,7 @@ def study_report(study: Study) -> Report:
     sections = [ReportSection("Cohort", list(_cohort_blocks(study)))]
     for number, analysis in enumerate(study.analyses, start=1):
         prefix = analysis.title if len(study.analyses) > 1 else ""
-        is_full = number == 1 or study.recipe.looks_back or len(performance.models_of(analysis)) > 4
+        is_full = number == 1 or study.recipe.prediagnostic or len(performance.models_of(analysis)) > 4
         first, *rest = _analysis_sections(study, analysis, is_full)
         sections += [ReportSection(*first, prefix, prefix), *(ReportSection(*each, prefix) for each in rest)]
     heading = "The whole study" * (len(study.analyses) > 1)
@@ -76,11 +76,11 @@ def _analysis_sections(study: Study, analysis: Analysis, is_full: bool) -> Itera
         blocks = performance.held_out_blocks("external", analysis, scored, analysis.external)
         flow = [_flow("external-flow", study.external), *study.external.notes] if analysis is study.analyses[0] else []
         yield "External cohort", [*flow, *kept(blocks)]
-    yield "The paper's protocol", kept(performance.protocol_blocks(study, analysis))
+    yield "The paper's protocol", kept(performance.paper_validation_blocks(study, analysis))
     if len(analysis.classes) == 2:
-        yield "Single variables", list(learnt.variable_blocks(study, analysis))
-        yield "Regression", list(learnt.regression_blocks(analysis, class_names(study, analysis)[1]))
-    yield "Features", kept(learnt.feature_blocks(study, analysis))
+        yield "Single variables", list(final_models.variable_blocks(study, analysis))
+        yield "Regression", list(final_models.regression_blocks(analysis, class_names(study, analysis)[1]))
+    yield "Features", kept(final_models.feature_blocks(study, analysis))
 
 
 def against_tests(study: Study) -> dict[str, Comparison]:
@@ -90,11 +90,11 @@ def against_tests(study: Study) -> dict[str, Comparison]:
     main, subset = analysis.validated.main, analysis.subset
     models = [main]
     if isinstance(main.final, StackedModel) and len(main.final.parts_) == 1:  # and the same without its clinical inputs
-        models.append(analysis.validated.outcomes[main.final.parts_[0].name])
+        models.append(analysis.validated.results[main.final.parts_[0].name])
     tests = [
         *(test.of(subset.rows) for test in study.tests),
         *(
-            Diagnostic(each.name, each.held_out.probabilities[:, 1], each.held_out.calls.astype(float))
+            IndexTest(each.name, each.held_out.probabilities[:, 1], each.held_out.calls.astype(float))
             for each in models
         ),
     ]
@@ -103,12 +103,12 @@ def against_tests(study: Study) -> dict[str, Comparison]:
 
 
 def _flow(name: str, cohort: Cohort) -> Block:
-    codes, counts = cohort.stated.codes, patients_by_class(cohort.stated.codes, cohort.patients)
+    codes, counts = cohort.original_labels.codes, patients_by_class(cohort.original_labels.codes, cohort.patients)
     analysed = [
         f"{len(codes)} rows of {len(set(cohort.patients))} patients analysed",
         *(
             f"{each}: {np.sum(codes == code)} rows, {counts[code]} patients"
-            for code, each in enumerate(cohort.stated.names)
+            for code, each in enumerate(cohort.original_labels.names)
         ),
     ]
     return flow_chart(name, f"{cohort.rows_read} rows in the table", cohort.excluded, analysed)
@@ -121,7 +121,7 @@ def _cohort_blocks(study: Study) -> Iterator[Block]:
         yield TableBlock(
             "excluded", "Rows that were left out.", ["Reason", "Rows"], list(cohort.excluded.items()), folded=True
         )
-    stated = cohort.stated
+    stated = cohort.original_labels
     yield comparisons.characteristics_table(
         "characteristics",
         "Baseline characteristics.",
@@ -130,7 +130,7 @@ def _cohort_blocks(study: Study) -> Iterator[Block]:
         stated.codes,
         cohort.patients,
     )
-    if len(splits := analysis.validated.problem.own_splits) == 1 and study.characteristics:
+    if len(splits := analysis.validated.problem.paper_splits) == 1 and study.characteristics:
         part = np.full(len(cohort.y), -1)
         for code, rows in enumerate(splits[0]):
             part[analysis.subset.rows[rows]] = code
@@ -138,7 +138,7 @@ def _cohort_blocks(study: Study) -> Iterator[Block]:
         table = comparisons.characteristics_table(
             "characteristics-by-split",
             caption,
-            described(cohort, study.request, part, 2),
+            baseline_characteristics(cohort, study.request, part, 2),
             ("Training", "Test"),
             part,
             cohort.patients,
@@ -149,9 +149,9 @@ def _cohort_blocks(study: Study) -> Iterator[Block]:
 def _between_analyses(study: Study) -> Iterator[Block]:
     """Sun et al.'s table 3."""
     rows: list[list[Cell]] = []
-    for first, second in combinations(study.analyses if study.recipe.looks_back else (), 2):
+    for first, second in combinations(study.analyses if study.recipe.prediagnostic else (), 2):
         for model in performance.models_of(first):
-            other = second.validated.outcomes[model.name]
+            other = second.validated.results[model.name]
             both = (performance.sample(model.held_out, first.subset), performance.sample(other.held_out, second.subset))
             rows.append([model.name, model.auc, other.auc, P(delong_between_samples(*both).p)])
     if rows:
@@ -191,7 +191,7 @@ def _mean_icc(pairs: np.ndarray, patients: np.ndarray) -> Estimate:
     complete = pairs[rows][:, :, np.isfinite(pairs[rows]).all(axis=(0, 1))]
     if rows.sum() < 4 or not complete.size:
         return Estimate()
-    return bootstrap(lambda drawn: np.ma.masked_invalid(icc(complete[drawn])).mean(), patients[rows])
+    return bootstrap(lambda sampled: np.ma.masked_invalid(icc(complete[sampled])).mean(), patients[rows])
 
 
 def _unused(cohort: Cohort) -> list[Block]:

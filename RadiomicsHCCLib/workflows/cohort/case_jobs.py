@@ -30,7 +30,7 @@ from RadiomicsHCCLib.workflows.files.measured import Measured, Record
 
 
 @dataclass(frozen=True)
-class Plan:
+class MeasurementPlan:
     """What is measured in a case."""
 
     channels: tuple[Channel, ...]
@@ -46,7 +46,7 @@ class Plan:
 @dataclass(frozen=True)
 class CaseJob:
     folder: Path
-    plan: Plan
+    plan: MeasurementPlan
 
     def opened(self, reader: str | None = None) -> OpenCase:
         return open_case(self.folder, reader or self.plan.reader, self.plan.round)

@@ -15,7 +15,7 @@ from RadiomicsHCCLib.statistics.calibration import THRESHOLDS, calibration, net_
 from RadiomicsHCCLib.statistics.multiclass import multiclass
 from RadiomicsHCCLib.studies import comparison, readers, roles
 from RadiomicsHCCLib.studies.characteristics import characteristics
-from RadiomicsHCCLib.studies.comparison import ALL, Diagnostic
+from RadiomicsHCCLib.studies.comparison import ALL, IndexTest
 from RadiomicsHCCLib.studies.index_tests import read_test
 from RadiomicsHCCLib.tables import Table, read_table
 from RadiomicsHCCLib.tables.columns import Classes, cells, classes, patient_codes, spelling
@@ -37,7 +37,7 @@ class ComparisonOutput:
 
 
 @dataclass(frozen=True)
-class Contest:
+class TableComparison:
     table: Path
     truth: str
     positive: str | None
@@ -50,26 +50,26 @@ class Contest:
     one_row_per_patient: bool = False
 
 
-def compare_tests(contest: Contest) -> ComparisonOutput:
-    named = [contest.truth, *map(comparison.named_column, contest.tests)]
-    whole = read_table(contest.table, named[:1], named[1:])
-    column = whole.require(contest.truth)
+def compare_tests(request: TableComparison) -> ComparisonOutput:
+    named = [request.truth, *map(comparison.named_column, request.tests)]
+    whole = read_table(request.table, named[:1], named[1:])
+    column = whole.require(request.truth)
     table = whole.where([bool(text) and spelling(text) != spelling(column) for text in cells(whole, column)])
     notices = []
     if unknown := len(whole.rows) - len(table.rows):
         notices.append(f"{unknown} rows without a value for {column} are left out.")
-    sides, counts = dichotomy(column, classes(cells(table, column)), contest.positive, contest.negative, table.path), {}
+    sides, counts = dichotomy(column, classes(cells(table, column)), request.positive, request.negative, table.path), {}
     if sides:
         counts = sides.counts(cells(table, column))
         table = table.where((sides.codes(cells(table, column)) >= 0).tolist())
     truth = classes(cells(table, column))
-    patients = _patients(table, contest.patient, contest.one_row_per_patient, named, notices)
+    patients = _patients(table, request.patient, request.one_row_per_patient, named, notices)
     if sides:
-        blocks, record = _two_classes(table, contest, sides, patients, notices)
+        blocks, record = _two_classes(table, request, sides, patients, notices)
     else:
-        blocks, record = _several_classes(table, contest, truth, patients)
+        blocks, record = _several_classes(table, request, truth, patients)
     if rows := characteristics(
-        table, contest.describe, truth.codes, len(truth.names), patients, contest.limits_as_values
+        table, request.describe, truth.codes, len(truth.names), patients, request.limits_as_values
     ):
         blocks.insert(
             0,
@@ -77,7 +77,7 @@ def compare_tests(contest: Contest) -> ComparisonOutput:
                 "characteristics", "Baseline characteristics.", rows, truth.names, truth.codes, patients
             ),
         )
-        record["characteristics"] = records.plain(rows)
+        record["characteristics"] = records.jsonable(rows)
     title = f"Tests against {column}" + (f" {sides.names[1]}" if sides else "")
     report = Report(
         title,
@@ -107,12 +107,12 @@ def _patients(
 
 
 def _two_classes(
-    table: Table, contest: Contest, truth: Dichotomy, patients: np.ndarray, notices: list[str]
+    table: Table, request: TableComparison, truth: Dichotomy, patients: np.ndarray, notices: list[str]
 ) -> tuple[list[Block], dict[str, Any]]:
     is_positive = truth.codes(cells(table, truth.column)) == 1
-    tests = [read_test(table, text, truth, contest.limits_as_values) for text in dict.fromkeys(contest.tests)]
+    tests = [read_test(table, text, truth, request.limits_as_values) for text in dict.fromkeys(request.tests)]
     notices += filter(None, (test.note for test in tests))
-    groups = comparison.subgroups(table, contest.subgroups, contest.limits_as_values)
+    groups = comparison.subgroups(table, request.subgroups, request.limits_as_values)
     by_group = comparison.compare_within(groups, is_positive, tests, patients)
     record = records.groups_record(by_group)
     if not tests:
@@ -132,31 +132,31 @@ def _two_classes(
         ((held, scores),) = curves[test.name].samples
         if test.calls is not None or _is_probability(test):
             benefit = {"thresholds": THRESHOLDS, "net_benefit": net_benefit(held, scores)}
-            record["tests"][test.name]["decision_curve"] = records.plain(benefit)
+            record["tests"][test.name]["decision_curve"] = records.jsonable(benefit)
         if _is_probability(test) and held.any() and not held.all():
             calibrations[test.name] = calibration(held, scores, patients[known[test.name]])
-            record["tests"][test.name]["calibration"] = records.plain(calibrations[test.name])
+            record["tests"][test.name]["calibration"] = records.jsonable(calibrations[test.name])
     if decided := [curves[name] for name, each in record["tests"].items() if "decision_curve" in each]:
         blocks += comparisons.probability_blocks(decided, calibrations, len(calibrations))
     return blocks, record
 
 
-def _is_probability(test: Diagnostic) -> bool:
+def _is_probability(test: IndexTest) -> bool:
     return test.calls is None and 0 <= np.nanmin(test.scores) <= np.nanmax(test.scores) <= 1
 
 
 def _several_classes(
-    table: Table, contest: Contest, truth: Classes, patients: np.ndarray
+    table: Table, request: TableComparison, truth: Classes, patients: np.ndarray
 ) -> tuple[list[Block], dict[str, Any]]:
-    if contest.subgroups:
+    if request.subgroups:
         raise InputError("Subgroups are compared on two classes. Name one with --positive.")
     results = {}
-    for column in map(table.require, contest.tests):
+    for column in map(table.require, request.tests):
         texts = cells(table, column)
         for row, text in zip(table.rows, texts, strict=True):
             if text and truth.index(text) is None:
                 raise row.error(
-                    column, f"that is no class of {contest.truth}. To judge a score, name its class with --positive"
+                    column, f"that is no class of {request.truth}. To judge a score, name its class with --positive"
                 )
         known = np.array(list(map(bool, texts)))
         if not known.any():
@@ -164,7 +164,7 @@ def _several_classes(
         calls = np.array([truth.index(text) for text in texts if text])
         results[column] = multiclass(truth.codes[known], calls, len(truth.names), patients[known])
     blocks = list(comparisons.multiclass_blocks(results, truth.names)) if results else []
-    return blocks, records.plain({"classes": truth.names, "tests": results, "pairs": []})
+    return blocks, records.jsonable({"classes": truth.names, "tests": results, "pairs": []})
 
 
 def reader_agreement(

@@ -28,9 +28,9 @@ from RadiomicsHCCLib.terms import Modality, Phase
 from RadiomicsHCCLib.ultrasound.readers import RfSource
 from RadiomicsHCCLib.workflows.case.matching import lesion_numbers
 from RadiomicsHCCLib.workflows.cohort import patients, prediagnostic
-from RadiomicsHCCLib.workflows.cohort.case_jobs import CaseJob, Plan
+from RadiomicsHCCLib.workflows.cohort.case_jobs import CaseJob, MeasurementPlan
 from RadiomicsHCCLib.workflows.cohort.image_list import file_job, listed_path, named_files
-from RadiomicsHCCLib.workflows.cohort.jobs import Done, ExtractionJob, run_jobs
+from RadiomicsHCCLib.workflows.cohort.jobs import ExtractionJob, JobResult, run_jobs
 from RadiomicsHCCLib.workflows.cohort.labels import Labels, portable, with_values
 from RadiomicsHCCLib.workflows.cohort.rf_list import rf_job
 from RadiomicsHCCLib.workflows.files.measured import Measured, Record
@@ -68,40 +68,42 @@ class Extracted:
 
 
 @dataclass(frozen=True)
-class Item:
+class CohortItem:
     name: str
     job: ExtractionJob
     carried: Record  # goes before each of its rows
     aliases: Sequence[str] = field(default_factory=tuple)  # by which a table of labels may know it
 
 
-def extract(order: Extraction, progress: Progress = silent) -> Extracted:
+def extract(extraction: Extraction, progress: Progress = silent) -> Extracted:
     progress(0, "Reading the cohort")
-    parameters = order.settings if isinstance(order.settings, Path) else None
-    refuse_overwriting([order.output], [order.cohort, parameters, *order.labels])
-    return extract_items(case_items(order) if order.cohort.is_dir() else _listed(order), order, progress)
+    parameters = extraction.settings if isinstance(extraction.settings, Path) else None
+    refuse_overwriting([extraction.output], [extraction.cohort, parameters, *extraction.labels])
+    return extract_items(
+        case_items(extraction) if extraction.cohort.is_dir() else _listed(extraction), extraction, progress
+    )
 
 
-def extract_items(items: Sequence[Item], order: Extraction, progress: Progress = silent) -> Extracted:
-    if order.settings:
-        load_settings(order.settings, Modality.MR, engine=None)  # a bad file is one error, not one for each case
+def extract_items(items: Sequence[CohortItem], extraction: Extraction, progress: Progress = silent) -> Extracted:
+    if extraction.settings:
+        load_settings(extraction.settings, Modality.MR, engine=None)  # a bad file is one error, not one for each case
     if not items:
-        raise InputError(f"{order.cohort} has no case to measure.")
-    labels = [Labels(path, order.identifier, order.about_patient) for path in order.labels]
+        raise InputError(f"{extraction.cohort} has no case to measure.")
+    labels = [Labels(path, extraction.identifier, extraction.about_patient) for path in extraction.labels]
     known = {key(column) for table in labels for column in table.columns}
-    if unknown := [name for name in order.about_patient if key(name) not in known]:
+    if unknown := [name for name in extraction.about_patient if key(name) not in known]:
         raise InputError(f"--about-patient names {unknown[0]}, which is no column of the tables given with --labels.")
     notes: list[str] = []
     items = _with_stated_patients(items, labels, notes) if labels else items
-    looks_back = labels and order.recipe and load_recipe(order.recipe).looks_back
-    rows = partial(_rows, items, labels, ("case", "patient", *(prediagnostic.OWN_COLUMNS if looks_back else ())))
-    cache = order.output.resolve().with_name(f"{order.output.name}.cache")
-    done = run_jobs([item.job for item in items], cache, order.workers, progress)
-    if labels and _labels_lesions(order):
+    is_prediagnostic = labels and extraction.recipe and load_recipe(extraction.recipe).prediagnostic
+    rows = partial(_rows, items, labels, ("case", "patient", *(prediagnostic.OWN_COLUMNS if is_prediagnostic else ())))
+    cache = extraction.output.resolve().with_name(f"{extraction.output.name}.cache")
+    done = run_jobs([item.job for item in items], cache, extraction.workers, progress)
+    if labels and _labels_lesions(extraction):
         _count_lesions(items, labels, done)
     notes += _unused_label(items, done)
     header, count = _header(rows(done, notes))
-    write_table(order.output, header, ([row.get(name) for name in header] for row in rows(done, [])))
+    write_table(extraction.output, header, ([row.get(name) for name in header] for row in rows(done, [])))
     for stale in set(cache.glob("*.json")) - {each.file for each in done}:
         stale.unlink(missing_ok=True)
     failures = [f"{item.name}: {failure}" for item, each in zip(items, done, strict=True) for failure in each.failures]
@@ -109,7 +111,7 @@ def extract_items(items: Sequence[Item], order: Extraction, progress: Progress =
     return Extracted(count, sum(each.was_cached for each in done), failures, list(dict.fromkeys(notes)))
 
 
-def _unused_label(items: Sequence[Item], done: Sequence[Done]) -> Iterator[str]:
+def _unused_label(items: Sequence[CohortItem], done: Sequence[JobResult]) -> Iterator[str]:
     for item, each in zip(items, done, strict=True):
         for name in item.carried:
             if key(name) == "label" and name != "Label" and len(each.rows()) > 1:
@@ -119,13 +121,13 @@ def _unused_label(items: Sequence[Item], done: Sequence[Done]) -> Iterator[str]:
                 )
 
 
-def _labels_lesions(order: Extraction) -> bool:
+def _labels_lesions(extraction: Extraction) -> bool:
     """The other recipes ask about the liver, or make their own label."""
-    recipe = load_recipe(order.recipe or "general")
-    return not recipe.looks_back and not recipe.channels[0].region.is_parenchyma
+    recipe = load_recipe(extraction.recipe or "general")
+    return not recipe.prediagnostic and not recipe.channels[0].region.is_parenchyma
 
 
-def _count_lesions(items: Sequence[Item], labels: Sequence[Labels], done: Sequence[Done]) -> None:
+def _count_lesions(items: Sequence[CohortItem], labels: Sequence[Labels], done: Sequence[JobResult]) -> None:
     """Also those that were not measured, since the label may be theirs."""
     for item, each in zip(items, done, strict=True):
         for row in (row for row in each.rows() if row.get("observation")):
@@ -133,7 +135,7 @@ def _count_lesions(items: Sequence[Item], labels: Sequence[Labels], done: Sequen
                 table.count_lesion(item.aliases, item.carried | row)
 
 
-def _with_stated_patients(items: Sequence[Item], labels: Sequence[Labels], notes: list[str]) -> list[Item]:
+def _with_stated_patients(items: Sequence[CohortItem], labels: Sequence[Labels], notes: list[str]) -> list[CohortItem]:
     aliases = {item.name: item.aliases for item in items}
     found = {item.name: str(item.carried["patient"]) for item in items}
     for table in labels:
@@ -144,7 +146,11 @@ def _with_stated_patients(items: Sequence[Item], labels: Sequence[Labels], notes
 
 
 def _rows(
-    items: Sequence[Item], labels: Sequence[Labels], reserved: Sequence[str], done: Sequence[Done], notes: list[str]
+    items: Sequence[CohortItem],
+    labels: Sequence[Labels],
+    reserved: Sequence[str],
+    done: Sequence[JobResult],
+    notes: list[str],
 ) -> Iterator[Record]:
     for item, each in zip(items, done, strict=True):
         for measured in each.rows() or [{FLAGS: REFUSED + " ".join(each.failures)}]:
@@ -180,38 +186,50 @@ def _header(rows: Iterable[Record]) -> tuple[list[str], int]:
     return sorted(names, key=_rank), count
 
 
-def case_items(order: Extraction, only: Sequence[Path] = ()) -> list[Item]:
-    if not only and is_study(above := order.cohort.resolve().parent) and order.cohort.resolve().name == CASES:
+def case_items(extraction: Extraction, only: Sequence[Path] = ()) -> list[CohortItem]:
+    if not only and is_study(above := extraction.cohort.resolve().parent) and extraction.cohort.resolve().name == CASES:
         open_study(above).require_whole()
-    folders = only or ([order.cohort] if is_case(order.cohort) else sorted(filter(is_case, order.cohort.iterdir())))
+    folders = only or (
+        [extraction.cohort] if is_case(extraction.cohort) else sorted(filter(is_case, extraction.cohort.iterdir()))
+    )
     if not folders:
-        raise InputError(f"{order.cohort} holds no case. Import each patient into a folder of their own in it.")
+        raise InputError(f"{extraction.cohort} holds no case. Import each patient into a folder of their own in it.")
     folders = [folder.resolve() for folder in folders]
-    recipe = load_recipe(order.recipe or "general")
+    recipe = load_recipe(extraction.recipe or "general")
     if any(channel.phase is None for channel in recipe.channels):
         raise InputError(f"The recipe {recipe.name} takes a table of RF files, not cases.")
     known = {read for folder in folders for read in stored_reads(folder)}
-    for reader in filter(None, (order.reader, order.second_reader)):
-        if known and (reader.lower(), order.round.lower()) not in known:
+    for reader in filter(None, (extraction.reader, extraction.second_reader)):
+        if known and (reader.lower(), extraction.round.lower()) not in known:
             found = "; ".join(f"{name} in round {round_name}" for name, round_name in sorted(known))
-            raise InputError(f"{order.cohort} has no read by {reader} in round {order.round}. It has: {found}.")
-    if order.second_reader and order.second_reader.lower() == order.reader.lower():
+            raise InputError(
+                f"{extraction.cohort} has no read by {reader} in round {extraction.round}. It has: {found}."
+            )
+    if extraction.second_reader and extraction.second_reader.lower() == extraction.reader.lower():
         raise InputError("The second reader must be another than the first.")
-    if order.phases and recipe.channels[0].region.is_parenchyma:
+    if extraction.phases and recipe.channels[0].region.is_parenchyma:
         raise InputError(f"The recipe {recipe.name} has its own phase.")
-    channels = on_phases(*order.phases, region=recipe.channels[0].region) or recipe.channels
-    settings = order.settings.resolve() if isinstance(order.settings, Path) else order.settings or recipe.preset
-    plan = Plan(
-        channels, settings, order.reader, order.round, order.second_reader, order.aligned, order.easl_without_cirrhosis
+    channels = on_phases(*extraction.phases, region=recipe.channels[0].region) or recipe.channels
+    settings = (
+        extraction.settings.resolve() if isinstance(extraction.settings, Path) else extraction.settings or recipe.preset
+    )
+    plan = MeasurementPlan(
+        channels,
+        settings,
+        extraction.reader,
+        extraction.round,
+        extraction.second_reader,
+        extraction.aligned,
+        extraction.easl_without_cirrhosis,
     )
     plans = {each: replace(plan, excluded=_excluded_lesions(each, plan)) for each in folders if not _is_excluded(each)}
-    jobs = _pairs_and_controls(plans) if recipe.looks_back else {each: CaseJob(each, plans[each]) for each in plans}
+    jobs = _pairs_and_controls(plans) if recipe.prediagnostic else {each: CaseJob(each, plans[each]) for each in plans}
     people = {folder: _people(folder) for folder in folders}
     named = [(folder.name, person) for folder in folders for person in people[folder]]
     same = ((a, b) for (a, first), (b, second) in combinations(named, 2) if first.same_person(second))
     owners = patients.joined({folder.name: folder.name for folder in folders}, same)
     return [
-        Item(
+        CohortItem(
             folder.name,
             jobs.get(folder, _Excluded()),
             {"patient": owners[folder.name], "case": folder.name},
@@ -239,7 +257,7 @@ def _is_excluded(folder: Path) -> bool:
     return bool(study and study.protocol.why_excluded(folder.name))
 
 
-def _excluded_lesions(folder: Path, plan: Plan) -> tuple[int, ...]:
+def _excluded_lesions(folder: Path, plan: MeasurementPlan) -> tuple[int, ...]:
     """By the reader's own numbers."""
     study = study_of(folder)
     if study is None or all(each.case != folder.name for each in study.protocol.exclusions):
@@ -254,7 +272,7 @@ def _people(folder: Path) -> list[Patient]:
     return []
 
 
-def _pairs_and_controls(plans: Mapping[Path, Plan]) -> dict[Path, ExtractionJob]:
+def _pairs_and_controls(plans: Mapping[Path, MeasurementPlan]) -> dict[Path, ExtractionJob]:
     lesions, healthy = [], []
     for folder, plan in plans.items():
         with suppress(InputError):
@@ -270,29 +288,33 @@ def _pairs_and_controls(plans: Mapping[Path, Plan]) -> dict[Path, ExtractionJob]
     }
 
 
-def _listed(order: Extraction) -> list[Item]:
+def _listed(extraction: Extraction) -> list[CohortItem]:
     """As PyRadiomics's batch mode takes it. Paths start from the table's folder."""
-    if order.labels or order.second_reader or order.phases or order.aligned:
+    if extraction.labels or extraction.second_reader or extraction.phases or extraction.aligned:
         raise InputError(
             "A list of images carries its own columns; --labels, --second-reader, --phases and --aligned are for cases."
         )
-    is_rf = order.recipe == "mvi-ultrasound" or order.settings == scans.PRESET
-    if is_rf and order.settings not in (None, scans.PRESET):
+    is_rf = extraction.recipe == "mvi-ultrasound" or extraction.settings == scans.PRESET
+    if is_rf and extraction.settings not in (None, scans.PRESET):
         raise InputError(f"RF is measured with the preset {scans.PRESET}.")
-    table = read_table(order.cohort, ("Image",) if is_rf else ("Image", "Mask"))
-    settings = order.settings or (load_recipe(order.recipe).preset if order.recipe else next(iter(PRESETS)))
-    located, items = partial(listed_path, order.cohort), []
+    table = read_table(extraction.cohort, ("Image",) if is_rf else ("Image", "Mask"))
+    settings = extraction.settings or (
+        load_recipe(extraction.recipe).preset if extraction.recipe else next(iter(PRESETS))
+    )
+    located, items = partial(listed_path, extraction.cohort), []
     for row in table.rows:
         if empty := [column for column in ("Image", "Mask")[: 2 - is_rf] if not row.text(column)]:
             raise row.error(empty[0], "a path is needed")
-        job = rf_job(table, row, order.rf, located) if is_rf else file_job(table, row, settings, order.modality)
+        job = (
+            rf_job(table, row, extraction.rf, located) if is_rf else file_job(table, row, settings, extraction.modality)
+        )
         carried: Record = {
             name: portable(row, name, cell)
             for name, cell in zip(map(str.strip, table.header), row.cells, strict=True)
             if name
         }
-        items.append(Item(f"line {row.line} ({row.text('Image')})", job, carried))
+        items.append(CohortItem(f"line {row.line} ({row.text('Image')})", job, carried))
     # A table is never a scan's sidecar, though its name may begin like one.
     read = (file for item in items for file in item.job.files() if file.suffix.lower() != ".csv")
-    refuse_overwriting([order.output], chain(read, named_files(table)))
+    refuse_overwriting([extraction.output], chain(read, named_files(table)))
     return items

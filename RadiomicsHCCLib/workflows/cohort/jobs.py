@@ -32,7 +32,7 @@ class ExtractionJob(Protocol):
 
 
 @dataclass(frozen=True)
-class Done:
+class JobResult:
     file: Path  # holds its rows
     failures: list[str]
     was_cached: bool
@@ -43,9 +43,9 @@ class Done:
 
 def run_jobs(
     jobs: Sequence[ExtractionJob], cache: Path, workers: int | str = 1, progress: Progress = silent
-) -> list[Done]:
+) -> list[JobResult]:
     """`workers` is a number of processes, or the address of a Dask scheduler. Results are in the order of the jobs."""
-    done: dict[int, Done] = {}
+    done: dict[int, JobResult] = {}
     started, computed = time.monotonic(), 0
     progress(0, "Extracting features")
     for index, result in in_parallel(run_job, [(job, cache) for job in jobs], workers):
@@ -63,13 +63,13 @@ def _time_left(seconds: float) -> str:
     return f"; about {f'{seconds / 60:.0f} min' if seconds > 90 else f'{max(seconds, 1):.0f} s'} left"
 
 
-def run_job(job: ExtractionJob, cache: Path) -> Done:
+def run_job(job: ExtractionJob, cache: Path) -> JobResult:
     before: dict[str, str] = {}
     try:
         before = _contents(job)
         with suppress(InputError, KeyError, TypeError):
             if not read_json(file := _file(job, before, cache))["failures"]:  # a failure may have been mended
-                return Done(file, [], was_cached=True)
+                return JobResult(file, [], was_cached=True)
         measured, after = job.measure(), _contents(job)
         # A job may add files, as when it outlines a liver. One that changed under it must not be trusted later.
         if before.items() <= after.items():
@@ -82,10 +82,10 @@ def run_job(job: ExtractionJob, cache: Path) -> Done:
     return _stored(job, before, measured, cache)
 
 
-def _stored(job: ExtractionJob, contents: dict[str, str], measured: Measured, cache: Path) -> Done:
+def _stored(job: ExtractionJob, contents: dict[str, str], measured: Measured, cache: Path) -> JobResult:
     file = _file(job, contents, cache)
     write_text(file, json.dumps({"failures": measured.failures, "rows": measured.rows}))
-    return Done(file, measured.failures, was_cached=False)
+    return JobResult(file, measured.failures, was_cached=False)
 
 
 def _contents(job: ExtractionJob) -> dict[str, str]:

@@ -114,15 +114,15 @@ def is_healthy(opened: OpenCase) -> bool:
     return not at_risk and all(_is_benign(each.on(exam.id).answers) for each in seen)
 
 
-def anchor(exam: Exam) -> str:
+def roi_image_id(exam: Exam) -> str:
     """The image on which regions are placed. Each then reaches the other phases in the same way."""
     return (exam.image_of(Phase.ARTERIAL) or exam.reference_image).id
 
 
-def carry_back(regions: CaseRegions, lesion: Roi, earlier: Exam) -> Roi:
+def propagate_back(regions: CaseRegions, lesion: Roi, earlier: Exam) -> Roi:
     """By way of the later arterial phase, and only where the anatomy around it lines up."""
-    opened, target = regions.opened, anchor(earlier)
-    template = anchor(opened.case.exam_of(lesion.image_id))
+    opened, target = regions.opened, roi_image_id(earlier)
+    template = roi_image_id(opened.case.exam_of(lesion.image_id))
     mask = regions.on(lesion, template)
     registration = aligning.register_images(opened, template, target)
     points = mask_points(mask)
@@ -137,7 +137,7 @@ def carry_back(regions: CaseRegions, lesion: Roi, earlier: Exam) -> Roi:
 
 
 @dataclass(frozen=True)
-class Site:
+class PrediagnosticRoi:
     number: int
     earlier: Roi
 
@@ -150,7 +150,9 @@ class PairJob(CaseJob):
             self.measure_sites(regions, *found, measured)
         return measured
 
-    def sites(self, regions: CaseRegions, measured: Measured) -> tuple[Exam, list[Site], list[sitk.Image]] | None:
+    def sites(
+        self, regions: CaseRegions, measured: Measured
+    ) -> tuple[Exam, list[PrediagnosticRoi], list[sitk.Image]] | None:
         """The earlier exam, each later HCC's place on it, and all that a control must keep clear of."""
         opened, later = regions.opened, regions.opened.case.exam()
         earlier = next(reversed(opened.case.exams_before(later)), None)
@@ -168,26 +170,31 @@ class PairJob(CaseJob):
                 measured.refuse(row | {LABEL: ""}, refusal, is_failure=False)
             elif lesion := self.lesion(opened, later, observation, row, measured):
                 try:
-                    sites.append(Site(observation.number, carry_back(regions, lesion, earlier)))
+                    sites.append(PrediagnosticRoi(observation.number, propagate_back(regions, lesion, earlier)))
                 except InputError as error:
                     measured.refuse(row, str(error), f"observation {observation.number}")
         if not sites:
             return None
-        template, target = anchor(later), anchor(earlier)
+        template, target = roi_image_id(later), roi_image_id(earlier)
         registration = aligning.register_images(opened, template, target)
         avoided = [carry_outline(registration, mask, opened.blank(target)) for mask in regions.lesions(later, template)]
         return earlier, sites, [*avoided, *regions.lesions(earlier, target)]
 
     def measure_sites(
-        self, regions: CaseRegions, earlier: Exam, sites: list[Site], avoided: list[sitk.Image], measured: Measured
+        self,
+        regions: CaseRegions,
+        earlier: Exam,
+        sites: list[PrediagnosticRoi],
+        avoided: list[sitk.Image],
+        measured: Measured,
     ) -> None:
-        opened, target = regions.opened, anchor(earlier)
+        opened, target = regions.opened, roi_image_id(earlier)
         liver, known = regions.liver(target), {"exam": earlier.id, **clinical_values(opened, earlier)}
         for site in sites:
             row: Record = {**known, "observation": site.number, "volume_ml": volume_ml(site.earlier.mask)}
             about, method = f"observation {site.number}", method_of(opened, site.number)
             second = self.second_outline(opened, site.number)
-            second = second and (second[0], carry_back(*second, earlier))
+            second = second and (second[0], propagate_back(*second, earlier))
             self.add_row(
                 measured, row | {LABEL: "yes", CONTROL: ""}, earlier, (regions, site.earlier), second, about, method
             )
@@ -217,7 +224,7 @@ class HealthyJob(CaseJob):
     def measure(self) -> Measured:
         regions, measured = self.regions(), Measured()
         opened, exam = regions.opened, regions.opened.case.exam()
-        target = anchor(exam)
+        target = roi_image_id(exam)
         (control,) = normal_controls(
             opened.image(target), regions.liver(target), regions.lesions(exam, target), self._other().mask(self.like)
         )

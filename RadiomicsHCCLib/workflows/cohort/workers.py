@@ -24,7 +24,7 @@ def in_parallel(
     return _on_processes(work, tasks, workers)
 
 
-def _numbered(work: Callable[..., T], index: int, task: tuple[Any, ...]) -> tuple[int, T]:
+def _run_task(work: Callable[..., T], index: int, task: tuple[Any, ...]) -> tuple[int, T]:
     sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(1)  # the other cores have tasks of their own
     return index, work(*task)
 
@@ -36,7 +36,7 @@ def _on_processes(
 
     def run(indices: Sequence[int]) -> Iterator[tuple[int, T]]:
         parallel = process_pool(count, "generator_unordered")
-        return parallel(delayed(_numbered)(work, index, tasks[index]) for index in indices)
+        return parallel(delayed(_run_task)(work, index, tasks[index]) for index in indices)
 
     waiting = dict.fromkeys(range(len(tasks)))
     while waiting:
@@ -68,7 +68,7 @@ def _on_cluster(
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address}: {error}") from error
     with client:
-        futures = {client.submit(_numbered, work, index, task, pure=False): index for index, task in enumerate(tasks)}
+        futures = {client.submit(_run_task, work, index, task, pure=False): index for index, task in enumerate(tasks)}
         for future in as_completed(futures, loop=client.loop):
             try:
                 yield future.result()

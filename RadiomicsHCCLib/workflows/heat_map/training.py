@@ -8,16 +8,16 @@ import numpy as np
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models import heat
 from RadiomicsHCCLib.models.channels import Region
-from RadiomicsHCCLib.models.heat import Search
+from RadiomicsHCCLib.models.heat import FrocMatch
 from RadiomicsHCCLib.models.learning.folds import splits
 from RadiomicsHCCLib.models.learning.validation import Fitted, fit_quietly
-from RadiomicsHCCLib.models.model import Model, Searching
+from RadiomicsHCCLib.models.model import MapThreshold, Model
 from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.registration.grid import mask_points
-from RadiomicsHCCLib.reports.study import searches as search_report
-from RadiomicsHCCLib.reports.study.searches import Searched
-from RadiomicsHCCLib.studies import early_hcc
+from RadiomicsHCCLib.reports.study import froc
+from RadiomicsHCCLib.reports.study.froc import LiverMatch
 from RadiomicsHCCLib.studies.model_files import model_file
+from RadiomicsHCCLib.studies.recipes import early_hcc
 from RadiomicsHCCLib.studies.request import TrainingRequest
 from RadiomicsHCCLib.studies.study import Study, run_study
 from RadiomicsHCCLib.workflows.cohort import extracting, training
@@ -42,20 +42,24 @@ class MapTraining:
 
 
 def train_map(
-    order: extracting.Extraction, folder: Path, false_spots: float = 1.0, seed: int = 0, progress: Progress = silent
+    extraction: extracting.Extraction,
+    folder: Path,
+    false_spots: float = 1.0,
+    seed: int = 0,
+    progress: Progress = silent,
 ) -> MapTraining:
     """Livers without cirrhosis are searched for false spots, but never trained on: a model would learn cirrhosis."""
-    outputs.require_usable(folder, [order.settings] if isinstance(order.settings, Path) else [])
-    order, jobs = (
-        replace(order, recipe="early-hcc", output=folder / WINDOWS),
-        order.workers if isinstance(order.workers, int) else 1,
+    outputs.require_usable(folder, [extraction.settings] if isinstance(extraction.settings, Path) else [])
+    extraction, jobs = (
+        replace(extraction, recipe="early-hcc", output=folder / WINDOWS),
+        extraction.workers if isinstance(extraction.workers, int) else 1,
     )
-    items = [item for item in extracting.case_items(order) if isinstance(item.job, CaseJob)]
+    items = [item for item in extracting.case_items(extraction) if isinstance(item.job, CaseJob)]
     pairs = [item for item in items if isinstance(item.job, PairJob)]
     sampled = [replace(item, job=_sampling(item.job)) for item in pairs if isinstance(item.job, PairJob)]
-    extracted = extracting.extract_items(sampled, order, part(progress, 0, 0.45))
+    extracted = extracting.extract_items(sampled, extraction, part(progress, 0, 0.45))
     request = TrainingRequest(
-        order.output, "early-hcc", LABEL, clinical=(), repeats=1, seed=seed, title="Early HCC map"
+        extraction.output, "early-hcc", LABEL, clinical=(), repeats=1, seed=seed, title="Early HCC map"
     )
     try:
         study = run_study(request, jobs, part(progress, 0.45, 0.6), early_hcc.FOR_MAPS)
@@ -66,22 +70,22 @@ def train_map(
     final = model_file(study, analysis, analysis.validated.main)
     tasks = [(item.job, unseen.get(str(item.carried["patient"]), final)) for item in items]
     searched, failures = [], list(extracted.failures)
-    for count, (index, result) in enumerate(in_parallel(_search, tasks, order.workers), start=1):
+    for count, (index, result) in enumerate(in_parallel(_search, tasks, extraction.workers), start=1):
         progress(0.6 + 0.35 * count / len(tasks), f"Searched {count} of {len(tasks)} livers")
-        if isinstance(result, Search):
-            searched.append(Searched(index, items[index].name, str(items[index].carried["patient"]), result))
+        if isinstance(result, FrocMatch):
+            searched.append(LiverMatch(index, items[index].name, str(items[index].carried["patient"]), result))
         elif result:
             failures.append(f"{items[index].name}, its map: {result}")
     searched.sort(key=lambda each: each.index)
     if not any(each.search.lesion_scores for each in searched):
         raise InputError(" ".join(("No liver with a lesion could be searched.", *failures[:5])))
     threshold = heat.threshold_for([each.search for each in searched if each.search.lesion_scores], false_spots)
-    summary = search_report.summary(searched, threshold)
+    summary = froc.summary(searched, threshold)
     addition = training.Addition(
-        search_report.section(searched, threshold, false_spots, failures),
+        froc.section(searched, threshold, false_spots, failures),
         summary,
-        {"search": search_report.record(searched, threshold)},
-        lambda model: replace(model, search=Searching(threshold, summary)),
+        {"search": froc.record(searched, threshold)},
+        lambda model: replace(model, search=MapThreshold(threshold, summary)),
     )
     return MapTraining(training.write_study(study, folder, addition), list(dict.fromkeys(failures)))
 
@@ -97,13 +101,13 @@ def _models_without(study: Study) -> dict[str, Model]:
     validated, names = analysis.validated, np.array(study.cohort.table.texts("patient"))[analysis.subset.rows]
     for train, test in splits(validated.folds[0]):
         fitted: Fitted = fit_quietly(validated.problem, train)
-        outcome = replace(validated.main, final=fitted.scorers[validated.main.name])
-        model = model_file(study, replace(analysis, validated=replace(validated, fitted=fitted)), outcome)
+        result = replace(validated.main, final=fitted.scorers[validated.main.name])
+        model = model_file(study, replace(analysis, validated=replace(validated, fitted=fitted)), result)
         models |= dict.fromkeys(names[test].tolist(), model)
     return models
 
 
-def _search(job: CaseJob, model: Model) -> Search | str | None:
+def _search(job: CaseJob, model: Model) -> FrocMatch | str | None:
     """None for a case that has no place in the study, and text for one that fails."""
     try:
         regions = job.regions()
@@ -120,4 +124,4 @@ def _search(job: CaseJob, model: Model) -> Search | str | None:
         _, spots = score_volume(liver_windows(regions, exam, model.channels, model.extraction), model)
     except InputError as error:
         return str(error)
-    return heat.judge(spots, lesions, known, REACH_MM)
+    return heat.match_spots(spots, lesions, known, REACH_MM)

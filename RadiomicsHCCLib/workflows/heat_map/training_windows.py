@@ -13,7 +13,7 @@ from RadiomicsHCCLib.models.origin import origin_columns
 from RadiomicsHCCLib.registration.grid import mask_points
 from RadiomicsHCCLib.segmentation.regions.controls import LESION_CLEARANCE_MM
 from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, Roi
-from RadiomicsHCCLib.workflows.cohort.prediagnostic import LABEL, PairJob, Site, anchor
+from RadiomicsHCCLib.workflows.cohort.prediagnostic import LABEL, PairJob, PrediagnosticRoi, roi_image_id
 from RadiomicsHCCLib.workflows.files.measured import Measured
 from RadiomicsHCCLib.workflows.heat_map.liver_windows import LiverWindows, liver_windows
 
@@ -24,13 +24,18 @@ _VARIANCE = "original_firstorder_Variance"
 
 def on_reference(regions: CaseRegions, exam: Exam, mask: sitk.Image) -> np.ndarray:
     """The points, where a map has them, of a mask on the image that lesions are carried back to."""
-    return mask_points(regions.on(Roi(anchor(exam), mask), exam.reference_image.id))
+    return mask_points(regions.on(Roi(roi_image_id(exam), mask), exam.reference_image.id))
 
 
 @dataclass(frozen=True)
 class WindowJob(PairJob):
     def measure_sites(
-        self, regions: CaseRegions, earlier: Exam, sites: list[Site], avoided: list[sitk.Image], measured: Measured
+        self,
+        regions: CaseRegions,
+        earlier: Exam,
+        sites: list[PrediagnosticRoi],
+        avoided: list[sitk.Image],
+        measured: Measured,
     ) -> None:
         settings = load_settings(self.plan.settings, earlier.modality)
         found = liver_windows(regions, earlier, self.plan.channels, settings)
@@ -66,10 +71,10 @@ def _most_central(points: np.ndarray, lesion: np.ndarray, random: np.random.Gene
 
 def _controls(found: LiverWindows, clear: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Half at random, and half from the roughest twentieth. Those are what a map would otherwise list."""
-    drawn = random.permutation(clear)[:4000]
-    variances = found.features([channel.prefix + _VARIANCE for channel in found.phases], drawn).values()
+    sampled = random.permutation(clear)[:4000]
+    variances = found.features([channel.prefix + _VARIANCE for channel in found.phases], sampled).values()
     roughness = (
-        np.max([each / (np.median(each) or 1) for each in variances], axis=0) if variances else np.zeros(len(drawn))
+        np.max([each / (np.median(each) or 1) for each in variances], axis=0) if variances else np.zeros(len(sampled))
     )
-    rough = np.argsort(-roughness[ELSEWHERE // 2 :])[: max(len(drawn) // 20, ELSEWHERE)] + ELSEWHERE // 2
-    return drawn[[*range(ELSEWHERE // 2), *random.permutation(rough)[: ELSEWHERE // 2]]]
+    rough = np.argsort(-roughness[ELSEWHERE // 2 :])[: max(len(sampled) // 20, ELSEWHERE)] + ELSEWHERE // 2
+    return sampled[[*range(ELSEWHERE // 2), *random.permutation(rough)[: ELSEWHERE // 2]]]

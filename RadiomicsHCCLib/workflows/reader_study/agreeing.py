@@ -100,7 +100,7 @@ class ReaderAgreement:
         if len(shared) >= _FEWEST:
             sizes = np.array([[call.sighting.size_mm for call in calls] for _, calls in shared])
             icc = icc_interval(sizes, _codes([case for case, _ in shared]))
-            self.record |= records.plain({"size_icc": icc})
+            self.record |= records.jsonable({"size_icc": icc})
             spread = float(np.median(np.ptp(sizes, axis=1)))
             yield TableBlock(
                 "sizes", "Sizes.", ["Lesions", "ICC(2,1)", "Median difference, mm"], [[len(sizes), icc, spread]]

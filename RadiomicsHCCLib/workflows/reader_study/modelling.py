@@ -22,7 +22,7 @@ from RadiomicsHCCLib.workflows.reader_study.lesion_table import EXCLUDED, Record
 from RadiomicsHCCLib.workflows.reader_study.lesions import StudyLesion, StudyPatient, patients_of
 
 FORMAT_VERSION = 2
-TABLE, _ORDER = "cohort.csv", "training.json"
+TABLE, _SETTINGS_FILE = "cohort.csv", "training.json"
 _LONGEST_NAME = 60
 RECIPES_FOR_CASES = [name for name in RECIPES if name != "mvi-ultrasound"]
 
@@ -44,53 +44,57 @@ class Training:
 @dataclass(frozen=True)
 class StudyModel:
     folder: Path
-    order: Training
+    settings: Training
     title: str
     classes: tuple[str, ...]
     validation: str
     curves: Path  # the main analysis's ROC curves
 
     @property
-    def question(self) -> str:
+    def target(self) -> str:
         """What tells it from this study's other models of the same recipe."""
-        if self.order.positive is None or len(self.classes) > 2:
-            return self.order.label
-        return f"{self.order.label}, {self.classes[1]} against {self.classes[0]}"
+        if self.settings.positive is None or len(self.classes) > 2:
+            return self.settings.label
+        return f"{self.settings.label}, {self.classes[1]} against {self.classes[0]}"
 
 
 def models_of(study: ReaderStudy) -> list[StudyModel]:
     found = []
-    for path in sorted(study.folder.glob(f"models/*/{_ORDER}")):
-        metrics, order = read_json(path.with_name(outputs.METRICS)), read_record(path, Training, FORMAT_VERSION)
-        title = f"{metrics['model']} ({', '.join((order.recipe, *order.phases))})"
+    for path in sorted(study.folder.glob(f"models/*/{_SETTINGS_FILE}")):
+        metrics, settings = read_json(path.with_name(outputs.METRICS)), read_record(path, Training, FORMAT_VERSION)
+        title = f"{metrics['model']} ({', '.join((settings.recipe, *settings.phases))})"
         auc = "{:.2f} (95% CI {:.2f} to {:.2f})".format(metrics["auc"], *metrics["auc_ci"])
         validation = (
             f"{'Synthetic data. ' * metrics['synthetic']}Cross-validated AUC {auc}, on {metrics['patients']} patients."
         )
         curves = path.parent / next(name for name in metrics["files"] if name.endswith("roc.svg"))
-        found.append(StudyModel(path.parent, order, title, tuple(metrics["classes"]), validation, curves))
+        found.append(StudyModel(path.parent, settings, title, tuple(metrics["classes"]), validation, curves))
     return found
 
 
 def train(
-    study: ReaderStudy, order: Training, workers: int | str = 1, progress: Progress = silent
+    study: ReaderStudy, settings: Training, workers: int | str = 1, progress: Progress = silent
 ) -> tuple[training.Trained, list[str]]:
     """Returns the extraction's failures too."""
     study, notes = screening.screened(study)
-    recipe, clinical, protocol = load_recipe(order.recipe), load_clinical(study), study.protocol
-    order = replace(order, label=prediagnostic.LABEL if recipe.looks_back else clinical.require(order.label))
-    sides = None if recipe.looks_back else joined_sides(clinical, order.label, order.positive, order.negative)
+    recipe, clinical, protocol = load_recipe(settings.recipe), load_clinical(study), study.protocol
+    settings = replace(
+        settings, label=prediagnostic.LABEL if recipe.prediagnostic else clinical.require(settings.label)
+    )
+    sides = (
+        None if recipe.prediagnostic else joined_sides(clinical, settings.label, settings.positive, settings.negative)
+    )
     patients = patients_of(study, part(progress, 0, 0.05))
-    of_the_liver = recipe.channels[0].region.is_parenchyma and not recipe.looks_back
+    of_the_liver = recipe.channels[0].region.is_parenchyma and not recipe.prediagnostic
     reasons = {each.case: protocol.why_excluded(each.case) if of_the_liver else each.why_left_out for each in patients}
     if all(reasons.values()):
         raise InputError("No patient has been read by all the readers yet.")
-    name = "-".join((order.recipe, *order.phases))
+    name = "-".join((settings.recipe, *settings.phases))
     extraction = extracting.Extraction(
         study.folder / CASES,
         study.folder / "features" / f"{name}.csv",
-        order.recipe,
-        phases=order.phases,
+        settings.recipe,
+        phases=settings.phases,
         reader=protocol.readers[0],
         round=protocol.rounds[0].value,
         second_reader=None if of_the_liver else next(iter(protocol.readers[1:]), None),
@@ -102,34 +106,34 @@ def train(
     failures = extracting.extract_items(items, extraction, part(progress, 0.05, 0.6)).failures
     table = read_table(extraction.output, ["case"])
     measured = [dict(zip(table.header, row.cells, strict=True)) for row in table.rows]
-    if of_the_liver or recipe.looks_back:
-        records = _as_measured(patients, clinical, measured, recipe.looks_back)
+    if of_the_liver or recipe.prediagnostic:
+        records = _as_measured(patients, clinical, measured, recipe.prediagnostic)
         records += [
             lesion_table.patient_record(each, clinical, reasons[each.case]) for each in patients if reasons[each.case]
         ]
     else:
-        records = _by_lesion(patients, clinical, order.label, measured)
-    folder = study.folder / "models" / "-".join(filter(None, (name, key(order.label), _question(order))))
+        records = _by_lesion(patients, clinical, settings.label, measured)
+    folder = study.folder / "models" / "-".join(filter(None, (name, key(settings.label), _classes_key(settings))))
     write_records(folder / TABLE, [record | {EXCLUDED: _unmistakable(record[EXCLUDED])} for record in records])
     request = TrainingRequest(
         folder / TABLE,
-        order.recipe,
-        order.label,
-        _those_in(records, order.label, sides.positive) if sides else order.positive,
+        settings.recipe,
+        settings.label,
+        _those_in(records, settings.label, sides.positive) if sides else settings.positive,
         "patient",
-        negative=order.negative
+        negative=settings.negative
         if sides is None or sides.takes_rest
-        else _those_in(records, order.label, sides.negative),
+        else _those_in(records, settings.label, sides.negative),
         exclude=EXCLUDED,
-        ignore=order.ignore,
-        keep=order.keep,
-        limits_as_values=order.limits_as_values,
-        repeats=order.repeats,
-        seed=order.seed,
+        ignore=settings.ignore,
+        keep=settings.keep,
+        limits_as_values=settings.limits_as_values,
+        repeats=settings.repeats,
+        seed=settings.seed,
     )
-    (folder / _ORDER).unlink(missing_ok=True)  # so that a run that is cut short leaves no model on the list
+    (folder / _SETTINGS_FILE).unlink(missing_ok=True)  # so that a run that is cut short leaves no model on the list
     trained = training.train(request, folder, workers if isinstance(workers, int) else 1, part(progress, 0.6, 1))
-    write_record(folder / _ORDER, order, FORMAT_VERSION)
+    write_record(folder / _SETTINGS_FILE, settings, FORMAT_VERSION)
     return replace(trained, notices=[*notes, *trained.notices]), failures
 
 
@@ -150,10 +154,10 @@ def _those_in(records: list[Record], label: str, values: tuple[str, ...]) -> str
     return join_values([value for value in values if found.index(value) is not None] or values)
 
 
-def _question(order: Training) -> str:
+def _classes_key(settings: Training) -> str:
     """For a folder's name."""
-    against = f" vs {order.negative}" if order.negative not in (None, REST) else ""
-    return short_key(f"{order.positive or ''}{against}")
+    against = f" vs {settings.negative}" if settings.negative not in (None, REST) else ""
+    return short_key(f"{settings.positive or ''}{against}")
 
 
 def short_key(text: str) -> str:
@@ -169,16 +173,16 @@ def _unmistakable(reason: str) -> str:
 
 
 def _as_measured(
-    patients: list[StudyPatient], clinical: Clinical, measured: list[Record], looks_back: bool
+    patients: list[StudyPatient], clinical: Clinical, measured: list[Record], is_prediagnostic: bool
 ) -> list[Record]:
     """Rows of the liver, or of an earlier exam. A lesion that is left out takes its control with it."""
     reasons = {
-        (lesion.case, str(call.number)): lesion.why_left_out or (_why_not_hcc(lesion) if looks_back else "")
+        (lesion.case, str(call.number)): lesion.why_left_out or (_why_not_hcc(lesion) if is_prediagnostic else "")
         for patient in patients
         for lesion in patient.lesions
         if (call := lesion.first_readers_call)
     }
-    reserved = prediagnostic.OWN_COLUMNS if looks_back else ()
+    reserved = prediagnostic.OWN_COLUMNS if is_prediagnostic else ()
     return [
         with_values(row, clinical.values(row["case"]), reserved)
         | {EXCLUDED: reasons.get((row["case"], row.get("observation", "")), "")}
@@ -213,7 +217,7 @@ def held_out_scores(model: StudyModel) -> dict[tuple[str, int], tuple[float, boo
         (row.text("case"), int(row.text("observation"))): (
             float(row.text("score")),
             row.text("call") == model.classes[1],
-            row.text(model.order.label),
+            row.text(model.settings.label),
         )
         for row in table.rows
         if row.text("lesion")

@@ -13,7 +13,7 @@ from RadiomicsHCCLib.reports.study.curves import Curve, roc_plot
 from RadiomicsHCCLib.reports.study.diagrams import flow_chart
 from RadiomicsHCCLib.studies import characteristics as baseline
 from RadiomicsHCCLib.studies import comparison
-from RadiomicsHCCLib.studies.comparison import ALL, Diagnostic
+from RadiomicsHCCLib.studies.comparison import ALL, IndexTest
 from RadiomicsHCCLib.tables import Table
 from RadiomicsHCCLib.tables.columns import YES, cells, classes, numbers
 from RadiomicsHCCLib.workflows.reader_study.lesion_table import EXCLUDED, Record
@@ -86,9 +86,9 @@ def accuracy(
     return ReportSection("Accuracy", blocks), record
 
 
-def _test(table: Table, name: str) -> Diagnostic:
+def _test(table: Table, name: str) -> IndexTest:
     calls = np.array([text in (YES, Outcome.HCC) for text in table.texts(name)], float)
-    return Diagnostic(name, numbers(table, f"{name}, score") if table.column(f"{name}, score") else calls, calls)
+    return IndexTest(name, numbers(table, f"{name}, score") if table.column(f"{name}, score") else calls, calls)
 
 
 def all_rows(rows: Sequence[Record]) -> ReportSection:

@@ -17,7 +17,7 @@ from RadiomicsHCCLib.segmentation.diameter import longest_in_plane_diameter
 from RadiomicsHCCLib.terms import Modality, Phase
 from RadiomicsHCCLib.workflows.case import case_regions, editing, outlining
 from RadiomicsHCCLib.workflows.case.importing import Overrides, import_images
-from RadiomicsHCCLib.workflows.cohort.prediagnostic import anchor
+from RadiomicsHCCLib.workflows.cohort.prediagnostic import roi_image_id
 
 SECOND_READER = "reader2"
 
@@ -51,8 +51,8 @@ def simulate_read(
     for exam, stored in zip(patient.exams, opened.case.by_date, strict=True):
         cirrhosis = Cirrhosis.YES if has_cirrhosis else Cirrhosis.NO
         opened = editing.answer_patient(opened, stored.id, cirrhosis=cirrhosis, chronic_hbv=has_hbv)
-        image_id, drawn = anchor(stored), exam.liver if exam.lesion is None else exam.lesion
-        mask = list(small_changes(drawn))[-1] if is_second else drawn
+        image_id, truth = roi_image_id(stored), exam.liver if exam.lesion is None else exam.lesion
+        mask = list(small_changes(truth))[-1] if is_second else truth
         if exam.lesion is None:
             case_regions.store_liver(opened, image_id, mask)
             continue

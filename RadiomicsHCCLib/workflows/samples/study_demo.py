@@ -51,21 +51,21 @@ def run_study_demo(
     outputs.require_usable(output, [])
     folder = unused_folder(output / "cohort")
     write_cohort(folder, study, patients or demo.patients, jobs, progress=part(progress, 0, 0.2))
-    order = extracting.Extraction(folder / "labels.csv", folder / "features.csv", study, workers=jobs)
+    extraction = extracting.Extraction(folder / "labels.csv", folder / "features.csv", study, workers=jobs)
     if study != "mvi-ultrasound":
         second_reader = phantom_cases.SECOND_READER if study != "mvi" else None
-        order = replace(
-            order,
+        extraction = replace(
+            extraction,
             cohort=folder,
-            labels=(order.cohort,),
+            labels=(extraction.cohort,),
             second_reader=second_reader,
             aligned=True,
             easl_without_cirrhosis=True,
         )
-    extracting.extract(order, part(progress, 0.2, 0.7))
+    extracting.extract(extraction, part(progress, 0.2, 0.7))
     title = f"{RECIPES[study]}, on phantoms"
     request = TrainingRequest(
-        order.output,
+        extraction.output,
         study,
         demo.label,
         demo.positive,

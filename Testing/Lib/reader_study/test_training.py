@@ -84,4 +84,4 @@ def test_a_model_that_release_0_2_trained_is_still_listed(build):
     metrics = {"model": "Signature", "auc": 0.8, "auc_ci": [0.7, 0.9], "synthetic": True, "patients": 40}
     (folder / "metrics.json").write_text(json.dumps(metrics | {"classes": ["other", "HCC"], "files": ["roc.svg"]}))
     (model,) = modelling.models_of(study)
-    assert model.order == modelling.Training("diagnosis", "Diagnosis", "HCC")
+    assert model.settings == modelling.Training("diagnosis", "Diagnosis", "HCC")

@@ -9,8 +9,8 @@ from scipy.special import expit
 from sklearn import metrics
 
 from RadiomicsHCCLib.statistics import accuracy, agreement, calibration, groups, logistic, multiclass, roc
-from RadiomicsHCCLib.statistics.estimates import bonferroni, over_folds, proportion
-from RadiomicsHCCLib.studies.comparison import Diagnostic, compare
+from RadiomicsHCCLib.statistics.estimates import bonferroni, corrected_resampled_t, proportion
+from RadiomicsHCCLib.studies.comparison import IndexTest, compare
 
 RNG = np.random.default_rng(0)
 TRUTH = np.arange(80) % 2 == 0
@@ -93,7 +93,7 @@ def test_a_perfect_auc_on_few_patients_still_has_an_interval():
 
 
 def test_folds_interval_is_nadeau_and_bengios():
-    result, _ = over_folds(np.array([0.6, 0.7, 0.8, 0.7, 0.7]), 5)
+    result, _ = corrected_resampled_t(np.array([0.6, 0.7, 0.8, 0.7, 0.7]), 5)
     assert result.high - result.value == pytest.approx(2.7764 * np.sqrt((1 / 5 + 1 / 4) * 0.005), rel=1e-4)
 
 
@@ -131,6 +131,6 @@ def test_a_subgroup_of_one_or_two_patients_shows_no_difference(patients):
     patients = np.array(patients)
     for truth, first, second in product(product((0.0, 1.0), repeat=len(patients)), repeat=3):
         if truth[0] and first[0]:
-            tests = [Diagnostic(name, np.array(each), np.array(each)) for name, each in (("a", first), ("b", second))]
+            tests = [IndexTest(name, np.array(each), np.array(each)) for name, each in (("a", first), ("b", second))]
             (pair,) = compare(np.array(truth, bool), tests, patients).pairs
             assert not any(p < 0.05 for p in pair.p.values())

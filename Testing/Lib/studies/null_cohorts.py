@@ -24,4 +24,4 @@ def null_auc(recipe_name, kind, seed, folder, repeats, patients=42):
     table.to_csv(path, index=False)
     loaded = load_cohort(TrainingRequest(path, recipe_name, "outcome", patient="patient", clinical=("marker",)), recipe)
     path.unlink()
-    return headline_auc(problem_for(recipe.questions(loaded.design)[0], loaded, recipe, seed), repeats, seed)
+    return headline_auc(problem_for(recipe.analyses(loaded.design)[0], loaded, recipe, seed), repeats, seed)

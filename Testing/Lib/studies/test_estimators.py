@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import mutual_info_score
 
 from RadiomicsHCCLib.models.learning import selectors
-from RadiomicsHCCLib.models.learning.folds import deal, splits
+from RadiomicsHCCLib.models.learning.folds import splits, stratified_group_folds
 from RadiomicsHCCLib.models.learning.lasso_path import lasso_path
 from RadiomicsHCCLib.models.learning.linear_models import LassoLogistic, RidgeLogistic, StepwiseLogistic
 from RadiomicsHCCLib.models.learning.preparation import StableFeatures, Standardize
@@ -24,7 +24,7 @@ def frame(**arguments):
 def test_the_path_has_scikit_learns_weights_and_held_out_deviances(l1_ratio):
     x, y = frame(patients=70, features=25, signal=1)
     x = x.to_numpy() + x.to_numpy()[:, [5]]
-    folds = list(splits(deal(y, np.arange(70), 3)))
+    folds = list(splits(stratified_group_folds(y, np.arange(70), 3)))
     path, (train, test) = lasso_path(x, y == 1, folds, l1_ratio, tolerance=1e-14), folds[0]
 
     def theirs(rows):
@@ -96,7 +96,7 @@ def test_every_fold_has_both_classes_and_no_patient_is_split():
         patients = rng.integers(0, 25, 60)
         labels = np.isin(patients, np.unique(patients)[:6]) & (rng.random(60) < 0.7)
         labels[[np.argmax(patients == each) for each in np.unique(patients)[:6]]] = True
-        for train, test in splits(deal(labels.astype(int), patients, 5, seed)):
+        for train, test in splits(stratified_group_folds(labels.astype(int), patients, 5, seed)):
             assert not set(patients[train]) & set(patients[test])
             assert labels[test].any() and not labels[test].all()
 

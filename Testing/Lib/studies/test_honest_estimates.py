@@ -11,8 +11,8 @@ from sklearn.metrics import roc_auc_score
 
 from RadiomicsHCCLib.models.learning.preparation import Standardize
 from RadiomicsHCCLib.reports.study.diagrams import Scale, nomogram
-from RadiomicsHCCLib.reports.study.folder import drawn
-from RadiomicsHCCLib.reports.study.learnt import feature_blocks
+from RadiomicsHCCLib.reports.study.final_models import feature_blocks
+from RadiomicsHCCLib.reports.study.folder import render_plot
 from RadiomicsHCCLib.reports.study.records import metrics
 from RadiomicsHCCLib.reports.study.training import study_report
 from RadiomicsHCCLib.studies.methods import methods
@@ -90,6 +90,6 @@ def test_a_feature_that_nobody_read_twice_does_not_pass_the_stability_filter(tmp
 
 @pytest.mark.parametrize(("intercept", "span"), [(0.1, 0.3), (-6, 0.5), (0.2, 0.004), (-4, 8)])
 def test_the_nomogram_marks_probabilities_across_any_range(intercept, span):
-    svg = drawn(nomogram("m", [Scale("x", {"no": 0.0, "yes": span})], intercept, "y"))
+    svg = render_plot(nomogram("m", [Scale("x", {"no": 0.0, "yes": span})], intercept, "y"))
     marks = [float(text) for text in ElementTree.fromstring(svg).itertext() if text.startswith("0.")]
     assert len(marks) >= 3 and all(expit(intercept) <= mark <= expit(intercept + span) for mark in marks)

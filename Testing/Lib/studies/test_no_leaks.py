@@ -22,7 +22,7 @@ from Testing.Lib.studies.null_cohorts import NULL_COHORTS, null_auc
 def problem(path, name, label="outcome", **request):
     recipe = load_recipe(name)
     loaded = load_cohort(TrainingRequest(path, name, label, **request), recipe)
-    return problem_for(recipe.questions(loaded.design)[0], loaded, recipe, 0)
+    return problem_for(recipe.analyses(loaded.design)[0], loaded, recipe, 0)
 
 
 @pytest.mark.parametrize("recipe", RECIPES)

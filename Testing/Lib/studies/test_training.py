@@ -11,8 +11,8 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.catalogue import EMBEDDED_FOLDER
 from RadiomicsHCCLib.models.model import load_model, save_model
 from RadiomicsHCCLib.reports.study.diagrams import nomogram
-from RadiomicsHCCLib.reports.study.folder import drawn
-from RadiomicsHCCLib.reports.study.learnt import regression_blocks
+from RadiomicsHCCLib.reports.study.final_models import regression_blocks
+from RadiomicsHCCLib.reports.study.folder import render_plot
 from RadiomicsHCCLib.reports.study.training import study_report
 from RadiomicsHCCLib.studies import RECIPES, load_recipe
 from RadiomicsHCCLib.studies.cohort import load_external
@@ -46,7 +46,7 @@ def test_each_model_file_predicts_as_its_fitted_pipeline_does(recipe, classes, t
     result = study(table, tmp_path, recipe, clinical=("afp", "stage"), external=tmp_path / "new.csv")
     assert result.analyses[0].validated.main.auc.value > 0.7
     for analysis in result.analyses:
-        for name, outcome in analysis.validated.outcomes.items():
+        for name, outcome in analysis.validated.results.items():
             save_model(model_file(result, analysis, outcome), tmp_path / "model.json")
             model, fitted = load_model(tmp_path / "model.json"), analysis.external_scores[name]
             header, rows = predict_table([model], tmp_path / "new.csv")
@@ -80,7 +80,8 @@ def test_the_nomogram_adds_up_to_the_models_probability(tmp_path):
     captured = []
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(
-            "RadiomicsHCCLib.reports.study.learnt.nomogram", lambda *given: captured.append(given) or nomogram(*given)
+            "RadiomicsHCCLib.reports.study.final_models.nomogram",
+            lambda *given: captured.append(given) or nomogram(*given),
         )
         plot = list(regression_blocks(analysis, "yes"))[1]
     ((_, scales, intercept, _),) = captured
@@ -91,7 +92,7 @@ def test_the_nomogram_adds_up_to_the_models_probability(tmp_path):
     is_high = stack.parts_[0].decision_function(prepared) > stack.parts_[0].cutoff_
     read_off = intercept + ticks["afp"]["10"] + ticks["stage = late"]["yes"] + is_high * ticks["MDF"]["high"]
     assert read_off == pytest.approx(stack.decision_function(prepared))
-    assert b"Total points" in drawn(plot)
+    assert b"Total points" in render_plot(plot)
 
 
 @pytest.fixture(scope="module")

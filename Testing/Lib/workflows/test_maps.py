@@ -65,6 +65,6 @@ def test_the_atypia_map_of_the_real_mr_puts_its_lesion_first_and_reaches_the_rep
 def test_spots_are_judged_against_lesions_by_hand():
     spots = [HotSpot((x, 0.0, 0.0), score) for x, score in ((50, 9.0), (100, 8.0), (3, 7.0), (-4, 6.0), (200, 5.0))]
     here, missed, known = (np.array([[x, 0.0, 0.0]]) for x in (0, 300, 100))
-    search = heat.judge(spots, [here, missed], [here, known], reach_mm=5)
-    assert search == heat.Search((7.0, -np.inf), (2, np.inf), (9.0, 5.0))
+    search = heat.match_spots(spots, [here, missed], [here, known], reach_mm=5)
+    assert search == heat.FrocMatch((7.0, -np.inf), (2, np.inf), (9.0, 5.0))
     assert 5 < heat.threshold_for([search], 1) < 5.001 and heat.threshold_for([search], 0) > 9

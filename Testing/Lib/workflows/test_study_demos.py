@@ -19,7 +19,7 @@ from RadiomicsHCCLib.terms import Agent, Modality, Phase
 from RadiomicsHCCLib.workflows.case import editing, predicting
 from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions
 from RadiomicsHCCLib.workflows.cohort import prediagnostic
-from RadiomicsHCCLib.workflows.cohort.case_jobs import Plan
+from RadiomicsHCCLib.workflows.cohort.case_jobs import MeasurementPlan
 from RadiomicsHCCLib.workflows.files.measured import Measured
 from RadiomicsHCCLib.workflows.files.scoring_tables import predict_table
 from RadiomicsHCCLib.workflows.report import reporting
@@ -111,7 +111,7 @@ def test_early_hcc_carries_each_lesion_back_to_its_spot_and_matches_its_controls
     assert list(table["control"].fillna("lesion").value_counts()) == [8, 8, 4]
     assert (table.groupby("case")["arterial_original_shape_VoxelVolume"].nunique() == 1).all()
     regions = CaseRegions(open_case(tmp_path / "cohort" / "P001"), aligned=True)
-    job = prediagnostic.PairJob(regions.opened.folder, Plan((), "mazda", "reader1", "1"))
+    job = prediagnostic.PairJob(regions.opened.folder, MeasurementPlan((), "mazda", "reader1", "1"))
     _, (site,), _ = job.sites(regions, Measured())
     centre = mask_points(site.earlier.mask).mean(axis=0)
     assert np.linalg.norm(centre - make_cohort_patient("early-hcc", 0).hidden_at) < 3

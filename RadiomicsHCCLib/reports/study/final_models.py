@@ -19,8 +19,8 @@ from RadiomicsHCCLib.reports.study.curves import Curve, roc_plot
 from RadiomicsHCCLib.reports.study.diagrams import Scale, nomogram, round_ticks
 from RadiomicsHCCLib.reports.study.performance import accuracy_of, models_of, sample
 from RadiomicsHCCLib.statistics.calibration import deviance
-from RadiomicsHCCLib.statistics.estimates import Z, bonferroni, is_clustered, over_folds
-from RadiomicsHCCLib.statistics.groups import anova_with_tukey, figure, numeric_characteristic
+from RadiomicsHCCLib.statistics.estimates import Z, bonferroni, corrected_resampled_t, is_clustered
+from RadiomicsHCCLib.statistics.groups import anova_with_tukey, format_number, numeric_characteristic
 from RadiomicsHCCLib.statistics.logistic import coefficients, odds_ratios, weights_with_intervals
 from RadiomicsHCCLib.statistics.roc import delong_test
 from RadiomicsHCCLib.studies.model_files import class_names
@@ -67,7 +67,9 @@ def feature_blocks(study: Study, analysis: Analysis) -> Iterator[Block]:
     if paths and len(analysis.classes) == 2:
         yield feature_plots.lasso_plot(paths)
     counts = {
-        each.name: [trial.by_count for trial in each.trials] for each in models if each.trials[0].by_count is not None
+        each.name: [fold.by_count for fold in each.fold_results]
+        for each in models
+        if each.fold_results[0].by_count is not None
     }
     if counts:
         yield feature_plots.count_plot({name: pd.concat(each).groupby(level=0).mean() for name, each in counts.items()})
@@ -133,8 +135,8 @@ def regression_blocks(analysis: Analysis, outcome_name: str) -> Iterator[Block]:
         yield TableBlock("refitted", caption, header, rows, folded=True)
 
 
-def _lasso(outcome: CrossValidationResult) -> LassoLogistic | None:
-    last = outcome.final.fitted_steps[-1] if isinstance(outcome.final, Calibrated) else None
+def _lasso(result: CrossValidationResult) -> LassoLogistic | None:
+    last = result.final.fitted_steps[-1] if isinstance(result.final, Calibrated) else None
     return last if isinstance(last, LassoLogistic) and len(last.weights_) else None
 
 
@@ -195,9 +197,9 @@ def _scale(analysis: Analysis, name: str, weight: float, scores: pd.Series | Non
         assert scores is not None
         if _is_yes_no(scores):
             return Scale(name, {"low": 0.0, "high": weight})
-        return Scale(name, {figure(tick): weight * tick for tick in _with_ends(scores.min(), scores.max())})
+        return Scale(name, {format_number(tick): weight * tick for tick in _with_ends(scores.min(), scores.max())})
     low, high = map(item.formula.shown, item.held_within or (item.lowest, item.highest))
-    ticks = {figure(tick): tick for tick in _with_ends(low, high, item.formula.log)}
+    ticks = {format_number(tick): tick for tick in _with_ends(low, high, item.formula.log)}
     if _is_yes_no(analysis.validated.problem.x[name]):
         ticks = {"no": 0.0, "yes": 1.0}
     return Scale(
@@ -217,10 +219,10 @@ def _with_ends(low: float, high: float, log: bool = False) -> list[float]:
     return [low, *(tick for tick in ticks if along(low) + clear < along(tick) < along(high) - clear), high]
 
 
-def _refitted(analysis: Analysis, outcome: CrossValidationResult) -> list[list[Cell]]:
-    model, validated = outcome.final, analysis.validated
+def _refitted(analysis: Analysis, result: CrossValidationResult) -> list[list[Cell]]:
+    model, validated = result.final, analysis.validated
     truth, patients = analysis.subset.y == 1, analysis.subset.patients
-    if not _lasso(outcome) or len(model.weights_) > min(truth.sum(), (~truth).sum()) / 5:  # too few events to tell
+    if not _lasso(result) or len(model.weights_) > min(truth.sum(), (~truth).sum()) / 5:  # too few events to tell
         return []
     x = validated.fitted.preparation.transform(validated.problem.x)[model.weights_.index].to_numpy()
     intercept, *weights = coefficients(x, truth)
@@ -242,11 +244,11 @@ def _refitted(analysis: Analysis, outcome: CrossValidationResult) -> list[list[C
 
 def variable_blocks(study: Study, analysis: Analysis) -> Iterator[Block]:
     """Li et al.'s tables 3 and 4 and figure 6C: each factor, sign and histogram feature on its own."""
-    outcomes, subset = analysis.validated.outcomes.values(), analysis.subset
-    singles = [each for each in outcomes if each.final.role is Role.VARIABLE]
+    results, subset = analysis.validated.results.values(), analysis.subset
+    singles = [each for each in results if each.final.role is Role.VARIABLE]
     if not singles:
         return
-    factors = [each for each in outcomes if isinstance(each.final, Calibrated) and each.final.role is Role.MODEL]
+    factors = [each for each in results if isinstance(each.final, Calibrated) and each.final.role is Role.MODEL]
     rows: list[list[Cell]] = []
     for each in (*factors, *singles):
         model = each.final
@@ -277,12 +279,12 @@ def variable_blocks(study: Study, analysis: Analysis) -> Iterator[Block]:
             sorted(group, key=lambda each: -each.auc.value)[:count] for group, count in ((factors, 2), (clinical, 6))
         ]
         curves = [
-            Curve(each.name, [sample(trial.tested, subset)[:2] for trial in each.trials], each in clinical)
+            Curve(each.name, [sample(fold.tested, subset)[:2] for fold in each.fold_results], each in clinical)
             for each in (*best[0], *best[1])
         ]
         yield roc_plot("roc-single-variables", "The two best factors against the clinical inputs and signs.", curves)
         truth, patients = subset.y == 1, subset.patients
-        differences = [over_folds(a.fold_aucs - b.fold_aucs, FOLDS) for a, b in pairs]
+        differences = [corrected_resampled_t(a.fold_aucs - b.fold_aucs, FOLDS) for a, b in pairs]
         delong = [
             delong_test(truth, a.held_out.probabilities[:, 1], b.held_out.probabilities[:, 1], patients).p
             for a, b in pairs
@@ -299,15 +301,15 @@ def variable_blocks(study: Study, analysis: Analysis) -> Iterator[Block]:
         )
 
 
-def _cutoff(analysis: Analysis, outcome: CrossValidationResult) -> str:
-    model = outcome.final
+def _cutoff(analysis: Analysis, result: CrossValidationResult) -> str:
+    model = result.final
     assert model.cutoff_ is not None
     if not isinstance(model, OneVariable):
-        return f"over {figure(model.cutoff_)}"
+        return f"over {format_number(model.cutoff_)}"
     item, weight = _input(analysis, model.column), model.weights_.sum()
     if item is None or not weight:
         return ""
     value = item.formula.shown(item.mean + item.scale * (model.cutoff_ - model.logistic_.intercept_) / weight)
     if _is_yes_no(analysis.validated.problem.x[model.column]):
         return "yes" if weight > 0 else "no"
-    return f"{'over' if weight > 0 else 'under'} {figure(value)}"
+    return f"{'over' if weight > 0 else 'under'} {format_number(value)}"

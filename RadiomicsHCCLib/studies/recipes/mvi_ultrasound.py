@@ -9,7 +9,7 @@ from RadiomicsHCCLib.studies.recipe import AnalysisPlan, Design, Recipe, Validat
 _MODELS = {"DOSM": ("dea", "ond", "sdsd"), "DOM": ("dea", "ond"), "DM": ("dea",), "GM": ("greyscale",)}
 
 
-def questions(design: Design) -> list[AnalysisPlan]:
+def analyses(design: Design) -> list[AnalysisPlan]:
     """Sparse representation ranks the features, and an SVM takes the top ones: from three maps, two, one and none."""
     steps = [SparseSelector(threshold=0.004), RbfSvm()]
     present = {channel.name for channel in design.channels}
@@ -22,7 +22,7 @@ RECIPE = Recipe(
     "Dong et al., Front Oncol 2019, doi:10.3389/fonc.2019.01203",
     "ultrasound-350",
     tuple(map(Channel, ("dea", "ond", "sdsd", "greyscale"))),
-    questions,
+    analyses,
     ValidationScheme(),
     clinical=("age", "age_years", "sex", "afp"),
 )

@@ -14,7 +14,7 @@ from RadiomicsHCCLib.tables import Table, key
 from RadiomicsHCCLib.terms import Phase
 
 
-def questions(design: Design) -> list[AnalysisPlan]:
+def analyses(design: Design) -> list[AnalysisPlan]:
     """LASSO, then an RBF SVM: on all phases and on each, and against each kind of control that the table has."""
     steps = [LassoSelector(folds=10), RbfSvm(folds=10)]
     models = [Calibrated(design.named("SVM", channel), columns, steps) for channel, columns in design.channels.items()]
@@ -37,15 +37,15 @@ RECIPE = Recipe(
     "Sun et al., EJNMMI 2022, doi:10.1007/s00259-022-05742-8",
     "pyradiomics-1132",
     on_phases(Phase.PRECONTRAST, Phase.ARTERIAL, Phase.PORTAL, Phase.DELAYED),
-    questions,
+    analyses,
     ValidationScheme(parts=4, tested=1),
     min_icc=0.9,
     clinical=("age", "age_years", "sex"),
-    looks_back=True,
+    prediagnostic=True,
     limits=("The number of controls was chosen, so its output ranks regions and is no patient's risk.",),
 )
 
 FOR_MAPS = replace(
-    RECIPE, questions=lambda design: [AnalysisPlan(questions(design)[0].models[:1])], protocol=None, min_icc=None
+    RECIPE, analyses=lambda design: [AnalysisPlan(analyses(design)[0].models[:1])], paper_validation=None, min_icc=None
 )
 """On windows, which no reader draws: only the model of all phases."""

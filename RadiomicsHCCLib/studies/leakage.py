@@ -22,7 +22,7 @@ _FEWEST_ALIKE, _MARKED_SHARE = 20, 0.5
 _BY_CHANCE = 0.01  # that any of a table's columns does so well
 
 
-def check_giveaways(
+def check_label_leakage(
     table: Table,
     columns: Columns,
     values: Mapping[str, np.ndarray],

@@ -7,7 +7,7 @@ from RadiomicsHCCLib.studies.recipe import AnalysisPlan, Design, Recipe, Validat
 from RadiomicsHCCLib.terms import Phase
 
 
-def questions(design: Design) -> list[AnalysisPlan]:
+def analyses(design: Design) -> list[AnalysisPlan]:
     """A Rad-score for each sequence, joined into the signature; with clinical markers, that makes the nomogram."""
     rad_scores = [
         Calibrated(design.named("Rad-score", channel), columns, [LassoLogistic(folds=10)])
@@ -30,7 +30,7 @@ RECIPE = Recipe(
         *(Phase.T2, Phase.IN_PHASE, Phase.OPPOSED_PHASE),
         *(Phase.PRECONTRAST, Phase.ARTERIAL, Phase.PORTAL, Phase.HEPATOBILIARY),
     ),
-    questions,
+    analyses,
     ValidationScheme(parts=5, tested=2),
     min_icc=0.8,
     clinical=(

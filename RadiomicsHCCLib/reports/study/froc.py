@@ -6,26 +6,26 @@ from typing import Any
 
 import numpy as np
 
-from RadiomicsHCCLib.models.heat import MOST_SPOTS, Search
+from RadiomicsHCCLib.models.heat import MOST_SPOTS, FrocMatch
 from RadiomicsHCCLib.reports.study.blocks import Block, Cell, Percent, Plot, ReportSection, TableBlock, shown
-from RadiomicsHCCLib.reports.study.records import plain
+from RadiomicsHCCLib.reports.study.records import jsonable
 from RadiomicsHCCLib.statistics.estimates import Estimate, bootstrap, proportion
 
 
 @dataclass(frozen=True)
-class Searched:
+class LiverMatch:
     index: int
     case: str
     patient: str
-    search: Search
+    search: FrocMatch
 
 
-def _of_lesions(searched: Sequence[Searched], hits: Any) -> Estimate:
+def _of_lesions(searched: Sequence[LiverMatch], hits: Any) -> Estimate:
     found = [(hit, each.patient) for each in searched for hit in hits(each.search)]
     return proportion(np.array([hit for hit, _ in found]), np.array([patient for _, patient in found]))
 
 
-def _false_spots(searched: Sequence[Searched], threshold: float, with_lesion: bool) -> Estimate:
+def _false_spots(searched: Sequence[LiverMatch], threshold: float, with_lesion: bool) -> Estimate:
     livers = [each for each in searched if bool(each.search.lesion_scores) == with_lesion]
     counts = np.array([sum(score >= threshold for score in each.search.false_scores) for each in livers])
     return (
@@ -35,7 +35,7 @@ def _false_spots(searched: Sequence[Searched], threshold: float, with_lesion: bo
     )
 
 
-def _measures(searched: Sequence[Searched], threshold: float) -> dict[str, Estimate]:
+def _measures(searched: Sequence[LiverMatch], threshold: float) -> dict[str, Estimate]:
     return {
         "found": _of_lesions(searched, lambda search: [score >= threshold for score in search.lesion_scores]),
         "in_top_three": _of_lesions(searched, lambda search: [rank <= 3 for rank in search.lesion_ranks]),
@@ -44,14 +44,14 @@ def _measures(searched: Sequence[Searched], threshold: float) -> dict[str, Estim
     }
 
 
-def record(searched: Sequence[Searched], threshold: float) -> dict[str, Any]:
+def record(searched: Sequence[LiverMatch], threshold: float) -> dict[str, Any]:
     lesions = sum(len(each.search.lesion_scores) for each in searched)
-    return plain(
+    return jsonable(
         {"threshold": threshold, "livers": len(searched), "lesions": lesions, **_measures(searched, threshold)}
     )
 
 
-def summary(searched: Sequence[Searched], threshold: float) -> str:
+def summary(searched: Sequence[LiverMatch], threshold: float) -> str:
     found, top, false, healthy = _measures(searched, threshold).values()
     count = sum(len(each.search.lesion_scores) for each in searched)
     without = f", and {shown(healthy)} in a liver without" if np.isfinite(healthy.value) else ""
@@ -62,7 +62,7 @@ def summary(searched: Sequence[Searched], threshold: float) -> str:
     )
 
 
-def section(searched: Sequence[Searched], threshold: float, wanted: float, failures: Sequence[str]) -> ReportSection:
+def section(searched: Sequence[LiverMatch], threshold: float, wanted: float, failures: Sequence[str]) -> ReportSection:
     with_lesion = [each.search for each in searched if each.search.lesion_scores]
     lesions = np.concatenate([each.lesion_scores for each in with_lesion])
     false = np.concatenate([each.false_scores for each in with_lesion])

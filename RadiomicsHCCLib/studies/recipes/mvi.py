@@ -11,7 +11,7 @@ from RadiomicsHCCLib.terms import Phase
 _HISTOGRAM = r"original_firstorder_(?:Mean|Variance|Skewness|(?:Excess)?Kurtosis|(?:1|10|90|99)Percentile|Median)$"
 
 
-def questions(design: Design) -> list[AnalysisPlan]:
+def analyses(design: Design) -> list[AnalysisPlan]:
     """Each sequence's most discriminant factor (MDF), cut in two, competes with the signs in a stepwise model."""
     steps = [MazdaSelector(each=10), Lda()]
     factors = [Calibrated(design.named("MDF", channel), columns, steps) for channel, columns in design.channels.items()]
@@ -32,7 +32,7 @@ RECIPE = Recipe(
         *(Phase.PRECONTRAST, Phase.T2, Phase.ARTERIAL, Phase.PORTAL, Phase.DELAYED, Phase.HEPATOBILIARY),
         region=Region.LARGEST_SLICES,
     ),
-    questions,
+    analyses,
     ValidationScheme(parts=5),
     clinical=("size_mm", "mtd", "afp", "hbsag", "pth", *(sign.value for sign in InvasionSign)),
     cancers_only=True,

@@ -8,7 +8,7 @@ from RadiomicsHCCLib.studies.recipe import AnalysisPlan, Design, Recipe
 from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Phase
 
 
-def questions(design: Design) -> list[AnalysisPlan]:
+def analyses(design: Design) -> list[AnalysisPlan]:
     """For a few strong features, for many weak ones, and for those that are not linear."""
     learners = Mean([LassoLogistic(folds=5, l1_ratio=0.5), RidgeLogistic(folds=5), ExtraTrees(trees=120)])
     return [AnalysisPlan([Calibrated("Ensemble", design.features().union(design.clinical, sort=False), [learners])])]
@@ -19,7 +19,7 @@ RECIPE = Recipe(
     "",
     "pyradiomics-1132",
     on_phases(Phase.PRECONTRAST, *POSTCONTRAST_PHASES),
-    questions,
+    analyses,
     min_icc=0.75,
     trim=0.02,
     clinical=("age", "age_years", "sex"),

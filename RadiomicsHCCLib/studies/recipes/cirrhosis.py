@@ -11,7 +11,7 @@ from RadiomicsHCCLib.studies.recipe import AnalysisPlan, Design, Recipe, Validat
 from RadiomicsHCCLib.terms import Phase
 
 
-def questions(design: Design) -> list[AnalysisPlan]:
+def analyses(design: Design) -> list[AnalysisPlan]:
     """LASSO, an elastic net, then a classifier, in 2D and 3D: all causes at once, then each against the rest."""
 
     def models(name: str, classifier: Classifier | None = None) -> list[Scorer]:
@@ -42,7 +42,7 @@ RECIPE = Recipe(
         Channel("hepatobiliary_2d", Phase.HEPATOBILIARY, Region.PARENCHYMA_2D),
         Channel("hepatobiliary_3d", Phase.HEPATOBILIARY, Region.PARENCHYMA_3D),
     ),
-    questions,
+    analyses,
     ValidationScheme(parts=5, tested=1),
     clinical=("age", "age_years", "sex", "apri"),
 )
