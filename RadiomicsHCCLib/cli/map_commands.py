@@ -9,7 +9,7 @@ from RadiomicsHCCLib.cli.study_commands import show_trained
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.catalogue import find_models
 from RadiomicsHCCLib.storage import replacing, to_json
-from RadiomicsHCCLib.workflows.heat_map import stored
+from RadiomicsHCCLib.workflows.heat_map import maps, stored
 from RadiomicsHCCLib.workflows.report import reporting
 
 
@@ -40,14 +40,12 @@ def add_commands(commands: console.Commands) -> None:
 
 def heat_map(arguments: argparse.Namespace) -> None:
     """Score every window of the liver, and list the hot spots."""
-    from RadiomicsHCCLib.workflows.heat_map.maps import make_map
-
     if arguments.output and arguments.output.suffix.lower() != ".nrrd":
         raise InputError(f"{arguments.output} must end in .nrrd.")
     opened = console.existing_reading(arguments.case, arguments)
     exam, model = opened.case.exam(arguments.exam), find_models(arguments.model)[0] if arguments.model else None
     console.fetch_weights_if_allowed(arguments)
-    make_map(opened, exam, model, arguments.aligned, arguments.jobs, console.stderr_progress())
+    maps.make_map(opened, exam, model, arguments.aligned, arguments.jobs, console.stderr_progress())
     found = stored.current_map(opened, exam, model)
     assert found
     if arguments.output:

@@ -4,12 +4,13 @@ from functools import partial
 
 import slicer
 
+from RadiomicsHCCLib.cores import usable_cores
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.heat import HotSpot
 from RadiomicsHCCLib.models.model import Model
 from RadiomicsHCCLib.reports import heat_pictures, pictures
 from RadiomicsHCCLib.worker.packages import Need
-from RadiomicsHCCLib.workflows.heat_map import stored
+from RadiomicsHCCLib.workflows.heat_map import maps, stored
 from RadiomicsHCCLib.workflows.heat_map.stored import StoredMap
 from RadiomicsHCCLib.workflows.report import reporting
 from RadiomicsHCCWidgets.scene.caseScene import OWNER
@@ -128,7 +129,7 @@ class MapPanel(Panel):
         session.flush()
         arguments = session.opened, session.exam, self._model
         needs = [Need.ANALYSIS, *[Need.REGISTRATION] * stored.needs_registration(*arguments), *session.liverNeeds]
-        session.run(partial(stored.make, *arguments), self._onMade, needs)
+        session.run(partial(maps.make_map, *arguments, threads=usable_cores()), self._onMade, needs)
 
     def _onMade(self, record: object) -> None:
         self.session.registrations += 1

@@ -1,6 +1,7 @@
 """An exam's heat map: a model's score, or without one how far each window lies from that patient's own parenchyma."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import SimpleITK as sitk
@@ -18,7 +19,9 @@ from RadiomicsHCCLib.models.model import Model
 from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions
 from RadiomicsHCCLib.workflows.heat_map import stored
-from RadiomicsHCCLib.workflows.heat_map.liver_windows import LiverWindows, liver_windows
+
+if TYPE_CHECKING:
+    from RadiomicsHCCLib.workflows.heat_map.liver_windows import LiverWindows
 
 ATYPIA_THRESHOLD = 3.0
 _ATYPIA_BINS = 5.0  # a twentieth of the body's SD on MR, and 5 HU on CT
@@ -45,6 +48,9 @@ def make_map(
     progress: Progress = silent,
 ) -> HeatMap:
     """It is stored in the read's folder."""
+    # Slicer's own process imports this file to name the job, and cannot load numba.
+    from RadiomicsHCCLib.workflows.heat_map.liver_windows import liver_windows
+
     if refusal := stored.why_refused(exam, model):
         raise InputError(refusal)
     regions, channels = CaseRegions(opened, aligned, part(progress, 0, 0.5)), stored.channels_for(exam, model)
@@ -79,7 +85,7 @@ def make_map(
 
 
 def score_volume(
-    found: LiverWindows, model: Model | None, progress: Progress = silent
+    found: "LiverWindows", model: Model | None, progress: Progress = silent
 ) -> tuple[sitk.Image, list[HotSpot]]:
     scores, spacing_mm = np.zeros(found.scored.shape), found.base.prepared.spacing_mm
     scores[found.scored] = _log_odds(found, model, progress) if model else _atypia(found, progress)
@@ -90,7 +96,7 @@ def score_volume(
     return volume, [HotSpot(volume.TransformIndexToPhysicalPoint(peak[::-1]), float(scores[peak])) for peak in peaks]
 
 
-def _log_odds(found: LiverWindows, model: Model, progress: Progress) -> np.ndarray:
+def _log_odds(found: "LiverWindows", model: Model, progress: Progress) -> np.ndarray:
     features = found.features(model.features, progress=progress)
     values = np.column_stack([features[name] for name in model.features])
     lowest, highest, scale = np.array([(item.lowest, item.highest, item.scale) for item in model.inputs]).T
@@ -110,7 +116,7 @@ def _atypia_settings(exam: Exam) -> FeatureSettings:
     )
 
 
-def _atypia(found: LiverWindows, progress: Progress) -> np.ndarray:
+def _atypia(found: "LiverWindows", progress: Progress) -> np.ndarray:
     features, columns = found.features(progress=progress), []
     for channel in found.phases:
         for name in _ATYPIA_FEATURES:
@@ -121,7 +127,7 @@ def _atypia(found: LiverWindows, progress: Progress) -> np.ndarray:
     return heat.atypia(np.column_stack(columns))
 
 
-def _without_shading(means: np.ndarray, found: LiverWindows) -> np.ndarray:
+def _without_shading(means: np.ndarray, found: "LiverWindows") -> np.ndarray:
     """A coil makes one side of the liver brighter. The trend is taken from the windows that do not stand out."""
     sides = 2 * np.rint(_SHADING_MM / found.base.prepared.spacing_mm / 2).astype(int) + 1
 
@@ -139,7 +145,7 @@ def _without_shading(means: np.ndarray, found: LiverWindows) -> np.ndarray:
     return residual
 
 
-def _atypia_card(found: LiverWindows) -> tuple[str, ...]:
+def _atypia_card(found: "LiverWindows") -> tuple[str, ...]:
     phases = ", ".join(channel.label for channel in found.phases)
     return (
         "Unvalidated: no model and no other patient is involved. It shows what is unusual in this liver, whether "

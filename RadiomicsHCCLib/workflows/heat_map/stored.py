@@ -10,13 +10,11 @@ from scipy import ndimage
 from RadiomicsHCCLib.cases import history
 from RadiomicsHCCLib.cases.case import Exam
 from RadiomicsHCCLib.cases.open_case import OpenCase
-from RadiomicsHCCLib.cores import usable_cores
 from RadiomicsHCCLib.imaging.volumes import read_volume, write_volume
 from RadiomicsHCCLib.models import heat
 from RadiomicsHCCLib.models.channels import Channel, Region, on_phases
 from RadiomicsHCCLib.models.heat import HeatMap, HotSpot
 from RadiomicsHCCLib.models.model import Model
-from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.storage import digest, read_record, write_record
 from RadiomicsHCCLib.workflows.case import aligning, case_regions, editing, model_limits, outlining
 
@@ -57,13 +55,6 @@ def needs_registration(opened: OpenCase, exam: Exam, model: Model | None) -> boo
         image.id for channel in channels_for(exam, model) if (image := case_regions.image_for(exam, channel, base))
     }
     return bool(images - {base} or set(case_regions.liver_files(opened, [exam])) - {opened.liver_path(base)})
-
-
-def make(opened: OpenCase, exam: Exam, model: Model | None, progress: Progress = silent) -> HeatMap:
-    """For the Slicer module, whose own process cannot load the engine."""
-    from RadiomicsHCCLib.workflows.heat_map.maps import make_map
-
-    return make_map(opened, exam, model, threads=usable_cores(), progress=progress)
 
 
 def _path(opened: OpenCase, exam: Exam, model: Model | None) -> Path:
