@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from RadiomicsHCCLib.cases.open_case import DEFAULT_READER, DEFAULT_ROUND
-from RadiomicsHCCLib.cli import console, rf_command
+from RadiomicsHCCLib.cli import console, rf_command, study_commands
 from RadiomicsHCCLib.features import PRESETS
-from RadiomicsHCCLib.studies import RECIPES
+from RadiomicsHCCLib.studies.recipes import RECIPES
 from RadiomicsHCCLib.terms import Phase
 from RadiomicsHCCLib.workflows.cohort import extracting
 
@@ -17,7 +17,7 @@ from RadiomicsHCCLib.workflows.cohort import extracting
 def add_commands(commands: console.Commands) -> None:
     parser = console.add_command(commands, "extract", extract)
     parser.add_argument("cohort", metavar="COHORT", type=Path, help="a folder of cases, or a table with Image and Mask")
-    parser.add_argument("--recipe", choices=list(RECIPES), help="measure its regions and phases with its preset")
+    study_commands.add_recipe_option(parser, RECIPES.values(), required=False)
     parser.add_argument("-o", "--output", metavar="OUT.csv", required=True, type=Path)
     console.add_modality_option(parser)
     add = add_measuring_options(parser)

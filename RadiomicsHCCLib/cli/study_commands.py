@@ -2,13 +2,15 @@
 
 import argparse
 import sys
+from collections.abc import Collection
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from RadiomicsHCCLib.cli import console
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.studies import RECIPES
+from RadiomicsHCCLib.studies.recipe import Recipe
+from RadiomicsHCCLib.studies.recipes import RECIPES
 from RadiomicsHCCLib.studies.request import REPEATS, TrainingRequest
 from RadiomicsHCCLib.terms import Phase
 from RadiomicsHCCLib.workflows.cohort import training
@@ -22,7 +24,7 @@ _COLUMNS: dict[str, Any] = {"metavar": "COLUMN", "nargs": "+", "default": ()}
 
 def add_commands(commands: console.Commands) -> None:
     parser = _table_command(commands, "train", train)
-    parser.add_argument("--recipe", required=True, choices=list(RECIPES))
+    add_recipe_option(parser, RECIPES.values())
     parser.add_argument("--label", required=True, metavar="COLUMN")
     add_sides(parser)
     whose = parser.add_mutually_exclusive_group()
@@ -66,6 +68,14 @@ def _table_command(commands: console.Commands, name: str, run: Any) -> argparse.
     console.add_limits_option(parser)
     console.add_json_option(parser)
     return parser
+
+
+def add_recipe_option(parser: argparse.ArgumentParser, recipes: Collection[Recipe], required: bool = True) -> None:
+    titles = " ".join(f"{recipe.name}: {recipe.title}." for recipe in recipes).replace("%", "%%")
+    text = f"the recipe, which sets the phases, regions, features and models. {titles}"
+    parser.add_argument(
+        "--recipe", metavar="NAME", required=required, choices=[each.name for each in recipes], help=text
+    )
 
 
 def add_sides(parser: argparse.ArgumentParser) -> None:

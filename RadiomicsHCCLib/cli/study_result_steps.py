@@ -6,6 +6,7 @@ from collections.abc import Callable
 from RadiomicsHCCLib.cases.study import open_study
 from RadiomicsHCCLib.cli import console, extract_command, study_commands
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.studies.recipes import load_recipe
 from RadiomicsHCCLib.studies.request import REPEATS
 from RadiomicsHCCLib.terms import Phase
 from RadiomicsHCCLib.workflows.reader_study import comparing, modelling
@@ -13,8 +14,11 @@ from RadiomicsHCCLib.workflows.reader_study import comparing, modelling
 
 def add_steps(step: Callable[[str, Callable[[argparse.Namespace], None]], argparse.ArgumentParser]) -> None:
     trains, compares = step("train", train), step("compare", compare)
-    trains.add_argument("--recipe", required=True, choices=modelling.RECIPES_FOR_CASES)
-    trains.add_argument("--label", metavar="COLUMN", default="", help="of a joined table; early-hcc needs none")
+    study_commands.add_recipe_option(trains, modelling.recipes_for_cases())
+    own_label = ", ".join(recipe.name for recipe in modelling.recipes_for_cases() if recipe.prediagnostic)
+    trains.add_argument(
+        "--label", metavar="COLUMN", default="", help=f"the joined column to predict; not for {own_label}"
+    )
     trains.add_argument("--phases", metavar="PHASE", nargs="+", type=Phase, default=(), help="in place of the recipe's")
     trains.add_argument("--repeats", type=console.whole_number(1, 100), default=REPEATS)
     trains.add_argument("--seed", type=console.whole_number(0, 2**32 - 1), default=0)
@@ -32,7 +36,7 @@ def add_steps(step: Callable[[str, Callable[[argparse.Namespace], None]], argpar
 
 def train(arguments: argparse.Namespace) -> None:
     """Extract the study's features, and train and validate a recipe on them."""
-    if not arguments.label and arguments.recipe != "early-hcc":
+    if not arguments.label and not load_recipe(arguments.recipe).prediagnostic:
         raise InputError("Name the column to predict, with --label.")
     console.fetch_weights_if_allowed(arguments)
     settings = modelling.Training(

@@ -9,6 +9,8 @@ from RadiomicsHCCLib.terms import Phase
 
 SECOND_READER = "second_reader_"
 """Before a feature's column name, it marks that feature as measured in another reader's outline."""
+BECAME_HCC = "became_hcc"
+"""The label column of pre-diagnostic regions, which says whether an HCC later grew there."""
 CONTROL = "control"
 """The column that says, of a region of normal liver, whose it is."""
 SAME_PATIENT, OTHER_PATIENT = "same patient", "other patient"

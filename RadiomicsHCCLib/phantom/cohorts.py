@@ -165,7 +165,6 @@ _MAKERS: dict[str, Callable[[int, np.random.Generator], CohortPatient]] = {
     "early-hcc": _early_hcc,
     "mvi": _mvi,
     "cirrhosis": _cirrhosis,
-    "general": _diagnosis,
 }
 
 

@@ -2,23 +2,13 @@
 
 import importlib.metadata
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from RadiomicsHCCLib import __version__
 from RadiomicsHCCLib.criteria.questions import listed
 from RadiomicsHCCLib.features.settings import BinRule, FeatureSettings, Filter
-from RadiomicsHCCLib.models.learning import ensembles, linear_models, selectors, svm
 from RadiomicsHCCLib.models.learning.preparation import feature_iccs
-from RadiomicsHCCLib.models.learning.scorers import (
-    INNER_FOLDS,
-    Calibrated,
-    OneAgainstRest,
-    OneVariable,
-    Role,
-    Scorer,
-    StackedModel,
-)
-from RadiomicsHCCLib.models.learning.sparse_representation import SparseSelector
+from RadiomicsHCCLib.models.learning.scorers import INNER_FOLDS, Role, model_names
 from RadiomicsHCCLib.models.learning.validation import FOLDS
 from RadiomicsHCCLib.models.origin import OUTLINE
 from RadiomicsHCCLib.studies.cohort import NOT_READ_TWICE
@@ -88,66 +78,13 @@ def _models(study: "Study") -> Iterator[str]:
     alike: dict[str, list[str]] = {}
     for analysis in study.analyses:
         for name, scorer in analysis.validated.fitted.scorers.items():
-            if scorer.role is not Role.VARIABLE and name not in alike.setdefault(describe(scorer), []):
-                alike[describe(scorer)].append(name)
-    yield from (f"{_names(names)}: {text}." for text, names in alike.items())
+            if scorer.role is not Role.VARIABLE and name not in alike.setdefault(scorer.describe(), []):
+                alike[scorer.describe()].append(name)
+    yield from (f"{model_names(names)}: {text}." for text, names in alike.items())
     yield (
         f"Platt's scaling, Youden's cut-offs and stacked models were learnt from out-of-fold scores of {INNER_FOLDS} "
         "inner folds."
     )
-
-
-def _names(models: list[str]) -> str:
-    """As "SVM (arterial, delayed)"."""
-    kinds: dict[str, list[str]] = {}
-    for kind, _, channel in (name.partition(", ") for name in models):
-        kinds.setdefault(kind, []).extend(filter(None, [channel]))
-    return listed(f"{kind} ({', '.join(channels)})" if channels else kind for kind, channels in kinds.items())
-
-
-def describe(model: Scorer | Any) -> str:
-    match model:
-        case Calibrated():
-            return ", then ".join(map(describe, model.steps))
-        case StackedModel():
-            scores = f"{'dichotomized ' * model.cut}scores of {_names([part.name for part in model.parts])}"
-            inputs = [scores] * bool(model.parts) + ["clinical inputs"] * bool(model.clinical)
-            return f"{describe(model.combiner)} on the {' and on the '.join(inputs)}"
-        case OneAgainstRest():
-            return f"for each class against the rest, {describe(model.model)}"
-        case OneVariable():
-            return f"logistic regression on {model.column}"
-        case selectors.LassoSelector() | linear_models.LassoLogistic():
-            kind = "LASSO" if model.l1_ratio == 1 else f"elastic net (L1 share {model.l1_ratio})"
-            role = "selection by " if isinstance(model, selectors.LassoSelector) else ""
-            return f"{role}logistic {kind}, at the least deviance over {model.folds} folds"
-        case selectors.MazdaSelector():
-            return f"the best {model.each} features each by Fisher's coefficient, mutual information and POE+ACC"
-        case SparseSelector():
-            return (
-                f"ranking by sparse representation ({model.folds * model.subsets} subsets, "
-                f"threshold {model.threshold}), with the number of features chosen over {model.folds} folds"
-            )
-        case linear_models.StepwiseLogistic():
-            screen = f"univariate p < {model.screen_p}, " if model.screen_p < 1 else ""
-            return f"forward stepwise logistic regression ({screen}entry at p < {model.entry_p})"
-        case linear_models.RidgeLogistic():
-            return f"ridge logistic regression, at the least deviance over {model.folds} folds"
-        case linear_models.Lda():
-            return "linear discriminant analysis with Ledoit-Wolf shrinkage"
-        case linear_models.SubspaceLda():
-            return f"an ensemble of {model.learners} random-subspace discriminants"
-        case svm.RbfSvm():
-            return "an RBF SVM" + (f" tuned over {model.folds} folds" if model.folds else f" (C = {model.costs[0]:g})")
-        case svm.LinearSvm():
-            return f"a one-against-one linear SVM (C = {model.cost:g})"
-        case ensembles.NearestNeighbours():
-            return f"up to {model.count} nearest neighbours"
-        case ensembles.ExtraTrees():
-            return f"{model.trees} extremely randomized trees"
-        case ensembles.Mean():
-            return f"the mean of the standardized scores of {'; '.join(map(describe, model.members))}"
-    raise TypeError(f"{model} has no description")
 
 
 def _validation(study: "Study") -> Iterator[str]:

@@ -14,7 +14,7 @@ from RadiomicsHCCLib.models.origin import count_outlines
 from RadiomicsHCCLib.models.steps import number_nodes
 from RadiomicsHCCLib.statistics.estimates import Estimate
 from RadiomicsHCCLib.statistics.roc import auc_interval
-from RadiomicsHCCLib.studies.methods import describe, validation_sentence
+from RadiomicsHCCLib.studies.methods import validation_sentence
 from RadiomicsHCCLib.tables.columns import NO, YES
 from RadiomicsHCCLib.tables.dichotomy import OTHER, counts_sentence
 
@@ -82,7 +82,7 @@ def model_file(study: "Study", analysis: "Analysis", result: CrossValidationResu
             *([] if scores and len(scores.rows) else ["It has not been validated on another cohort."]),
         ),
         provenance={
-            "Method": f"{describe(scorer)}.",
+            "Method": f"{scorer.describe()}.",
             **({"Label": counts_sentence(cohort.sides.column, cohort.label_counts)} if cohort.sides else {}),
             **({"Recipe after": f"{study.recipe.paper}."} if study.recipe.paper else {}),
             "Table SHA-256": hashlib.sha256(study.request.table.read_bytes()).hexdigest(),

@@ -15,13 +15,14 @@ from RadiomicsHCCLib.models.learning.scorers import Calibrated, OneAgainstRest, 
 from RadiomicsHCCLib.models.learning.validation import Problem, Scores, Validated, validate
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.statistics.groups import Characteristic
-from RadiomicsHCCLib.studies import load_recipe, roles
+from RadiomicsHCCLib.studies import roles
 from RadiomicsHCCLib.studies.characteristics import characteristics
 from RadiomicsHCCLib.studies.cohort import Cohort, load_cohort, load_external
 from RadiomicsHCCLib.studies.comparison import IndexTest, column_of, named_column, subgroups
 from RadiomicsHCCLib.studies.external import with_external_scores
 from RadiomicsHCCLib.studies.index_tests import read_test
 from RadiomicsHCCLib.studies.recipe import AnalysisPlan, Recipe
+from RadiomicsHCCLib.studies.recipes import load_recipe
 from RadiomicsHCCLib.studies.request import TrainingRequest
 from RadiomicsHCCLib.tables.columns import cells
 from RadiomicsHCCLib.tables.dichotomy import OTHER
@@ -93,8 +94,7 @@ def run_study(
         for each, validated in zip(plans, results, strict=True)
     ]
     is_of_windows = any(channel.region is Region.WINDOW for channel in cohort.columns.channels)  # all of one size
-    if any(channel.name == "greyscale" and channel.region is Region.RF for channel in cohort.columns.channels):
-        notes.append("GM departs from the paper: no scanner's picture was given, so B-mode made from the RF stands in.")
+    notes += (note for plan in plans for note in plan.notes)
     if cohort.columns.size is None and not is_of_windows:
         notes.append("There is no size-only baseline: no column is known to be a size. Name one with --size.")
     if not cohort.columns.clinical and not is_of_windows:

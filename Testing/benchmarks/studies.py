@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from RadiomicsHCCLib.studies import RECIPES
+from RadiomicsHCCLib.studies.recipes import RECIPES
 from RadiomicsHCCLib.studies.request import REPEATS, TrainingRequest
 from RadiomicsHCCLib.studies.study import run_study
 from RadiomicsHCCLib.workflows.samples.study_demo import DEMOS, run_study_demo

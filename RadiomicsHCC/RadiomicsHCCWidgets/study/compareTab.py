@@ -34,7 +34,7 @@ class CompareTab(StudyTab):
         )
         self.ui.resultGroup.visible = False
         self.session.run(
-            partial(comparing.compare, self.session.study, request), self._onCompared, self.session.analysisNeeds
+            partial(comparing.compare, self.session.study, request), self._onCompared, self.session.needs()
         )
 
     def _onCompared(self, compared: ComparisonSummary) -> None:

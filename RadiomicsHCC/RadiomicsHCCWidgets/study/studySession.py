@@ -8,8 +8,10 @@ from typing import Any
 from RadiomicsHCCLib.cases.open_case import is_case, load_case
 from RadiomicsHCCLib.cases.study import ReaderStudy, open_study
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.studies.recipe import Recipe
 from RadiomicsHCCLib.worker.packages import Need
 from RadiomicsHCCLib.workflows.reader_study.clinical import Clinical, load_clinical
+from RadiomicsHCCLib.workflows.reader_study.modelling import needs_registration
 from RadiomicsHCCWidgets.shared.panel import Form
 from RadiomicsHCCWidgets.shared.statusBar import StatusBar
 from RadiomicsHCCWidgets.shared.workbench import Workbench
@@ -37,9 +39,14 @@ class StudySession(Workbench):
         folders = map(self._study.case_folder, self._study.cases) if self._study else ()
         return any(load_case(folder).synthetic for folder in islice(filter(is_case, folders), 1))
 
-    @property
-    def analysisNeeds(self) -> list[Need]:
-        return [Need.ANALYSIS, *[Need.REGISTRATION] * (not self.study.protocol.aligned)]
+    def needs(self, recipe: Recipe | None = None) -> list[Need]:
+        """Return what must be installed to compare the reads, or to train this recipe."""
+        wanted = {
+            Need.ANALYSIS: True,
+            Need.REGISTRATION: needs_registration(self.study, recipe),
+            Need.LIVER: recipe is not None and recipe.needs_liver,
+        }
+        return [need for need, isWanted in wanted.items() if isWanted]
 
     def open(self, folder: Path) -> None:
         study = open_study(folder)

@@ -5,17 +5,14 @@ from functools import partial
 from RadiomicsHCCLib.cores import usable_cores
 from RadiomicsHCCLib.models import catalogue
 from RadiomicsHCCLib.models.model import load_model
-from RadiomicsHCCLib.studies import RECIPES
-from RadiomicsHCCLib.worker.packages import Need
+from RadiomicsHCCLib.studies.recipe import Recipe
 from RadiomicsHCCLib.workflows.cohort.training import MODEL, Trained
 from RadiomicsHCCLib.workflows.reader_study import modelling
-from RadiomicsHCCLib.workflows.reader_study.modelling import RECIPES_FOR_CASES, StudyModel, Training
+from RadiomicsHCCLib.workflows.reader_study.modelling import StudyModel, Training
 from RadiomicsHCCWidgets.scene import desktop
 from RadiomicsHCCWidgets.shared import controls, preferences
 from RadiomicsHCCWidgets.study.outcomeChooser import OutcomeChoice, OutcomeChooser, typedList
 from RadiomicsHCCWidgets.study.studySession import StudySession, StudyTab
-
-_OWN_LABEL, _NEED_THE_LIVER = "early-hcc", ("early-hcc", "cirrhosis")
 
 
 class TrainTab(StudyTab):
@@ -25,7 +22,8 @@ class TrainTab(StudyTab):
         self._outcome = OutcomeChooser(self, ui.labelCombo, "(all classes)")
         self._models: list[StudyModel] = []
         self._shown = ""  # a model's folder
-        controls.fillCombo(ui.recipeCombo, [RECIPES[name] for name in RECIPES_FOR_CASES], 0)
+        self._recipes = modelling.recipes_for_cases()
+        controls.fillCombo(ui.recipeCombo, [recipe.title for recipe in self._recipes], 0)
         self.on(ui.recipeCombo, "activated(int)", lambda index: self.refresh())
         self.on(ui.modelCombo, "activated(int)", lambda index: self._show(self._models[index].folder.name))
         self.onClick(ui.trainButton, self._onTrain, "Model")
@@ -33,8 +31,8 @@ class TrainTab(StudyTab):
         self.onClick(ui.useButton, self._onUse, "RadiomicsHCC")
 
     @property
-    def _recipe(self) -> str:
-        return RECIPES_FOR_CASES[self.ui.recipeCombo.currentIndex]
+    def _recipe(self) -> Recipe:
+        return self._recipes[self.ui.recipeCombo.currentIndex]
 
     @property
     def _model(self) -> StudyModel:
@@ -42,7 +40,7 @@ class TrainTab(StudyTab):
 
     def refresh(self) -> None:
         ui = self.ui
-        self._outcome.refresh(enabled=self._recipe != _OWN_LABEL)
+        self._outcome.refresh(enabled=not self._recipe.prediagnostic)
         self._models = modelling.models_of(self.session.study)
         ui.modelGroup.visible = bool(self._models)
         if self._models:
@@ -57,9 +55,9 @@ class TrainTab(StudyTab):
 
     def _onTrain(self) -> None:
         session, recipe = self.session, self._recipe
-        outcome, ui = OutcomeChoice() if recipe == _OWN_LABEL else self._outcome.chosen, self.ui
+        outcome, ui = OutcomeChoice() if recipe.prediagnostic else self._outcome.chosen, self.ui
         settings = Training(
-            recipe,
+            recipe.name,
             outcome.column,
             outcome.positive,
             negative=outcome.negative,
@@ -68,9 +66,8 @@ class TrainTab(StudyTab):
             limits_as_values=ui.limitsCheck.checked,
             repeats=ui.repeatsSpin.value,
         )
-        needs = [Need.REGISTRATION] * (recipe == _OWN_LABEL) + [Need.LIVER] * (recipe in _NEED_THE_LIVER)
         work = partial(modelling.train, session.study, settings, usable_cores())
-        session.change(work, self._onTrained, session.analysisNeeds + needs)
+        session.change(work, self._onTrained, session.needs(recipe))
 
     def _onTrained(self, result: tuple[Trained, list[str]]) -> None:
         trained, failures = result

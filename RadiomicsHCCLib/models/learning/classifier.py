@@ -24,6 +24,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """The decision function as a model file holds it, a node for each column."""
         raise NotImplementedError
 
+    def describe(self) -> str:
+        """Return the method in words, for the report's Methods and the model's card."""
+        return type(self).__name__
+
 
 class LinearClassifier(Classifier):
     weights_: pd.Series

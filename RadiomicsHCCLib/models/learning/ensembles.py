@@ -30,6 +30,9 @@ class NearestNeighbours(Classifier):
     def nodes(self) -> list[Node]:
         return [Node(self.neighbours_, list(self.columns_))]
 
+    def describe(self) -> str:
+        return f"up to {self.count} nearest neighbours"
+
 
 class ExtraTrees(Classifier):
     def __init__(self, trees: int = 200, smallest_leaf: int = 2) -> None:
@@ -65,6 +68,9 @@ class ExtraTrees(Classifier):
         )
         return [Node(forest, list(self.columns_[used]))]
 
+    def describe(self) -> str:
+        return f"{self.trees} extremely randomized trees"
+
 
 class Mean(Classifier):
     """The mean of the members' scores, each over its standard deviation on the training rows."""
@@ -85,3 +91,6 @@ class Mean(Classifier):
 
     def nodes(self) -> list[Node]:
         return [linear([member.nodes()[0] for member in self.members_], self.shares_)]
+
+    def describe(self) -> str:
+        return f"the mean of the standardized scores of {'; '.join(member.describe() for member in self.members)}"

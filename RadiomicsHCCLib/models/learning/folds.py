@@ -1,9 +1,12 @@
 """Stratified folds of whole patients."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
+
+if TYPE_CHECKING:  # Slicer's own process loads this file with the recipes
+    import pandas as pd
 
 Split = tuple[np.ndarray, np.ndarray]
 """The training rows and the test rows."""
@@ -33,7 +36,7 @@ def patients_by_class(labels: np.ndarray, patients: np.ndarray) -> list[int]:
     return [len(np.unique(patients[labels == each])) for each in range(labels.max() + 1)]
 
 
-def inner_splits(x: pd.DataFrame, y: np.ndarray, folds: int) -> list[Split]:
+def inner_splits(x: "pd.DataFrame", y: np.ndarray, folds: int) -> list[Split]:
     """As many of these folds as the rarest class has patients for."""
     patients = x.index.to_numpy()
     return list(splits(stratified_group_folds(y, patients, max(min(folds, *patients_by_class(y, patients)), 2))))

@@ -28,6 +28,9 @@ class Logistic(LinearClassifier):
         self.weights_, self.intercept_ = pd.Series(weights, x.columns, float), float(intercept)
         return self
 
+    def describe(self) -> str:
+        return "logistic regression"
+
 
 class StepwiseLogistic(Logistic):
     """Forward selection by the score test, among the columns that pass a univariate screen.
@@ -49,6 +52,10 @@ class StepwiseLogistic(Logistic):
             chosen.append(candidates[p_values.argmin()])
         return super().fit(x.iloc[:, chosen], y)
 
+    def describe(self) -> str:
+        screen = f"univariate p < {self.screen_p}, " if self.screen_p < 1 else ""
+        return f"forward stepwise logistic regression ({screen}entry at p < {self.entry_p})"
+
 
 class LassoLogistic(LinearClassifier):
     """Its penalty is that of the least held-out deviance. An `l1_ratio` below 1 makes it an elastic net."""
@@ -61,6 +68,10 @@ class LassoLogistic(LinearClassifier):
         weights = pd.Series(path.weights[path.best], x.columns)
         self.weights_, self.intercept_ = weights[weights != 0], float(path.intercepts[path.best])
         return self
+
+    def describe(self) -> str:
+        kind = "LASSO" if self.l1_ratio == 1 else f"elastic net (L1 share {self.l1_ratio})"
+        return f"logistic {kind}, at the least deviance over {self.folds} folds"
 
 
 class RidgeLogistic(LinearClassifier):
@@ -78,6 +89,9 @@ class RidgeLogistic(LinearClassifier):
         self.intercept_ = float(path.intercepts[path.best] - mean @ self.weights_.to_numpy())
         return self
 
+    def describe(self) -> str:
+        return f"ridge logistic regression, at the least deviance over {self.folds} folds"
+
 
 def _principal_axes(centred: np.ndarray) -> np.ndarray:
     if centred.shape[1] <= len(centred):
@@ -94,6 +108,9 @@ class Lda(LinearClassifier):
         weights, self.intercept_ = _discriminant(x.to_numpy(), y, "auto")
         self.weights_ = pd.Series(weights, x.columns)
         return self
+
+    def describe(self) -> str:
+        return "linear discriminant analysis with Ledoit-Wolf shrinkage"
 
 
 class SubspaceLda(LinearClassifier):
@@ -113,6 +130,9 @@ class SubspaceLda(LinearClassifier):
         self.weights_ = pd.Series(total / self.learners, x.columns)
         self.intercept_ = float(np.mean([fits[subspace][1] for subspace in subspaces]))
         return self
+
+    def describe(self) -> str:
+        return f"an ensemble of {self.learners} random-subspace discriminants"
 
 
 def _discriminant(values: np.ndarray, y: np.ndarray, shrinkage: float | str) -> tuple[np.ndarray, float]:

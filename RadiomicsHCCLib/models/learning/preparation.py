@@ -29,6 +29,10 @@ class Selector(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
     def transform(self, x: pd.DataFrame) -> pd.DataFrame:
         return x[self.weights_.index]
 
+    def describe(self) -> str:
+        """Return the method in words, for the report's Methods and the model's card."""
+        return type(self).__name__
+
 
 class StableFeatures(Selector):
     """Keeps the features whose ICC(2,1) between two readers is above `min_icc`.

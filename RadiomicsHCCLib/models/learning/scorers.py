@@ -13,6 +13,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline, make_pipeline
 
+from RadiomicsHCCLib.criteria.questions import listed
 from RadiomicsHCCLib.models.learning.classifier import Classifier
 from RadiomicsHCCLib.models.learning.folds import inner_splits, targets
 from RadiomicsHCCLib.models.learning.linear_models import Logistic, Prevalence
@@ -92,6 +93,9 @@ class Calibrated(Scorer):
         parts = np.broadcast(np.array(self.fitted_steps[-1].nodes()), self.slopes_, self.intercepts_)
         return [linear([node], [slope], intercept) for node, slope, intercept in parts]
 
+    def describe(self) -> str:
+        return ", then ".join(step.describe() for step in self.steps)
+
 
 def _scores(pipeline: Pipeline, x: pd.DataFrame) -> np.ndarray:
     return pipeline.decision_function(x).reshape(len(x), -1)
@@ -155,6 +159,19 @@ class StackedModel(Scorer):
             linear([parts.get(name, name) for name in weights.index], weights.to_numpy(), self.combiner_.intercept_)
         ]
 
+    def describe(self) -> str:
+        scores = f"{'dichotomized ' if self.cut else ''}scores of {model_names([part.name for part in self.parts])}"
+        inputs = [text for text, used in ((scores, self.parts), ("clinical inputs", self.clinical)) if used]
+        return f"{self.combiner.describe()} on the {' and on the '.join(inputs)}"
+
+
+def model_names(models: list[str]) -> str:
+    """Join the names of models, as in "SVM (arterial, delayed)"."""
+    kinds: dict[str, list[str]] = {}
+    for kind, _, channel in (name.partition(", ") for name in models):
+        kinds.setdefault(kind, []).extend(filter(None, [channel]))
+    return listed(f"{kind} ({', '.join(channels)})" if channels else kind for kind, channels in kinds.items())
+
 
 class OneVariable(Scorer):
     """A single column, with its direction and cut-off learnt like any other model's."""
@@ -173,6 +190,9 @@ class OneVariable(Scorer):
 
     def nodes(self) -> list[Node]:
         return self.logistic_.nodes()
+
+    def describe(self) -> str:
+        return f"logistic regression on {self.column}"
 
 
 class OneAgainstRest(Scorer):
@@ -193,3 +213,6 @@ class OneAgainstRest(Scorer):
 
     def nodes(self) -> list[Node]:
         return [model.nodes()[0] for model in self.models_]
+
+    def describe(self) -> str:
+        return f"for each class against the rest, {self.model.describe()}"

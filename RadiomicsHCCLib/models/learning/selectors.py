@@ -9,6 +9,7 @@ from scipy.special import xlogy
 
 from RadiomicsHCCLib.models.learning.folds import inner_splits, targets
 from RadiomicsHCCLib.models.learning.lasso_path import lasso_path
+from RadiomicsHCCLib.models.learning.linear_models import LassoLogistic
 from RadiomicsHCCLib.models.learning.preparation import Selector
 
 _INFORMATION_BINS = 4
@@ -28,6 +29,9 @@ class LassoSelector(Selector):
         self.path_, self.weights_ = paths[-1], pd.Series(strongest, x.columns).iloc[_chosen(strongest)]
         return self
 
+    def describe(self) -> str:
+        return f"selection by {LassoLogistic(self.folds, self.l1_ratio).describe()}"
+
 
 class MazdaSelector(Selector):
     """The best `each` by Fisher's coefficient, by mutual information and by POE+ACC, taken together."""
@@ -42,6 +46,9 @@ class MazdaSelector(Selector):
         chosen = np.unique(np.concatenate([*best, poe_acc(values, truth, self.each)]))
         self.weights_ = pd.Series(fisher, x.columns).iloc[chosen]
         return self
+
+    def describe(self) -> str:
+        return f"the best {self.each} features each by Fisher's coefficient, mutual information and POE+ACC"
 
 
 def fisher_coefficients(values: np.ndarray, truth: np.ndarray) -> np.ndarray:

@@ -51,6 +51,12 @@ class SparseSelector(Selector):
         order = np.argsort(-np.abs(weights), kind="stable")
         return order[: max(np.sum(np.abs(weights) >= self.threshold), 1)]
 
+    def describe(self) -> str:
+        return (
+            f"ranking by sparse representation ({self.folds * self.subsets} subsets, threshold {self.threshold}), "
+            f"with the number of features chosen over {self.folds} folds"
+        )
+
 
 def _svm_performance(values: np.ndarray, y: np.ndarray, train: np.ndarray, test: np.ndarray) -> tuple[float, ...]:
     scores = rbf_scores(np.exp(-squared_distances(values) / values.shape[1]), y, train, test, 1.0)

@@ -63,6 +63,9 @@ class RbfSvm(Classifier):
         rows, weights = tuple(map(tuple, svc.support_vectors_.tolist())), tuple(svc.dual_coef_[0].tolist())
         return [Node(RbfKernel(rows, weights, svc.gamma, float(svc.intercept_[0])), list(self.columns_))]
 
+    def describe(self) -> str:
+        return "an RBF SVM" + (f" tuned over {self.folds} folds" if self.folds else f" (C = {self.costs[0]:g})")
+
 
 class LinearSvm(Classifier):
     """One against one. A class's score is its mean vote, each vote softened by its margin so that scores can rank."""
@@ -101,3 +104,6 @@ class LinearSvm(Classifier):
             )
             for side in self._sides()
         ]
+
+    def describe(self) -> str:
+        return f"a one-against-one linear SVM (C = {self.cost:g})"

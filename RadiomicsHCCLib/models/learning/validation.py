@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -165,13 +165,6 @@ def validate(
         }
         validated.append(Validated(problem, fold_numbers, fitted, results))
     return validated
-
-
-def headline_auc(problem: Problem, repeats: int, seed: int) -> Estimate:
-    """The first model's alone, without a final fit: for simulations."""
-    alone = replace(problem, models=problem.models[:1])
-    each = (split for repeat in repeated_folds(problem.y, problem.patients, repeats, seed) for split in splits(repeat))
-    return _aucs(problem, [_fold_results(alone, split, False)[problem.models[0].name] for split in each])[0]
 
 
 def _aucs(problem: Problem, fold_results: Sequence[FoldResult]) -> tuple[Estimate, list[Estimate], np.ndarray]:

@@ -15,7 +15,6 @@ from RadiomicsHCCLib.reports.study.diagrams import flow_chart
 from RadiomicsHCCLib.statistics.agreement import icc, icc_interval
 from RadiomicsHCCLib.statistics.estimates import Estimate, bootstrap
 from RadiomicsHCCLib.statistics.roc import delong_between_samples
-from RadiomicsHCCLib.studies import RECIPES
 from RadiomicsHCCLib.studies.cohort import Cohort
 from RadiomicsHCCLib.studies.comparison import Comparison, IndexTest, compare_within
 from RadiomicsHCCLib.studies.methods import methods, validation_sentence
@@ -55,7 +54,7 @@ def study_report(study: Study) -> Report:
         ReportSection("Columns that were not used", _unused(study.cohort)),
     ]
     notices = [*[SYNTHETIC] * study.cohort.origin.synthetic, *study.notes]
-    title = study.request.title or f"{RECIPES[study.recipe.name]}: {study.cohort.table.require(study.request.label)}"
+    title = study.request.title or f"{study.recipe.title}: {study.cohort.table.require(study.request.label)}"
     return Report(title, sections, headline(study), notices)
 
 

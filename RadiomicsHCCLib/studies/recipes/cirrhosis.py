@@ -1,18 +1,18 @@
 """The cause of cirrhosis. Elkilany et al., Sci Rep 2021;11:10778."""
 
 from RadiomicsHCCLib.models.channels import Channel, Region
-from RadiomicsHCCLib.models.learning.classifier import Classifier
-from RadiomicsHCCLib.models.learning.ensembles import NearestNeighbours
-from RadiomicsHCCLib.models.learning.linear_models import LassoLogistic, SubspaceLda
-from RadiomicsHCCLib.models.learning.scorers import Calibrated, Scorer
-from RadiomicsHCCLib.models.learning.selectors import LassoSelector
-from RadiomicsHCCLib.models.learning.svm import LinearSvm
-from RadiomicsHCCLib.studies.recipe import AnalysisPlan, Design, Recipe, ValidationScheme
+from RadiomicsHCCLib.studies.recipe import AnalysisPlan, Demo, Design, Recipe, ValidationScheme
 from RadiomicsHCCLib.terms import Phase
 
 
 def analyses(design: Design) -> list[AnalysisPlan]:
     """LASSO, an elastic net, then a classifier, in 2D and 3D: all causes at once, then each against the rest."""
+    from RadiomicsHCCLib.models.learning.classifier import Classifier
+    from RadiomicsHCCLib.models.learning.ensembles import NearestNeighbours
+    from RadiomicsHCCLib.models.learning.linear_models import LassoLogistic, SubspaceLda
+    from RadiomicsHCCLib.models.learning.scorers import Calibrated, Scorer
+    from RadiomicsHCCLib.models.learning.selectors import LassoSelector
+    from RadiomicsHCCLib.models.learning.svm import LinearSvm
 
     def models(name: str, classifier: Classifier | None = None) -> list[Scorer]:
         rest = [LassoSelector(5, l1_ratio=0.5), classifier] if classifier else [LassoLogistic(5, l1_ratio=0.5)]
@@ -35,14 +35,16 @@ def analyses(design: Design) -> list[AnalysisPlan]:
 
 
 RECIPE = Recipe(
-    "cirrhosis",
-    "Elkilany et al., Sci Rep 2021, doi:10.1038/s41598-021-90257-9",
-    "lifex-45",
-    (
+    name="cirrhosis",
+    title="The cause of cirrhosis (Elkilany et al. 2021)",
+    paper="Elkilany et al., Sci Rep 2021, doi:10.1038/s41598-021-90257-9",
+    preset="lifex-45",
+    channels=(
         Channel("hepatobiliary_2d", Phase.HEPATOBILIARY, Region.PARENCHYMA_2D),
         Channel("hepatobiliary_3d", Phase.HEPATOBILIARY, Region.PARENCHYMA_3D),
     ),
-    analyses,
-    ValidationScheme(parts=5, tested=1),
+    analyses=analyses,
+    paper_validation=ValidationScheme(parts=5, tested=1),
     clinical=("age", "age_years", "sex", "apri"),
+    demo=Demo("cause", cohort="cirrhosis"),
 )

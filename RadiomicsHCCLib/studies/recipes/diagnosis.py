@@ -1,14 +1,15 @@
 """HCC or not. Jiang et al., Cancer Imaging 2019;19:84."""
 
 from RadiomicsHCCLib.models.channels import on_phases
-from RadiomicsHCCLib.models.learning.linear_models import LassoLogistic, StepwiseLogistic
-from RadiomicsHCCLib.models.learning.scorers import Calibrated, Scorer, StackedModel
-from RadiomicsHCCLib.studies.recipe import AnalysisPlan, Design, Recipe, ValidationScheme
+from RadiomicsHCCLib.studies.recipe import AnalysisPlan, Demo, Design, Recipe, ValidationScheme
 from RadiomicsHCCLib.terms import Phase
 
 
 def analyses(design: Design) -> list[AnalysisPlan]:
     """A Rad-score for each sequence, joined into the signature; with clinical markers, that makes the nomogram."""
+    from RadiomicsHCCLib.models.learning.linear_models import LassoLogistic, StepwiseLogistic
+    from RadiomicsHCCLib.models.learning.scorers import Calibrated, Scorer, StackedModel
+
     rad_scores = [
         Calibrated(design.named("Rad-score", channel), columns, [LassoLogistic(folds=10)])
         for channel, columns in design.channels.items()
@@ -23,15 +24,16 @@ def analyses(design: Design) -> list[AnalysisPlan]:
 
 
 RECIPE = Recipe(
-    "diagnosis",
-    "Jiang et al., Cancer Imaging 2019, doi:10.1186/s40644-019-0266-9",
-    "analysis-kit",
-    on_phases(
+    name="diagnosis",
+    title="HCC or not, against readers (Jiang et al. 2019)",
+    paper="Jiang et al., Cancer Imaging 2019, doi:10.1186/s40644-019-0266-9",
+    preset="analysis-kit",
+    channels=on_phases(
         *(Phase.T2, Phase.IN_PHASE, Phase.OPPOSED_PHASE),
         *(Phase.PRECONTRAST, Phase.ARTERIAL, Phase.PORTAL, Phase.HEPATOBILIARY),
     ),
-    analyses,
-    ValidationScheme(parts=5, tested=2),
+    analyses=analyses,
+    paper_validation=ValidationScheme(parts=5, tested=2),
     min_icc=0.8,
     clinical=(
         *("age", "age_years", "sex", "child_pugh", "afp", "hbsag", "cea", "ca19_9", "ca_19_9", "pt", "tbil", "ibil"),
@@ -39,4 +41,5 @@ RECIPE = Recipe(
     ),
     tests=("easl_2018", "lr5_or_5v", "lr4_to_5v"),
     subgroups=("cirrhosis", "size_mm:20,50"),
+    demo=Demo("diagnosis", "HCC", cohort="diagnosis"),
 )

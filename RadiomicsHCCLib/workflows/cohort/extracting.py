@@ -22,7 +22,7 @@ from RadiomicsHCCLib.imaging.found import Patient
 from RadiomicsHCCLib.models.channels import SECOND_READER, on_phases
 from RadiomicsHCCLib.models.origin import FLAGS, REFUSED
 from RadiomicsHCCLib.progress import Progress, silent
-from RadiomicsHCCLib.studies import load_recipe
+from RadiomicsHCCLib.studies.recipes import load_recipe
 from RadiomicsHCCLib.tables import key, read_table, write_table
 from RadiomicsHCCLib.terms import Modality, Phase
 from RadiomicsHCCLib.ultrasound.readers import RfSource
@@ -95,11 +95,13 @@ def extract_items(items: Sequence[CohortItem], extraction: Extraction, progress:
         raise InputError(f"--about-patient names {unknown[0]}, which is no column of the tables given with --labels.")
     notes: list[str] = []
     items = _with_stated_patients(items, labels, notes) if labels else items
-    is_prediagnostic = labels and extraction.recipe and load_recipe(extraction.recipe).prediagnostic
-    rows = partial(_rows, items, labels, ("case", "patient", *(prediagnostic.OWN_COLUMNS if is_prediagnostic else ())))
+    recipe = load_recipe(extraction.recipe)
+    rows = partial(
+        _rows, items, labels, ("case", "patient", *(prediagnostic.OWN_COLUMNS if recipe.prediagnostic else ()))
+    )
     cache = extraction.output.resolve().with_name(f"{extraction.output.name}.cache")
     done = run_jobs([item.job for item in items], cache, extraction.workers, progress)
-    if labels and _labels_lesions(extraction):
+    if labels and not recipe.needs_liver:
         _count_lesions(items, labels, done)
     notes += _unused_label(items, done)
     header, count = _header(rows(done, notes))
@@ -119,12 +121,6 @@ def _unused_label(items: Sequence[CohortItem], done: Sequence[JobResult]) -> Ite
                     f"Some masks have several segments, and all were measured. If the column {name} says which to "
                     "measure, spell it Label."
                 )
-
-
-def _labels_lesions(extraction: Extraction) -> bool:
-    """The other recipes ask about the liver, or make their own label."""
-    recipe = load_recipe(extraction.recipe or "general")
-    return not recipe.prediagnostic and not recipe.channels[0].region.is_parenchyma
 
 
 def _count_lesions(items: Sequence[CohortItem], labels: Sequence[Labels], done: Sequence[JobResult]) -> None:
@@ -195,8 +191,8 @@ def case_items(extraction: Extraction, only: Sequence[Path] = ()) -> list[Cohort
     if not folders:
         raise InputError(f"{extraction.cohort} holds no case. Import each patient into a folder of their own in it.")
     folders = [folder.resolve() for folder in folders]
-    recipe = load_recipe(extraction.recipe or "general")
-    if any(channel.phase is None for channel in recipe.channels):
+    recipe = load_recipe(extraction.recipe)
+    if recipe.takes_rf:
         raise InputError(f"The recipe {recipe.name} takes a table of RF files, not cases.")
     known = {read for folder in folders for read in stored_reads(folder)}
     for reader in filter(None, (extraction.reader, extraction.second_reader)):
@@ -207,7 +203,7 @@ def case_items(extraction: Extraction, only: Sequence[Path] = ()) -> list[Cohort
             )
     if extraction.second_reader and extraction.second_reader.lower() == extraction.reader.lower():
         raise InputError("The second reader must be another than the first.")
-    if extraction.phases and recipe.channels[0].region.is_parenchyma:
+    if extraction.phases and recipe.measures_parenchyma:
         raise InputError(f"The recipe {recipe.name} has its own phase.")
     channels = on_phases(*extraction.phases, region=recipe.channels[0].region) or recipe.channels
     settings = (
@@ -294,13 +290,12 @@ def _listed(extraction: Extraction) -> list[CohortItem]:
         raise InputError(
             "A list of images carries its own columns; --labels, --second-reader, --phases and --aligned are for cases."
         )
-    is_rf = extraction.recipe == "mvi-ultrasound" or extraction.settings == scans.PRESET
+    recipe = load_recipe(extraction.recipe)
+    is_rf = recipe.takes_rf or extraction.settings == scans.PRESET
     if is_rf and extraction.settings not in (None, scans.PRESET):
         raise InputError(f"RF is measured with the preset {scans.PRESET}.")
     table = read_table(extraction.cohort, ("Image",) if is_rf else ("Image", "Mask"))
-    settings = extraction.settings or (
-        load_recipe(extraction.recipe).preset if extraction.recipe else next(iter(PRESETS))
-    )
+    settings = extraction.settings or (recipe.preset if extraction.recipe else next(iter(PRESETS)))
     located, items = partial(listed_path, extraction.cohort), []
     for row in table.rows:
         if empty := [column for column in ("Image", "Mask")[: 2 - is_rf] if not row.text(column)]:

@@ -20,7 +20,7 @@ from RadiomicsHCCLib.criteria.assessment import Assessment, assess
 from RadiomicsHCCLib.criteria.category import Category
 from RadiomicsHCCLib.criteria.verdict import Outcome
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.models.channels import CONTROL, OTHER_PATIENT, SAME_PATIENT
+from RadiomicsHCCLib.models.channels import BECAME_HCC, CONTROL, OTHER_PATIENT, SAME_PATIENT
 from RadiomicsHCCLib.registration.grid import mask_points
 from RadiomicsHCCLib.registration.match import carry_outline, match_point
 from RadiomicsHCCLib.segmentation.regions.controls import normal_controls
@@ -32,8 +32,7 @@ from RadiomicsHCCLib.workflows.cohort.case_jobs import CaseJob, method_of
 from RadiomicsHCCLib.workflows.files.image_files import volume_ml
 from RadiomicsHCCLib.workflows.files.measured import Measured, Record
 
-LABEL = "became_hcc"
-OWN_COLUMNS = (LABEL, CONTROL)
+OWN_COLUMNS = (BECAME_HCC, CONTROL)
 """They tell a lesion's row from its control's, which no table about patients can."""
 LONGEST_INTERVAL_DAYS = 366
 
@@ -165,9 +164,9 @@ class PairJob(CaseJob):
             return None
         sites = []
         for observation in history.observations_on(opened, later):
-            row: Record = {"exam": earlier.id, "observation": observation.number, LABEL: "yes"}
+            row: Record = {"exam": earlier.id, "observation": observation.number, BECAME_HCC: "yes"}
             if refusal := _why_left_out(opened, observation):
-                measured.refuse(row | {LABEL: ""}, refusal, is_failure=False)
+                measured.refuse(row | {BECAME_HCC: ""}, refusal, is_failure=False)
             elif lesion := self.lesion(opened, later, observation, row, measured):
                 try:
                     sites.append(PrediagnosticRoi(observation.number, propagate_back(regions, lesion, earlier)))
@@ -196,9 +195,15 @@ class PairJob(CaseJob):
             second = self.second_outline(opened, site.number)
             second = second and (second[0], propagate_back(*second, earlier))
             self.add_row(
-                measured, row | {LABEL: "yes", CONTROL: ""}, earlier, (regions, site.earlier), second, about, method
+                measured,
+                row | {BECAME_HCC: "yes", CONTROL: ""},
+                earlier,
+                (regions, site.earlier),
+                second,
+                about,
+                method,
             )
-            row |= {LABEL: "no", CONTROL: SAME_PATIENT}
+            row |= {BECAME_HCC: "no", CONTROL: SAME_PATIENT}
             try:
                 (control,) = normal_controls(opened.image(target), liver, avoided, site.earlier.mask, seed=site.number)
             except InputError as error:
@@ -232,7 +237,7 @@ class HealthyJob(CaseJob):
             "exam": exam.id,
             **clinical_values(opened, exam),
             "volume_ml": volume_ml(control),
-            LABEL: "no",
+            BECAME_HCC: "no",
             CONTROL: OTHER_PATIENT,
         }
         self.add_row(measured, row, exam, (regions, Roi(target, control)), None, "control", self.like.method)

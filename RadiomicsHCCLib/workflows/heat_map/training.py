@@ -7,7 +7,7 @@ import numpy as np
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models import heat
-from RadiomicsHCCLib.models.channels import Region
+from RadiomicsHCCLib.models.channels import BECAME_HCC, Region
 from RadiomicsHCCLib.models.heat import FrocMatch
 from RadiomicsHCCLib.models.learning.folds import splits
 from RadiomicsHCCLib.models.learning.validation import Fitted, fit_quietly
@@ -17,12 +17,12 @@ from RadiomicsHCCLib.registration.grid import mask_points
 from RadiomicsHCCLib.reports.study import froc
 from RadiomicsHCCLib.reports.study.froc import LiverMatch
 from RadiomicsHCCLib.studies.model_files import model_file
-from RadiomicsHCCLib.studies.recipes import early_hcc
+from RadiomicsHCCLib.studies.recipes.early_hcc import FOR_MAPS
 from RadiomicsHCCLib.studies.request import TrainingRequest
 from RadiomicsHCCLib.studies.study import Study, run_study
 from RadiomicsHCCLib.workflows.cohort import extracting, training
 from RadiomicsHCCLib.workflows.cohort.case_jobs import CaseJob
-from RadiomicsHCCLib.workflows.cohort.prediagnostic import LABEL, HealthyJob, PairJob
+from RadiomicsHCCLib.workflows.cohort.prediagnostic import HealthyJob, PairJob
 from RadiomicsHCCLib.workflows.cohort.workers import in_parallel
 from RadiomicsHCCLib.workflows.files import outputs
 from RadiomicsHCCLib.workflows.files.measured import Measured
@@ -51,7 +51,7 @@ def train_map(
     """Livers without cirrhosis are searched for false spots, but never trained on: a model would learn cirrhosis."""
     outputs.require_usable(folder, [extraction.settings] if isinstance(extraction.settings, Path) else [])
     extraction, jobs = (
-        replace(extraction, recipe="early-hcc", output=folder / WINDOWS),
+        replace(extraction, recipe=FOR_MAPS.name, output=folder / WINDOWS),
         extraction.workers if isinstance(extraction.workers, int) else 1,
     )
     items = [item for item in extracting.case_items(extraction) if isinstance(item.job, CaseJob)]
@@ -59,10 +59,10 @@ def train_map(
     sampled = [replace(item, job=_sampling(item.job)) for item in pairs if isinstance(item.job, PairJob)]
     extracted = extracting.extract_items(sampled, extraction, part(progress, 0, 0.45))
     request = TrainingRequest(
-        extraction.output, "early-hcc", LABEL, clinical=(), repeats=1, seed=seed, title="Early HCC map"
+        extraction.output, FOR_MAPS.name, BECAME_HCC, clinical=(), repeats=1, seed=seed, title="Early HCC map"
     )
     try:
-        study = run_study(request, jobs, part(progress, 0.45, 0.6), early_hcc.FOR_MAPS)
+        study = run_study(request, jobs, part(progress, 0.45, 0.6), FOR_MAPS)
     except InputError as error:
         raise InputError(" ".join((str(error), *extracted.failures[:5]))) from error
     unseen = _models_without(study)

@@ -8,12 +8,12 @@ from scipy.spatial import KDTree
 
 from RadiomicsHCCLib.cases.case import Exam
 from RadiomicsHCCLib.features import load_settings
-from RadiomicsHCCLib.models.channels import CONTROL, SAME_PATIENT
+from RadiomicsHCCLib.models.channels import BECAME_HCC, CONTROL, SAME_PATIENT
 from RadiomicsHCCLib.models.origin import origin_columns
 from RadiomicsHCCLib.registration.grid import mask_points
 from RadiomicsHCCLib.segmentation.regions.controls import LESION_CLEARANCE_MM
 from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, Roi
-from RadiomicsHCCLib.workflows.cohort.prediagnostic import LABEL, PairJob, PrediagnosticRoi, roi_image_id
+from RadiomicsHCCLib.workflows.cohort.prediagnostic import PairJob, PrediagnosticRoi, roi_image_id
 from RadiomicsHCCLib.workflows.files.measured import Measured
 from RadiomicsHCCLib.workflows.heat_map.liver_windows import LiverWindows, liver_windows
 
@@ -48,13 +48,17 @@ class WindowJob(PairJob):
             inside = _most_central(points, on_reference(regions, earlier, site.earlier.mask), random)
             if not len(inside) or len(clear) < ELSEWHERE:
                 measured.refuse(
-                    row | {LABEL: "yes"}, "No window fits there: it lies on the capsule or a vessel.", is_failure=False
+                    row | {BECAME_HCC: "yes"},
+                    "No window fits there: it lies on the capsule or a vessel.",
+                    is_failure=False,
                 )
                 continue
             chosen = np.concatenate([inside, _controls(found, clear, random)])
             values = found.features(rows=chosen)
             for at in range(len(chosen)):
-                kind = {LABEL: "yes", CONTROL: ""} if at < len(inside) else {LABEL: "no", CONTROL: SAME_PATIENT}
+                kind = (
+                    {BECAME_HCC: "yes", CONTROL: ""} if at < len(inside) else {BECAME_HCC: "no", CONTROL: SAME_PATIENT}
+                )
                 measured.rows.append(
                     {**row, **kind, **{name: float(column[at]) for name, column in values.items()}, **origin}
                 )

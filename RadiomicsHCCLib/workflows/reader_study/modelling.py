@@ -5,9 +5,11 @@ from pathlib import Path
 
 from RadiomicsHCCLib.cases.study import CASES, ReaderStudy
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.models.channels import BECAME_HCC
 from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.storage import digest, read_json, read_record, write_record
-from RadiomicsHCCLib.studies import RECIPES, load_recipe
+from RadiomicsHCCLib.studies.recipe import Recipe
+from RadiomicsHCCLib.studies.recipes import RECIPES, load_recipe
 from RadiomicsHCCLib.studies.request import REPEATS, TrainingRequest
 from RadiomicsHCCLib.tables import YES_NO, Table, key, read_table, write_records
 from RadiomicsHCCLib.tables.columns import Classes, cells, classes
@@ -24,13 +26,21 @@ from RadiomicsHCCLib.workflows.reader_study.lesions import StudyLesion, StudyPat
 FORMAT_VERSION = 2
 TABLE, _SETTINGS_FILE = "cohort.csv", "training.json"
 _LONGEST_NAME = 60
-RECIPES_FOR_CASES = [name for name in RECIPES if name != "mvi-ultrasound"]
+
+
+def recipes_for_cases() -> list[Recipe]:
+    return [recipe for recipe in RECIPES.values() if not recipe.takes_rf]
+
+
+def needs_registration(study: ReaderStudy, recipe: Recipe | None = None) -> bool:
+    """Whether comparing the study's reads, or training this recipe on them, registers images."""
+    return not study.protocol.aligned or bool(recipe and recipe.prediagnostic)
 
 
 @dataclass(frozen=True)
 class Training:
     recipe: str
-    label: str = ""  # `early-hcc` has its own
+    label: str = ""  # a pre-diagnostic recipe makes its own
     positive: str | None = None
     phases: tuple[Phase, ...] = ()
     limits_as_values: bool = False
@@ -78,14 +88,12 @@ def train(
     """Returns the extraction's failures too."""
     study, notes = screening.screened(study)
     recipe, clinical, protocol = load_recipe(settings.recipe), load_clinical(study), study.protocol
-    settings = replace(
-        settings, label=prediagnostic.LABEL if recipe.prediagnostic else clinical.require(settings.label)
-    )
+    settings = replace(settings, label=BECAME_HCC if recipe.prediagnostic else clinical.require(settings.label))
     sides = (
         None if recipe.prediagnostic else joined_sides(clinical, settings.label, settings.positive, settings.negative)
     )
     patients = patients_of(study, part(progress, 0, 0.05))
-    of_the_liver = recipe.channels[0].region.is_parenchyma and not recipe.prediagnostic
+    of_the_liver = recipe.measures_parenchyma and not recipe.prediagnostic
     reasons = {each.case: protocol.why_excluded(each.case) if of_the_liver else each.why_left_out for each in patients}
     if all(reasons.values()):
         raise InputError("No patient has been read by all the readers yet.")
@@ -106,7 +114,7 @@ def train(
     failures = extracting.extract_items(items, extraction, part(progress, 0.05, 0.6)).failures
     table = read_table(extraction.output, ["case"])
     measured = [dict(zip(table.header, row.cells, strict=True)) for row in table.rows]
-    if of_the_liver or recipe.prediagnostic:
+    if recipe.needs_liver:
         records = _as_measured(patients, clinical, measured, recipe.prediagnostic)
         records += [
             lesion_table.patient_record(each, clinical, reasons[each.case]) for each in patients if reasons[each.case]

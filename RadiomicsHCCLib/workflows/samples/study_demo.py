@@ -1,6 +1,6 @@
 """A recipe from a synthetic cohort's images to its report."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,34 +9,18 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.phantom import speckle
 from RadiomicsHCCLib.phantom.cohorts import make_cohort_patient
 from RadiomicsHCCLib.progress import Progress, part, silent
-from RadiomicsHCCLib.studies import RECIPES
+from RadiomicsHCCLib.studies.recipes import RECIPES
 from RadiomicsHCCLib.studies.request import REPEATS, TrainingRequest
 from RadiomicsHCCLib.tables import write_records
 from RadiomicsHCCLib.tables.dichotomy import REST
-from RadiomicsHCCLib.workflows.cohort import extracting, prediagnostic, training
+from RadiomicsHCCLib.workflows.cohort import extracting, training
 from RadiomicsHCCLib.workflows.cohort.workers import in_parallel
 from RadiomicsHCCLib.workflows.files import outputs
 from RadiomicsHCCLib.workflows.samples import phantom_cases
 from RadiomicsHCCLib.workflows.samples.demo import unused_folder
 
 _READ_TWICE = 16
-
-
-@dataclass(frozen=True)
-class Demo:
-    label: str
-    positive: str | None = None
-    patients: int = 48
-
-
-DEMOS = {
-    "general": Demo("diagnosis", "HCC"),
-    "diagnosis": Demo("diagnosis", "HCC"),
-    "early-hcc": Demo(prediagnostic.LABEL, patients=30),
-    "mvi": Demo("mvi"),
-    "cirrhosis": Demo("cause"),
-    "mvi-ultrasound": Demo("mvi", patients=42),
-}
+DEMOS = {recipe.name: recipe.demo for recipe in RECIPES.values() if recipe.demo}
 
 
 def run_study_demo(
@@ -47,23 +31,22 @@ def run_study_demo(
     repeats: int = REPEATS,
     progress: Progress = silent,
 ) -> training.Trained:
-    demo = DEMOS[study]
+    recipe, demo = RECIPES[study], DEMOS[study]
     outputs.require_usable(output, [])
     folder = unused_folder(output / "cohort")
     write_cohort(folder, study, patients or demo.patients, jobs, progress=part(progress, 0, 0.2))
     extraction = extracting.Extraction(folder / "labels.csv", folder / "features.csv", study, workers=jobs)
-    if study != "mvi-ultrasound":
-        second_reader = phantom_cases.SECOND_READER if study != "mvi" else None
+    if not recipe.takes_rf:
         extraction = replace(
             extraction,
             cohort=folder,
             labels=(extraction.cohort,),
-            second_reader=second_reader,
+            second_reader=phantom_cases.SECOND_READER if demo.read_twice else None,
             aligned=True,
             easl_without_cirrhosis=True,
         )
     extracting.extract(extraction, part(progress, 0.2, 0.7))
-    title = f"{RECIPES[study]}, on phantoms"
+    title = f"{recipe.title}, on phantoms"
     request = TrainingRequest(
         extraction.output,
         study,
@@ -92,11 +75,11 @@ def write_cohort(
 
 def _write_patient(study: str, index: int, seed: int, folder: Path) -> dict[str, object]:
     name = f"P{index + 1:03d}"
-    if study == "mvi-ultrasound":
+    if RECIPES[study].takes_rf:
         return _write_rf(folder / f"{name}.npz", index % 2 == 0, np.random.default_rng([seed, index]))
-    patient = make_cohort_patient(study, index, seed)
+    patient = make_cohort_patient(DEMOS[study].cohort, index, seed)
     phantom_cases.write_case(
-        patient, folder / name, np.random.default_rng(index), index < _READ_TWICE and study != "mvi"
+        patient, folder / name, np.random.default_rng(index), index < _READ_TWICE and DEMOS[study].read_twice
     )
     return {"case": name, **patient.values}
 

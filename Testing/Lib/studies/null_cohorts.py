@@ -1,8 +1,10 @@
 """The headline estimate on cohorts whose labels are random."""
 
-from RadiomicsHCCLib.models.learning.validation import headline_auc
-from RadiomicsHCCLib.studies import load_recipe
+from dataclasses import replace
+
+from RadiomicsHCCLib.models.learning.validation import validate
 from RadiomicsHCCLib.studies.cohort import load_cohort
+from RadiomicsHCCLib.studies.recipes import load_recipe
 from RadiomicsHCCLib.studies.request import TrainingRequest
 from RadiomicsHCCLib.studies.study import problem_for
 from Testing.Lib.studies.cohort_tables import cohort
@@ -11,6 +13,11 @@ NULL_COHORTS = {
     "1050 noise features": {"features": 1050},
     "three near-copies": {"features": 30, "copies": 3},
 }
+
+
+def headline_auc(problem, repeats, seed):
+    """Validate the main model alone, without baselines or the paper's validation."""
+    return validate([replace(problem, models=problem.models[:1], paper_splits=())], repeats, seed)[0].main.auc
 
 
 def null_auc(recipe_name, kind, seed, folder, repeats, patients=42):

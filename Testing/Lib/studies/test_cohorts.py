@@ -8,8 +8,8 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features import load_settings
 from RadiomicsHCCLib.models.channels import on_phases
 from RadiomicsHCCLib.models.origin import origin_columns
-from RadiomicsHCCLib.studies import load_recipe
 from RadiomicsHCCLib.studies.cohort import load_cohort, load_external
+from RadiomicsHCCLib.studies.recipes import load_recipe
 from RadiomicsHCCLib.studies.request import TrainingRequest
 from RadiomicsHCCLib.terms import Phase
 from Testing.Lib.studies.cohort_tables import cohort, study

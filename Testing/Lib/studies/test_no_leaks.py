@@ -9,14 +9,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 from RadiomicsHCCLib.models.learning.folds import splits
-from RadiomicsHCCLib.models.learning.validation import fit, headline_auc, repeated_folds
+from RadiomicsHCCLib.models.learning.validation import fit, repeated_folds
 from RadiomicsHCCLib.statistics.roc import auc
-from RadiomicsHCCLib.studies import RECIPES, load_recipe
 from RadiomicsHCCLib.studies.cohort import load_cohort
+from RadiomicsHCCLib.studies.recipes import RECIPES, load_recipe
 from RadiomicsHCCLib.studies.request import TrainingRequest
 from RadiomicsHCCLib.studies.study import problem_for
 from Testing.Lib.studies.cohort_tables import RADMLBENCH, cohort, l1_baseline
-from Testing.Lib.studies.null_cohorts import NULL_COHORTS, null_auc
+from Testing.Lib.studies.null_cohorts import NULL_COHORTS, headline_auc, null_auc
 
 
 def problem(path, name, label="outcome", **request):

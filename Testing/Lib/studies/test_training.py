@@ -14,9 +14,9 @@ from RadiomicsHCCLib.reports.study.diagrams import nomogram
 from RadiomicsHCCLib.reports.study.final_models import regression_blocks
 from RadiomicsHCCLib.reports.study.folder import render_plot
 from RadiomicsHCCLib.reports.study.training import study_report
-from RadiomicsHCCLib.studies import RECIPES, load_recipe
 from RadiomicsHCCLib.studies.cohort import load_external
 from RadiomicsHCCLib.studies.model_files import model_file
+from RadiomicsHCCLib.studies.recipes import RECIPES, load_recipe
 from RadiomicsHCCLib.workflows.files.scoring_tables import predict_table
 from Testing.Lib.studies.cohort_tables import cohort, study
 
