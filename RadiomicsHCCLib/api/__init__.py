@@ -1,0 +1,48 @@
+"""The Python interface. It calls the same workflows as the commands, and writes a file only when asked to."""
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from enum import StrEnum
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+from RadiomicsHCCLib.errors import InputError
+
+AnyPath = str | os.PathLike[str]
+_P, _T, _E = ParamSpec("_P"), TypeVar("_T"), TypeVar("_E", bound=StrEnum)
+_PARAMETERS = {"id": "identifier", "yes": "download=True", "column": "columns", "value": "values", "params": "settings"}
+
+
+def with_parameter_names(message: str) -> str:
+    """Name the Python parameter wherever a workflow's message names a command's option."""
+    return re.sub(
+        r"(?<![\w/\\-])--([a-z][a-z-]*[a-z])\b",
+        lambda option: f"`{_PARAMETERS.get(option[1], option[1].replace('-', '_'))}`",
+        message,
+    )
+
+
+def public(function: Callable[_P, _T]) -> Callable[_P, _T]:
+    """Make a function's errors name its parameters."""
+
+    @wraps(function)
+    def call(*arguments: _P.args, **named: _P.kwargs) -> _T:
+        try:
+            return function(*arguments, **named)
+        except InputError as error:
+            error.args = (with_parameter_names(str(error)),)
+            raise
+
+    return call
+
+
+def several(values: object) -> tuple:
+    """Take one value as well as a list of them, so that a string is never split into its letters."""
+    return tuple(values) if isinstance(values, Iterable) and not isinstance(values, str) else (values,)
+
+
+def choice(kind: type[_E], word: str, parameter: str) -> _E:
+    if word.lower() not in list(kind):
+        raise InputError(f"`{parameter}` is {word!r}, but must be one of: {', '.join(kind)}.")
+    return kind(word.lower())

@@ -1,0 +1,76 @@
+"""One patient's case: the folder that the HCC Reader and the commands work in."""
+
+import datetime
+import warnings
+from pathlib import Path
+from typing import Any
+
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.api import AnyPath, choice, public, several
+from RadiomicsHCCLib.cases.open_case import DEFAULT_READER, DEFAULT_ROUND, OpenCase
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.reports.records import as_json
+from RadiomicsHCCLib.terms import Modality, Phase
+from RadiomicsHCCLib.workflows.case import importing
+from RadiomicsHCCLib.workflows.reader_study.worklists import open_turn
+from RadiomicsHCCLib.workflows.report import reporting
+
+
+class PatientCase:
+    """A case with one reader's annotations. `exam` is always a date such as "2024-06-12", or None for the latest."""
+
+    def __init__(self, opened: OpenCase) -> None:
+        self._opened, self.folder = opened, opened.folder
+        self.exams = opened.case.by_date
+        """The exams from first to last, each with its `date`, `modality` and `images`."""
+
+    def __repr__(self) -> str:
+        return f"<Case in {self.folder}: {', '.join(exam.label for exam in self.exams)}>"
+
+    @public
+    def image(self, phase: str, exam: str | None = None) -> sitk.Image:
+        """Return the image of a phase, such as "arterial" or "portal"."""
+        chosen = self._opened.case.exam(exam)
+        if (image := chosen.image_of(choice(Phase, phase, "phase"))) is None:
+            raise InputError(f"The {chosen.label} has no {phase} image.")
+        return self._opened.image(image.id)
+
+    @public
+    def outline(self, observation: int, exam: str | None = None) -> sitk.Image:
+        """Return the outline of the observation with that number, on the grid of the image that it was drawn on."""
+        chosen = self._opened.case.exam(exam)
+        if (outline := self._opened.annotations.observation(observation).on(chosen.id).outline) is None:
+            raise InputError(f"Observation {observation} has no outline on the {chosen.label}.")
+        return self._opened.mask(outline)
+
+    @public
+    def report(self, exam: str | None = None) -> dict[str, Any]:
+        """Return the sizes, answers and categories, with the keys that `report -o FILE.json` writes."""
+        return as_json(reporting.full_report(self._opened, self._opened.case.exam(exam)))
+
+
+@public
+def open_case(folder: AnyPath, reader: str = DEFAULT_READER, round: str = DEFAULT_ROUND) -> PatientCase:
+    """Open the case in `folder`, with what `reader` recorded in that `round`."""
+    return PatientCase(open_turn(Path(folder), reader, round))
+
+
+@public
+def import_case(
+    sources: AnyPath | list[AnyPath],
+    folder: AnyPath,
+    *,
+    date: datetime.date | None = None,
+    modality: str | None = None,
+    same_patient: bool = False,
+) -> PatientCase:
+    """Copy DICOM folders, zips or image files into the new or existing case in `folder`, and return it.
+
+    `date` and `modality` ("ct" or "mr") are for files that do not state them. `same_patient` allows exams whose
+    patient details differ. Each series that is left out is a warning.
+    """
+    stated = importing.Overrides(date, choice(Modality, modality, "modality") if modality else None, None, same_patient)
+    for each in importing.import_images([Path(source) for source in several(sources)], Path(folder), stated).skipped:
+        warnings.warn(f"{each.source}: {each.reason}", stacklevel=3)
+    return open_case(folder)

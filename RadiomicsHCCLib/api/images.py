@@ -1,0 +1,92 @@
+"""Outlines, registration and features of single images. Points are LPS millimetres, as SimpleITK gives them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import SimpleITK as sitk
+
+from RadiomicsHCCLib import features
+from RadiomicsHCCLib.api import AnyPath, choice, public
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.registration import register as registering
+from RadiomicsHCCLib.registration.result import Registration
+from RadiomicsHCCLib.segmentation import lesion, liver
+from RadiomicsHCCLib.segmentation.liver import weights
+from RadiomicsHCCLib.terms import Modality, Point
+from RadiomicsHCCLib.workflows.files import feature_tables, image_files
+
+AnyImage = sitk.Image | AnyPath
+"""A SimpleITK image, an image file, or a folder or zip with one DICOM series."""
+load_settings = public(features.load_settings)
+
+
+@public
+def outline_lesion(image: AnyImage, start: Sequence[float], end: Sequence[float]) -> sitk.Image:
+    """Outline a lesion in 3D from one line across it, and return a mask of 0 and 1 on the image's grid.
+
+    `start` and `end` are opposite edges of the lesion on one slice, along its longest diameter, in LPS millimetres.
+    """
+    return lesion.outline_lesion(_read(image)[0], _point(start, "start"), _point(end, "end"))
+
+
+@public
+def outline_liver(image: AnyImage, modality: str | None = None, *, download: bool = False) -> sitk.Image:
+    """Outline the liver, and return a mask of 0 and 1 on the image's grid.
+
+    `modality` is "ct" or "mr"; DICOM says it by itself. `download` allows fetching the network's weights, once.
+    """
+    volume, known = _read(image, modality)
+    if known is None:
+        raise InputError('The image does not say whether it is CT or MRI. Give `modality` as "ct" or "mr".')
+    if not download and not weights.have_weights():
+        raise InputError(f"Outlining the liver needs {weights.WEIGHTS}. Allow that download with `download=True`.")
+    return liver.outline_liver(volume, known, liver.fetch_weights())
+
+
+@public
+def register(fixed: AnyImage, moving: AnyImage, liver: AnyImage | None = None) -> Registration:
+    """Align `moving`, such as an earlier exam, with `fixed`. `liver` is an optional mask on the fixed image.
+
+    The result's `transform` takes a point of the fixed image to the same anatomy on the moving one. Use it only if
+    `quality.ok` is true; `quality.problems` says why it is not.
+    """
+    target = _read(fixed)[0]
+    mask = liver if liver is None or isinstance(liver, sitk.Image) else image_files.read_liver(Path(liver), target)
+    return registering.register(target, _read(moving)[0], mask)
+
+
+@public
+def extract(
+    image: AnyImage,
+    mask: AnyImage,
+    settings: features.FeatureSettings | AnyPath = "pyradiomics-1132",
+    *,
+    modality: str | None = None,
+    label: int | None = None,
+) -> dict[str, float]:
+    """Return the radiomic features of one region, by their PyRadiomics names. Each doubt about them is a warning.
+
+    `mask` may also be a DICOM SEG or RTSTRUCT file. `label` chooses one of its segments.
+    `settings` is a preset's name, a PyRadiomics parameter file, or what `load_settings` returned.
+    `modality` is "ct" or "mr", for a preset that treats them differently; DICOM says it by itself.
+    """
+    volume, known = _read(image, modality)
+    if not isinstance(settings, features.FeatureSettings):
+        settings = features.load_settings(settings if isinstance(settings, str) else Path(settings), known)
+    settings = replace(settings, label=label or settings.label)
+    if isinstance(mask, sitk.Image):
+        return features.extract(volume, mask, settings)
+    segment = feature_tables.one_segment(Path(mask), volume, settings)
+    return features.extract(volume, segment, replace(settings, label=None))
+
+
+def _read(image: AnyImage, modality: str | None = None) -> tuple[sitk.Image, Modality | None]:
+    stated = choice(Modality, modality, "modality") if modality else None
+    return (image, stated) if isinstance(image, sitk.Image) else image_files.read_with_modality(Path(image), stated)
+
+
+def _point(values: Sequence[float], parameter: str) -> Point:
+    if len(values) != 3:
+        raise InputError(f"`{parameter}` must be three numbers: x, y and z in LPS millimetres.")
+    return float(values[0]), float(values[1]), float(values[2])
