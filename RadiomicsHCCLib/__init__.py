@@ -15,7 +15,22 @@ if TYPE_CHECKING:  # These lines are for editors and type checkers.
     from RadiomicsHCCLib.errors import InputError
 
 __version__ = "0.3.0"
-__all__ = ["InputError", "agreement", "compare", "extract", "extract_cohort", "import_case", "load_model", "load_settings", "open_case", "outline_lesion", "outline_liver", "register", "score", "train"]
+__all__ = [
+    "InputError",
+    "agreement",
+    "compare",
+    "extract",
+    "extract_cohort",
+    "import_case",
+    "load_model",
+    "load_settings",
+    "open_case",
+    "outline_lesion",
+    "outline_liver",
+    "register",
+    "score",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -9,11 +9,11 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.api import AnyPath, choice, public, several
 from RadiomicsHCCLib.cases.open_case import DEFAULT_READER, DEFAULT_ROUND, OpenCase
+from RadiomicsHCCLib.cases.study import open_turn
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.reports.records import as_json
 from RadiomicsHCCLib.terms import Modality, Phase
 from RadiomicsHCCLib.workflows.case import importing
-from RadiomicsHCCLib.workflows.reader_study.worklists import open_turn
 from RadiomicsHCCLib.workflows.report import reporting
 
 

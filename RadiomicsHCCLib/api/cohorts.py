@@ -40,14 +40,14 @@ def extract_cohort(
     second_reader: str | None = None,
     aligned: bool = False,
     jobs: int = 1,
-    cache: AnyPath | None = None,
+    output: AnyPath | None = None,
 ) -> pd.DataFrame:
     """Return the features of a cohort, with a row for each lesion. What could not be measured is a warning.
 
     `cohort` is a folder of cases, or a table with the columns Image and Mask, whose other columns are kept.
     `recipe` chooses the regions, phases and preset. `settings` (a preset or a parameter file) and `phases` override it.
     `modality` is "ct" or "mr", for image files. `jobs` is the number of processes.
-    `cache` is a folder in which results are kept, so that a second run measures only what has changed.
+    `output` is a CSV file to write too. A cache is kept beside it, so that a second run measures only what has changed.
 
     The rest is for cases. `labels` is a table to join by its column `identifier`; `about_patient` names those of its
     columns that hold for all of a patient's lesions. `reader` and `round` say whose outlines are measured, and
@@ -60,7 +60,7 @@ def extract_cohort(
             cohort.write_bytes(listed.read_bytes())
         order = extracting.Extraction(
             Path(cohort),
-            Path(scratch, "features.csv"),
+            Path(output or Path(scratch, "features.csv")),
             recipe,
             settings if settings is None or (isinstance(settings, str) and settings in PRESETS) else Path(settings),
             tuple(choice(Phase, each, "phases") for each in several(phases)),
@@ -73,7 +73,6 @@ def extract_cohort(
             aligned,
             workers=jobs,
             about_patient=several(about_patient),
-            cache=Path(cache) if cache else None,
         )
         done = extracting.extract(order)
         table = read_table(order.output, ())
@@ -153,7 +152,7 @@ def compare(
     `subgroups` are columns to compare within, numbers with their cuts, as "size_mm:20,50".
     `describe` are the columns of the baseline table. `limits_as_values` reads "<0.5" as 0.5.
     """
-    sides, columns = (_values(positive), _values(negative)), map(several, (tests, subgroups, describe))
+    sides, columns = (_values(positive), _values(negative)), (several(tests), several(subgroups), several(describe))
     request = comparing.TableComparison(
         table_source(table), truth, *sides, *columns, patient, one_row_per_patient, limits_as_values
     )

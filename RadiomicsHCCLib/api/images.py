@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import SimpleITK as sitk
 
@@ -16,7 +17,7 @@ from RadiomicsHCCLib.segmentation.liver import weights
 from RadiomicsHCCLib.terms import Modality, Point
 from RadiomicsHCCLib.workflows.files import feature_tables, image_files
 
-AnyImage = sitk.Image | AnyPath
+AnyImage: TypeAlias = sitk.Image | AnyPath
 """A SimpleITK image, an image file, or a folder or zip with one DICOM series."""
 load_settings = public(features.load_settings)
 

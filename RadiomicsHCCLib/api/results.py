@@ -1,8 +1,9 @@
 """What the functions on tables return."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -12,7 +13,7 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.model import Model, save_model
 from RadiomicsHCCLib.reports.study import records
 from RadiomicsHCCLib.reports.study.blocks import Plot, TableBlock
-from RadiomicsHCCLib.reports.study.folder import as_figure, file_name
+from RadiomicsHCCLib.reports.study.folder import as_figure, file_name, render_plot
 from RadiomicsHCCLib.reports.study.training import study_report
 from RadiomicsHCCLib.studies.model_files import model_file
 from RadiomicsHCCLib.studies.study import Study
@@ -22,7 +23,7 @@ from RadiomicsHCCLib.workflows.cohort.comparing import ComparisonOutput
 from RadiomicsHCCLib.workflows.files.overwriting import refuse_overwriting
 from RadiomicsHCCLib.workflows.files.scoring_tables import predict_table
 
-AnyTable = pd.DataFrame | AnyPath
+AnyTable: TypeAlias = pd.DataFrame | AnyPath
 """A data frame, or a CSV, xlsx or xls file."""
 
 
@@ -95,7 +96,10 @@ class Result:
         named = [each for each in reversed(self._plots) if each == name or each.endswith(f"-{name}")]
         if not named:
             raise InputError(f"`name` is {name!r}, but the figures are: {', '.join(self.figures) or 'none'}.")
-        return as_figure(self._plots[name if name in named else named[0]])
+        plot = self._plots[name if name in named else named[0]]
+        figure = as_figure(plot)
+        vars(figure)["_repr_png_"] = partial(render_plot, plot, "png")  # A notebook shows it even without pyplot.
+        return figure
 
     @public
     def save(self, folder: AnyPath) -> None:

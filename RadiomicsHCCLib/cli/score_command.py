@@ -8,6 +8,7 @@ from typing import Any
 from RadiomicsHCCLib.cli import console
 from RadiomicsHCCLib.cli.assignments import split
 from RadiomicsHCCLib.criteria.sign_tables import USUAL_ANSWERS
+from RadiomicsHCCLib.tables import write_table
 from RadiomicsHCCLib.workflows.files.scoring_tables import score_table
 
 
@@ -26,10 +27,9 @@ def add_commands(commands: console.Commands) -> None:
 def score(arguments: argparse.Namespace) -> None:
     """Add LI-RADS, EASL and the other guidelines' results to a table of answers."""
     columns, values = dict(map(split, arguments.column)), dict(map(split, arguments.value))
-    scored = score_table(
-        arguments.table, arguments.output, arguments.easl_without_cirrhosis, columns, values, arguments.usual
-    )
+    scored = score_table(arguments.table, arguments.easl_without_cirrhosis, columns, values, arguments.usual)
+    write_table(arguments.output, scored.header, scored.rows)
     for notice in scored.notices:
         print(notice, file=sys.stderr)
     lacking = f"; {scored.unanswered} got no category, and lirads_reason says why" if scored.unanswered else ""
-    print(f"{arguments.output}: {scored.rows} rows{lacking}.")
+    print(f"{arguments.output}: {len(scored.rows)} rows{lacking}.")

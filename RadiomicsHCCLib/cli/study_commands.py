@@ -108,9 +108,7 @@ def _add_patient_and_output(parser: argparse.ArgumentParser) -> None:
 
 def train(arguments: argparse.Namespace) -> None:
     """Train and validate a recipe on a table; write its model, out-of-sample predictions and report."""
-    given = {each.name: getattr(arguments, each.name) for each in fields(TrainingRequest)}
-    given |= {name: tuple(value) for name, value in given.items() if isinstance(value, list)}
-    request = TrainingRequest(**given)
+    request = TrainingRequest.of(**{each.name: getattr(arguments, each.name) for each in fields(TrainingRequest)})
     show_trained(training.train(request, arguments.output, arguments.jobs, console.stderr_progress()), arguments.json)
 
 
@@ -129,12 +127,8 @@ def compare(arguments: argparse.Namespace) -> None:
 
     if not arguments.tests and not arguments.describe:
         raise InputError("Name the columns to compare, with --tests or --describe.")
-    _show(
-        compare_tests(
-            TableComparison(**{each.name: getattr(arguments, each.name) for each in fields(TableComparison)})
-        ),
-        arguments,
-    )
+    request = TableComparison(**{each.name: getattr(arguments, each.name) for each in fields(TableComparison)})
+    _show(compare_tests(request), arguments)
 
 
 def agreement(arguments: argparse.Namespace) -> None:
@@ -147,7 +141,7 @@ def agreement(arguments: argparse.Namespace) -> None:
 
 def _show(findings: "ComparisonOutput", arguments: argparse.Namespace) -> None:
     if arguments.output:
-        findings.write(arguments.output, arguments.table)
+        findings.write(arguments.output)
     if arguments.json:
         console.print_json(findings.record)
     else:

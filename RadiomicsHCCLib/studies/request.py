@@ -1,8 +1,9 @@
 """What the user says about their table."""
 
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
+from RadiomicsHCCLib.tables import TableSource
 from RadiomicsHCCLib.terms import Phase
 
 REPEATS = 5
@@ -10,7 +11,7 @@ REPEATS = 5
 
 @dataclass(frozen=True)
 class TrainingRequest:
-    table: Path
+    table: TableSource
     recipe: str
     label: str
     positive: str | None = None  # values of the label, with commas between them
@@ -21,12 +22,12 @@ class TrainingRequest:
     size: str | None = None
     phases: tuple[Phase, ...] = ()
     exclude: str | None = None  # a column of reasons for leaving rows out
-    second_reader: Path | None = None
+    second_reader: TableSource | None = None
     lesion: str | None = None  # the column that tells a patient's rows apart, to join the second reader's
     tests: tuple[str, ...] = ()
     subgroups: tuple[str, ...] = ()
     describe: tuple[str, ...] = ()
-    external: Path | None = None
+    external: TableSource | None = None
     limits_as_values: bool = False
     repeats: int = REPEATS
     seed: int = 0
@@ -34,3 +35,15 @@ class TrainingRequest:
     negative: str | None = None  # like `positive`, or "rest"
     features: tuple[str, ...] = ()  # more columns to take as features, by name or by a pattern such as deep_*
     keep: tuple[str, ...] = ()  # inputs that stay although they give the label away
+
+    @classmethod
+    def of(cls, **given: Any) -> "TrainingRequest":
+        """Take a list, or a single name, for each field that holds several."""
+        for name in ("clinical", "ignore", "phases", "tests", "subgroups", "describe", "features", "keep"):
+            if (names := given.get(name)) is not None:
+                given[name] = (names,) if isinstance(names, str) else tuple(names)
+        return cls(**given | {"phases": tuple(map(Phase, given.get("phases", ())))})
+
+    @property
+    def inputs(self) -> tuple[TableSource | None, ...]:
+        return self.table, self.second_reader, self.external

@@ -6,6 +6,7 @@ import io
 import re
 import zlib
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -24,17 +25,40 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030")
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff][\x40-\xff]*")
 
 
-def read_table(path: Path, required: Collection[str], expected: Collection[str] = ()) -> Table:
+@dataclass(frozen=True)
+class CsvText:
+    """A table that lies in no file, such as a data frame. Messages call it by its `name`."""
+
+    name: str
+    text: str
+
+    def __str__(self) -> str:
+        return self.name
+
+    def read_bytes(self) -> bytes:
+        return self.text.encode()
+
+
+TableSource = Path | CsvText
+
+
+def read_table(source: TableSource, required: Collection[str], expected: Collection[str] = ()) -> Table:
     """Read a CSV file or a workbook. A title may stand above the header.
 
     The header is the first row that has the `required` columns, and the most of the `expected` ones.
     """
+    path = Path(str(source))
     try:
-        if path.stat().st_size > LARGEST_TABLE_BYTES:
+        if isinstance(source, CsvText):
+            lines = _csv_lines(source.text, path, required, expected)
+        elif path.stat().st_size > LARGEST_TABLE_BYTES:
             raise _too_large(path)
-        if path.suffix.lower() in (".ods", ".numbers", ".xlsb"):
+        elif path.suffix.lower() in (".ods", ".numbers", ".xlsb"):
             raise InputError(f'{path} is in a format that is not read. Save it as .xlsx or as "CSV UTF-8".')
-        lines = (_workbook_lines if is_workbook(path) else _csv_lines)(path, required, expected)
+        elif is_workbook(path):
+            lines = _workbook_lines(path, required, expected)
+        else:
+            lines = _csv_lines(_read_text(path), path, required, expected)
     except OSError as error:
         raise InputError(f"{path} could not be read: {error.strerror or error}.") from error
     filled = [(line, cells) for line, cells in lines if any(cell.strip() for cell in cells)]
@@ -56,8 +80,7 @@ def read_table(path: Path, required: Collection[str], expected: Collection[str] 
     return Table(layout, header, [Row(layout, line, cells) for line, cells in body])
 
 
-def _csv_lines(path: Path, required: Collection[str], expected: Collection[str]) -> Lines:
-    text = _read_text(path)
+def _csv_lines(text: str, path: Path, required: Collection[str], expected: Collection[str]) -> Lines:
     csv.field_size_limit(LARGEST_TABLE_BYTES)  # under the wrong delimiter, a wide table's line is one field
     top = list(islice(io.StringIO(text, newline=""), _TITLE_ROWS))
     try:

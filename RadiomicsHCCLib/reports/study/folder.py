@@ -43,12 +43,18 @@ _STYLE = {
 }
 
 
+def as_figure(plot: Plot) -> Figure:
+    with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
+        plot.draw(figure := Figure(plot.inches, layout="constrained"))
+    return figure
+
+
 def render_plot(plot: Plot, form: str = "svg", dpi: int = 100) -> bytes:
     # The warnings are of letters that the font used for layout lacks; the reader's browser has them.
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore", category=UserWarning):  # type: ignore[arg-type]
-        figure, file = Figure(plot.inches, layout="constrained"), io.BytesIO()
-        plot.draw(figure)
-        figure.savefig(file, format=form, dpi=dpi, metadata={"Date": None} if form == "svg" else None)
+        as_figure(plot).savefig(
+            file := io.BytesIO(), format=form, dpi=dpi, metadata={"Date": None} if form == "svg" else None
+        )
     return file.getvalue()
 
 

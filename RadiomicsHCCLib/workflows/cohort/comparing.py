@@ -17,7 +17,7 @@ from RadiomicsHCCLib.studies import comparison, readers, roles
 from RadiomicsHCCLib.studies.characteristics import characteristics
 from RadiomicsHCCLib.studies.comparison import ALL, IndexTest
 from RadiomicsHCCLib.studies.index_tests import read_test
-from RadiomicsHCCLib.tables import Table, read_table
+from RadiomicsHCCLib.tables import Table, TableSource, read_table
 from RadiomicsHCCLib.tables.columns import Classes, cells, classes, patient_codes, spelling
 from RadiomicsHCCLib.tables.dichotomy import Dichotomy, counts_sentence, dichotomy
 from RadiomicsHCCLib.workflows.files import outputs
@@ -27,27 +27,30 @@ from RadiomicsHCCLib.workflows.files import outputs
 class ComparisonOutput:
     report: Report
     record: dict[str, Any]
+    inputs: Sequence[TableSource | None]  # which the output may not overwrite
 
-    def write(self, folder: Path, source: Path) -> None:
+    def write(self, folder: Path) -> None:
         from RadiomicsHCCLib.reports.study.folder import write_report
 
-        outputs.require_usable(folder, [source])
+        outputs.require_usable(folder, self.inputs)
         outputs.clear(folder)
         outputs.finish(folder, self.record, write_report(self.report, folder))
 
 
 @dataclass(frozen=True)
 class TableComparison:
-    table: Path
+    """What the user asks of `compare`. The fields are the command's options."""
+
+    table: TableSource
     truth: str
     positive: str | None
+    negative: str | None
     tests: Sequence[str]
-    patient: str | None = None
     subgroups: Sequence[str] = ()
     describe: Sequence[str] = ()
-    limits_as_values: bool = False
-    negative: str | None = None
+    patient: str | None = None
     one_row_per_patient: bool = False
+    limits_as_values: bool = False
 
 
 def compare_tests(request: TableComparison) -> ComparisonOutput:
@@ -81,16 +84,16 @@ def compare_tests(request: TableComparison) -> ComparisonOutput:
     title = f"Tests against {column}" + (f" {sides.names[1]}" if sides else "")
     report = Report(
         title,
-        [ReportSection("Comparison", [*[counts_sentence(column, counts)] * bool(sides), *blocks])],
+        [ReportSection("Comparison", [counts_sentence(column, counts), *blocks] if sides else blocks)],
         notices=notices,
     )
-    return ComparisonOutput(report, record | {"label_counts": counts, "notes": notices})
+    return ComparisonOutput(report, record | {"label_counts": counts, "notes": notices}, [request.table])
 
 
 def _patients(
     table: Table, named: str | None, one_row_each: bool, others: Sequence[str], notices: list[str]
 ) -> np.ndarray:
-    """Unless told, a column that is called a patient's identifier is taken as one if it repeats."""
+    """Give each row's patient a code. Unless a column is `named`, an identifier that repeats stands for the patient."""
     if named:
         return patient_codes(table, named)
     repeated = roles.repeated_identifier(table, {table.column(name) or name for name in others})
@@ -168,14 +171,14 @@ def _several_classes(
 
 
 def reader_agreement(
-    path: Path,
+    source: TableSource,
     columns: Sequence[str],
     patient: str | None = None,
     order: Sequence[str] = (),
     limits_as_values: bool = False,
     one_row_per_patient: bool = False,
 ) -> ComparisonOutput:
-    table = read_table(path, columns)
+    table = read_table(source, columns)
     notices: list[str] = []
     patients = _patients(readers.rated(table, columns), patient, one_row_per_patient, columns, notices)
     result = readers.agreement(table, columns, patients, order, limits_as_values)
@@ -184,4 +187,4 @@ def reader_agreement(
         [ReportSection("Agreement", list(comparisons.agreement_blocks(result)))],
         notices=notices,
     )
-    return ComparisonOutput(report, records.agreement_record(result) | {"notes": notices})
+    return ComparisonOutput(report, records.agreement_record(result) | {"notes": notices}, [source])

@@ -23,7 +23,7 @@ from RadiomicsHCCLib.models.channels import SECOND_READER, on_phases
 from RadiomicsHCCLib.models.origin import FLAGS, REFUSED
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.studies.recipes import load_recipe
-from RadiomicsHCCLib.tables import key, read_table, write_table
+from RadiomicsHCCLib.tables import TableSource, key, read_table, write_table
 from RadiomicsHCCLib.terms import Modality, Phase
 from RadiomicsHCCLib.ultrasound.readers import RfSource
 from RadiomicsHCCLib.workflows.case.matching import lesion_numbers
@@ -47,7 +47,7 @@ class Extraction:
     settings: str | Path | None = None  # a preset or a parameter file, in place of the recipe's
     phases: tuple[Phase, ...] = ()
     modality: Modality | None = None
-    labels: tuple[Path, ...] = ()
+    labels: tuple[TableSource, ...] = ()
     identifier: str | None = None
     reader: str = DEFAULT_READER
     round: str = DEFAULT_ROUND

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from pathlib import Path
 from typing import TypeVar
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.tables import Row, Table, key, read_table
+from RadiomicsHCCLib.tables import Row, Table, TableSource, key, read_table
 from RadiomicsHCCLib.tables.columns import cells, spelling, without_zeros
 from RadiomicsHCCLib.tables.joining import row_keys
 
@@ -50,7 +49,7 @@ def portable(row: Row, column: str, text: str) -> str:
     return text.replace(",", ".")
 
 
-def read_identified(path: Path, identifier: str | None) -> tuple[Table, str]:
+def read_identified(path: TableSource, identifier: str | None) -> tuple[Table, str]:
     """The table, and its column of identifiers."""
     errors = []
     for name in [identifier] if identifier else _IDENTIFIERS:
@@ -77,7 +76,7 @@ def with_values(record: Mapping[str, T], values: Mapping[str, T], reserved: Coll
 class Labels:
     """A row is about a whole patient, or about one of their observations or exams if the table has that column."""
 
-    def __init__(self, path: Path, identifier: str | None = None, about_patient: Collection[str] = ()) -> None:
+    def __init__(self, path: TableSource, identifier: str | None = None, about_patient: Collection[str] = ()) -> None:
         self.table, name = read_identified(path, identifier)
         self._keys = [name, *filter(None, map(self.table.column, _WITHIN_A_CASE))]
         self._within = [each for each in _WITHIN_A_CASE if self.table.column(each)]

@@ -39,7 +39,7 @@ class Addition:
 def train(request: TrainingRequest, folder: Path, jobs: int = 1, progress: Progress = silent) -> Trained:
     from RadiomicsHCCLib.studies.study import run_study
 
-    outputs.require_usable(folder, (request.table, request.second_reader, request.external))
+    outputs.require_usable(folder, request.inputs)  # The long work must not be lost for a bad folder.
     study = run_study(request, jobs, part(progress, 0, 0.9))
     progress(0.9, "Writing the report")
     return write_study(study, folder)
@@ -56,6 +56,7 @@ def write_study(study: "Study", folder: Path, addition: Addition | None = None) 
     if addition:
         report = replace(report, headline=addition.headline, sections=[addition.section, *report.sections])
         metrics |= addition.metrics
+    outputs.require_usable(folder, study.request.inputs)
     outputs.clear(folder)
     files = write_report(report, folder)
 
@@ -64,7 +65,7 @@ def write_study(study: "Study", folder: Path, addition: Addition | None = None) 
         return folder / files[-1]
 
     for analysis in study.analyses:
-        is_main, title = analysis is study.analyses[0], analysis.title * (len(study.analyses) > 1)
+        is_main, title = analysis is study.analyses[0], analysis.title if len(study.analyses) > 1 else ""
         write_records(
             new("predictions.csv" if is_main else f"predictions/{file_name(title)}.csv"),
             records.prediction_records(study, analysis),

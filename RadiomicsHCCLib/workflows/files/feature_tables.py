@@ -110,7 +110,7 @@ def one_segment(mask_path: Path, image: sitk.Image, settings: FeatureSettings) -
         raise InputError(f"{mask_path}: {next(iter(unusable.values()))}")
     if len(segments) > 1:
         raise InputError(
-            f"{mask_path} has {len(segments)} segments, and a map takes one. Name its label in the parameter file."
+            f"{mask_path} has {len(segments)} segments, and this takes one. Choose it by the setting `label`."
         )
     return segments[0].mask
 

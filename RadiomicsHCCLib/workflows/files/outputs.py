@@ -15,7 +15,7 @@ _OWN_FOLDERS = {"tables": "*.csv", "figures": "*.svg", "models": "*.json", "pred
 _UNFINISHED = ".unfinished"
 
 
-def require_usable(folder: Path, inputs: Iterable[Path | None]) -> None:
+def require_usable(folder: Path, inputs: Iterable[object]) -> None:
     """Asked before the long work, so that none of it is lost."""
     written = [folder / name for name in _OWN_FILES]
     written += [path for name, kind in _OWN_FOLDERS.items() for path in (folder / name).glob(kind)]

@@ -23,7 +23,7 @@ _OF_A_CASE = re.compile(
 )
 
 
-def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path | None] = ()) -> None:
+def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[object] = ()) -> None:
     """Raise InputError if writing any of these files or folders would cost an input or a stored record.
 
     An input stands for all that is read with it: a header's voxels, and a folder's images. Call it before the work.
@@ -35,7 +35,7 @@ def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path | None] = 
             if owner := _owner(place):
                 raise InputError(f"{output} is a file of the {owner} itself. Choose another name.")
     existing = {_identity(output): output for output in outputs if output.is_file()}
-    for source in filter(None, inputs if existing else ()):
+    for source in (each for each in inputs if existing and isinstance(each, Path)):
         for file in _read_with(source):
             if clash := existing.get(_identity(file)):
                 raise InputError(f"{clash} is also an input, and would be overwritten. Choose another name.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from RadiomicsHCCLib.criteria.assessment import assess
 from RadiomicsHCCLib.criteria.rows import findings_from_table, result_columns
@@ -12,25 +11,25 @@ from RadiomicsHCCLib.models.model import Model
 from RadiomicsHCCLib.models.row_scoring import origin_of, require_same_origin, score_row
 from RadiomicsHCCLib.models.scoring import Score
 from RadiomicsHCCLib.models.table_inputs import input_columns
-from RadiomicsHCCLib.tables import Row, extended, read_table, write_table
+from RadiomicsHCCLib.tables import Row, TableSource, extended, read_table
 
 
 @dataclass(frozen=True)
 class Scored:
-    rows: int
+    header: list[str]
+    rows: list[list[object]]
     unanswered: int  # rows that got no category
     notices: list[str]
 
 
 def score_table(
-    path: Path,
-    output: Path,
+    path: TableSource,
     easl_without_cirrhosis: bool = False,
     columns: Mapping[str, str] | None = None,
     values: Mapping[str, str] | None = None,
     usual: bool = False,
 ) -> Scored:
-    """Write the table with each guideline's result added.
+    """Return the table with each guideline's result added.
 
     By our names for the questions, `columns` gives the table's own headers, and `values` the answers that hold for
     all rows. `usual` gives the usual answer to each question that neither the table nor `values` answers.
@@ -38,12 +37,11 @@ def score_table(
     table = read_table(path, list(filter(None, (columns or {}).values())), HEADERS)
     signs = sign_table(table, columns or {}, values or {}, usual)
     results = [result_columns(assess(each)) for each in findings_from_table(signs.table, easl_without_cirrhosis)]
-    write_table(output, *extended(table, results))
-    return Scored(len(results), sum(not result["lirads_category"] for result in results), signs.notices)
+    return Scored(*extended(table, results), sum(not result["lirads_category"] for result in results), signs.notices)
 
 
 def predict_table(
-    models: Sequence[Model], path: Path, limits_as_values: bool = False
+    models: Sequence[Model], path: TableSource, limits_as_values: bool = False
 ) -> tuple[list[str], list[list[object]]]:
     """With several models, the table's `phase` column chooses one for each row."""
     columns = {

@@ -110,7 +110,7 @@ def compare(study: ReaderStudy, question: ComparisonRequest, progress: Progress 
         study.folder / "comparisons" / modelling.short_key(outcome + f" vs {sides.names[0]}" * bool(counts["left_out"]))
     )
     record |= {"excluded": left_out, "label_counts": counts, "notes": notices}
-    ComparisonOutput(report, record).write(folder, study.folder)
+    ComparisonOutput(report, record, [study.folder]).write(folder)
     return ComparisonSummary(folder / "report.html", headline, notices, record)
 
 
