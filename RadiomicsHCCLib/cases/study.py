@@ -16,7 +16,9 @@ from RadiomicsHCCLib.cases.open_case import (
     open_case,
     require_reader_names,
 )
-from RadiomicsHCCLib.criteria.assessment import Guideline
+from RadiomicsHCCLib.criteria.assessment import EASL
+from RadiomicsHCCLib.criteria.lirads import LIRADS
+from RadiomicsHCCLib.criteria.verdict import Guideline
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.storage import read_json, read_record, write_record
 from RadiomicsHCCLib.terms import CASE_FILE
@@ -219,7 +221,7 @@ def blind_round(opened: OpenCase) -> Round | None:
 
 def only_guideline(opened: OpenCase) -> Guideline | None:
     """The one guideline whose results this reader may see, if the read is one of a study's separate rounds."""
-    return {Round.LIRADS: Guideline.LIRADS, Round.EASL: Guideline.EASL}.get(blind_round(opened) or Round.BOTH)
+    return {Round.LIRADS: LIRADS, Round.EASL: EASL}.get(blind_round(opened) or Round.BOTH)
 
 
 def age_in_study(age_years: int | None) -> int | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from RadiomicsHCCLib.criteria.category import LADDER, Category
 from RadiomicsHCCLib.criteria.features import Benign, Feature, Malignant
 from RadiomicsHCCLib.criteria.findings import Findings
-from RadiomicsHCCLib.criteria.questions import Question, listed, require
+from RadiomicsHCCLib.criteria.questions import listed, require
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def why_not_counted(feature: Feature, findings: Findings) -> str | None:
 def counted_ancillary(findings: Findings) -> Ancillary:
     answers = findings.answers
     ticked = answers.ancillary_malignant | answers.ancillary_benign
-    require(*((Question.AGENT, findings.can_trust(feature)) for feature in ticked))
+    require(*(("agent", findings.can_trust(feature)) for feature in ticked))
     counted = {feature for feature in ticked if not why_not_counted(feature, findings)}
     return Ancillary(
         tuple(sorted(counted & answers.ancillary_malignant)), tuple(sorted(counted & answers.ancillary_benign))

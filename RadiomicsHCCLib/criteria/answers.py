@@ -1,16 +1,30 @@
-"""What a reader says about a patient and an observation. None means not yet answered, which is not "unsure"."""
+"""The questions about a patient and an observation. None means not yet answered, which is not "unsure".
+
+Each field is stored in `read.json`, is set by `read --patient` or `--answer`, and is a column that `score` reads.
+"""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Annotated
 
 from RadiomicsHCCLib.criteria.category import Category
-from RadiomicsHCCLib.criteria.features import Benign, HepatocyteSign, InvasionSign, Malignant, Nontargetoid, Targetoid
+from RadiomicsHCCLib.criteria.declaration import Question, questions_of
+from RadiomicsHCCLib.criteria.features import (
+    RESPONSE_ANCILLARY,
+    Benign,
+    HepatocyteSign,
+    InvasionSign,
+    Malignant,
+    Nontargetoid,
+    Targetoid,
+)
 from RadiomicsHCCLib.criteria.laboratory import Analyte, LabValue
 from RadiomicsHCCLib.criteria.size import rounded_size
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Phase
 
 OLDEST_YEARS = 130
+_NOT_IN_TABLES = Question(in_tables=False)
 
 
 class Answer(StrEnum):
@@ -31,17 +45,17 @@ class Cirrhosis(StrEnum):
 class PatientAnswers:
     """What holds for every observation of one exam."""
 
-    age_years: int | None = None
+    age_years: Annotated[int | None, Question(words="age")] = None
     cirrhosis: Cirrhosis | None = None
     chronic_hbv: bool = False
-    chronic_hcv: bool = False
-    hcc_now_or_before: bool = False
-    extrahepatic_cancer: bool = False
-    extrahepatic_spread: bool = False  # of HCC
+    chronic_hcv: Annotated[bool, _NOT_IN_TABLES] = False
+    hcc_now_or_before: Annotated[bool, _NOT_IN_TABLES] = False
+    extrahepatic_cancer: Annotated[bool, _NOT_IN_TABLES] = False
+    extrahepatic_spread: Annotated[bool, _NOT_IN_TABLES] = False  # of HCC
     poor_hepatobiliary_phase: bool = False
-    no_observation: bool = False  # the reader looked and found none
-    laboratory: dict[Analyte, LabValue] = field(default_factory=dict)
-    easl_without_cirrhosis: bool = False  # a research setting
+    no_observation: Annotated[bool, _NOT_IN_TABLES] = False  # the reader looked and found none
+    laboratory: Annotated[dict[Analyte, LabValue], _NOT_IN_TABLES] = field(default_factory=dict)
+    easl_without_cirrhosis: Annotated[bool, _NOT_IN_TABLES] = False  # a research setting
 
     def __post_init__(self) -> None:
         if self.age_years is not None and not 0 <= self.age_years <= OLDEST_YEARS:
@@ -106,38 +120,56 @@ class Seen:
 class ObservationAnswers:
     """One observation on one exam. Its whole size and its history are measurements, and kept apart."""
 
-    status: Status | None = None
-    categorizable: bool | None = None
+    status: Annotated[Status | None, Question(words="treatment and pathology")] = None
+    categorizable: Annotated[bool | None, Question(words="image quality")] = None
     tumor_in_vein: Answer | None = None
-    benign_call: BenignCall | None = None
-    is_mass: Answer | None = None
-    aphe: Aphe | None = None
-    washout: Seen | None = None
-    capsule: Seen | None = None
+    benign_call: Annotated[BenignCall | None, Question(words="benign appearance")] = None
+    is_mass: Annotated[Answer | None, Question(words="whether it is a mass")] = None
+    aphe: Annotated[Aphe | None, Question(words="arterial phase hyperenhancement")] = None
+    washout: Annotated[Seen | None, Question(column="washout_seen_in")] = None
+    capsule: Annotated[Seen | None, Question(words="enhancing capsule", column="enhancing_capsule_seen_in")] = None
     threshold_growth_met_earlier: bool = False
-    targetoid: frozenset[Targetoid] = frozenset()
-    nontargetoid: frozenset[Nontargetoid] = frozenset()
+    targetoid: Annotated[frozenset[Targetoid], Question(column="targetoid_features")] = frozenset()
+    nontargetoid: Annotated[frozenset[Nontargetoid], Question(column="nontargetoid_lrm_features")] = frozenset()
     hepatocyte_signs: frozenset[HepatocyteSign] = frozenset()
     ancillary_malignant: frozenset[Malignant] = frozenset()
     ancillary_benign: frozenset[Benign] = frozenset()
-    apply_ancillary: bool | None = True
+    apply_ancillary: Annotated[bool | None, Question(words="whether to apply ancillary features")] = True
     unsure_between: frozenset[Category] = frozenset()
     override: Category | None = None
-    override_reason: str = ""
-    hemangioma_excluded: bool | None = None
+    override_reason: Annotated[str, Question(words="the reason for the override")] = ""
+    hemangioma_excluded: Annotated[bool | None, Question(words="whether hemangioma is ruled out")] = None
     perflubutane_ceus_positive: bool = False
-    treatment: Treatment | None = None
-    masslike: Masslike | None = None
-    masslike_growing: bool | None = None
-    response_ancillary: frozenset[Malignant] = frozenset()
-    invasion_signs: dict[InvasionSign, bool] = field(default_factory=dict)
-    pathology: str = ""
-    pathology_is_hcc: bool | None = None
-    veins: str = ""
-    not_categorizable_because: str = ""
-    explains_ultrasound: bool = False
-    comment: str = ""
-    viable_size_mm: float | None = None  # of the enhancing part of a treated lesion
+    treatment: Annotated[Treatment | None, Question(words="the kind of treatment")] = None
+    masslike: Annotated[Masslike | None, Question(words="masslike enhancement")] = None
+    masslike_growing: Annotated[bool | None, Question(
+        "Is it new or growing?", "After radiation, stable enhancement is expected.", after="viable_size_mm",
+        asked=lambda a: a.treated_locally and (a.treatment, a.masslike) == (Treatment.RADIATION, Masslike.PRESENT),
+        words="whether the enhancement is new or growing",
+    )] = None  # fmt: skip
+    response_ancillary: Annotated[frozenset[Malignant], Question(choices=RESPONSE_ANCILLARY)] = frozenset()
+    invasion_signs: Annotated[dict[InvasionSign, bool], _NOT_IN_TABLES] = field(default_factory=dict)
+    pathology: Annotated[str, Question(
+        "Pathology", "As it should stand in the report.", after="status", in_tables=False,
+        asked=lambda a: a.status in (Status.PROVEN_MALIGNANT, Status.PROVEN_BENIGN, Status.PROVEN_NODULE),
+    )] = ""  # fmt: skip
+    pathology_is_hcc: Annotated[bool | None, Question(
+        "Is it HCC?", "Proven HCC counts for the Milan criteria.", after="pathology", in_tables=False,
+        asked=lambda a: a.status is Status.PROVEN_MALIGNANT,
+    )] = None  # fmt: skip
+    veins: Annotated[str, Question(
+        "Which veins?", "The report names them.", after="tumor_in_vein", in_tables=False,
+        asked=lambda a: a.tumor_in_vein is Answer.YES,
+    )] = ""  # fmt: skip
+    not_categorizable_because: Annotated[str, _NOT_IN_TABLES] = ""
+    explains_ultrasound: Annotated[bool, _NOT_IN_TABLES] = False
+    comment: Annotated[str, Question("Comment", "Free text for the report.", after="ultrasound", in_tables=False)] = ""
+    viable_size_mm: Annotated[float | None, Question(
+        "Viable size, mm",
+        "The longest line through the enhancing part that crosses nothing unenhanced. The caliper is for the whole "
+        "lesion or treatment zone.",
+        after="masslike", asked=lambda a: a.may_be_viable, words="the viable size",
+    )] = None  # fmt: skip
 
     def __post_init__(self) -> None:
         if self.viable_size_mm is not None:
@@ -146,6 +178,11 @@ class ObservationAnswers:
     @property
     def treated_locally(self) -> bool:
         return self.status is Status.TREATED and self.treatment is not Treatment.SYSTEMIC_ONLY
+
+    @property
+    def may_be_viable(self) -> bool:
+        enhances = self.masslike in (Masslike.PRESENT, Masslike.UNCERTAIN) or not self.treated_locally
+        return self.status is Status.TREATED and (enhances or self.viable_size_mm is not None)
 
     @property
     def known_viable_size_mm(self) -> float | None:
@@ -165,3 +202,6 @@ class ObservationAnswers:
     @property
     def targetoid_features(self) -> frozenset[Targetoid]:
         return self.targetoid | {Targetoid.RIM_APHE} if self.aphe is Aphe.RIM else self.targetoid
+
+
+QUESTIONS = questions_of(PatientAnswers) | questions_of(ObservationAnswers)

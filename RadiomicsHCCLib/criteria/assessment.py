@@ -1,34 +1,22 @@
-"""Every guideline's result from one set of findings, and the source that each rule was checked against."""
+"""Every guideline's result for one observation, in words and as table columns.
+
+LI-RADS, with the OPTN class and the treatment response that build on it, is fixed here. The others are in `guidelines`.
+"""
 
 from dataclasses import dataclass
-from enum import Enum
 
 from RadiomicsHCCLib.criteria.answers import Answer
 from RadiomicsHCCLib.criteria.category import Category
 from RadiomicsHCCLib.criteria.findings import Findings
-from RadiomicsHCCLib.criteria.guidelines.apasl import apasl_2017
-from RadiomicsHCCLib.criteria.guidelines.easl import easl_2018
-from RadiomicsHCCLib.criteria.guidelines.klca import klca_2022
-from RadiomicsHCCLib.criteria.lirads import LiradsResult, categorize
-from RadiomicsHCCLib.criteria.optn import OptnResult, optn_2018
-from RadiomicsHCCLib.criteria.questions import Question
-from RadiomicsHCCLib.criteria.response import Response, ResponseResult, treatment_response
-from RadiomicsHCCLib.criteria.verdict import Verdict
+from RadiomicsHCCLib.criteria.guidelines import GUIDELINES, easl
+from RadiomicsHCCLib.criteria.lirads import LIRADS, LiradsResult, categorize
+from RadiomicsHCCLib.criteria.optn import OPTN, OptnResult, optn_2018
+from RadiomicsHCCLib.criteria.parsing import YES_NO_WORDS
+from RadiomicsHCCLib.criteria.response import RESPONSE, Response, ResponseResult, treatment_response
+from RadiomicsHCCLib.criteria.verdict import DiagnosticGuideline, Guideline, Verdict
 
-_COMPARISON = "Korean J Radiol 2019;20:863, table 2 (secondary)"
-
-
-class Guideline(Enum):
-    LIRADS = "LI-RADS v2018", "ACR, CT/MRI LI-RADS v2018 Core"
-    EASL = "EASL 2018", _COMPARISON
-    KLCA = "KLCA-NCC 2022", "J Liver Cancer 2023;23:1, table 3"
-    APASL = "APASL 2017", _COMPARISON
-    OPTN = "OPTN class (2018)", "ACR, CT/MRI LI-RADS v2018 Core, p. 15 and 34"
-    RESPONSE = "LI-RADS treatment response v2024", "secondary accounts of Radiology 2024;313:e232408"
-    MILAN = "Milan criteria", "a secondary account of N Engl J Med 1996;334:693"
-
-    def __init__(self, title: str, source: str) -> None:
-        self.title, self.source = title, source
+EASL = easl.GUIDELINE  # A reader study can give it a round of its own.
+REPORTED = (LIRADS, *GUIDELINES, OPTN, RESPONSE)
 
 
 @dataclass(frozen=True)
@@ -45,11 +33,13 @@ class Statement:
 class Assessment:
     findings: Findings
     lirads: LiradsResult
-    easl: Verdict
-    klca: Verdict
-    apasl: Verdict
+    verdicts: dict[str, Verdict]  # by each guideline's column
     optn: OptnResult | None
     response: ResponseResult | None
+
+    @property
+    def easl(self) -> Verdict:
+        return self.verdicts[EASL.column]
 
     @property
     def category(self) -> Category | Response | None:
@@ -57,40 +47,68 @@ class Assessment:
 
     @property
     def has_tumor_in_vein(self) -> bool:
-        """Whatever path the category took: also beside a proven or treated lesion, or outside LI-RADS."""
+        """Whether there is tumor in a vein, even where the category is not LR-TIV, as beside a treated lesion."""
         return self.findings.answers.tumor_in_vein is Answer.YES or self.lirads.category is Category.TIV
 
     @property
-    def open_questions(self) -> tuple[Question, ...]:
-        results = (self.response,) if self.response else (self.lirads, self.easl, self.klca, self.apasl)
-        return tuple(dict.fromkeys(question for result in results for question in result.open_questions))
+    def open_questions(self) -> tuple[str, ...]:
+        """The names of the answers that some guideline still needs."""
+        if self.response:
+            return self.response.open_questions
+        others = (name for verdict in self.verdicts.values() for name in verdict.open_questions)
+        return tuple(dict.fromkeys((*self.lirads.open_questions, *others)))
 
     def statements(self) -> list[Statement]:
-        """The main result first."""
+        """Return each guideline's result in words, the main one first."""
         lirads = self.lirads
         if self.response:
-            return [Statement(Guideline.RESPONSE, self.response.headline, self.response.reason, lirads.cautions)]
+            return [Statement(RESPONSE, self.response.headline, self.response.reason, lirads.cautions)]
         cause = f" Etiology: {lirads.etiology}." if lirads.etiology else ""
-        verdicts = {Guideline.EASL: self.easl, Guideline.KLCA: self.klca, Guideline.APASL: self.apasl}
-        return [
-            Statement(Guideline.LIRADS, lirads.headline, lirads.reason + cause, lirads.cautions),
-            *(Statement(name, result.headline, result.reason, result.cautions) for name, result in verdicts.items()),
-            *([self._optn_statement(self.optn)] if self.optn else []),
-        ]
-
-    def _optn_statement(self, optn: OptnResult) -> Statement:
-        condition = ", if the patient has cirrhosis" if optn.optn_class and self.lirads.conditional else ""
-        return Statement(Guideline.OPTN, (optn.optn_class or "No class") + condition, optn.reason)
+        statements = [Statement(LIRADS, lirads.headline, lirads.reason + cause, lirads.cautions)]
+        for guideline, verdict in zip(GUIDELINES, self.verdicts.values(), strict=True):
+            statements.append(Statement(guideline, verdict.headline, verdict.reason, verdict.cautions))
+        if optn := self.optn:
+            condition = ", if the patient has cirrhosis" if optn.optn_class and lirads.conditional else ""
+            statements.append(Statement(OPTN, (optn.optn_class or "No class") + condition, optn.reason))
+        return statements
 
 
 def assess(findings: Findings) -> Assessment:
-    lirads = categorize(findings)
-    return Assessment(
-        findings,
-        lirads,
-        easl_2018(findings),
-        klca_2022(findings),
-        apasl_2017(findings),
-        optn_2018(findings, lirads),
-        treatment_response(findings),
-    )
+    """Apply every guideline to one observation."""
+    lirads, verdicts = categorize(findings), {each.column: each.rule(findings) for each in GUIDELINES}
+    return Assessment(findings, lirads, verdicts, optn_2018(findings, lirads), treatment_response(findings))
+
+
+def result_columns(assessment: Assessment, only: Guideline | None = None) -> dict[str, object]:
+    """Return the results as table columns: every guideline's, or `only` those of LI-RADS or of EASL."""
+    lirads, findings, response = assessment.lirads, assessment.findings, assessment.response
+    washout: dict[str, object] = {"washout_counts": YES_NO_WORDS[findings.washout]}
+    if only == EASL:
+        return washout | _verdict_columns(assessment, EASL) | {"cautions": ""}
+    columns = {
+        "lirads_category": (lirads.category or "") if lirads.applicable else "not_applicable",
+        "lirads_reason": lirads.reason,
+        "lirads_by_vein": lirads.by_vein or "",
+        "lirads_etiology": lirads.etiology or "",
+        "lirads_before_ancillary": lirads.before_ancillary or "",
+        "lirads_conditional": YES_NO_WORDS[lirads.conditional],
+        "lirads_management": lirads.category.management if lirads.category else "",
+        **washout,
+        "threshold_growth": YES_NO_WORDS[findings.growth.threshold],
+    }
+    if not only:
+        columns["optn_class"] = assessment.optn.optn_class if assessment.optn else ""
+        for guideline in GUIDELINES:
+            columns |= _verdict_columns(assessment, guideline)
+    cautions = (f"{each.guideline.title}: {text}" for each in assessment.statements() for text in each.cautions)
+    return columns | {
+        "treatment_response": (response.category or "") if response else "",
+        "treatment_response_reason": response.reason if response else "",
+        "cautions": " ".join(lirads.cautions if only else cautions),
+    }
+
+
+def _verdict_columns(assessment: Assessment, guideline: DiagnosticGuideline) -> dict[str, object]:
+    verdict = assessment.verdicts[guideline.column]
+    reason = f"{verdict.headline}. {verdict.reason}" if verdict.research_setting else verdict.reason
+    return {guideline.column: verdict.outcome or "", guideline.reason_column: reason}

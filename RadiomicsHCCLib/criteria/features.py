@@ -134,6 +134,9 @@ class Malignant(Feature):
     )
 
 
+RESPONSE_ANCILLARY = (Malignant.RESTRICTED_DIFFUSION, Malignant.MILD_MODERATE_T2)
+
+
 class Benign(Feature):
     """Ancillary features that favour benignity (Core p. 25)."""
 

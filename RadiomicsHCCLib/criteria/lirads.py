@@ -9,8 +9,11 @@ from RadiomicsHCCLib.criteria.category import LADDER, SUSPICIOUS, TIES, Category
 from RadiomicsHCCLib.criteria.cautions import lirads_cautions
 from RadiomicsHCCLib.criteria.etiology import Etiology, cause_of_lr_m, cause_of_tumor_in_vein
 from RadiomicsHCCLib.criteria.findings import Findings
-from RadiomicsHCCLib.criteria.questions import Question, UndecidedError, require
+from RadiomicsHCCLib.criteria.questions import UndecidedError, require
 from RadiomicsHCCLib.criteria.table import additional_major_features, look_up
+from RadiomicsHCCLib.criteria.verdict import Guideline
+
+LIRADS = Guideline("LI-RADS v2018", "ACR, CT/MRI LI-RADS v2018 Core")
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,7 @@ class LiradsResult:
     category: Category | None
     steps: tuple[str, ...]
     applicable: bool = True
-    open_questions: tuple[Question, ...] = ()
+    open_questions: tuple[str, ...] = ()
     before_ancillary: Category | None = None
     before_tie: Category | None = None
     before_override: Category | None = None
@@ -71,16 +74,16 @@ def categorize(findings: Findings) -> LiradsResult:
 def _in_scope(findings: Findings) -> LiradsResult:
     patient, answers = findings.patient, findings.answers
     require(
-        (Question.AGE, patient.age_years),
-        (Question.CIRRHOSIS, patient.cirrhosis),
-        (Question.STATUS, answers.status),
-        (Question.CATEGORIZABLE, answers.categorizable),
+        ("age_years", patient.age_years),
+        ("cirrhosis", patient.cirrhosis),
+        ("status", answers.status),
+        ("categorizable", answers.categorizable),
     )
     if findings.status_conflict:
-        raise UndecidedError(findings.status_conflict, (Question.STATUS,))
+        raise UndecidedError(findings.status_conflict, ("status",))
     if not answers.categorizable:
         return _first(Category.NC, "Missing or degraded phases leave both benign and malignant plausible: LR-NC.")
-    require((Question.TUMOR_IN_VEIN, answers.tumor_in_vein))
+    require(("tumor_in_vein", answers.tumor_in_vein))
     if answers.tumor_in_vein is Answer.YES:
         return _tumor_in_vein(findings)
     result = _parenchymal(findings)
@@ -92,7 +95,7 @@ def _first(category: Category, reason: str) -> LiradsResult:
 
 
 def _tumor_in_vein(findings: Findings) -> LiradsResult:
-    require((Question.IS_MASS, findings.answers.is_mass))
+    require(("is_mass", findings.answers.is_mass))
     result = _first(Category.TIV, "Unmistakable enhancing soft tissue in a vein: LR-TIV.")
     if findings.answers.is_mass is Answer.YES:
         mass = _parenchymal(findings)
@@ -103,11 +106,9 @@ def _tumor_in_vein(findings: Findings) -> LiradsResult:
 
 def _parenchymal(findings: Findings) -> LiradsResult:
     call = findings.answers.benign_call
-    require((Question.BENIGN_CALL, call))
+    require(("benign_call", call))
     if call is BenignCall.VANISHED and findings.size_mm:
-        raise UndecidedError(
-            f"It is answered as vanished, but measures {findings.size_mm:.1f} mm.", (Question.BENIGN_CALL,)
-        )
+        raise UndecidedError(f"It is answered as vanished, but measures {findings.size_mm:.1f} mm.", ("benign_call",))
     if call in _BENIGN_CALLS:
         category, words = _BENIGN_CALLS[call]
         result = _with_ancillary(_first(category, f"{words}: {category}."), findings)
@@ -120,11 +121,11 @@ def _answered_size(findings: Findings) -> float:
     """The size, once every major feature has an answer that this exam can support."""
     answers = findings.answers
     require(
-        (Question.SIZE, findings.size_mm or None),
-        (Question.APHE, answers.aphe),
-        (Question.WASHOUT if answers.washout is None else Question.AGENT, findings.washout),
-        (Question.CAPSULE if answers.capsule is None else Question.AGENT, findings.capsule),
-        (Question.IS_MASS, findings.growth.threshold),
+        ("size_mm", findings.size_mm or None),
+        ("aphe", answers.aphe),
+        ("washout" if answers.washout is None else "agent", findings.washout),
+        ("capsule" if answers.capsule is None else "agent", findings.capsule),
+        ("is_mass", findings.growth.threshold),
     )
     if conflict := findings.absent_phase_conflict():
         raise UndecidedError(conflict)
@@ -166,7 +167,7 @@ def _with_ancillary(result: LiradsResult, findings: Findings) -> LiradsResult:
     assert result.category in LADDER
     if not answers.ancillary_malignant and not answers.ancillary_benign:
         return result
-    require((Question.APPLY_ANCILLARY, answers.apply_ancillary))
+    require(("apply_ancillary", answers.apply_ancillary))
     if not answers.apply_ancillary:
         return result.then(result.category, "The reader chose not to apply ancillary features.")
     ancillary = counted_ancillary(findings)
@@ -194,7 +195,7 @@ def _final_check(result: LiradsResult, findings: Findings) -> LiradsResult:
     if answers.override in (None, result.category):
         return result
     assert answers.override is not None
-    require((Question.OVERRIDE_REASON, answers.override_reason.strip() or None))
+    require(("override_reason", answers.override_reason.strip() or None))
     reason = f"The reader changed {result.category} to {answers.override}: {answers.override_reason.strip()}"
     etiology = cause_of_lr_m(findings) if answers.override is Category.M else None
     if answers.override is Category.TIV:

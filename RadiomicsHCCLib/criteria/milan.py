@@ -9,7 +9,9 @@ from RadiomicsHCCLib.criteria.assessment import Assessment
 from RadiomicsHCCLib.criteria.category import LADDER, Category
 from RadiomicsHCCLib.criteria.questions import listed
 from RadiomicsHCCLib.criteria.response import Response
+from RadiomicsHCCLib.criteria.verdict import Guideline
 
+MILAN = Guideline("Milan criteria", "a secondary account of N Engl J Med 1996;334:693")
 OPEN = "Open"
 _LARGE_LR3_MM = 20  # Smaller ones are so common in cirrhosis that they would leave most results open.
 _LIMIT = "The limit is one tumor of 50 mm, or three of 30 mm each."

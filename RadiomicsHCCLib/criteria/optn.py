@@ -6,6 +6,9 @@ from RadiomicsHCCLib.criteria import scope
 from RadiomicsHCCLib.criteria.category import Category
 from RadiomicsHCCLib.criteria.findings import Findings
 from RadiomicsHCCLib.criteria.lirads import LiradsResult
+from RadiomicsHCCLib.criteria.verdict import Guideline
+
+OPTN = Guideline("OPTN class (2018)", "ACR, CT/MRI LI-RADS v2018 Core, p. 15 and 34")
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,14 @@ from enum import StrEnum
 
 from RadiomicsHCCLib.criteria.ancillary import labels
 from RadiomicsHCCLib.criteria.answers import Masslike, Status, Treatment
-from RadiomicsHCCLib.criteria.features import Malignant
+from RadiomicsHCCLib.criteria.features import RESPONSE_ANCILLARY
 from RadiomicsHCCLib.criteria.findings import Findings
-from RadiomicsHCCLib.criteria.questions import Question, UndecidedError, require
+from RadiomicsHCCLib.criteria.questions import UndecidedError, require
+from RadiomicsHCCLib.criteria.verdict import Guideline
 from RadiomicsHCCLib.criteria.viable_growth import contradiction
 from RadiomicsHCCLib.terms import Modality, Phase
 
-RESPONSE_ANCILLARY = (Malignant.RESTRICTED_DIFFUSION, Malignant.MILD_MODERATE_T2)
+RESPONSE = Guideline("LI-RADS treatment response v2024", "secondary accounts of Radiology 2024;313:e232408")
 
 
 class Response(StrEnum):
@@ -30,7 +31,7 @@ class Response(StrEnum):
 class ResponseResult:
     category: Response | None
     reason: str
-    open_questions: tuple[Question, ...] = ()
+    open_questions: tuple[str, ...] = ()
 
     @property
     def headline(self) -> str:
@@ -52,23 +53,23 @@ def treatment_response(findings: Findings) -> ResponseResult | None:
 
 def _categorize(findings: Findings) -> ResponseResult:
     answers = findings.answers
-    require((Question.TREATMENT, answers.treatment), (Question.MASSLIKE, answers.masslike))
+    require(("treatment", answers.treatment), ("masslike", answers.masslike))
     if answers.masslike is Masslike.CANNOT_JUDGE:
         return ResponseResult(Response.NONEVALUABLE, "Masslike enhancement cannot be judged.")
     if conflict := contradiction(findings):
-        raise UndecidedError(conflict, (Question.MASSLIKE, Question.MASSLIKE_GROWING, Question.VIABLE_SIZE))
+        raise UndecidedError(conflict, ("masslike", "masslike_growing", "viable_size_mm"))
     if answers.masslike is Masslike.NONE:
         if not findings.exam.has(Phase.ARTERIAL):
             raise UndecidedError(
                 "Viable tumor may enhance only in the arterial phase, which this exam does not have. "
                 "Assign that phase, or answer that masslike enhancement cannot be judged.",
-                (Question.MASSLIKE,),
+                ("masslike",),
             )
         return ResponseResult(Response.NONVIABLE, "No masslike enhancement.")
     if answers.treatment is Treatment.RADIATION:
         if answers.masslike is Masslike.UNCERTAIN:
-            raise UndecidedError("After radiation there is no Equivocal category.", (Question.MASSLIKE,))
-        require((Question.MASSLIKE_GROWING, answers.masslike_growing))
+            raise UndecidedError("After radiation there is no Equivocal category.", ("masslike",))
+        require(("masslike_growing", answers.masslike_growing))
         if answers.masslike_growing:
             return ResponseResult(Response.VIABLE, "New or growing masslike enhancement after radiation.")
         return ResponseResult(Response.NONPROGRESSING, "Stable or shrinking masslike enhancement after radiation.")

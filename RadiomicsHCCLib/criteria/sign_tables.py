@@ -7,7 +7,7 @@ import difflib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from RadiomicsHCCLib.criteria.answers import Status
+from RadiomicsHCCLib.criteria.answers import QUESTIONS, Status
 from RadiomicsHCCLib.criteria.features import Benign, Malignant, Nontargetoid, Targetoid
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.tables import Row, Table, key
@@ -29,26 +29,21 @@ USUAL_ANSWERS = {
 }
 """What `usual` states for each of these that the table does not have."""
 
-COLUMNS = (
-    *(*SIGNS, *USUAL_ANSWERS, "risk", "cirrhosis", "chronic_hbv", "exam", "is_mass", GROWTH),
-    *("prior_date", "exam_date", "prior_size_mm", "threshold_growth_met_earlier", "poor_hepatobiliary_phase"),
-    *("ancillary_malignant", "ancillary_benign", "apply_ancillary", "unsure_between", "override", "override_reason"),
-    *("hepatocyte_signs", "hemangioma_excluded", "perflubutane_ceus_positive"),
-    *("treatment", "masslike", "masslike_growing", "response_ancillary", "viable_size_mm"),
-)
+_ANSWERS = {question.column: name for name, question in QUESTIONS.items() if question.in_tables}
+_NOT_ANSWERS = ("risk", "exam", GROWTH, "prior_date", "exam_date", "prior_size_mm")
+COLUMNS = tuple(dict.fromkeys((*SIGNS, *USUAL_ANSWERS, *_NOT_ANSWERS, *_ANSWERS)))
 _MOST_LISTED = 20
 _OTHER_NAMES = {
     "aphe": ("nonrim_aphe", "non_rim_aphe", "arterial_hyperenhancement", "arterial_phase_hyperenhancement"),
-    "washout_seen_in": ("washout", "wash_out", "nonperipheral_washout", "non_peripheral_washout"),
-    "enhancing_capsule_seen_in": ("capsule", "enhancing_capsule"),
+    "washout_seen_in": ("wash_out", "nonperipheral_washout", "non_peripheral_washout"),
+    "enhancing_capsule_seen_in": ("enhancing_capsule",),
     GROWTH: (f"{GROWTH}_input",),
     "tumor_in_vein": ("tumour_in_vein", "tiv"),
-    "targetoid_features": ("targetoid",),
-    "nontargetoid_lrm_features": ("nontargetoid",),
     "is_mass": ("mass",),
     "chronic_hbv": ("hbv", "hepatitis_b"),
     "exam": ("modality",),
 }
+_OTHER_NAMES |= {column: (name, *_OTHER_NAMES.get(column, ())) for column, name in _ANSWERS.items() if name != column}
 _ANCILLARY = ("ancillary_malignant", "ancillary_benign")
 _SETS = {
     "targetoid_features": Targetoid,

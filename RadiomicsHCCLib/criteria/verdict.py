@@ -7,7 +7,7 @@ from enum import StrEnum
 from RadiomicsHCCLib.criteria import scope
 from RadiomicsHCCLib.criteria.answers import Cirrhosis, PatientAnswers
 from RadiomicsHCCLib.criteria.findings import Findings
-from RadiomicsHCCLib.criteria.questions import Question, UndecidedError, listed, require
+from RadiomicsHCCLib.criteria.questions import UndecidedError, listed, require
 
 
 class Outcome(StrEnum):
@@ -20,7 +20,7 @@ class Outcome(StrEnum):
 class Verdict:
     outcome: Outcome | None
     reason: str
-    open_questions: tuple[Question, ...] = ()
+    open_questions: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()
     research_setting: bool = False
     skipped: bool = False  # it would apply, but its questions were not asked
@@ -39,11 +39,32 @@ class Verdict:
 @dataclass(frozen=True)
 class Hallmark:
     present: bool | None
-    question: Question
+    question: str  # the name of the answer that it waits for
     if_absent: str
 
 
+@dataclass(frozen=True)
+class Guideline:
+    title: str
+    source: str  # the publication that its rules were checked against
+
+
+@dataclass(frozen=True)
+class DiagnosticGuideline(Guideline):
+    """A guideline that says whether an observation is HCC, with the table columns of its outcome and its reason."""
+
+    rule: Callable[[Findings], Verdict]
+    column: str
+    reason_column: str
+    in_studies: bool = False  # whether cohort tables and reader studies include it as an index test
+
+    @property
+    def short_title(self) -> str:
+        return self.title.rstrip("0123456789 ")
+
+
 def decide(findings: Findings, why_not_at_risk: str | None, rule: Callable[[Findings], Verdict]) -> Verdict:
+    """Apply `rule` if the exam, patient and observation are in scope. `why_not_at_risk` is None for those at risk."""
     if single_phase := findings.exam.why_not_multiphase:
         return Verdict(Outcome.NOT_APPLICABLE, f"{single_phase}; a multiphase CT or MRI is needed.")
     if why_not_at_risk:
@@ -51,7 +72,7 @@ def decide(findings: Findings, why_not_at_risk: str | None, rule: Callable[[Find
     if scope.why_status_out_of_scope(findings.answers.status):
         return Verdict(Outcome.NOT_APPLICABLE, "It applies to untreated nodules without pathologic proof.")
     try:
-        require((Question.CIRRHOSIS, findings.patient.cirrhosis), (Question.STATUS, findings.answers.status))
+        require(("cirrhosis", findings.patient.cirrhosis), ("status", findings.answers.status))
         if conflict := findings.status_conflict or findings.absent_phase_conflict():
             raise UndecidedError(conflict)
         verdict = rule(findings)
@@ -81,15 +102,15 @@ def all_of(reason: str, *hallmarks: Hallmark) -> Verdict:
 
 
 def ten_mm(findings: Findings) -> Hallmark:
-    return Hallmark(findings.size_mm >= 10 if findings.size_mm else None, Question.SIZE, "is under 10 mm")
+    return Hallmark(findings.size_mm >= 10 if findings.size_mm else None, "size_mm", "is under 10 mm")
 
 
 def aphe(findings: Findings) -> Hallmark:
-    return Hallmark(findings.any_aphe, Question.APHE, "shows no APHE")
+    return Hallmark(findings.any_aphe, "aphe", "shows no APHE")
 
 
 def washout(findings: Findings, present: bool | None) -> Hallmark:
-    question = Question.WASHOUT if findings.answers.washout is None else Question.AGENT
+    question = "washout" if findings.answers.washout is None else "agent"
     return Hallmark(present, question, "shows no washout in a phase that counts")
 
 

@@ -7,10 +7,11 @@ from RadiomicsHCCLib.cases.case import Exam
 from RadiomicsHCCLib.cases.open_case import OpenCase
 from RadiomicsHCCLib.criteria import scope
 from RadiomicsHCCLib.criteria.answers import Cirrhosis, PatientAnswers
-from RadiomicsHCCLib.criteria.assessment import Guideline, Statement
+from RadiomicsHCCLib.criteria.assessment import EASL, REPORTED, Statement
 from RadiomicsHCCLib.criteria.laboratory import ASSAYS, lab_scores
-from RadiomicsHCCLib.criteria.milan import OPEN, MilanResult, milan
+from RadiomicsHCCLib.criteria.milan import MILAN, OPEN, MilanResult, milan
 from RadiomicsHCCLib.criteria.questions import listed
+from RadiomicsHCCLib.criteria.verdict import Guideline
 from RadiomicsHCCLib.models.prediction import Prediction
 from RadiomicsHCCLib.reports.impression import impression, negative_impression
 from RadiomicsHCCLib.reports.maps import MapReport
@@ -61,7 +62,7 @@ class ExamReport:
     @property
     def milan_statement(self) -> Statement:
         result = self.milan
-        return Statement(Guideline.MILAN, result.headline, result.reason)
+        return Statement(MILAN, result.headline, result.reason)
 
     @property
     def staging(self) -> Statement | None:
@@ -71,7 +72,7 @@ class ExamReport:
     @property
     def impression(self) -> list[str]:
         patient = self.patient
-        if self.observations and self.only is Guideline.EASL:
+        if self.observations and self.only == EASL:
             return [f"{each.title}, {each.size}: {each.headline}." for each in self.observations]
         if self.observations:
             return impression(self.observations, patient.extrahepatic_spread)
@@ -83,7 +84,7 @@ class ExamReport:
     @property
     def guidelines(self) -> list[Guideline]:
         used = {statement.guideline for each in self.observations for statement in each.statements}
-        return [each for each in Guideline if each in used or (each is Guideline.MILAN and self.staging)]
+        return [each for each in REPORTED if each in used] + ([MILAN] if self.staging else [])
 
     def background(self) -> list[tuple[str, str]]:
         read, case = self.opened.annotations, self.opened.case
@@ -123,7 +124,7 @@ class ExamReport:
         sentences = [f"{exam.modality.label if exam.modality else 'Exam'} with {agent}."]
         if present:
             sentences.append(f"Images: {listed(present)}.")
-        if (lacking := exam.facts.lacking) and self.only is not Guideline.EASL:
+        if (lacking := exam.facts.lacking) and self.only != EASL:
             sentences.append(f"LI-RADS also asks for: {listed(phase.label for phase in lacking)}.")
         if self.patient.poor_hepatobiliary_phase:
             sentences.append("The hepatobiliary phase is inadequate.")

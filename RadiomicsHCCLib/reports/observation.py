@@ -7,11 +7,12 @@ from RadiomicsHCCLib.cases.case import CaseImage
 from RadiomicsHCCLib.cases.history import Visit
 from RadiomicsHCCLib.criteria.ancillary import labels
 from RadiomicsHCCLib.criteria.answers import Answer, Aphe, Seen, Status
-from RadiomicsHCCLib.criteria.assessment import Assessment, Guideline, Statement
+from RadiomicsHCCLib.criteria.assessment import EASL, Assessment, Statement
 from RadiomicsHCCLib.criteria.category import Category
 from RadiomicsHCCLib.criteria.growth import DatedSize, SizeChange
 from RadiomicsHCCLib.criteria.invasion import published_invasion_figure
 from RadiomicsHCCLib.criteria.questions import listed
+from RadiomicsHCCLib.criteria.verdict import Guideline
 from RadiomicsHCCLib.imaging.found import SourceSlice
 from RadiomicsHCCLib.models.prediction import Prediction
 from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES
@@ -66,12 +67,12 @@ class ObservationReport:
     @property
     def statements(self) -> list[Statement]:
         """The results that this reader may see, the main one first."""
-        if self.only is Guideline.EASL:  # Its cautions would tell what LI-RADS makes of the lesion.
-            return [Statement(Guideline.EASL, self.assessment.easl.headline, self.assessment.easl.reason)]
+        if self.only == EASL:  # Its cautions would tell what LI-RADS makes of the lesion.
+            return [Statement(EASL, self.assessment.easl.headline, self.assessment.easl.reason)]
         return self.assessment.statements()[: 1 if self.only else None]
 
     def category_on(self, visit: Visit) -> str | None:
-        return None if self.only is Guideline.EASL else visit.assessment.category
+        return None if self.only == EASL else visit.assessment.category
 
     @property
     def title(self) -> str:
@@ -138,7 +139,7 @@ class ObservationReport:
 
     def list_row(self) -> tuple[str, ...]:
         """Number, segment, size, change and category, each in a word or two."""
-        assessment, easl = self.assessment, self.only is Guideline.EASL
+        assessment, easl = self.assessment, self.only == EASL
         threshold = assessment.findings.growth.threshold and not assessment.response and not easl
         change = (self.change.percent_words if self.change else "") + (" threshold" if threshold else "")
         category = assessment.category or ("to score" if assessment.open_questions else "none")
@@ -178,7 +179,7 @@ class ObservationReport:
 
     def _features(self) -> dict[str, str | None]:
         findings = self.assessment.findings
-        answers, easl = findings.answers, self.only is Guideline.EASL
+        answers, easl = findings.answers, self.only == EASL
         ticked = {
             "Targetoid features" if easl else "LR-M features": answers.targetoid_features | answers.nontargetoid,
             "Ancillary, favouring malignancy": answers.ancillary_malignant,

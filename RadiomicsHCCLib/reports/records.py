@@ -3,19 +3,15 @@
 from typing import Any
 
 from RadiomicsHCCLib import __version__
-from RadiomicsHCCLib.criteria.assessment import Guideline
+from RadiomicsHCCLib.criteria.assessment import EASL, result_columns
 from RadiomicsHCCLib.criteria.laboratory import lab_scores
-from RadiomicsHCCLib.criteria.rows import result_columns
+from RadiomicsHCCLib.criteria.parsing import format_answer
 from RadiomicsHCCLib.reports.exam import ExamReport
 from RadiomicsHCCLib.reports.observation import ObservationReport
 from RadiomicsHCCLib.storage import to_json
 from RadiomicsHCCLib.terms import RESEARCH_USE
 
 FORMAT_VERSION = 1
-_COLUMNS_OF = {
-    Guideline.LIRADS: ("lirads", "washout_counts", "threshold_growth", "treatment_response"),
-    Guideline.EASL: ("easl", "washout_counts"),
-}
 
 
 def as_json(report: ExamReport) -> dict[str, Any]:
@@ -87,20 +83,13 @@ def _observation_columns(report: ObservationReport) -> dict[str, object]:
 
 
 def _results(report: ObservationReport) -> dict[str, object]:
-    columns = result_columns(report.assessment) | {"lirads_before_override": report.assessment.lirads.before_override}
-    if report.only is None:
-        return columns
-    own = {name: value for name, value in columns.items() if name.startswith(_COLUMNS_OF[report.only])}
-    return own | {"cautions": " ".join(text for each in report.statements for text in each.cautions)}
+    columns = result_columns(report.assessment, report.only)
+    override = {"lirads_before_override": report.assessment.lirads.before_override}
+    return columns if report.only == EASL else columns | override
 
 
 def _answer_columns(report: ObservationReport) -> dict[str, object]:
-    answers = report.assessment.findings.answers
-    columns = to_json(answers)
-    for name, seen in (("washout", answers.washout), ("capsule", answers.capsule)):
-        columns[name] = seen and ("unsure" if seen.unsure else sorted(seen.phases) or "none")
-    columns["invasion_signs"] = [f"{sign}:{'yes' if there else 'no'}" for sign, there in answers.invasion_signs.items()]
-    return {name: ";".join(value) if isinstance(value, list) else value for name, value in columns.items()}
+    return {name: format_answer(answer) for name, answer in vars(report.assessment.findings.answers).items()}
 
 
 def _model_columns(report: ObservationReport) -> dict[str, object]:

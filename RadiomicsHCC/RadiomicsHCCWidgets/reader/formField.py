@@ -44,7 +44,7 @@ class FormField:
         """Returns whether it is shown."""
         field = self._field
         shown = self.widget.visible = field.is_shown(situation)
-        self.waiting = shown and field.question in situation.assessment.open_questions
+        self.waiting = shown and field.name in situation.assessment.open_questions
         if not shown:
             return False
         self._label.text = f'<b style="{controls.ATTENTION if self.waiting else ""}">{field.label}</b>'

@@ -8,7 +8,6 @@ import qt
 from RadiomicsHCCLib.cases.study import Round
 from RadiomicsHCCLib.criteria.assessment import Statement
 from RadiomicsHCCLib.criteria.invasion import published_invasion_figure
-from RadiomicsHCCLib.criteria.questions import Question
 from RadiomicsHCCLib.criteria.what_if import single_changes
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.workflows.case import editing
@@ -68,7 +67,7 @@ class ScorePanel(Panel):
         situation = situation_of(session.opened, session.exam, session.number, session.blindRound is Round.EASL)
         age = situation.findings.patient.age_years
         controls.setTypedText(ui.ageEdit, "" if age is None else str(age))
-        waiting = Question.AGE in situation.assessment.open_questions
+        waiting = "age_years" in situation.assessment.open_questions
         ui.ageCaption.text = f'<b style="{controls.ATTENTION if waiting else ""}">Age</b>'
         ui.usualButton.visible = situation.has_observation and situation.lacks_first_answers
         for group, fields in self._sections:

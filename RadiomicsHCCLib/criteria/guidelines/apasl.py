@@ -2,7 +2,7 @@
 
 from RadiomicsHCCLib.criteria import verdict
 from RadiomicsHCCLib.criteria.findings import Findings
-from RadiomicsHCCLib.criteria.questions import Question, require
+from RadiomicsHCCLib.criteria.questions import require
 from RadiomicsHCCLib.criteria.verdict import Hallmark, Outcome, Verdict
 from RadiomicsHCCLib.terms import Agent
 
@@ -22,10 +22,15 @@ def _rule(findings: Findings) -> Verdict:
         return verdict.all_of(
             "APHE and washout.", verdict.aphe(findings), verdict.washout(findings, findings.any_washout)
         )
-    require((Question.AGENT, findings.exam.agent), (Question.APHE, findings.any_aphe))
+    require(("agent", findings.exam.agent), ("aphe", findings.any_aphe))
     if findings.any_aphe:
-        excluded = Hallmark(findings.answers.hemangioma_excluded, Question.HEMANGIOMA, "may be a hemangioma")
+        excluded = Hallmark(findings.answers.hemangioma_excluded, "hemangioma_excluded", "may be a hemangioma")
         return verdict.all_of("APHE and hepatobiliary hypointensity, with hemangioma ruled out.", excluded)
     if findings.answers.perflubutane_ceus_positive:
         return Verdict(Outcome.HCC, "Hepatobiliary hypointensity, then APHE and a Kupffer-phase defect on CEUS.")
     return Verdict(Outcome.NOT_MET, "Hepatobiliary hypointensity without APHE needs a positive perflubutane CEUS.")
+
+
+GUIDELINE = verdict.DiagnosticGuideline(
+    "APASL 2017", "Korean J Radiol 2019;20:863, table 2 (secondary)", apasl_2017, "apasl_2017", "apasl_reason"
+)

@@ -21,3 +21,13 @@ def _rule(findings: Findings) -> Verdict:
         verdict.aphe(findings),
         verdict.washout(findings, findings.any_washout),
     )
+
+
+GUIDELINE = verdict.DiagnosticGuideline(
+    "EASL 2018",
+    "Korean J Radiol 2019;20:863, table 2 (secondary)",
+    easl_2018,
+    "easl_2018",
+    "easl_reason",
+    in_studies=True,
+)

@@ -3,7 +3,6 @@
 from RadiomicsHCCLib.criteria import verdict
 from RadiomicsHCCLib.criteria.features import Benign, Malignant, Needs
 from RadiomicsHCCLib.criteria.findings import Findings
-from RadiomicsHCCLib.criteria.questions import Question
 from RadiomicsHCCLib.criteria.verdict import Hallmark, Verdict
 from RadiomicsHCCLib.terms import Phase
 
@@ -20,8 +19,8 @@ def _rule(findings: Findings) -> Verdict:
         verdict.ten_mm(findings),
         verdict.aphe(findings),
         verdict.washout(findings, _washout(findings)),
-        Hallmark(not answers.targetoid_features, Question.APHE, "is targetoid"),
-        Hallmark(not marked_t2, Question.APHE, "is markedly T2-bright"),
+        Hallmark(not answers.targetoid_features, "aphe", "is targetoid"),
+        Hallmark(not marked_t2, "aphe", "is markedly T2-bright"),
     )
 
 
@@ -35,3 +34,8 @@ def _washout(findings: Findings) -> bool | None:
     ):
         return findings.exam.for_any_agent(Needs.HEPATOBILIARY.met_by)
     return None if seen is None else False
+
+
+GUIDELINE = verdict.DiagnosticGuideline(
+    "KLCA-NCC 2022", "J Liver Cancer 2023;23:1, table 3", klca_2022, "klca_2022", "klca_reason"
+)

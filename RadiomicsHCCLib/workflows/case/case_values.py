@@ -6,11 +6,13 @@ from RadiomicsHCCLib.cases.open_case import OpenCase
 from RadiomicsHCCLib.criteria.answers import Cirrhosis
 from RadiomicsHCCLib.criteria.assessment import Assessment
 from RadiomicsHCCLib.criteria.features import InvasionSign
+from RadiomicsHCCLib.criteria.guidelines import GUIDELINES
 from RadiomicsHCCLib.criteria.laboratory import ASSAYS, Analyte, lab_scores
+from RadiomicsHCCLib.criteria.parsing import YES_NO_WORDS
 from RadiomicsHCCLib.criteria.verdict import Outcome
 from RadiomicsHCCLib.tables import key
 
-_WORDS = {True: "yes", False: "no", None: ""}
+COMPARED = {each.column: each for each in GUIDELINES if each.in_studies}
 
 
 def clinical_values(opened: OpenCase, exam: Exam, number: int | None = None) -> dict[str, str]:
@@ -25,13 +27,13 @@ def clinical_values(opened: OpenCase, exam: Exam, number: int | None = None) -> 
     values: dict[str, object] = {
         "age_years": patient.age_years,
         "sex": exam.patient.sex.upper() if exam.patient else "",
-        "cirrhosis": _WORDS[has_cirrhosis.get(patient.cirrhosis)],
+        "cirrhosis": YES_NO_WORDS[has_cirrhosis.get(patient.cirrhosis)],
         **laboratory,
         "apri": lab_scores(patient.laboratory, patient.age_years).apri,
     }
     if number:
         sighting = opened.annotations.observation(number).on(exam.id)
-        signs = {sign.value: _WORDS[sighting.answers.invasion_signs.get(sign)] for sign in InvasionSign}
+        signs = {sign.value: YES_NO_WORDS[sighting.answers.invasion_signs.get(sign)] for sign in InvasionSign}
         values |= {"size_mm": sighting.size_mm, **signs}
     return {
         name: "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
@@ -40,11 +42,11 @@ def clinical_values(opened: OpenCase, exam: Exam, number: int | None = None) -> 
 
 
 def guideline_calls(assessment: Assessment) -> dict[str, str]:
-    """The tests that Jiang et al. 2019 compare. What a reader dismissed as benign is a negative call, not a gap."""
-    category = assessment.lirads.by_vein
+    """Return the index tests' results, as in Jiang et al. 2019. A lesion that the reader judged benign is negative."""
+    category, verdicts = assessment.lirads.by_vein, {column: assessment.verdicts[column] for column in COMPARED}
     return {
         "lirads_by_vein": category or "",
-        "lr5_or_5v": _WORDS[category in ("LR-5", "LR-5V") if category else None],
-        "lr4_to_5v": _WORDS[category in ("LR-4", "LR-4V", "LR-5", "LR-5V") if category else None],
-        "easl_2018": Outcome.NOT_MET if assessment.easl.skipped else assessment.easl.outcome or "",
+        "lr5_or_5v": YES_NO_WORDS[category in ("LR-5", "LR-5V") if category else None],
+        "lr4_to_5v": YES_NO_WORDS[category in ("LR-4", "LR-4V", "LR-5", "LR-5V") if category else None],
+        **{column: Outcome.NOT_MET if each.skipped else each.outcome or "" for column, each in verdicts.items()},
     }

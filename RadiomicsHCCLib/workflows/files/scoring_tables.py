@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from RadiomicsHCCLib.criteria.assessment import assess
-from RadiomicsHCCLib.criteria.rows import findings_from_table, result_columns
+from RadiomicsHCCLib.criteria.assessment import assess, result_columns
+from RadiomicsHCCLib.criteria.rows import findings_from_table
 from RadiomicsHCCLib.criteria.sign_tables import HEADERS, sign_table
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.model import Model

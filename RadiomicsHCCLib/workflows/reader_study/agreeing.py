@@ -20,8 +20,9 @@ from RadiomicsHCCLib.studies.readers import Agreement
 from RadiomicsHCCLib.tables import Table
 from RadiomicsHCCLib.tables.columns import NO, YES
 from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, Roi
+from RadiomicsHCCLib.workflows.case.case_values import COMPARED
 from RadiomicsHCCLib.workflows.cohort.case_jobs import dice
-from RadiomicsHCCLib.workflows.reader_study.calls import EASL, LIRADS, TESTS, Call, tests_of
+from RadiomicsHCCLib.workflows.reader_study.calls import LIRADS, TESTS, Call, tests_of
 from RadiomicsHCCLib.workflows.reader_study.lesions import StudyLesion
 from RadiomicsHCCLib.workflows.reader_study.modelling import TABLE, StudyModel
 
@@ -68,7 +69,7 @@ class ReaderAgreement:
                 if each.kappa
             ],
         )
-        for name in (TESTS[LIRADS], TESTS[EASL]):
+        for name in (TESTS[each] for each in (LIRADS, *COMPARED)):
             if name in found:
                 yield from (
                     block for block in comparisons.agreement_blocks(found[name], name) if isinstance(block, TableBlock)
@@ -78,7 +79,9 @@ class ReaderAgreement:
         return self._agreement(shared, lambda call: {True: YES, False: NO, None: ""}[call.features[name]], (NO, YES))
 
     def _of_test(self, shared: list[tuple[str, list[Call]]], name: str) -> Agreement | None:
-        order: tuple[str, ...] = {LIRADS: _CATEGORIES, EASL: ("not_met", "hcc")}.get(name, (NO, YES))
+        order: tuple[str, ...] = (
+            _CATEGORIES if name == LIRADS else ("not_met", "hcc") if name in COMPARED else (NO, YES)
+        )
         if any(call.results[name] == "LR-TIV" for _, calls in shared for call in calls):
             order += ("LR-TIV",)
         return self._agreement(shared, lambda call: call.results[name] * (call.results[name] in order), order)

@@ -10,15 +10,16 @@ from RadiomicsHCCLib.cases.annotations import Sighting
 from RadiomicsHCCLib.cases.open_case import READ_FILE, OpenCase, read_folder
 from RadiomicsHCCLib.cases.study import Protocol, ReaderStudy, Round
 from RadiomicsHCCLib.criteria.answers import Answer
-from RadiomicsHCCLib.criteria.assessment import Assessment, assess
+from RadiomicsHCCLib.criteria.assessment import EASL, Assessment, assess
 from RadiomicsHCCLib.criteria.features import Benign, InvasionSign, Malignant, Nontargetoid, Targetoid
 from RadiomicsHCCLib.criteria.verdict import Outcome
 from RadiomicsHCCLib.storage import write_text
 from RadiomicsHCCLib.terms import CASE_FILE
-from RadiomicsHCCLib.workflows.case.case_values import guideline_calls
+from RadiomicsHCCLib.workflows.case.case_values import COMPARED, guideline_calls
 
-LIRADS, EASL = "lirads_by_vein", "easl_2018"
-TESTS = {LIRADS: "LI-RADS category", EASL: "EASL 2018", "lr5_or_5v": "LR-5 or LR-5V", "lr4_to_5v": "LR-4 to LR-5V"}
+LIRADS = "lirads_by_vein"
+TESTS = {LIRADS: "LI-RADS category"} | {column: each.title for column, each in COMPARED.items()}
+TESTS |= {"lr5_or_5v": "LR-5 or LR-5V", "lr4_to_5v": "LR-4 to LR-5V"}
 _FINISHED = "finished.txt"
 
 
@@ -40,13 +41,17 @@ class Call:
         """Those of this round's guidelines; empty while a question is open."""
         results = guideline_calls(self.assessment)
         if not self.assessment.lirads.applicable:
-            results |= {name: Outcome.NOT_APPLICABLE for name in results if name != EASL}
+            results |= {name: Outcome.NOT_APPLICABLE for name in results if name not in COMPARED}
         return {name: str(results[name]) for name in tests_of(self.round)}
 
     @property
     def words(self) -> str:
-        easl = f"EASL {self.results[EASL]}" if EASL in self.results else ""
-        return ", ".join(filter(None, (self.results.get(LIRADS), easl))).replace("_", " ").replace("hcc", "HCC")
+        words = (
+            f"{COMPARED[name].short_title} {text}" if name in COMPARED else text
+            for name, text in self.results.items()
+            if name in (LIRADS, *COMPARED)
+        )
+        return ", ".join(filter(None, words)).replace("_", " ").replace("hcc", "HCC")
 
     @property
     def features(self) -> dict[str, bool | None]:
@@ -69,7 +74,7 @@ class Call:
 
 
 def tests_of(round_: Round) -> list[str]:
-    return [name for name in TESTS if round_ is Round.BOTH or (name == EASL) == (round_ is Round.EASL)]
+    return [name for name in TESTS if round_ is Round.BOTH or (name == EASL.column) == (round_ is Round.EASL)]
 
 
 def calls_of(opened: OpenCase, protocol: Protocol) -> list[Call]:

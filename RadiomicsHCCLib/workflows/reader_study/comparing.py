@@ -11,6 +11,7 @@ from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.tables import Table, key
 from RadiomicsHCCLib.tables.columns import YES, cells, patient_codes, spelling
 from RadiomicsHCCLib.tables.dichotomy import OTHER, REST, Dichotomy, counts_sentence, listed_values
+from RadiomicsHCCLib.workflows.case.case_values import COMPARED
 from RadiomicsHCCLib.workflows.reader_study import modelling, screening
 from RadiomicsHCCLib.workflows.reader_study.calls import LIRADS, TESTS
 from RadiomicsHCCLib.workflows.reader_study.clinical import Clinical, load_clinical
@@ -161,7 +162,8 @@ def _results(
                     f"{TESTS[name]}, {who}": text for name, text in results_of(call, round_).items() if name != LIRADS
                 }
         if unfit := [name for name, text in calls.items() if text == Outcome.NOT_APPLICABLE]:
-            record[EXCLUDED] = f"{'EASL' if unfit[0].startswith('EASL') else 'LI-RADS'} does not apply"
+            titles = (each.short_title for each in COMPARED.values() if unfit[0].startswith(f"{each.title},"))
+            record[EXCLUDED] = f"{next(titles, 'LI-RADS')} does not apply"
         first = lesion.first_readers_call
         for title, by_observation in scores.items():
             if not first or (found := by_observation.get((lesion.case, first.number))) is None:

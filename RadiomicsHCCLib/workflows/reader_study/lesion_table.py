@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from RadiomicsHCCLib.cases.study import Round
 from RadiomicsHCCLib.criteria.verdict import Outcome
 from RadiomicsHCCLib.tables.columns import NO
-from RadiomicsHCCLib.workflows.case.case_values import clinical_values
+from RadiomicsHCCLib.workflows.case.case_values import COMPARED, clinical_values
 from RadiomicsHCCLib.workflows.cohort.labels import with_values
-from RadiomicsHCCLib.workflows.reader_study.calls import EASL, LIRADS, Call, tests_of
+from RadiomicsHCCLib.workflows.reader_study.calls import LIRADS, Call, tests_of
 from RadiomicsHCCLib.workflows.reader_study.clinical import Clinical
 from RadiomicsHCCLib.workflows.reader_study.lesions import StudyLesion, StudyPatient
 
@@ -17,7 +17,7 @@ Record = dict[str, str]
 
 def results_of(call: Call | None, round_: Round) -> Record:
     """A lesion that was not recorded is a negative call."""
-    missed = {LIRADS: "", EASL: Outcome.NOT_MET.value}
+    missed = {LIRADS: ""} | dict.fromkeys(COMPARED, Outcome.NOT_MET.value)
     return call.results if call else {name: missed.get(name, NO) for name in tests_of(round_)}
 
 

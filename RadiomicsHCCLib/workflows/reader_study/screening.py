@@ -10,7 +10,7 @@ from RadiomicsHCCLib.cases.annotations import Annotations, Observation
 from RadiomicsHCCLib.cases.lock import locked
 from RadiomicsHCCLib.cases.open_case import OpenCase
 from RadiomicsHCCLib.cases.study import CHECKED_FILE, ReaderStudy, open_study, study_of
-from RadiomicsHCCLib.criteria.answers import ObservationAnswers, PatientAnswers
+from RadiomicsHCCLib.criteria.answers import QUESTIONS
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.storage import digest, from_json, read_record, to_json, write_record
@@ -19,9 +19,8 @@ from RadiomicsHCCLib.workflows.reader_study.key import Key, remembered_key
 
 FORMAT_VERSION = 1
 WITHHELD = "[withheld until checked]"
-_TEXT_FIELDS = {
-    each.name for kind in (Observation, ObservationAnswers, PatientAnswers) for each in fields(kind) if each.type is str
-}
+_TEXT_FIELDS = {name for name, question in QUESTIONS.items() if question.kind is str}
+_TEXT_FIELDS |= {each.name for each in fields(Observation) if each.type is str}
 
 
 @dataclass(frozen=True)

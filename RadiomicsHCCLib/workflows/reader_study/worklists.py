@@ -100,8 +100,8 @@ def finish(study: ReaderStudy, case: str, reader: str, round_: Round) -> None:
     if not found and not history.patient_answers(opened, opened.case.exam()).no_observation:
         raise InputError("Record an observation, or say on the form that you found none.")
     for call in found:
-        if not all(call.results.values()):
-            result = call.assessment.easl if call.results.get(calls.LIRADS, "none") else call.assessment.lirads
+        if lacking := [name for name, text in call.results.items() if not text]:
+            result = call.assessment.verdicts.get(lacking[0], call.assessment.lirads)
             raise InputError(f"Observation {call.number} has no result yet. {result.reason}")
         if matching.position_of(opened, call.sighting) is None:
             raise InputError(f"Observation {call.number} needs a caliper or an outline, to be matched between readers.")

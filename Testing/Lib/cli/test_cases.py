@@ -144,7 +144,7 @@ def test_import_refuses_a_folder_that_holds_something_else(refusal, phantom_expo
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (("--size", 12, "--answer", "aphe=bright"), "Choose from none, nonrim, rim, unsure"),
+        (("--size", 12, "--answer", "aphe=bright"), "the choices are none, nonrim, rim, unsure"),
         (("--size", 12, "--answer", "washout=arterial"), "after the arterial phase"),
         (("--size", 12, "--answer", "colour=red"), "no question 'colour'"),
         (("--answer", "aphe=rim"), "--observation"),

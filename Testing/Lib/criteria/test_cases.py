@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from RadiomicsHCCLib.criteria.assessment import assess
-from RadiomicsHCCLib.criteria.rows import findings_from_table, result_columns
+from RadiomicsHCCLib.criteria.assessment import assess, result_columns
+from RadiomicsHCCLib.criteria.rows import findings_from_table
 from RadiomicsHCCLib.tables import read_table
 
 CASES = Path(__file__).with_name("lirads_cases.csv")

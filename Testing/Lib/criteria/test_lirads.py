@@ -11,7 +11,6 @@ from RadiomicsHCCLib.criteria.category import Category
 from RadiomicsHCCLib.criteria.features import Benign, HepatocyteSign, Malignant, Nontargetoid, Targetoid
 from RadiomicsHCCLib.criteria.growth import DatedSize
 from RadiomicsHCCLib.criteria.lirads import categorize
-from RadiomicsHCCLib.criteria.questions import Question
 from RadiomicsHCCLib.criteria.table import table_category
 from RadiomicsHCCLib.terms import Agent, Modality, Phase
 from Testing.Lib.criteria.builders import findings, seen
@@ -81,7 +80,7 @@ def test_vein_beside_a_treated_lesion_is_reported_separately():
 
 def test_unknown_agent_matters_only_for_washout_after_the_portal_phase():
     assert category(agent=None, washout=seen("portal", "delayed")) == "LR-5"
-    assert categorize(findings(agent=None, washout=seen("delayed"))).open_questions == (Question.AGENT,)
+    assert categorize(findings(agent=None, washout=seen("delayed"))).open_questions == ("agent",)
 
 
 def test_ct_washout_counts_in_the_delayed_phase():
@@ -110,7 +109,10 @@ def test_hepatobiliary_darkness_does_not_count_without_a_hepatobiliary_image():
     dynamic = {Phase.ARTERIAL, Phase.PORTAL, Phase.DELAYED}
     dark = {"agent": Agent.GADOBENATE, "ancillary_malignant": {Malignant.HEPATOBILIARY_HYPOINTENSITY}}
     results = [assess(findings(15, phases=phases, **dark)) for phases in (dynamic, dynamic | {Phase.HEPATOBILIARY})]
-    assert [(each.category, each.klca.outcome) for each in results] == [("LR-3", "not_met"), ("LR-4", "hcc")]
+    assert [(each.category, each.verdicts["klca_2022"].outcome) for each in results] == [
+        ("LR-3", "not_met"),
+        ("LR-4", "hcc"),
+    ]
 
 
 @pytest.mark.parametrize("feature", [Benign.SIZE_REDUCTION, Benign.SIZE_STABLE])
@@ -201,7 +203,7 @@ def test_ties(changes, pair, expected):
 
 
 def test_override_needs_a_reason_and_keeps_the_computed_category():
-    assert categorize(findings(override=Category.LR5)).open_questions == (Question.OVERRIDE_REASON,)
+    assert categorize(findings(override=Category.LR5)).open_questions == ("override_reason",)
     result = assess(findings(override=Category.LR5, override_reason="Washout on the outside CT"))
     assert (result.lirads.category, result.lirads.before_override) == ("LR-5", "LR-4")
     assert result.optn is None

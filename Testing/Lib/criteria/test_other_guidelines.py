@@ -49,7 +49,7 @@ DARK_LATE = {"agent": Agent.GADOXETATE, "ancillary_malignant": {Malignant.HEPATO
 )
 def test_klca_and_apasl(changes, klca, apasl):
     result = assess(findings(**changes))
-    assert (result.klca.outcome, result.apasl.outcome) == (klca, apasl)
+    assert (result.verdicts["klca_2022"].outcome, result.verdicts["apasl_2017"].outcome) == (klca, apasl)
 
 
 def treated(masslike, treatment=Treatment.NONRADIATION, **more):

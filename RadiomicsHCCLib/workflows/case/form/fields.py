@@ -1,15 +1,15 @@
 """The kinds of field on the form."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from typing import Any
+from typing import Any, get_args, get_origin
 
 from RadiomicsHCCLib.cases.open_case import OpenCase
 from RadiomicsHCCLib.criteria.ancillary import why_not_counted
-from RadiomicsHCCLib.criteria.answers import Seen
+from RadiomicsHCCLib.criteria.answers import QUESTIONS, PatientAnswers, Seen
+from RadiomicsHCCLib.criteria.declaration import Question, questions_of
 from RadiomicsHCCLib.criteria.features import Feature, InvasionSign
-from RadiomicsHCCLib.criteria.questions import Question
 from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Agent, Phase
 from RadiomicsHCCLib.workflows.case import editing
 from RadiomicsHCCLib.workflows.case.form.situation import Rule, Situation, always
@@ -37,6 +37,9 @@ def option(value: Any, label: str, help_text: str = "", possible: Rule = always)
     return Option(key if isinstance(key, str) else "_".join(sorted(key)) or "none", value, label, help_text, possible)
 
 
+YES_NO = (option(True, "yes"), option(False, "no"))
+
+
 def feature_options(features: Iterable[Feature]) -> tuple[Option, ...]:
     def one(feature: Feature) -> Option:
         return option(feature, feature.label, feature.definition, lambda s: not why_not_counted(feature, s.findings))
@@ -53,7 +56,6 @@ class Field:
     help: str
     options: tuple[Option, ...] = ()
     asked: Rule = always
-    question: Question | None = None
     columns: int = 3
     owner: Owner = Owner.OBSERVATION
     shown_once_answered: bool = False  # for an answer that can still count when the question is not asked
@@ -184,3 +186,32 @@ class Section:
 
 def about_patient(*fields: Field) -> tuple[Field, ...]:
     return tuple(replace(field, owner=Owner.PATIENT) for field in fields)
+
+
+def _declared(name: str, question: Question) -> Field:
+    """Return the field for a question that has a label, by the type of its answer."""
+    kind, is_set = question.kind, get_origin(question.kind) is frozenset
+    field_type = SetField if is_set else SizeField if kind is float else Field
+    options: tuple[Option, ...] = YES_NO if kind is bool else ()
+    if kind not in (bool, float, str):
+        members = question.choices or (get_args(kind)[0] if is_set else kind)
+        options = tuple(option(each, getattr(each, "label", each.replace("_", " "))) for each in members)
+    if name in questions_of(PatientAnswers):
+        asked, owner = lambda s: question.asked(s.findings.patient), Owner.PATIENT
+    else:
+        asked, owner = lambda s: question.asked(s.answers), Owner.OBSERVATION
+    return field_type(name, question.label, question.help, options, asked, owner=owner)
+
+
+DECLARED = {name: _declared(name, question) for name, question in QUESTIONS.items() if question.label}
+
+
+def section(title: str, fields: Iterable[Field], optional: bool = False) -> Section:
+    """Return a section in which each field is followed by the declared questions that name it in `after`."""
+
+    def with_followers(leaders: Iterable[Field]) -> Iterator[Field]:
+        for field in leaders:
+            yield field
+            yield from with_followers(each for name, each in DECLARED.items() if QUESTIONS[name].after == field.name)
+
+    return Section(title, tuple(with_followers(fields)), optional)

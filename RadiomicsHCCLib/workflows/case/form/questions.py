@@ -1,43 +1,43 @@
-"""The form's questions, in the order in which LI-RADS asks them."""
+"""The form's sections, in LI-RADS's order. `section` adds the questions that `criteria/answers.py` labels itself."""
 
 from RadiomicsHCCLib.criteria import verdict
 from RadiomicsHCCLib.criteria.answers import Answer, Aphe, BenignCall, Cirrhosis, Masslike, Status, Treatment
 from RadiomicsHCCLib.criteria.category import LADDER, TIES, Category, name_pair
-from RadiomicsHCCLib.criteria.features import Benign, HepatocyteSign, InvasionSign, Malignant, Nontargetoid, Targetoid
+from RadiomicsHCCLib.criteria.features import (
+    RESPONSE_ANCILLARY,
+    Benign,
+    HepatocyteSign,
+    InvasionSign,
+    Malignant,
+    Nontargetoid,
+    Targetoid,
+)
 from RadiomicsHCCLib.criteria.findings import capsule_counts, washout_counts
 from RadiomicsHCCLib.criteria.guidelines import apasl
-from RadiomicsHCCLib.criteria.questions import Question
-from RadiomicsHCCLib.criteria.response import RESPONSE_ANCILLARY
 from RadiomicsHCCLib.terms import Agent, Modality, Phase
 from RadiomicsHCCLib.workflows.case.form.fields import (
+    DECLARED,
+    YES_NO,
     Field,
     FlagsField,
     Option,
     Owner,
-    Section,
     SeenField,
     SetField,
     SignField,
-    SizeField,
     about_patient,
     feature_options,
     option,
+    section,
     seen_options,
 )
 from RadiomicsHCCLib.workflows.case.form.situation import Situation
 
-_YES_NO = (option(True, "yes"), option(False, "no"))
 _YES_NO_UNSURE = (option(Answer.NO, "no"), option(Answer.YES, "yes"), option(Answer.UNSURE, "unsure", "Counts as no."))
 
 
 def _has_arterial(situation: Situation) -> bool:
     return situation.exam.has(Phase.ARTERIAL)
-
-
-def _may_be_viable(situation: Situation) -> bool:
-    answers = situation.answers
-    enhances = answers.masslike in (Masslike.PRESENT, Masslike.UNCERTAIN) or not answers.treated_locally
-    return situation.treated and (enhances or answers.viable_size_mm is not None)
 
 
 def _tie(pair: frozenset[Category]) -> Option:
@@ -58,11 +58,11 @@ def _may_invade(situation: Situation) -> bool:
 
 
 # fmt: off
-PATIENT = Section("Patient", (
+PATIENT = section("Patient", (
     Field(
         "agent", "Contrast agent", "It decides in which phases washout and a capsule count.",
         tuple(option(agent, agent.label) for agent in Agent if agent is not Agent.IODINATED),
-        lambda s: s.exam.modality is Modality.MR, Question.AGENT, owner=Owner.EXAM,
+        lambda s: s.exam.modality is Modality.MR, owner=Owner.EXAM,
     ),
     *about_patient(
         Field(
@@ -78,7 +78,6 @@ PATIENT = Section("Patient", (
                 ),
                 option(Cirrhosis.CONGENITAL_FIBROSIS, "congenital fibrosis", "Caused by congenital hepatic fibrosis."),
             ),
-            question=Question.CIRRHOSIS,
         ),
         FlagsField(
             "history", "History", "Tick all that apply.",
@@ -107,7 +106,7 @@ PATIENT = Section("Patient", (
     ),
 ))
 
-FIRST_QUESTIONS = Section("First questions", (
+FIRST_QUESTIONS = section("First questions", (
     Field(
         "status", "Treatment or pathology", "Only untreated observations without proof get a diagnostic category.",
         (
@@ -117,15 +116,6 @@ FIRST_QUESTIONS = Section("First questions", (
             option(Status.PROVEN_BENIGN, "proven benign", "And not of hepatocyte origin, such as a hemangioma."),
             option(Status.PROVEN_NODULE, "proven nodule", "Regenerative or dysplastic; it also gets a category."),
         ),
-        question=Question.STATUS,
-    ),
-    Field(
-        "pathology", "Pathology", "As it should stand in the report.",
-        asked=lambda s: s.answers.status in (Status.PROVEN_MALIGNANT, Status.PROVEN_BENIGN, Status.PROVEN_NODULE),
-    ),
-    Field(
-        "pathology_is_hcc", "Is it HCC?", "Proven HCC counts for the Milan criteria.", _YES_NO,
-        lambda s: s.answers.status is Status.PROVEN_MALIGNANT,
     ),
     Field(
         "categorizable", "Images", "A missing phase alone does not make an observation LR-NC.",
@@ -137,7 +127,7 @@ FIRST_QUESTIONS = Section("First questions", (
                 "unusual, or that is already down to LR-1 or 2, or to LR-4, 5 or M.",
             ),
         ),
-        lambda s: s.lirads_applies, Question.CATEGORIZABLE, shown_once_answered=True,
+        lambda s: s.lirads_applies, shown_once_answered=True,
     ),
     Field(
         "not_categorizable_because", "What is missing or degraded?", "The impression must give the cause.",
@@ -147,15 +137,14 @@ FIRST_QUESTIONS = Section("First questions", (
         "tumor_in_vein", "Tumor in vein",
         "Unmistakable enhancing soft tissue in a vein. A blocked vein with blurred walls, restricted diffusion or a "
         "malignant mass beside it, or patchy enhancement, calls for a closer look but is not enough.",
-        _YES_NO_UNSURE, lambda s: not (s.lirads_applies and s.answers.categorizable is False), Question.TUMOR_IN_VEIN,
+        _YES_NO_UNSURE, lambda s: not (s.lirads_applies and s.answers.categorizable is False),
         shown_once_answered=True,
     ),
-    Field("veins", "Which veins?", "The report names them.", asked=lambda s: s.answers.tumor_in_vein is Answer.YES),
     Field(
         "is_mass", "Is there certainly a mass?",
         "Growth counts only in a mass, never in what may be a perfusion change or other pseudolesion.", _YES_NO_UNSURE,
         lambda s: s.lirads_applies and (s.answers.tumor_in_vein is Answer.YES or bool(s.findings.priors)),
-        Question.IS_MASS, shown_once_answered=True,
+        shown_once_answered=True,
     ),
     Field(
         "benign_call", "Looks benign",
@@ -169,11 +158,11 @@ FIRST_QUESTIONS = Section("First questions", (
             option(BenignCall.FNH_LIKE_PROBABLY_BENIGN, "FNH-like, LR-2", "The same; LR-2 is for use with caution."),
             option(BenignCall.VANISHED, "vanished", "Gone without treatment.", lambda s: not s.findings.size_mm),
         ),
-        lambda s: s.undiagnosed and s.has_mass_to_judge, Question.BENIGN_CALL, shown_once_answered=True,
+        lambda s: s.undiagnosed and s.has_mass_to_judge, shown_once_answered=True,
     ),
 ))
 
-RESPONSE = Section("Treatment response", (
+RESPONSE = section("Treatment response", (
     Field(
         "treatment", "Treatment", "The most recent local treatment of this lesion.",
         (
@@ -181,7 +170,7 @@ RESPONSE = Section("Treatment response", (
             option(Treatment.RADIATION, "radiation", "Radioembolization or external beam."),
             option(Treatment.SYSTEMIC_ONLY, "systemic only"),
         ),
-        lambda s: s.treated, Question.TREATMENT,
+        lambda s: s.treated,
     ),
     Field(
         "masslike", "Masslike enhancement",
@@ -193,18 +182,7 @@ RESPONSE = Section("Treatment response", (
             option(Masslike.UNCERTAIN, "uncertain", possible=lambda s: s.answers.treatment is not Treatment.RADIATION),
             option(Masslike.CANNOT_JUDGE, "cannot judge"),
         ),
-        lambda s: s.treated and s.answers.treatment is not Treatment.SYSTEMIC_ONLY, Question.MASSLIKE, 4,
-    ),
-    SizeField(
-        "viable_size_mm", "Viable size, mm",
-        "The longest line through the enhancing part that crosses nothing unenhanced. The caliper is for the whole "
-        "lesion or treatment zone.",
-        asked=_may_be_viable, question=Question.VIABLE_SIZE,
-    ),
-    Field(
-        "masslike_growing", "Is it new or growing?", "After radiation, stable enhancement is expected.", _YES_NO,
-        lambda s: s.treated and (s.answers.treatment, s.answers.masslike) == (Treatment.RADIATION, Masslike.PRESENT),
-        Question.MASSLIKE_GROWING,
+        lambda s: s.treated and s.answers.treatment is not Treatment.SYSTEMIC_ONLY, columns=4,
     ),
     SetField(
         "response_ancillary", "In the doubtful area", "Optional. Either raises Equivocal to Viable.",
@@ -213,7 +191,7 @@ RESPONSE = Section("Treatment response", (
     ),
 ))
 
-MAJOR = Section("Major features", (
+MAJOR = section("Major features", (
     Field(
         "aphe", "Arterial phase hyperenhancement (APHE)",
         "All or part of it enhances more than liver in the arterial phase, and ends up brighter.",
@@ -223,18 +201,18 @@ MAJOR = Section("Major features", (
             option(Aphe.NONE, "absent", possible=_has_arterial),
             option(Aphe.UNSURE, "unsure", "Counts as absent."),
         ),
-        lambda s: s.features_decide, Question.APHE, 4, shown_once_answered=True,
+        lambda s: s.features_decide, columns=4, shown_once_answered=True,
     ),
     SeenField(
         "washout", "Nonperipheral washout",
         "By eye, enhancement falls until all or part of it is darker than liver, and not mainly at its edge. With "
         "gadoxetate only the portal venous phase counts; later darkness is an ancillary feature.",
-        seen_options(washout_counts), lambda s: s.features_decide, Question.WASHOUT, 4, shown_once_answered=True,
+        seen_options(washout_counts), lambda s: s.features_decide, columns=4, shown_once_answered=True,
     ),
     SeenField(
         "capsule", "Enhancing capsule",
         "A smooth, even, sharp enhancing rim around most of it, which stands out from the fibrosis around nodules.",
-        seen_options(capsule_counts), lambda s: s.features_decide, Question.CAPSULE, 4,
+        seen_options(capsule_counts), lambda s: s.features_decide, columns=4,
     ),
     FlagsField(
         "earlier_growth", "Threshold growth", "50% or more within 6 months. It is computed from the sizes.",
@@ -249,7 +227,7 @@ MAJOR = Section("Major features", (
     ),
 ))
 
-LR_M = Section("LR-M features", (
+LR_M = section("LR-M features", (
     SetField(
         "targetoid", "Targetoid", "Any one gives LR-M, even with the features of LR-5.",
         tuple(
@@ -268,7 +246,7 @@ LR_M = Section("LR-M features", (
     ),
 ))
 
-ANCILLARY = Section("Ancillary features", (
+ANCILLARY = section("Ancillary features", (
     SetField(
         "ancillary_malignant", "Favouring malignancy", "Up one category, but never to LR-5.",
         feature_options(Malignant), lambda s: s.has_mass_to_judge, columns=2, shown_once_answered=True,
@@ -278,13 +256,12 @@ ANCILLARY = Section("Ancillary features", (
         feature_options(Benign), lambda s: s.has_mass_to_judge, columns=2, shown_once_answered=True,
     ),
     Field(
-        "apply_ancillary", "Let them adjust the category?", "LI-RADS leaves that to the reader.", _YES_NO,
+        "apply_ancillary", "Let them adjust the category?", "LI-RADS leaves that to the reader.", YES_NO,
         lambda s: s.lirads_applies and bool(s.answers.ancillary_malignant | s.answers.ancillary_benign),
-        Question.APPLY_ANCILLARY,
     ),
     Field(
-        "hemangioma_excluded", "Is hemangioma ruled out?", "APASL needs that to count hepatobiliary darkness.", _YES_NO,
-        lambda s: apasl.rests_on_hepatobiliary_phase(s.findings) and s.findings.any_aphe is True, Question.HEMANGIOMA,
+        "hemangioma_excluded", "Is hemangioma ruled out?", "APASL needs that to count hepatobiliary darkness.", YES_NO,
+        lambda s: apasl.rests_on_hepatobiliary_phase(s.findings) and s.findings.any_aphe is True,
     ),
     FlagsField(
         "ceus", "Contrast-enhanced ultrasound", "APASL's route for a lesion without APHE.",
@@ -293,7 +270,7 @@ ANCILLARY = Section("Ancillary features", (
     ),
 ))
 
-FINAL_CHECK = Section("Tie, override and comment", (
+FINAL_CHECK = section("Tie, override and comment", (
     Field(
         "unsure_between", "Torn between", "The less certain category is chosen.",
         (option(frozenset(), "not torn"), *map(_tie, TIES)),
@@ -306,17 +283,18 @@ FINAL_CHECK = Section("Tie, override and comment", (
     ),
     Field(
         "override_reason", "Reason for the override", "Without one there is no category.",
-        asked=lambda s: s.lirads_applies and s.answers.override is not None, question=Question.OVERRIDE_REASON,
+        asked=lambda s: s.lirads_applies and s.answers.override is not None,
     ),
     FlagsField(
         "ultrasound", "Ultrasound", "Such an observation gets its own line in the impression.",
         (option("explains_ultrasound", "it explains a suspicious ultrasound finding"),),
         lambda s: s.assessment.lirads.category in LADDER[:2],
     ),
-    Field("comment", "Comment", "Free text for the report."),
 ), optional=True)
 
-INVASION = Section("Signs of microvascular invasion", tuple(map(_sign, InvasionSign)), optional=True)
+INVASION = section("Signs of microvascular invasion", tuple(map(_sign, InvasionSign)), optional=True)
 # fmt: on
 
 SECTIONS = (PATIENT, FIRST_QUESTIONS, RESPONSE, MAJOR, LR_M, ANCILLARY, FINAL_CHECK, INVASION)
+if _misplaced := DECLARED.keys() - {field.name for each in SECTIONS for field in each.fields}:
+    raise ValueError(f"The question {min(_misplaced)} needs `after` to name a field of the form.")

@@ -55,9 +55,8 @@ class Situation:
 
     @property
     def any_guideline_applies(self) -> bool:
-        verdicts = (self.assessment.easl, self.assessment.klca, self.assessment.apasl)
         return self.lirads_applies or any(
-            verdict.skipped or verdict.outcome is not Outcome.NOT_APPLICABLE for verdict in verdicts
+            each.skipped or each.outcome is not Outcome.NOT_APPLICABLE for each in self.assessment.verdicts.values()
         )
 
     @property
