@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import SimpleITK as sitk
 
-from RadiomicsHCCLib.features.boxes import widened
 from RadiomicsHCCLib.features.normalization import Spread, image_spread
 from RadiomicsHCCLib.features.outline import MaskedImage
 from RadiomicsHCCLib.features.settings import Population
-from RadiomicsHCCLib.imaging.boxes import Box, bounding_box
+from RadiomicsHCCLib.imaging.geometry import Box, bounding_box, widened
 
 _AIR_SHARE_OF_MEAN = 0.25
 _STRAYS = 0.001

@@ -6,10 +6,9 @@ import numpy as np
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.features import spline
-from RadiomicsHCCLib.features.boxes import corners, index_map, placed
-from RadiomicsHCCLib.features.grids import new_spacing_mm, require_manageable
+from RadiomicsHCCLib.features.resampling import new_spacing_mm, require_manageable
 from RadiomicsHCCLib.features.settings import Interpolator, Resampling
-from RadiomicsHCCLib.imaging.boxes import Box, bounding_box
+from RadiomicsHCCLib.imaging.geometry import Box, Grid, bounding_box, box_limits, index_map, placed
 
 Convert = Callable[[np.ndarray], np.ndarray]
 """Takes stored voxels to the intensities, and the pixel type, that features are computed from."""
@@ -23,7 +22,7 @@ def resample_mask(anchor: sitk.Image, image: sitk.Image, how: Resampling, margin
     new_mm = new_spacing_mm(how, old_mm, box)
     if np.allclose(image.GetSpacing()[::-1], new_mm):
         return None
-    ratio, (start, stop) = old_mm / new_mm, corners(box)
+    ratio, (start, stop) = old_mm / new_mm, box_limits(box)
     first = np.maximum(np.floor((start - 0.5) * ratio - margin), 0)
     last = np.minimum(np.ceil((stop - 0.5) * ratio + margin), np.ceil(anchor.GetSize()[::-1] * ratio) - 1)
     require_manageable(last - first + 1, new_mm)
@@ -34,9 +33,7 @@ def resample_mask(anchor: sitk.Image, image: sitk.Image, how: Resampling, margin
 
 def resample_image(image: sitk.Image, grid: sitk.Image, interpolator: Interpolator, convert: Convert) -> sitk.Image:
     if interpolator is Interpolator.BSPLINE and (voxels := _nearby_spline(image, grid, convert)) is not None:
-        resampled = sitk.GetImageFromArray(voxels)
-        resampled.CopyInformation(grid)
-        return resampled
+        return Grid.of(grid).image(voxels)
     whole = placed(convert(sitk.GetArrayViewFromImage(image)), image, np.zeros(3))
     return sitk.Resample(whole, grid, sitk.Transform(), getattr(sitk, interpolator))
 

@@ -7,6 +7,7 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.geometry import Grid
 from RadiomicsHCCLib.terms import Point
 
 _BALL_SHARE = 0.75  # of the caliper, where there is no outline
@@ -45,6 +46,4 @@ def _is_covered(values: np.ndarray) -> bool:
 
 
 def _cube(image: sitk.Image, centre: Point, step_mm: float) -> np.ndarray:
-    origin = [value - step_mm * (_SAMPLES_ACROSS - 1) / 2 for value in centre]
-    grid = [_SAMPLES_ACROSS] * 3, sitk.Transform(), sitk.sitkLinear, origin, [step_mm] * 3, np.eye(3).ravel().tolist()
-    return sitk.GetArrayFromImage(sitk.Resample(image, *grid, np.nan, sitk.sitkFloat32))
+    return Grid.centred([_SAMPLES_ACROSS] * 3, [step_mm] * 3, centre).sample(image)

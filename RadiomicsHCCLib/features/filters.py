@@ -10,6 +10,7 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features.laplacian import laplacian_of_gaussian
 from RadiomicsHCCLib.features.preparation import Prepared
 from RadiomicsHCCLib.features.settings import Filter, ImageType
+from RadiomicsHCCLib.imaging.geometry import Box
 
 _FEWEST_LOG_VOXELS = 4  # along each axis, as ITK and so PyRadiomics ask
 
@@ -73,7 +74,7 @@ def _wavelet_bands(prepared: Prepared, kind: ImageType) -> Iterator[np.ndarray]:
     yield smooth[box]
 
 
-def _periodic_surroundings(prepared: Prepared, axes: list[int], reach: int) -> tuple[np.ndarray, tuple[slice, ...]]:
+def _periodic_surroundings(prepared: Prepared, axes: list[int], reach: int) -> tuple[np.ndarray, Box]:
     """The voxels within reach of the region, and its box among them. The image repeats, with an even period."""
     voxels = sitk.GetArrayViewFromImage(prepared.image)
     indices, box = [], []

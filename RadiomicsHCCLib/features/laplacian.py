@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from RadiomicsHCCLib.features.lines import filter_lines
-from RadiomicsHCCLib.imaging.boxes import Box
+from RadiomicsHCCLib.imaging.geometry import Box
 
 # ITK's fit of a Gaussian and its second derivative by two damped waves, (a cos(w t) + b sin(w t)) exp(l t).
 _FREQUENCIES, _DECAYS = np.array([0.6681, 2.0787]), np.array([-1.3932, -1.3732])

@@ -7,12 +7,11 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.features.boxes import corners, index_map
 from RadiomicsHCCLib.features.settings import FeatureSettings, PreprocessingMode
-from RadiomicsHCCLib.imaging.boxes import Box, bounding_box
 from RadiomicsHCCLib.imaging.checks import require_finite
+from RadiomicsHCCLib.imaging.geometry import Box, Grid, bounding_box, box_limits, index_map, translation
 from RadiomicsHCCLib.imaging.masks.alignment import align
-from RadiomicsHCCLib.imaging.masks.grid import Grid, Patch, shift
+from RadiomicsHCCLib.imaging.masks.patch import Patch
 from RadiomicsHCCLib.imaging.placement import require_own_geometry
 
 ONE_INTENSITY = "The region has one intensity throughout, so only its shape and that intensity mean anything."
@@ -70,10 +69,9 @@ def _region(mask: sitk.Image, label: int | None) -> tuple[sitk.Image, list[str]]
     inside = labels != 0 if label is None else labels == label
     if not inside.any():
         raise InputError("The outline is empty." if label is None else f"The mask has no label {label}.")
-    region = sitk.GetImageFromArray(inside.view(np.uint8))
-    region.CopyInformation(mask)
     found = labels[inside]
-    return region, ["The mask has several labels, which are taken as one region."] * bool(found.min() != found.max())
+    flags = ["The mask has several labels, which are taken as one region."] if found.min() != found.max() else []
+    return Grid.of(mask).image(inside), flags
 
 
 def _shares_grid(mask: sitk.Image, image: sitk.Image) -> bool:
@@ -97,7 +95,7 @@ def _aligned(mask: sitk.Image, image: sitk.Image) -> sitk.Image:
     patch = Patch.of(mask)
     if patch.is_empty:
         return _on_grid(mask, image)
-    return align(patch.voxels, patch.grid.to_patient @ shift(patch.start), Grid.of(image), "The outline").image()
+    return align(patch.voxels, patch.grid.to_patient @ translation(patch.start), Grid.of(image), "The outline").image()
 
 
 def _ambiguous_axes(image: sitk.Image) -> list[str]:
@@ -110,9 +108,7 @@ def _reaches_outside(mask: sitk.Image, image: sitk.Image) -> bool:
     inside = sitk.GetArrayViewFromImage(mask)
     if _shares_grid(mask, image) or (box := bounding_box(inside)) is None:
         return False
-    matrix, offset = index_map(mask, image)
-    indices = (np.argwhere(inside[box]) + corners(box)[0]) @ matrix.T + offset
-    return bool(((indices < -0.5) | (indices > np.subtract(image.GetSize()[::-1], 0.5))).any())
+    return not Grid.of(image).contains(Grid.of(mask).to_points(np.argwhere(inside[box]) + box_limits(box)[0])).all()
 
 
 def _is_lps(image: sitk.Image) -> bool:

@@ -8,7 +8,6 @@ import SimpleITK as sitk
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features import corner_grid, region_grid
 from RadiomicsHCCLib.features.body import find_body
-from RadiomicsHCCLib.features.boxes import corners, placed, widened
 from RadiomicsHCCLib.features.normalization import image_spread, normalize
 from RadiomicsHCCLib.features.outline import MaskedImage
 from RadiomicsHCCLib.features.settings import (
@@ -20,7 +19,7 @@ from RadiomicsHCCLib.features.settings import (
     Resegmentation,
     Texture,
 )
-from RadiomicsHCCLib.imaging.boxes import Box, bounding_box
+from RadiomicsHCCLib.imaging.geometry import Box, bounding_box, box_limits, placed, widened
 
 _VOLUME_TOLERANCE = 0.1
 
@@ -95,7 +94,7 @@ def _as_pyradiomics(outline: MaskedImage, settings: FeatureSettings) -> tuple[si
     filtered = any(image.filter is not Filter.ORIGINAL for image in settings.images)
     margin = max(stored.shape) if filtered and not (how or settings.crop) else settings.margin_voxels
     box = widened(outline.box, margin, stored.shape)
-    first, inside = corners(box)[0], sitk.GetArrayViewFromImage(outline.mask)[box]
+    first, inside = box_limits(box)[0], sitk.GetArrayViewFromImage(outline.mask)[box]
     return placed(convert(stored[box]), outline.image, first), placed(inside, outline.image, first)
 
 

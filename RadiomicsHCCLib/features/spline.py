@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from RadiomicsHCCLib.features.lines import filter_lines
-from RadiomicsHCCLib.imaging.boxes import Box
+from RadiomicsHCCLib.imaging.geometry import Box
 
 REACH_VOXELS = 22  # a voxel's weight falls by 2 − √3 with each step, so to 3e-13 here
 

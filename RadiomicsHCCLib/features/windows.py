@@ -11,7 +11,6 @@ from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features.binning import checked_bins
-from RadiomicsHCCLib.features.boxes import corners, placed
 from RadiomicsHCCLib.features.families import bitsets, sliding
 from RadiomicsHCCLib.features.families.compilation import announcing_compilation
 from RadiomicsHCCLib.features.families.lattice import Lattice, empty_lattice, steps
@@ -22,6 +21,7 @@ from RadiomicsHCCLib.features.names import NAMES, Family, split_column
 from RadiomicsHCCLib.features.outline import place_outline
 from RadiomicsHCCLib.features.preparation import Prepared, prepare
 from RadiomicsHCCLib.features.settings import FeatureSettings, ImageType, Selection
+from RadiomicsHCCLib.imaging.geometry import box_limits, placed
 from RadiomicsHCCLib.progress import Progress, part, silent
 
 LARGEST_RADIUS = 10
@@ -85,7 +85,7 @@ class Windows:
 
     def image(self, voxels: np.ndarray) -> sitk.Image:
         """An array of the box's shape, in its place in the patient."""
-        return placed(voxels, self.prepared.image, corners(self.prepared.box)[0])
+        return placed(voxels, self.prepared.image, box_limits(self.prepared.box)[0])
 
     def features(
         self, centres: np.ndarray, only: Collection[str] | None = None, progress: Progress = silent

@@ -20,7 +20,7 @@ from RadiomicsHCCLib.imaging.placement import require_rectangular
 from RadiomicsHCCLib.imaging.plain_files import read_plain_exam
 from RadiomicsHCCLib.imaging.provenance import Provenance, with_provenance
 from RadiomicsHCCLib.imaging.sources import find_files
-from RadiomicsHCCLib.imaging.staging import Staging, stated_modality
+from RadiomicsHCCLib.imaging.staging import Staging, header_modality
 from RadiomicsHCCLib.imaging.volumes import read_volume, volume_suffix
 from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.terms import Modality
@@ -103,7 +103,7 @@ def read_image(path: Path) -> tuple[sitk.Image, Modality | None]:
 def _read_file(path: Path, name: str) -> tuple[sitk.Image, Modality | None]:
     image = read_volume(path, name)
     require_rectangular(image, name)
-    return image, stated_modality(image)
+    return image, header_modality(image)
 
 
 @contextmanager

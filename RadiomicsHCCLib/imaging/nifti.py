@@ -19,7 +19,7 @@ _MM_PER_UNIT = {1: 1000.0, 3: 0.001}  # Metres and micrometres; a file that stat
 _RAS_TO_LPS = np.diag([-1.0, -1.0, 1.0])
 
 
-def stated_transforms(path: Path) -> dict[str, np.ndarray]:
+def header_transforms(path: Path) -> dict[str, np.ndarray]:
     """Those of "qform" and "sform" that a NIfTI-1 header sets, as 3 × 4 matrices from (i, j, k, 1) to LPS mm."""
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
         header = stream.read(348)

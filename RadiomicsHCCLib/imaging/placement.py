@@ -9,8 +9,9 @@ import numpy as np
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.geometry import Grid, apply_affine
 from RadiomicsHCCLib.imaging.metaimage import header_fields
-from RadiomicsHCCLib.imaging.nifti import stated_transforms
+from RadiomicsHCCLib.imaging.nifti import header_transforms
 
 DEFAULT_GEOMETRY = (
     "The image has voxels of exactly 1 mm and an origin of 0, as an array that was saved without its geometry has. "
@@ -32,7 +33,7 @@ def require_placed(path: Path, header: sitk.ImageFileReader, name: str) -> None:
 
 
 def require_rectangular(header: Header, name: str) -> None:
-    if _is_sheared(_to_patient(header)):
+    if _is_sheared(Grid.of(header).to_patient[:3]):
         raise sheared(name)
 
 
@@ -65,8 +66,7 @@ def _sign_of_lost_geometry(mask: Header, image: Header) -> str:
         if same_size or any(image.GetOrigin()) or not kept_extent:
             return "voxels of 1 mm and an origin of 0"
     if not any(mask.GetOrigin()):
-        to_patient = _to_patient(image)
-        index = np.linalg.solve(to_patient[:, :3], -to_patient[:, 3])
+        index = Grid.of(image).to_indices(np.zeros(3))
         is_no_crop = np.allclose(mask.GetSpacing(), image.GetSpacing()) and np.abs(index - np.rint(index)).max() > 0.01
         if same_size or is_no_crop:
             return "an origin of 0"
@@ -78,18 +78,18 @@ def _sign_of_lost_geometry(mask: Header, image: Header) -> str:
 
 
 def _nifti_fault(path: Path, header: sitk.ImageFileReader) -> str:
-    stated = stated_transforms(path)
+    stated = header_transforms(path)
     if not stated:
         return "does not say how it lies in the patient: it has neither a qform nor an sform, or is an Analyze file"
     if not all(np.isfinite(matrix).all() and np.linalg.det(matrix[:, :3]) for matrix in stated.values()):
         return "has no valid voxel size in its header"
     if any(map(_is_sheared, stated.values())):
         return "has a sheared grid, as from a tilted gantry"
-    used = _to_patient(header)
-    ends = _ends(header)
+    grid = Grid.of(header)
+    used, indices = grid.field_of_view, grid.to_indices(grid.field_of_view)[:, ::-1]
     # A qform's rotation is rounded, which shows most at the far corner.
-    tolerance_mm = max(min(header.GetSpacing()[:3]) / 10, 1e-3 * np.linalg.norm(np.ptp(ends @ used.T, axis=0)))
-    apart_mm = max(np.linalg.norm(ends @ (matrix - used).T, axis=1).max() for matrix in stated.values())
+    tolerance_mm = max(min(header.GetSpacing()[:3]) / 10, 1e-3 * np.linalg.norm(np.ptp(used, axis=0)))
+    apart_mm = max(np.linalg.norm(apply_affine(matrix, indices) - used, axis=1).max() for matrix in stated.values())
     if apart_mm > tolerance_mm:
         parts = "its qform and its sform" if len(stated) == 2 else f"its {next(iter(stated))} and its voxel size"
         return f"contradicts itself: {parts} place it up to {apart_mm:.1f} mm apart"
@@ -117,20 +117,8 @@ def _has_unit_voxels(image: Header) -> bool:
     return bool(np.allclose(image.GetSpacing(), 1, rtol=0, atol=1e-6))
 
 
-def _to_patient(header: Header) -> np.ndarray:
-    """The 3 × 4 matrix from (i, j, k, 1) to LPS millimetres."""
-    count = header.GetDimension()
-    axes = np.reshape(header.GetDirection(), (count, count)) * header.GetSpacing()
-    return np.column_stack([axes[:3, :3], header.GetOrigin()[:3]])
-
-
-def _ends(header: Header) -> np.ndarray:
-    """The outer corners of the grid, as rows of (i, j, k, 1)."""
-    return np.array(list(itertools.product(*((-0.5, length - 0.5) for length in header.GetSize()[:3]), (1,))))
-
-
 def _bounds(header: Header) -> np.ndarray:
-    points = _ends(header) @ _to_patient(header).T
+    points = Grid.of(header).field_of_view
     return np.array([points.min(axis=0), points.max(axis=0)])
 
 

@@ -17,7 +17,7 @@ from RadiomicsHCCLib.imaging.phases.names import Decoy, b_value_in_name, decoy_i
 from RadiomicsHCCLib.imaging.phases.proposals import propose_phases
 from RadiomicsHCCLib.imaging.placement import DEFAULT_GEOMETRY, has_default_geometry, require_rectangular
 from RadiomicsHCCLib.imaging.sources import SourceFile
-from RadiomicsHCCLib.imaging.staging import Staged, Staging, fingerprint, is_synthetic, stated_modality
+from RadiomicsHCCLib.imaging.staging import Staged, Staging, fingerprint, header_modality, is_synthetic
 from RadiomicsHCCLib.imaging.volumes import read_volume, volume_suffix
 from RadiomicsHCCLib.progress import Progress
 from RadiomicsHCCLib.terms import Modality, Phase
@@ -49,7 +49,7 @@ def read_plain_exam(
         elif (original := originals.setdefault((digest, _stem(file)), file)) is not file:
             skipped.append(Skipped(file.label, f"It is a copy of {original.label}."))
         else:
-            if modality := stated_modality(image):
+            if modality := header_modality(image):
                 modalities[modality] = file
             synthetic |= is_synthetic(image)
             require_rectangular(image, file.label)

@@ -64,7 +64,7 @@ class Staging:
         return path
 
 
-def stated_modality(image: sitk.Image) -> Modality | None:
+def header_modality(image: sitk.Image) -> Modality | None:
     stated = {value.lower().removeprefix("met_mod_") for value in _header_values(image, _MODALITY_KEYS)}
     return next((modality for modality in Modality if modality in stated), None)
 

@@ -68,11 +68,11 @@ def read_volume(path: Path, name: str | None = None, flat: bool = False) -> sitk
     return sitk.JoinSeries([image]) if len(size) == 2 else image
 
 
-def stated_size(path: Path) -> tuple[int, ...]:
+def header_size(path: Path) -> tuple[int, ...]:
     return _read_header(path, str(path)).GetSize()
 
 
-def stated_text(path: Path, key: str) -> str:
+def header_text(path: Path, key: str) -> str:
     header = _read_header(path, str(path))
     return header.GetMetaData(key) if header.HasMetaDataKey(key) else ""
 

@@ -4,8 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from RadiomicsHCCLib.imaging.geometry import Grid
 from RadiomicsHCCLib.phantom import tissues
-from RadiomicsHCCLib.phantom.canvas import Canvas, Coordinates, PhantomGrid, coverage, ellipsoid, intersection, union
+from RadiomicsHCCLib.phantom.canvas import (
+    Canvas,
+    Coordinates,
+    box_near,
+    coordinates,
+    coverage,
+    ellipsoid,
+    intersection,
+    random_field,
+    union,
+)
 from RadiomicsHCCLib.phantom.vessels import paint_vessels, spline
 from RadiomicsHCCLib.terms import Point
 
@@ -17,16 +28,16 @@ _KIDNEYS = (((-60.0, 46.0, -82.0), (23.0, 28.0, 52.0), -35.0), ((64.0, 44.0, -66
 
 @dataclass(frozen=True)
 class Anatomy:
-    grid: PhantomGrid
+    grid: Grid
     signal: np.ndarray
     """Indexed by phase, in the order of `tissues.PHASES`, then z, y, x."""
     liver_depth_mm: np.ndarray
 
 
-def make_anatomy(grid: PhantomGrid, rng: np.random.Generator) -> Anatomy:
+def make_anatomy(grid: Grid, rng: np.random.Generator) -> Anatomy:
     canvas = Canvas(grid, len(tissues.PHASES))
-    at = grid.coordinates()
-    fine, medium, coarse = (grid.texture(grain_mm, rng) for grain_mm in (3.5, 9.0, 32.0))
+    at = coordinates(grid)
+    fine, medium, coarse = (random_field(grid, grain_mm, rng) for grain_mm in (3.5, 9.0, 32.0))
     cavity = _paint_wall(canvas, medium, coarse)
     below_diaphragm = _paint_chest(canvas, cavity, fine)
     abdomen = intersection(cavity, below_diaphragm, 10.0)
@@ -46,7 +57,7 @@ def make_anatomy(grid: PhantomGrid, rng: np.random.Generator) -> Anatomy:
 
 def _paint_wall(canvas: Canvas, medium: np.ndarray, coarse: np.ndarray) -> np.ndarray:
     """Paint skin, fat, muscle and ribs, and return the depth in the cavity that they enclose."""
-    x, y, z = canvas.grid.coordinates()
+    x, y, z = coordinates(canvas.grid)
     oval = 1 - (np.abs(x / 166) ** 2.4 + np.abs(y / np.where(y > 0, 116, 120).astype(x.dtype)) ** 2.4) ** (1 / 2.4)
     around = np.arctan2(np.abs(x) / 166, -y / 118)
     oval = oval * (118 + 48 * np.sin(around) ** 2)
@@ -75,7 +86,7 @@ def _paint_wall(canvas: Canvas, medium: np.ndarray, coarse: np.ndarray) -> np.nd
 
 def _paint_chest(canvas: Canvas, cavity: np.ndarray, fine: np.ndarray) -> np.ndarray:
     """Paint the lung bases, heart and diaphragm, and return the depth below the diaphragm."""
-    x, y, z = at = canvas.grid.coordinates()
+    x, y, z = at = coordinates(canvas.grid)
     lowest = (x, y, np.maximum(z, -20))
     right = ellipsoid(lowest, (-52.0, -6.0, -20.0), (110.0, 118.0, 98.0))
     left = ellipsoid(lowest, (58.0, -4.0, -20.0), (102.0, 116.0, 84.0))
@@ -117,7 +128,7 @@ def _liver(at: Coordinates, abdomen: np.ndarray) -> np.ndarray:
 
 def _paint_gut(canvas: Canvas, room: np.ndarray, medium: np.ndarray, rng: np.random.Generator) -> None:
     """Paint bowel loops, the pancreas and the stomach in the `room` that the liver leaves."""
-    at = canvas.grid.coordinates()
+    at = coordinates(canvas.grid)
     for centre in ((98, -22, -52), (62, -52, -74), (104, 8, -84), (20, -66, -84), (-34, -58, -88), (48, -14, -88)):
         loop = spline(np.array(centre) + rng.normal(0, (13, 11, 13), (4, 3)), step_mm=7.0)
         canvas.paint_tube(loop, np.full(len(loop), 10.0), tissues.GUT_WALL, room)
@@ -134,39 +145,39 @@ def _paint_gut(canvas: Canvas, room: np.ndarray, medium: np.ndarray, rng: np.ran
 
 
 def _paint_spleen(canvas: Canvas, abdomen: np.ndarray, medium: np.ndarray) -> None:
-    window = canvas.grid.window((98.0, 52.0, 8.0), 66.0)
-    at = canvas.grid.coordinates(window)
-    spleen = intersection(ellipsoid(at, (102.0, 52.0, 8.0), (56.0, 33.0, 54.0), -48.0), abdomen[window] - 3, 6.0)
+    box = box_near(canvas.grid, (98.0, 52.0, 8.0), 66.0)
+    at = coordinates(canvas.grid, box)
+    spleen = intersection(ellipsoid(at, (102.0, 52.0, 8.0), (56.0, 33.0, 54.0), -48.0), abdomen[box] - 3, 6.0)
     spleen = intersection(spleen, -ellipsoid(at, (68.0, 26.0, -6.0), (26.0, 26.0, 60.0)), 10.0)
-    canvas.paint(spleen, tissues.SPLEEN, window)
+    canvas.paint(spleen, tissues.SPLEEN, box)
     # Red and white pulp fill at different rates, which mottles the arterial phase.
-    canvas.signal[1][window] *= 1 + 0.16 * np.tanh(medium[window]) * coverage(spleen - 1, 2.0)
+    canvas.signal[1][box] *= 1 + 0.16 * np.tanh(medium[box]) * coverage(spleen - 1, 2.0)
 
 
 def _paint_kidneys(canvas: Canvas, medium: np.ndarray) -> None:
     for centre, radii_mm, turn_degrees in _KIDNEYS:
-        window = canvas.grid.window(centre, np.add(radii_mm, 12.0))
-        at = canvas.grid.coordinates(window)
+        box = box_near(canvas.grid, centre, np.add(radii_mm, 12.0))
+        at = coordinates(canvas.grid, box)
         kidney = ellipsoid(at, centre, radii_mm, turn_degrees)
         hilum: Point = (centre[0] - 11 * float(np.sign(centre[0])), centre[1] - 9, centre[2])
         sinus = ellipsoid(at, hilum, (17.0, 7.0, 22.0), turn_degrees)
-        canvas.paint(kidney + 3, tissues.FAT, window)
-        canvas.paint(kidney, tissues.RENAL_CORTEX, window)
-        canvas.paint(np.minimum(kidney - 5, 3 * medium[window] + 1.5), tissues.RENAL_MEDULLA, window)
-        canvas.paint(np.minimum(sinus, kidney + 2), tissues.FAT, window)
+        canvas.paint(kidney + 3, tissues.FAT, box)
+        canvas.paint(kidney, tissues.RENAL_CORTEX, box)
+        canvas.paint(np.minimum(kidney - 5, 3 * medium[box] + 1.5), tissues.RENAL_MEDULLA, box)
+        canvas.paint(np.minimum(sinus, kidney + 2), tissues.FAT, box)
 
 
 def _paint_spine(canvas: Canvas) -> None:
-    window = canvas.grid.window((0.0, 66.0, 0.0), np.array([42.0, 46.0, 1000.0]))
-    x, y, z = canvas.grid.coordinates(window)
+    box = box_near(canvas.grid, (0.0, 66.0, 0.0), np.array([42.0, 46.0, 1000.0]))
+    x, y, z = coordinates(canvas.grid, box)
     plane = (x, y, 0 * x)
     from_disc = np.abs(z % _VERTEBRA_PITCH_MM - _VERTEBRA_PITCH_MM / 2)
     canal = ellipsoid(plane, (0.0, _SPINE_Y_MM + 23, 0.0), (9.5, 8.0, 50.0))
     body = ellipsoid(plane, (0.0, _SPINE_Y_MM, 0.0), (21.0, 17.0, 50.0)) - from_disc / 10
     arch = union(canal + 5, ellipsoid(plane, (0.0, _SPINE_Y_MM + 42, 0.0), (3.5, 15.0, 50.0)), 3.0)
     vertebra = np.maximum(body, np.minimum(arch, from_disc - 4))
-    canvas.paint(vertebra, tissues.BONE, window)
-    canvas.paint(vertebra - 1.6, tissues.MARROW, window)
-    canvas.paint(np.minimum(body - 1, 2.8 - from_disc), tissues.DISC, window)
-    canvas.paint(canal, tissues.FLUID, window)
-    canvas.paint(canal - 4, tissues.DISC, window)
+    canvas.paint(vertebra, tissues.BONE, box)
+    canvas.paint(vertebra - 1.6, tissues.MARROW, box)
+    canvas.paint(np.minimum(body - 1, 2.8 - from_disc), tissues.DISC, box)
+    canvas.paint(canal, tissues.FLUID, box)
+    canvas.paint(canal - 4, tissues.DISC, box)

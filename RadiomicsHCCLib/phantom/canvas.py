@@ -4,65 +4,44 @@ A shape is given by its depth: the distance in millimetres inside its surface, n
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
-import SimpleITK as sitk
 from scipy import ndimage
 
+from RadiomicsHCCLib.imaging.geometry import Box, Grid
 from RadiomicsHCCLib.terms import Point
 
-Window = tuple[slice, ...]
 Coordinates = Sequence[np.ndarray]
 """The x, y and z of some points, as arrays that broadcast against each other."""
 
 
-@dataclass(frozen=True)
-class PhantomGrid:
-    """An axial grid. Size and spacing are in x, y, z order; its arrays are indexed z, y, x."""
+def coordinates(grid: Grid, box: Box = (slice(None),) * 3) -> Coordinates:
+    """The centres of the voxels in a box of an axial grid."""
+    x, y, z = (
+        (start + step * np.arange(count)[part]).astype(np.float32)
+        for start, step, count, part in zip(grid.origin, grid.spacing, grid.size, box[::-1], strict=True)
+    )
+    return x[None, None, :], y[None, :, None], z[:, None, None]
 
-    size: tuple[int, int, int]
-    spacing_mm: Point
-    centre: Point = (0.0, 0.0, 0.0)
 
-    @property
-    def shape(self) -> tuple[int, int, int]:
-        return self.size[2], self.size[1], self.size[0]
+def box_near(grid: Grid, centre: Point | np.ndarray, reach_mm: float | np.ndarray) -> Box:
+    """The voxels within `reach_mm` of a point along each axis."""
+    low = np.floor((np.subtract(centre, reach_mm) - grid.origin) / grid.spacing)
+    high = np.ceil((np.add(centre, reach_mm) - grid.origin) / grid.spacing) + 1
+    return tuple(slice(max(int(low[axis]), 0), max(int(high[axis]), 0)) for axis in (2, 1, 0))
 
-    @property
-    def origin(self) -> np.ndarray:
-        return np.array(self.centre) - (np.array(self.size) - 1) / 2 * self.spacing_mm
 
-    def coordinates(self, window: Window = (slice(None),) * 3) -> Coordinates:
-        x, y, z = (
-            (start + step * np.arange(count)[part]).astype(np.float32)
-            for start, step, count, part in zip(self.origin, self.spacing_mm, self.size, window[::-1], strict=True)
-        )
-        return x[None, None, :], y[None, :, None], z[:, None, None]
-
-    def window(self, centre: Point | np.ndarray, reach_mm: float | np.ndarray) -> Window:
-        """The voxels within `reach_mm` of a point along each axis."""
-        low = np.floor((np.subtract(centre, reach_mm) - self.origin) / self.spacing_mm)
-        high = np.ceil((np.add(centre, reach_mm) - self.origin) / self.spacing_mm) + 1
-        return tuple(slice(max(int(low[axis]), 0), max(int(high[axis]), 0)) for axis in (2, 1, 0))
-
-    def image(self, voxels: np.ndarray) -> sitk.Image:
-        image = sitk.GetImageFromArray(voxels)
-        image.SetSpacing(self.spacing_mm)
-        image.SetOrigin(self.origin.tolist())
-        return image
-
-    def texture(self, grain_mm: float, rng: np.random.Generator) -> np.ndarray:
-        """A smooth random field of unit variance, whose blobs are about `grain_mm` across."""
-        field = rng.standard_normal(
-            [int(count * step / grain_mm) + 3 for count, step in zip(self.shape, self.spacing_mm[::-1], strict=True)],
-            dtype=np.float32,
-        )
-        for axis, count in enumerate(self.shape):
-            knots = np.eye(field.shape[axis], dtype=np.float32)
-            weights = ndimage.zoom(knots, (count / len(knots), 1), order=2)
-            field = np.moveaxis(np.tensordot(weights, field, (1, axis)), 0, axis)
-        return np.ascontiguousarray(field / field.std())
+def random_field(grid: Grid, grain_mm: float, rng: np.random.Generator) -> np.ndarray:
+    """A smooth random field of unit variance, whose blobs are about `grain_mm` across."""
+    field = rng.standard_normal(
+        [int(count * step / grain_mm) + 3 for count, step in zip(grid.shape, grid.spacing[::-1], strict=True)],
+        dtype=np.float32,
+    )
+    for axis, count in enumerate(grid.shape):
+        knots = np.eye(field.shape[axis], dtype=np.float32)
+        weights = ndimage.zoom(knots, (count / len(knots), 1), order=2)
+        field = np.moveaxis(np.tensordot(weights, field, (1, axis)), 0, axis)
+    return np.ascontiguousarray(field / field.std())
 
 
 def ellipsoid(at: Coordinates, centre: Point, radii_mm: Point, turn_degrees: float = 0.0) -> np.ndarray:
@@ -91,24 +70,24 @@ def coverage(depth_mm: np.ndarray, edge_mm: float) -> np.ndarray:
 class Canvas:
     """Several images of one anatomy, painted together. A tissue is its signal in each."""
 
-    def __init__(self, grid: PhantomGrid, image_count: int) -> None:
+    def __init__(self, grid: Grid, image_count: int) -> None:
         self.grid = grid
         self.signal = np.zeros((image_count, *grid.shape), np.float32)
-        self._edge_mm = 1.5 * grid.spacing_mm[0]
+        self._edge_mm = 1.5 * grid.spacing[0]
 
-    def paint(self, depth_mm: np.ndarray, tissue: Sequence[float], window: Window = (slice(None),) * 3) -> None:
+    def paint(self, depth_mm: np.ndarray, tissue: Sequence[float], box: Box = (slice(None),) * 3) -> None:
         fraction = coverage(depth_mm, self._edge_mm)
         for image, value in zip(self.signal, tissue, strict=True):
-            image[window] += fraction * (value - image[window])
+            image[box] += fraction * (value - image[box])
 
     def paint_tube(
         self, path: np.ndarray, radii_mm: np.ndarray, tissue: Sequence[float], within: np.ndarray | None = None
     ) -> None:
         """Paint a tube through the points of `path`, cut off at the surface of the shape `within`."""
         for start, end, radius in zip(path[:-1], path[1:], radii_mm[:-1].tolist(), strict=True):
-            window = self.grid.window((start + end) / 2, np.abs(end - start) / 2 + radius + self._edge_mm)
-            offsets = [at - float(value) for at, value in zip(self.grid.coordinates(window), start, strict=True)]
+            box = box_near(self.grid, (start + end) / 2, np.abs(end - start) / 2 + radius + self._edge_mm)
+            offsets = [at - float(value) for at, value in zip(coordinates(self.grid, box), start, strict=True)]
             step = (end - start).tolist()
             along = np.clip(sum(a * b for a, b in zip(offsets, step, strict=True)) / np.dot(step, step), 0, 1)
             depth = radius - np.sqrt(sum((a - along * b) ** 2 for a, b in zip(offsets, step, strict=True)))
-            self.paint(depth if within is None else np.minimum(depth, within[window]), tissue, window)
+            self.paint(depth if within is None else np.minimum(depth, within[box]), tissue, box)

@@ -2,16 +2,17 @@
 
 import datetime
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 
+from RadiomicsHCCLib.imaging.geometry import Grid
 from RadiomicsHCCLib.phantom import tissues
 from RadiomicsHCCLib.phantom.anatomy import Anatomy, make_anatomy
-from RadiomicsHCCLib.phantom.canvas import PhantomGrid, coverage
+from RadiomicsHCCLib.phantom.canvas import box_near, coordinates, coverage, random_field
 from RadiomicsHCCLib.phantom.motion import Pose
 from RadiomicsHCCLib.phantom.patient import with_rician_noise
 from RadiomicsHCCLib.phantom.shapes import LobedShape
@@ -21,7 +22,8 @@ PLANTED_IN = (Phase.ARTERIAL, Phase.PORTAL)
 CAUSES = {"alcoholic": (4.0, 0.05), "cholestatic": (13.0, 0.11), "NASH": (4.0, 0.10), "viral": (8.0, 0.06)}
 """For each cause of cirrhosis, the grain in millimetres and the strength of its liver's texture."""
 
-_GRID = PhantomGrid((104, 104, 52), (2.0, 2.0, 3.0), (-45.0, -4.0, 8.0))  # the right upper abdomen
+_CENTRE = (-45.0, -4.0, 8.0)  # in the right upper abdomen
+_GRID = Grid.centred((104, 104, 52), (2.0, 2.0, 3.0), _CENTRE)
 _ANATOMIES = 4
 _DATES = datetime.date(2024, 1, 15), datetime.date(2024, 6, 12)
 _LESION = {Phase.ARTERIAL: 1.55, Phase.PORTAL: 0.78, Phase.DELAYED: 0.75, Phase.HEPATOBILIARY: 0.55, Phase.T2: 1.7}
@@ -70,7 +72,7 @@ class _Body:
         return (dynamic[phase] if phase in dynamic else mixtures.get(phase, lambda: plain)()).copy()
 
     def texture(self, where: np.ndarray, grain_mm: float, strength: float, phases: tuple[Phase, ...]) -> None:
-        pattern = 1 + strength * where * _GRID.texture(grain_mm, self.rng)
+        pattern = 1 + strength * where * random_field(_GRID, grain_mm, self.rng)
         for phase in set(phases) & self.signal.keys():
             self.signal[phase] *= pattern
 
@@ -80,10 +82,10 @@ class _Body:
         on_vessels = ndimage.uniform_filter((plain < 0.8 * tissues.LIVER.precontrast).astype(np.float32), (5, 7, 7))
         inside = np.pad(np.ones(np.subtract(_GRID.shape, 20), bool), 10)
         places = np.argwhere((self.anatomy.liver_depth_mm > size_mm / 2 + 8) & (on_vessels < 0.01) & inside)
-        x, y, z = (_GRID.origin + places[self.rng.integers(len(places)), ::-1] * _GRID.spacing_mm).tolist()
+        x, y, z = (_GRID.origin + places[self.rng.integers(len(places)), ::-1] * _GRID.spacing).tolist()
         shape = LobedShape.random((x, y, z), size_mm, self.rng.uniform(0.2, 0.5), self.rng)
-        window, depth_mm = _GRID.window(shape.centre, shape.reach_mm + 6), np.full(_GRID.shape, -99, np.float32)
-        depth_mm[window] = shape.depth_mm(_GRID.coordinates(window))
+        box, depth_mm = box_near(_GRID, shape.centre, shape.reach_mm + 6), np.full(_GRID.shape, -99, np.float32)
+        depth_mm[box] = shape.depth_mm(coordinates(_GRID, box))
         return shape, depth_mm
 
     def add_lesion(self, depth_mm: np.ndarray) -> np.ndarray:
@@ -96,7 +98,7 @@ class _Body:
     def scan(
         self, date: datetime.date, agent: Agent, depth_mm: np.ndarray | None = None, pose: Pose | None = None
     ) -> CohortExam:
-        grid = replace(_GRID, centre=pose.to_scanner(_GRID.centre)) if pose else _GRID
+        grid = Grid.centred(_GRID.size, _GRID.spacing, pose.to_scanner(_CENTRE)) if pose else _GRID
 
         def moved(voxels: np.ndarray) -> np.ndarray:
             return pose.move(voxels, _GRID, grid) if pose else voxels

@@ -7,8 +7,9 @@ from enum import StrEnum
 import numpy as np
 import SimpleITK as sitk
 
+from RadiomicsHCCLib.imaging.geometry import Grid
 from RadiomicsHCCLib.phantom import tissues
-from RadiomicsHCCLib.phantom.canvas import Coordinates, PhantomGrid, coverage
+from RadiomicsHCCLib.phantom.canvas import Coordinates, box_near, coordinates, coverage
 from RadiomicsHCCLib.phantom.motion import Pose
 from RadiomicsHCCLib.phantom.shapes import LobedShape, longest_axial_chord
 from RadiomicsHCCLib.phantom.tissues import Tissue
@@ -63,28 +64,28 @@ class Lesion:
     waves: np.ndarray
     """The texture, which has to move with the lesion: a row for each plane wave, its wave vector and its phase."""
 
-    def paint(self, signal: np.ndarray, grid: PhantomGrid, pose: Pose, phase: Phase) -> None:
+    def paint(self, signal: np.ndarray, grid: Grid, pose: Pose, phase: Phase) -> None:
         look, column = _ENHANCEMENT[self.kind], tissues.PHASES.index(phase)
-        window = grid.window(pose.to_scanner(self.shape.centre), self.shape.reach_mm + 4)
-        x, y, z = grid.coordinates(window)
+        box = box_near(grid, pose.to_scanner(self.shape.centre), self.shape.reach_mm + 4)
+        x, y, z = coordinates(grid, box)
         layers = []
         for offset in (-1 / 3, 0, 1 / 3):
-            at = pose.to_anatomy((x, y, z + offset * grid.spacing_mm[2]))
+            at = pose.to_anatomy((x, y, z + offset * grid.spacing[2]))
             depth_mm = self.shape.depth_mm(at)
             core = look.core[column] * (1 + look.mottle * self._texture(at))
             lesion = look.rim[column] + coverage(depth_mm - look.rim_mm, look.blend_mm) * (core - look.rim[column])
-            layers.append(signal[window] + coverage(depth_mm, grid.spacing_mm[0]) * (lesion - signal[window]))
-        signal[window] = np.mean(layers, axis=0)
+            layers.append(signal[box] + coverage(depth_mm, grid.spacing[0]) * (lesion - signal[box]))
+        signal[box] = np.mean(layers, axis=0)
 
-    def truth(self, grid: PhantomGrid, pose: Pose) -> LesionTruth:
+    def truth(self, grid: Grid, pose: Pose) -> LesionTruth:
         def depth_mm(at: Coordinates) -> np.ndarray:
             return self.shape.depth_mm(pose.to_anatomy(at))
 
         centre, reach_mm = pose.to_scanner(self.shape.centre), self.shape.reach_mm + 4
-        window = grid.window(centre, reach_mm)
-        at = grid.coordinates(window)
+        box = box_near(grid, centre, reach_mm)
+        at = coordinates(grid, box)
         mask = np.zeros(grid.shape, np.uint8)
-        mask[window] = depth_mm(at) > 0
+        mask[box] = depth_mm(at) > 0
         caliper = longest_axial_chord(depth_mm, centre, reach_mm, at[2].ravel())
         return LesionTruth(self.name, grid.image(mask), caliper, math.dist(*caliper), self.liver_segment, self.kind)
 

@@ -6,7 +6,8 @@ import numpy as np
 import SimpleITK as sitk
 from scipy.spatial.transform import Rotation
 
-from RadiomicsHCCLib.phantom.canvas import Coordinates, PhantomGrid
+from RadiomicsHCCLib.imaging.geometry import Grid
+from RadiomicsHCCLib.phantom.canvas import Coordinates, coordinates
 from RadiomicsHCCLib.terms import Point
 
 _FADE_PER_MM = 1 / 450
@@ -34,9 +35,9 @@ class Pose:
         x, y, z = (a * u + b * v + c * w for a, b, c in self._rotation.T.tolist())
         return x, y, self._before_breath(x, y, z)
 
-    def move(self, voxels: np.ndarray, source: PhantomGrid, target: PhantomGrid) -> np.ndarray:
+    def move(self, voxels: np.ndarray, source: Grid, target: Grid) -> np.ndarray:
         """Resample an array of the anatomy on to the scanner's grid."""
-        rows = (self._before_breath(*source.coordinates()) - float(source.origin[2])) / source.spacing_mm[2]
+        rows = (self._before_breath(*coordinates(source)) - float(source.origin[2])) / source.spacing[2]
         rows = np.clip(rows, 0, source.size[2] - 1.001)
         below = rows.astype(np.intp)
         lower, upper = (np.take_along_axis(voxels, row, axis=0) for row in (below, below + 1))
@@ -48,8 +49,8 @@ class Pose:
             target.size,
             rigid,
             sitk.sitkLinear,
-            target.origin.tolist(),
-            target.spacing_mm,
+            target.origin,
+            target.spacing,
             useNearestNeighborExtrapolator=True,
         )
         return sitk.GetArrayFromImage(moved)

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import SimpleITK as sitk
 
+from RadiomicsHCCLib.imaging.geometry import Grid
 from RadiomicsHCCLib.phantom.anatomy import Anatomy, make_anatomy
-from RadiomicsHCCLib.phantom.canvas import PhantomGrid
+from RadiomicsHCCLib.phantom.canvas import coordinates
 from RadiomicsHCCLib.phantom.lesions import Lesion, LesionKind, LesionTruth, random_waves
 from RadiomicsHCCLib.phantom.motion import Pose
 from RadiomicsHCCLib.phantom.shapes import LobedShape
@@ -16,7 +17,7 @@ from RadiomicsHCCLib.terms import Agent, Phase, Point
 
 __all__ = ["LesionKind", "LesionTruth", "PhantomExam", "PhantomPatient", "make_patient"]
 
-_SCAN = PhantomGrid((256, 192, 64), (1.40625, 1.40625, 3.0))
+_SCAN = Grid.centred((256, 192, 64), (1.40625, 1.40625, 3.0))
 _NOISE_SD = 9.0
 _BREATH_HOLD_MM = {Phase.PRECONTRAST: -2.0, Phase.ARTERIAL: 1.5, Phase.PORTAL: 0.0, Phase.DELAYED: -1.0}
 
@@ -69,7 +70,7 @@ def make_patient(seed: int = 0) -> PhantomPatient:
     """The same seed gives the same patient. Seeds differ in lesion shapes, small vessels, texture and noise."""
     rng = np.random.default_rng(seed)
     # Longer than the scan, so that anatomy moves into view rather than being made up at the ends.
-    anatomy = make_anatomy(replace(_SCAN, size=(256, 192, 72)), rng)
+    anatomy = make_anatomy(Grid.centred((256, 192, 72), _SCAN.spacing), rng)
     now, before = [], []
     for plan in _LESIONS:
         shape = LobedShape.random(plan.centre, plan.size_mm, plan.irregularity, rng)
@@ -87,7 +88,7 @@ def make_patient(seed: int = 0) -> PhantomPatient:
 def _scan(
     anatomy: Anatomy, lesions: list[Lesion], date: datetime.date, pose: Pose, rng: np.random.Generator
 ) -> PhantomExam:
-    grid = replace(_SCAN, centre=pose.shift_mm)
+    grid = Grid.centred(_SCAN.size, _SCAN.spacing, pose.shift_mm)
     poses = {phase: replace(pose, breath_mm=pose.breath_mm + _BREATH_HOLD_MM[phase]) for phase in PHASES}
     shading = _coil_shading(rng)
     images = {}
@@ -103,7 +104,7 @@ def _scan(
 
 def _coil_shading(rng: np.random.Generator) -> np.ndarray:
     """Brighter near the front and back coils, and fading towards the ends of the slab."""
-    x, y, z = _SCAN.coordinates()
+    x, y, z = coordinates(_SCAN)
     gain, tilt = rng.uniform(0.92, 1.08), rng.uniform(-0.06, 0.06)
     return gain * (0.94 + 0.22 * (y / 120) ** 2 + tilt * x / 160) * (1 - 0.1 * (z / 96) ** 2)
 

@@ -7,7 +7,8 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 
-from RadiomicsHCCLib.phantom.canvas import Canvas, PhantomGrid, coverage
+from RadiomicsHCCLib.imaging.geometry import Grid
+from RadiomicsHCCLib.phantom.canvas import Canvas, coordinates, coverage, random_field
 from RadiomicsHCCLib.phantom.shapes import LobedShape, longest_axial_chord
 from RadiomicsHCCLib.terms import Point
 
@@ -44,11 +45,12 @@ def make_lesion_sample(seed: int) -> LesionSample:
     slice_mm = min(rng.uniform(1.5, 5.5), size_mm / 3.5)
     field_mm = 2.2 * size_mm + 10
     across, slices = int(field_mm / pixel_mm), int(field_mm / slice_mm)
-    scan = PhantomGrid((across, across, slices), (pixel_mm, pixel_mm, slice_mm), (0.0, 0.0, rng.uniform(0, slice_mm)))
+    centre = (0.0, 0.0, rng.uniform(0, slice_mm))
+    scan = Grid.centred((across, across, slices), (pixel_mm, pixel_mm, slice_mm), centre)
     # Three thin layers are averaged into each slice, for partial volume.
-    thin = PhantomGrid((across, across, 3 * slices), (pixel_mm, pixel_mm, slice_mm / 3), scan.centre)
+    thin = Grid.centred((across, across, 3 * slices), (pixel_mm, pixel_mm, slice_mm / 3), centre)
 
-    depth_mm = shape.depth_mm(thin.coordinates())
+    depth_mm = shape.depth_mm(coordinates(thin))
     signal = _surroundings(thin, depth_mm, size_mm, rng)
     margin_mm = pixel_mm + rng.uniform(0, 0.08) * size_mm
     signal += coverage(depth_mm, margin_mm) * (_LIVER + _contrast(appearance, thin, depth_mm, size_mm, rng) - signal)
@@ -56,22 +58,22 @@ def make_lesion_sample(seed: int) -> LesionSample:
     noise = ndimage.gaussian_filter(rng.standard_normal(scan.shape, dtype=np.float32), (0, 0.6, 0.6))
     signal += noise * (rng.uniform(5, 18) / noise.std())
 
-    caliper = np.array(longest_axial_chord(shape.depth_mm, shape.centre, shape.reach_mm, scan.coordinates()[2].ravel()))
+    caliper = np.array(longest_axial_chord(shape.depth_mm, shape.centre, shape.reach_mm, coordinates(scan)[2].ravel()))
     caliper[:, :2] += rng.normal(0, _CALIPER_ERROR * size_mm, (2, 2))
     start, end = caliper.tolist()
     mask = scan.image((depth_mm[1::3] > 0).astype(np.uint8))
     return LesionSample(scan.image(signal), mask, (tuple(start), tuple(end)), size_mm, appearance)
 
 
-def _surroundings(grid: PhantomGrid, depth_mm: np.ndarray, size_mm: float, rng: np.random.Generator) -> np.ndarray:
+def _surroundings(grid: Grid, depth_mm: np.ndarray, size_mm: float, rng: np.random.Generator) -> np.ndarray:
     canvas = Canvas(grid, 1)
-    canvas.signal += _LIVER + 3 * grid.texture(6.0, rng) + 5 * grid.texture(50.0, rng)
+    canvas.signal += _LIVER + 3 * random_field(grid, 6.0, rng) + 5 * random_field(grid, 50.0, rng)
     for _ in range(3 + int(size_mm / 8)):
         beside, heading = _direction(rng) * size_mm * rng.uniform(0.4, 0.9), _direction(rng)
         path = beside + np.outer(np.linspace(-1, 1, 7), heading) * size_mm + rng.normal(0, size_mm / 25, (7, 3))
         canvas.paint_tube(path, np.linspace(1, 0.5, 7) * rng.uniform(1, 5), [_VESSEL])
     if rng.uniform() < 0.6:
-        x, y, z = grid.coordinates()
+        x, y, z = coordinates(grid)
         a, b, c = _direction(rng).tolist()
         height_mm = a * x + b * y + c * z
         sag_mm = (x * x + y * y + z * z - height_mm**2) / (160 + 2 * size_mm)
@@ -82,11 +84,11 @@ def _surroundings(grid: PhantomGrid, depth_mm: np.ndarray, size_mm: float, rng: 
 
 
 def _contrast(
-    appearance: Appearance, grid: PhantomGrid, depth_mm: np.ndarray, size_mm: float, rng: np.random.Generator
+    appearance: Appearance, grid: Grid, depth_mm: np.ndarray, size_mm: float, rng: np.random.Generator
 ) -> np.ndarray:
     """The lesion's signal less the liver's."""
     strength = rng.uniform(18, 60)
-    patches, grain = grid.texture(size_mm / 3.5, rng), grid.texture(max(size_mm / 14, 2.5), rng)
+    patches, grain = random_field(grid, size_mm / 3.5, rng), random_field(grid, max(size_mm / 14, 2.5), rng)
     mottle = rng.uniform(0.1, 0.35) * (patches + grain)
     match appearance:
         case Appearance.BRIGHT:

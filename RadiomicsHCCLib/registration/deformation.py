@@ -6,7 +6,7 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 
-from RadiomicsHCCLib.registration.grid import Grid
+from RadiomicsHCCLib.imaging.geometry import Grid
 
 NODE_SPACING_MM = 6.0
 INVERSION_STEPS = 12
@@ -24,7 +24,7 @@ class Deformation:
         """The transform within the box that holds the points."""
         grid = Grid.around(points, NODE_SPACING_MM, margin_mm)
         field = sitk.TransformToDisplacementField(
-            transform, sitk.sitkVectorFloat64, grid.shape[::-1], grid.origin.tolist(), [grid.spacing_mm] * 3
+            transform, sitk.sitkVectorFloat64, grid.size, grid.origin, grid.spacing
         )
         return cls(grid, sitk.GetArrayFromImage(field))
 
@@ -32,7 +32,7 @@ class Deformation:
         return sitk.DisplacementFieldTransform(self.grid.image(self.shifts_mm))
 
     def move(self, points: np.ndarray) -> np.ndarray:
-        indices = np.moveaxis((points - self.grid.origin)[..., ::-1] / self.grid.spacing_mm, -1, 0)
+        indices = np.moveaxis((points - self.grid.origin)[..., ::-1] / NODE_SPACING_MM, -1, 0)
         shifts = [
             ndimage.map_coordinates(self.shifts_mm[..., axis], indices, order=1, mode="nearest") for axis in range(3)
         ]
@@ -50,7 +50,7 @@ class Deformation:
 
     def jacobians(self) -> np.ndarray:
         """A 3 × 3 matrix at each node."""
-        return np.eye(3) + np.stack(np.gradient(self.shifts_mm, self.grid.spacing_mm, axis=(2, 1, 0)), axis=-1)
+        return np.eye(3) + np.stack(np.gradient(self.shifts_mm, NODE_SPACING_MM, axis=(2, 1, 0)), axis=-1)
 
     def volume_ratios(self) -> np.ndarray:
         """By how much the volume at each node is multiplied; tissue is folded where this is not positive."""

@@ -4,8 +4,8 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 
+from RadiomicsHCCLib.imaging.geometry import Grid
 from RadiomicsHCCLib.registration.deformation import Deformation
-from RadiomicsHCCLib.registration.grid import Grid
 from RadiomicsHCCLib.registration.working import SPACING_MM, WorkingImage
 
 MIN_SWELLING = 0.03
@@ -51,4 +51,4 @@ def _depth_mm(image: WorkingImage) -> np.ndarray:
 def _distance_mm(marked: np.ndarray, grid: Grid) -> sitk.Image:
     if not marked.any():
         return grid.image(np.full(marked.shape, 1e6))
-    return grid.image(ndimage.distance_transform_edt(~marked, grid.spacing_mm))
+    return grid.image(ndimage.distance_transform_edt(~marked, grid.spacing[::-1]))

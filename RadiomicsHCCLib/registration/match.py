@@ -8,10 +8,10 @@ import numpy as np
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.geometry import Grid, crop, mask_points
 from RadiomicsHCCLib.imaging.masks.alignment import MAX_SHARE_OUTSIDE
 from RadiomicsHCCLib.registration.deformation import Deformation
 from RadiomicsHCCLib.registration.edges import agreement, best_shift, edge_directions
-from RadiomicsHCCLib.registration.grid import Grid, contains, crop, mask_points
 from RadiomicsHCCLib.registration.result import Registration
 from RadiomicsHCCLib.registration.working import SPACING_MM, coarsen
 from RadiomicsHCCLib.terms import Point
@@ -36,10 +36,10 @@ def match_point(
     if not registration.quality.ok:
         return Match(None, _failure(registration))
     centre = np.array(point, float)
-    if not contains(fixed, centre):
+    if not Grid.of(fixed).contains(centre):
         return Match(None, "The lesion lies outside the image that was registered.")
     found = registration.transform.TransformPoint(centre.tolist())
-    if not contains(moving, np.array(found)):
+    if not Grid.of(moving).contains(np.array(found)):
         return Match(None, "The other image does not cover this spot.")
     problem = _local_problem(registration.transform, fixed, moving, centre, radius_mm)
     return Match(None, problem) if problem else Match(found, "The anatomy around this lesion lines up.")
@@ -76,7 +76,7 @@ def breathing_shift(fixed: sitk.Image, moving: sitk.Image, point: Point, radius_
     It is good to about a voxel of the working grid, and is None where no shift makes the two alike.
     """
     grid = Grid.around(np.array([point], float), SPACING_MM, radius_mm + DEEPEST_BREATH_MM)
-    if not contains(fixed, np.array(point)) or not contains(moving, np.array(point)):
+    if not Grid.of(fixed).contains(np.array(point)) or not Grid.of(moving).contains(np.array(point)):
         return None
     near = [coarsen(crop(image, grid.ends, DEEPEST_BREATH_MM)) for image in (fixed, moving)]
 
@@ -107,7 +107,7 @@ def carry_outline(
     margin_mm = 2 * max(*mask.GetSpacing(), *moving.GetSpacing())
     deformation = Deformation.of(registration.transform, points, margin_mm)
     carried = deformation.move(points)
-    if (outside := np.mean(~contains(moving, carried))) > MAX_SHARE_OUTSIDE:
+    if (outside := np.mean(~Grid.of(moving).contains(carried))) > MAX_SHARE_OUTSIDE:
         raise InputError(f"The other image does not cover the outline: {outside:.0%} of it lies outside.")
 
     back = _rigid_fit(carried, points) if keep_shape else deformation.inverse(carried, margin_mm).transform()

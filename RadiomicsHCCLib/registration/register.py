@@ -6,10 +6,10 @@ from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.checks import require_finite
+from RadiomicsHCCLib.imaging.geometry import Grid
 from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.registration.edges import best_shift, edge_directions
 from RadiomicsHCCLib.registration.exclusions import misleading_tissue
-from RadiomicsHCCLib.registration.grid import corners
 from RadiomicsHCCLib.registration.judge import judge
 from RadiomicsHCCLib.registration.result import Quality, Registration
 from RadiomicsHCCLib.registration.working import SPACING_MM, WorkingImage, blur, edge_strength, working_image
@@ -58,7 +58,7 @@ def _require_volume(image: sitk.Image, name: str) -> None:
         raise InputError(f"The {name} image is not a 3D image with one value in each voxel.")
     if (thinnest_mm := min(np.multiply(image.GetSize(), image.GetSpacing()))) < MIN_EXTENT_MM:
         raise InputError(f"The {name} image is {thinnest_mm:.3g} mm thick. Registration needs {MIN_EXTENT_MM:.0f} mm.")
-    if (extent_mm := np.ptp(corners(image), axis=0)).prod() > MAX_LITRES * 1e6:
+    if (extent_mm := np.ptp(Grid.of(image).field_of_view, axis=0)).prod() > MAX_LITRES * 1e6:
         size = " × ".join(f"{side:.0f}" for side in extent_mm)
         raise InputError(f"The {name} image spans {size} mm, more than any patient. Is its voxel size right?")
     require_finite(sitk.GetArrayViewFromImage(image), f"The {name} image")
@@ -79,7 +79,7 @@ def _search(fixed: WorkingImage, moving: WorkingImage) -> np.ndarray:
         return ndimage.gaussian_filter(edges, (0, 1, 1, 1))
 
     steps = best_shift(coarse_edges(fixed), coarse_edges(moving))
-    return moving.grid.origin - fixed.grid.origin + steps * SEARCH_STEP_VOXELS * SPACING_MM
+    return np.subtract(moving.grid.origin, fixed.grid.origin) + steps * SEARCH_STEP_VOXELS * SPACING_MM
 
 
 def _fit(

@@ -6,7 +6,7 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 
-from RadiomicsHCCLib.registration.grid import Grid, corners
+from RadiomicsHCCLib.imaging.geometry import NO_BOX, Grid, bounding_box, box_between, box_limits
 
 SPACING_MM = 2.5
 BACKGROUND_MM = 20.0
@@ -25,21 +25,20 @@ class WorkingImage:
 
     def ends_of(self, region: np.ndarray) -> np.ndarray:
         """The lowest and the highest corner of a region that is not empty."""
-        (box,) = ndimage.find_objects(region.astype(np.uint8))
-        indices = np.array([(side.start, side.stop - 1) for side in box[::-1]]).T
-        return self.grid.origin + indices * self.grid.spacing_mm
+        start, stop = box_limits(bounding_box(region) or NO_BOX)
+        return self.grid.to_points(np.array([start, stop - 1]))
 
     def cropped(self, ends: np.ndarray, margin_mm: float) -> "WorkingImage":
         reach = ends + np.array([[-margin_mm], [margin_mm]])
-        low, high = np.clip(np.round((reach - self.grid.origin) / SPACING_MM), 0, self.grid.shape[::-1]).astype(int)
-        box = tuple(slice(start, stop + 1) for start, stop in zip(low[::-1], high[::-1], strict=True))
+        low, high = np.clip(np.round((reach - self.grid.origin) / SPACING_MM), 0, self.grid.size).astype(int)
+        box = box_between(low[::-1], high[::-1] + 1)
         values = self.values[box].copy()
-        grid = Grid(self.grid.origin + low * SPACING_MM, values.shape, SPACING_MM)
+        grid = Grid(values.shape[::-1], tuple((self.grid.origin + low * SPACING_MM).tolist()), self.grid.spacing)
         return WorkingImage(grid, values, self.body[box].copy())
 
 
 def working_image(image: sitk.Image) -> WorkingImage:
-    grid = Grid.around(corners(image), SPACING_MM)
+    grid = Grid.around(Grid.of(image).field_of_view, SPACING_MM)
     values = grid.sample(coarsen(image))
     if np.mean(values < CT_AIR_BELOW) > 0.02:
         # On CT, air and bone would drown the faint edges of the liver and its vessels.

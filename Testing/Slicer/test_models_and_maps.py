@@ -8,11 +8,11 @@ import slicer
 from PySide6 import QtCore
 from PySide6.QtTest import QTest
 
+from RadiomicsHCCLib.imaging.geometry import mask_points
 from RadiomicsHCCLib.models.catalogue import embedded_models
 from RadiomicsHCCLib.models.model import Formula, ModelInput, Tolerance, save_model
 from RadiomicsHCCLib.models.steps import Linear, Step
 from RadiomicsHCCLib.phantom.cohorts import make_cohort_patient
-from RadiomicsHCCLib.registration.grid import mask_points
 from RadiomicsHCCLib.segmentation.liver import weights
 from RadiomicsHCCLib.terms import Agent, Phase
 from RadiomicsHCCLib.workflows.case import case_regions

@@ -4,7 +4,8 @@ import numpy as np
 from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.masks.grid import LATTICE_TOLERANCE_VOXELS, Grid, Patch, apply, corners, shift
+from RadiomicsHCCLib.imaging.geometry import SAME_POSITION_VOXELS, Grid, apply_affine, corners, translation
+from RadiomicsHCCLib.imaging.masks.patch import Patch
 
 MAX_SHARE_OUTSIDE = 0.01
 """How much of a segment the image's edge may cut off."""
@@ -17,13 +18,13 @@ def align(voxels: np.ndarray, to_patient: np.ndarray, grid: Grid, source: str) -
     to_grid = np.linalg.inv(grid.to_patient) @ to_patient
     ends = corners(np.zeros(3), np.array(voxels.shape) - 1)
     _require_inside(voxels, to_grid, grid, source)
-    reach = apply(to_grid, corners(np.full(3, -1), np.array(voxels.shape)))
+    reach = apply_affine(to_grid, corners(np.full(3, -1), np.array(voxels.shape)))
     start = np.clip(np.floor(reach.min(axis=0)), 0, grid.shape).astype(int)
     shape = tuple(np.clip(np.ceil(reach.max(axis=0)) + 1, 0, grid.shape).astype(int) - start)
-    if np.abs(apply(to_grid - shift(np.round(to_grid[:3, 3])), ends)).max() < LATTICE_TOLERANCE_VOXELS:
+    if np.abs(apply_affine(to_grid - translation(np.round(to_grid[:3, 3])), ends)).max() < SAME_POSITION_VOXELS:
         patch = _cut(voxels, np.round(to_grid[:3, 3]).astype(int), grid)
     else:
-        patch = Patch.trimmed(grid, start, _resample(voxels, np.linalg.inv(to_grid) @ shift(start), shape))
+        patch = Patch.trimmed(grid, start, _resample(voxels, np.linalg.inv(to_grid) @ translation(start), shape))
     if patch.is_empty:
         raise InputError(f"{source} is smaller than one voxel of the image. Enlarge or remove it.")
     return patch
@@ -36,7 +37,7 @@ def _cut(voxels: np.ndarray, start: np.ndarray, grid: Grid) -> Patch:
 
 def _resample(voxels: np.ndarray, to_source: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """Keep the voxels whose centre is more than half inside the linearly interpolated mask."""
-    padded, to_padded = np.pad(voxels, 3).view(np.uint8), shift(np.full(3, 3)) @ to_source
+    padded, to_padded = np.pad(voxels, 3).view(np.uint8), translation(np.full(3, 3)) @ to_source
     share = ndimage.affine_transform(padded, to_padded, output_shape=shape, output=np.float32, order=1)
     inside = share > 0.5 + _TIE
     tied = np.argwhere(~inside & (share >= 0.5 - _TIE))
@@ -44,7 +45,7 @@ def _resample(voxels: np.ndarray, to_source: np.ndarray, shape: tuple[int, ...])
         # Grids half a voxel apart put centres exactly on the edge. Rounding one way would shift the mask, and taking
         # all or none would change its volume, so take the half that is most surrounded by the mask.
         smooth = ndimage.gaussian_filter(padded, 1, output=np.float32)
-        surrounded = ndimage.map_coordinates(smooth, apply(to_padded, tied).T, order=1).round(4)
+        surrounded = ndimage.map_coordinates(smooth, apply_affine(to_padded, tied).T, order=1).round(4)
         from_centre = np.linalg.norm(tied - tied.mean(axis=0), axis=1).round(4)
         inside[tuple(tied[np.lexsort((from_centre, -surrounded))[: (len(tied) + 1) // 2]].T)] = True
     return inside
@@ -52,15 +53,15 @@ def _resample(voxels: np.ndarray, to_source: np.ndarray, shape: tuple[int, ...])
 
 def _require_inside(voxels: np.ndarray, to_grid: np.ndarray, grid: Grid, source: str) -> None:
     # A mask voxel is outside when no part of it reaches the image.
-    margin = 0.5 + np.abs(to_grid[:3, :3]).sum(axis=1) / 2 - LATTICE_TOLERANCE_VOXELS
+    margin = 0.5 + np.abs(to_grid[:3, :3]).sum(axis=1) / 2 - SAME_POSITION_VOXELS
     low, high = -margin, np.array(grid.shape) - 1 + margin
-    ends = apply(to_grid, corners(np.zeros(3), np.array(voxels.shape) - 1))
+    ends = apply_affine(to_grid, corners(np.zeros(3), np.array(voxels.shape) - 1))
     if ((ends >= low) & (ends <= high)).all():
         return
     spacing = np.array(grid.spacing[::-1])
     outside, nearest_mm = 0, np.inf
     for k in np.flatnonzero(voxels.any(axis=(1, 2))):
-        at = apply(to_grid, np.argwhere(voxels[k : k + 1]) + np.array([k, 0, 0]))
+        at = apply_affine(to_grid, np.argwhere(voxels[k : k + 1]) + np.array([k, 0, 0]))
         distances_mm = np.linalg.norm((at - np.clip(at, low, high)) * spacing, axis=1)
         outside += int(np.count_nonzero(distances_mm))
         nearest_mm = min(nearest_mm, distances_mm.min())

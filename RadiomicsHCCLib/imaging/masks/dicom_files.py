@@ -13,9 +13,9 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.dicom.signature import START_BYTES, is_dicom
 from RadiomicsHCCLib.imaging.dicom.values import text
 from RadiomicsHCCLib.imaging.found import Patient
+from RadiomicsHCCLib.imaging.geometry import Grid
 from RadiomicsHCCLib.imaging.masks.dicom_seg import read_dicom_seg
 from RadiomicsHCCLib.imaging.masks.gaps import across_missing_slices
-from RadiomicsHCCLib.imaging.masks.grid import Grid
 from RadiomicsHCCLib.imaging.masks.rtstruct import read_rtstruct
 from RadiomicsHCCLib.imaging.masks.segment import Choice, Segment
 from RadiomicsHCCLib.imaging.provenance import Provenance

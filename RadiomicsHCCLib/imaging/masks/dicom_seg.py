@@ -13,10 +13,9 @@ from pydicom import Dataset
 from pydicom.pixels import iter_pixels
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.boxes import bounding_box
 from RadiomicsHCCLib.imaging.checks import require_within_limit
 from RadiomicsHCCLib.imaging.dicom.values import integer, text
-from RadiomicsHCCLib.imaging.masks.grid import Grid, apply
+from RadiomicsHCCLib.imaging.geometry import Grid, apply_affine, bounding_box
 from RadiomicsHCCLib.imaging.masks.planes import (
     MaskSlice,
     align_planes,
@@ -38,7 +37,7 @@ def read_dicom_seg(dataset: Dataset, path: Path, grid: Grid, wanted: Choice) -> 
     dataset.NumberOfFrames = len(frames)
     positions = np.array([_group(dataset, f, "PlanePositionSequence").ImagePositionPatient for f in frames], float)
     to_patient = _canvas(dataset, positions, path)
-    places = apply(np.linalg.inv(to_patient), positions)
+    places = apply_affine(np.linalg.inv(to_patient), positions)
     if np.abs(places[:, 1:] - np.rint(places[:, 1:])).max() > _OFF_LATTICE_PIXELS:
         raise InputError(f"{path} has frames that do not line up in one stack. Export it as a label map.")
     on_slices = slice_spacing_if_on_slices(positions, to_patient[:3, 0], grid)
@@ -121,7 +120,7 @@ def _canvas(dataset: Dataset, positions: np.ndarray, path: Path) -> np.ndarray:
     normal = np.cross(across, down) / np.linalg.norm(np.cross(across, down))
     matrix = np.eye(4)
     matrix[:3] = np.column_stack([normal, down, across, positions[0]])
-    places = apply(np.linalg.inv(matrix), positions)
+    places = apply_affine(np.linalg.inv(matrix), positions)
     if np.abs(places[:, 1:] - np.rint(places[:, 1:])).max() > _OFF_LATTICE_PIXELS and np.ptp(places[:, 0]) > 0:
         # With a tilted gantry the frames step along the table, not along their normal.
         run = positions[places[:, 0].argmax()] - positions[places[:, 0].argmin()]

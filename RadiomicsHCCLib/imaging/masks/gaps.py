@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from RadiomicsHCCLib.imaging.found import SourceSlice
-from RadiomicsHCCLib.imaging.masks.grid import Patch
+from RadiomicsHCCLib.imaging.masks.patch import Patch
 
 
 def across_missing_slices(patch: Patch, slices: Sequence[SourceSlice | None]) -> Patch:

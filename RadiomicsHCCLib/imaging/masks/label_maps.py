@@ -10,11 +10,11 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.boxes import Box, bounding_box
 from RadiomicsHCCLib.imaging.checks import MAX_VOXELS, require_within_limit, unreadable_voxels
+from RadiomicsHCCLib.imaging.geometry import Box, Grid, bounding_box, box_limits, translation
 from RadiomicsHCCLib.imaging.masks.alignment import align
-from RadiomicsHCCLib.imaging.masks.grid import Grid, Patch, shift
 from RadiomicsHCCLib.imaging.masks.label_names import decoded, label_names
+from RadiomicsHCCLib.imaging.masks.patch import Patch
 from RadiomicsHCCLib.imaging.masks.segment import Choice, Colour, Segment
 from RadiomicsHCCLib.imaging.placement import require_own_geometry, require_placed
 from RadiomicsHCCLib.imaging.volumes import read_volume
@@ -57,7 +57,7 @@ def read_label_map(path: Path, reference: sitk.Image, wanted: Choice) -> list[Se
         if not wanted(entry.name, label) or value not in boxes[entry.layer]:
             continue
         box = boxes[entry.layer][value]
-        to_patient = own_grid.to_patient @ shift(np.array([side.start for side in box]))
+        to_patient = own_grid.to_patient @ translation(box_limits(box)[0])
         source = f"{path} ({entry.name})" if len(entries) > 1 else str(path)
         patch = align(layer[box] == value, to_patient, grid, source)
         if taken:

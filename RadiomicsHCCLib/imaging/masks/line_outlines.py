@@ -7,7 +7,7 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.imaging.masks.segment import Segment
 from RadiomicsHCCLib.imaging.masks.writing import NOTE_KEY, write_segments
-from RadiomicsHCCLib.imaging.volumes import read_volume, stated_text, volume_suffix
+from RadiomicsHCCLib.imaging.volumes import header_text, read_volume, volume_suffix
 from RadiomicsHCCLib.terms import OutlineMethod
 
 
@@ -17,7 +17,7 @@ def write_line_outline(name: str, mask: sitk.Image, path: Path) -> None:
 
 def outline_method(path: Path) -> OutlineMethod:
     """How the outline in a readable mask file was made."""
-    note = stated_text(path, NOTE_KEY) if volume_suffix(path.name) else ""
+    note = header_text(path, NOTE_KEY) if volume_suffix(path.name) else ""
     is_line = note.startswith("RadiomicsHCC") and note == _note(read_volume(path))
     return OutlineMethod.LINE if is_line else OutlineMethod.DRAWN
 

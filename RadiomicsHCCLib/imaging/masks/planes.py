@@ -6,8 +6,9 @@ import numpy as np
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.checks import require_within_limit
+from RadiomicsHCCLib.imaging.geometry import Grid, translation
 from RadiomicsHCCLib.imaging.masks.alignment import align
-from RadiomicsHCCLib.imaging.masks.grid import Grid, Patch, apply, shift
+from RadiomicsHCCLib.imaging.masks.patch import Patch
 
 SAME_PLANE_MM = 0.05
 
@@ -50,7 +51,7 @@ def align_planes(planes: list[MaskSlice], to_patient: np.ndarray, grid: Grid, so
         voxels[bottom:top, start[0] : end[0], start[1] : end[1]] |= plane.pixels
     if not voxels.any():
         raise InputError(f"{source} is smaller than one voxel of the image. Enlarge or remove it.")
-    return align(voxels, to_patient @ shift(np.array([first, *corner])) @ np.diag([step, 1, 1, 1]), grid, source)
+    return align(voxels, to_patient @ translation(np.array([first, *corner])) @ np.diag([step, 1, 1, 1]), grid, source)
 
 
 def even_step(heights: np.ndarray, guess: float) -> float | None:
@@ -79,7 +80,7 @@ def slice_spacing_if_on_slices(points: np.ndarray, normal: np.ndarray, grid: Gri
     axis = parallel_axis(normal, grid)
     if axis is None:
         return None
-    at = apply(np.linalg.inv(grid.to_patient), points)[:, axis]
+    at = grid.to_indices(points)[:, axis]
     return grid.spacing[2 - axis] if np.abs(at - np.rint(at)).max() < _OFF_LATTICE_SLICES else None
 
 

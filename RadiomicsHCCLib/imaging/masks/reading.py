@@ -6,7 +6,7 @@ from pathlib import Path
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.masks.grid import Grid
+from RadiomicsHCCLib.imaging.geometry import Grid
 from RadiomicsHCCLib.imaging.masks.label_maps import read_label_map
 from RadiomicsHCCLib.imaging.masks.segment import Choice, Segment
 from RadiomicsHCCLib.imaging.provenance import provenance_of

@@ -9,7 +9,8 @@ from pydicom import Dataset
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.checks import require_within_limit
 from RadiomicsHCCLib.imaging.found import SourceSlice
-from RadiomicsHCCLib.imaging.masks.grid import Grid, Patch, apply
+from RadiomicsHCCLib.imaging.geometry import Grid, apply_affine
+from RadiomicsHCCLib.imaging.masks.patch import Patch
 from RadiomicsHCCLib.imaging.masks.planes import (
     SAME_PLANE_MM,
     MaskSlice,
@@ -55,7 +56,7 @@ def read_rtstruct(
 def _rasterise(contours: list[np.ndarray], grid: Grid, source: str, drawn_on_image: bool | None) -> Patch:
     normal = max(map(_area_vector, contours), key=lambda vector: float(np.linalg.norm(vector)))
     to_patient = _canvas(normal / np.linalg.norm(normal), grid)
-    drawn = [apply(np.linalg.inv(to_patient), contour) for contour in contours]
+    drawn = [apply_affine(np.linalg.inv(to_patient), contour) for contour in contours]
     if any(np.ptp(contour[:, 0]) > _FLAT_MM for contour in drawn):
         raise InputError(f"{source} has contours that are not in parallel planes. Export it as a label map.")
     points = np.concatenate(drawn)[:, 1:]

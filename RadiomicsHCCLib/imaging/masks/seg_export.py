@@ -17,7 +17,7 @@ from pydicom.valuerep import format_number_as_ds
 
 from RadiomicsHCCLib import __version__
 from RadiomicsHCCLib.imaging.found import SourceSlice
-from RadiomicsHCCLib.imaging.masks.grid import Grid, apply
+from RadiomicsHCCLib.imaging.geometry import Grid
 from RadiomicsHCCLib.imaging.masks.seg_source import SegSource
 from RadiomicsHCCLib.imaging.masks.segment import Segment
 from RadiomicsHCCLib.terms import RESEARCH_USE, Modality
@@ -110,7 +110,7 @@ def _stand_ins(slices: range, grid: Grid, source: SegSource) -> list[Dataset]:
         image = Dataset()
         image.update(shared)
         image.SOPInstanceUID = generate_uid()
-        image.ImagePositionPatient = _decimals(apply(grid.to_patient, np.array([k, 0, 0])).tolist())
+        image.ImagePositionPatient = _decimals(grid.to_points(np.array([k, 0, 0])).tolist())
         images.append(image)
     return images
 

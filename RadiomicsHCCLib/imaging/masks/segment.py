@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import SimpleITK as sitk
 
-from RadiomicsHCCLib.imaging.masks.grid import Grid, Patch
+from RadiomicsHCCLib.imaging.geometry import Grid
+from RadiomicsHCCLib.imaging.masks.patch import Patch
 
 Choice = Callable[[str, int], bool]
 """Whether to read the segment with this name and label."""

@@ -7,6 +7,7 @@ import SimpleITK as sitk
 from scipy import special
 
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.geometry import Box, Grid
 from RadiomicsHCCLib.imaging.volumes import require_inside
 from RadiomicsHCCLib.segmentation.lesion.evidence import edge_evidence
 from RadiomicsHCCLib.segmentation.lesion.frame import CaliperFrame
@@ -104,12 +105,10 @@ def _to_mask(image: sitk.Image, frame: CaliperFrame, surface: Surface) -> sitk.I
     voxels = np.zeros(image.GetSize()[::-1], np.uint8)
     # A lesion thinner than its slice may hold no voxel's centre; it then gets the nearest voxel.
     voxels.T[box] = largest_part(depth >= min(0, depth.max()))
-    mask = sitk.GetImageFromArray(voxels)
-    mask.CopyInformation(image)
-    return mask
+    return Grid.of(image).image(voxels)
 
 
-def _depth(frame: CaliperFrame, surface: Surface, box: tuple[slice, ...], spacing_mm: np.ndarray) -> np.ndarray:
+def _depth(frame: CaliperFrame, surface: Surface, box: Box, spacing_mm: np.ndarray) -> np.ndarray:
     """How far inside the surface each voxel of the box lies. A large lesion's is interpolated from every few voxels."""
     strides = np.maximum(_DRAWING_STEP * frame.half_length_mm // spacing_mm, 1).astype(int)
     knots = [np.arange(part.start, part.stop + stride, stride) for part, stride in zip(box, strides, strict=True)]

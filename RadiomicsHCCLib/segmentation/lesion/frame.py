@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import SimpleITK as sitk
 
+from RadiomicsHCCLib.imaging.geometry import Box, box_between
 from RadiomicsHCCLib.segmentation.diameter import slice_axis
 from RadiomicsHCCLib.terms import Point
 
@@ -36,12 +37,12 @@ class CaliperFrame:
     def from_index(self, indices: np.ndarray) -> np.ndarray:
         return (indices - self.middle_index) @ np.linalg.inv(self.index_steps).T
 
-    def box(self, points: np.ndarray, size: tuple[int, ...]) -> tuple[slice, ...]:
+    def box(self, points: np.ndarray, size: tuple[int, ...]) -> Box:
         """The x, y and z indices that hold some points, with a voxel to spare, within an image of this size."""
         indices = self.to_index(points)
         low = np.maximum(np.floor(indices.min(axis=0)) - 1, 0)
         high = np.minimum(np.ceil(indices.max(axis=0)) + 2, size)
-        return tuple(slice(int(first), int(last)) for first, last in zip(low, high, strict=True))
+        return box_between(low, high)
 
 
 def _plane_normal(along: np.ndarray, image_axes: np.ndarray, acquired: int) -> np.ndarray:

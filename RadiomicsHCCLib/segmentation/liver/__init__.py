@@ -8,8 +8,7 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.boxes import bounding_box
-from RadiomicsHCCLib.imaging.masks.grid import Grid
+from RadiomicsHCCLib.imaging.geometry import Grid, bounding_box
 from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.segmentation.liver.network import INPUT_SHAPE, MARGIN, Weights, liver_probability
 from RadiomicsHCCLib.segmentation.liver.preprocessing import VOXEL_MM, body_image, scale_intensities

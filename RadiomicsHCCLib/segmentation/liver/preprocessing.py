@@ -5,8 +5,7 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.boxes import NO_BOX, bounding_box
-from RadiomicsHCCLib.imaging.masks.grid import Grid, apply, corners
+from RadiomicsHCCLib.imaging.geometry import NO_BOX, Grid, bounding_box
 from RadiomicsHCCLib.segmentation.regions.space import largest_part
 from RadiomicsHCCLib.terms import Modality
 
@@ -62,8 +61,7 @@ def _require_usable(image: sitk.Image, modality: Modality) -> None:
 
 
 def _resample_to_ras(image: sitk.Image, spacing_mm: float, modality: Modality) -> sitk.Image:
-    grid = Grid.of(image)
-    ends = apply(grid.to_patient, corners(np.full(3, -0.5), np.array(grid.shape) - 0.5))
+    ends = Grid.of(image).field_of_view
     size = 2 * np.floor(np.ptp(ends, axis=0) / (2 * spacing_mm) + 1e-3)
     origin = ends.mean(axis=0) - np.array([-1, -1, 1]) * (size - 1) * spacing_mm / 2
     background = _CT_AIR_HU if modality is Modality.CT else float(sitk.GetArrayViewFromImage(image).min())

@@ -11,7 +11,6 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.masks.grid import apply
 from RadiomicsHCCLib.segmentation.regions.space import Workspace, fullest_slice, largest_part
 from RadiomicsHCCLib.segmentation.regions.vessels import vessels
 from RadiomicsHCCLib.terms import Point
@@ -66,11 +65,7 @@ def parenchyma_2d(
     """
     space = Workspace.around(liver, "liver", LESION_MARGIN_MM)
     voxels = _parenchyma(space, image, liver, lesions)
-    chosen = (
-        fullest_slice(voxels)
-        if level is None
-        else np.rint(apply(np.linalg.inv(space.grid.to_patient), np.array(level))[0])
-    )
+    chosen = fullest_slice(voxels) if level is None else np.rint(space.grid.to_indices(np.array(level))[0])
     voxels[np.arange(len(voxels)) != chosen] = False
     area_cm2 = np.count_nonzero(voxels) * space.spacing_mm[1:].prod() / 100
     if area_cm2 < _SMALLEST_SLICE_CM2:
@@ -122,7 +117,7 @@ def _parenchyma(space: Workspace, image: sitk.Image, liver: sitk.Image, lesions:
 def _right_posterior(space: Workspace, organ: np.ndarray) -> np.ndarray:
     """The back half of the liver's right two thirds, by volume: a stand-in for segments VI and VII."""
     indices = np.argwhere(organ)
-    left, back, _ = apply(space.grid.to_patient, indices).round(3).T
+    left, back, _ = space.grid.to_points(indices).round(3).T
     right_lobe = left <= np.quantile(left, 2 / 3)
     sector = np.zeros_like(organ)
     sector[tuple(indices[right_lobe & (back >= np.median(back[right_lobe]))].T)] = True

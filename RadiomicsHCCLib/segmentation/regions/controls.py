@@ -11,8 +11,7 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.boxes import bounding_box
-from RadiomicsHCCLib.imaging.masks.grid import corners
+from RadiomicsHCCLib.imaging.geometry import bounding_box, corners
 from RadiomicsHCCLib.segmentation.regions import CAPSULE_MARGIN_MM
 from RadiomicsHCCLib.segmentation.regions.space import Workspace
 from RadiomicsHCCLib.segmentation.regions.vessels import vessels

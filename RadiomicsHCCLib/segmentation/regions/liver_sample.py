@@ -9,6 +9,7 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 
+from RadiomicsHCCLib.imaging.geometry import Grid
 from RadiomicsHCCLib.terms import Modality, Point
 
 SAMPLE_RADIUS_MM = 7.0
@@ -69,9 +70,8 @@ def find_liver_sample(
 
 def _coarse(image: sitk.Image, centre: Point, count: int) -> np.ndarray:
     """Means over small cubes around the centre, which evens out noise. They are NaN outside the image."""
-    origin = [value - (count // 2 + 0.25) * _STEP_MM for value in centre]
-    grid = [2 * count] * 3, sitk.Transform(), sitk.sitkLinear, origin, [_STEP_MM / 2] * 3, np.eye(3).ravel().tolist()
-    return sitk.GetArrayFromImage(sitk.BinShrink(sitk.Resample(image, *grid, np.nan, sitk.sitkFloat32), [2] * 3))
+    fine = Grid.centred([2 * count] * 3, [_STEP_MM / 2] * 3, centre)
+    return sitk.GetArrayFromImage(sitk.BinShrink(fine.image(fine.sample(image)), [2] * 3))
 
 
 def _in_bands(values: np.ndarray, modality: Modality | None) -> np.ndarray:

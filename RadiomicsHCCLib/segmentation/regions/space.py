@@ -7,8 +7,7 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.boxes import Box, bounding_box
-from RadiomicsHCCLib.imaging.masks.grid import Grid
+from RadiomicsHCCLib.imaging.geometry import Box, Grid, bounding_box, widened
 
 
 @dataclass(frozen=True)
@@ -31,10 +30,7 @@ class Workspace:
         if tight is None:
             raise InputError(f"The outline of the {name} is empty.")
         margins = np.ceil(margin_mm / np.array(whole.spacing[::-1])).astype(int) + 1
-        box = tuple(
-            slice(max(side.start - int(margin), 0), min(side.stop + int(margin), length))
-            for side, margin, length in zip(tight, margins, whole.shape, strict=True)
-        )
+        box = widened(tight, margins, whole.shape)
         grid = Grid.of(sitk.DICOMOrient(mask[box[::-1]], "LPS"))
         turn = np.linalg.solve(whole.to_patient[:3, :3], grid.to_patient[:3, :3])
         axes = tuple(np.abs(turn).argmax(axis=0).tolist())

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import SimpleITK as sitk
 
-from RadiomicsHCCLib.imaging.volumes import read_volume, stated_size
+from RadiomicsHCCLib.imaging.volumes import header_size, read_volume
 from RadiomicsHCCLib.ultrasound.acquisition import SOUND_M_S, Acquisition, Rf, chosen_frames, if_plausible
 
 
 def read(path: Path, frame: int | None, stated: Acquisition) -> Rf:
-    samples, lines, count = (*stated_size(path), 1, 1)[:3]
+    samples, lines, count = (*header_size(path), 1, 1)[:3]
     frames = chosen_frames(count, lines, samples, frame)
     image = read_volume(path, flat=True)
     sample_mm, line_mm, _ = image.GetSpacing()

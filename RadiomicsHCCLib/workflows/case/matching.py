@@ -12,7 +12,7 @@ from RadiomicsHCCLib.cases.annotations import Sighting
 from RadiomicsHCCLib.cases.matches import MatchedLesion, Matches, Member, load_matches
 from RadiomicsHCCLib.cases.open_case import OpenCase, opened_by
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.registration.grid import mask_points
+from RadiomicsHCCLib.imaging.geometry import mask_points
 from RadiomicsHCCLib.terms import Point
 from RadiomicsHCCLib.workflows.case.editing import BREATHING_MOTION_MM
 

@@ -20,8 +20,8 @@ from RadiomicsHCCLib.criteria.assessment import Assessment, assess
 from RadiomicsHCCLib.criteria.category import Category
 from RadiomicsHCCLib.criteria.verdict import Outcome
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.geometry import mask_points
 from RadiomicsHCCLib.models.channels import BECAME_HCC, CONTROL, OTHER_PATIENT, SAME_PATIENT
-from RadiomicsHCCLib.registration.grid import mask_points
 from RadiomicsHCCLib.registration.match import carry_outline, match_point
 from RadiomicsHCCLib.segmentation.regions.controls import normal_controls
 from RadiomicsHCCLib.terms import Phase

@@ -14,10 +14,10 @@ from RadiomicsHCCLib.cases.case import Exam
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features import FeatureSettings
 from RadiomicsHCCLib.features.windows import Windows
+from RadiomicsHCCLib.imaging.geometry import Grid, mask_points
 from RadiomicsHCCLib.models.channels import Channel
 from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.registration.deformation import Deformation
-from RadiomicsHCCLib.registration.grid import contains, mask_points, to_indices, to_points
 from RadiomicsHCCLib.segmentation.regions.clear_liver import clear_liver
 from RadiomicsHCCLib.workflows.case import aligning
 from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, Roi, image_for
@@ -37,7 +37,7 @@ class LiverWindows:
 
     @property
     def points(self) -> np.ndarray:
-        return to_points(self.base.image(self.scored.view(np.uint8)), np.argwhere(self.scored)[:, ::-1])
+        return mask_points(self.base.image(self.scored))
 
     @property
     def covered(self) -> float:
@@ -72,15 +72,17 @@ def liver_windows(
     clear = clear_liver(opened.image(base_id), liver)
     points = mask_points(clear)
     motions = {each: _motion(regions, base_id, each, points) for each in set(images.values()) - {base_id}}
-    clear = _seen_by_all(clear, [contains(opened.blank(each), motion.move(points)) for each, motion in motions.items()])
+    clear = _seen_by_all(
+        clear, [Grid.of(opened.blank(each)).contains(motion.move(points)) for each, motion in motions.items()]
+    )
     base = Windows.of(opened.image(base_id), clear, settings, RADIUS, threads)
     centres, blank = base.centres, base.image(base.prepared.inside.view(np.uint8))
     usable, placed = base.fullness[base.prepared.inside] >= LEAST_FULLNESS, {base_id: (base, centres)}
     for image_id, motion in motions.items():
         mask = regions.on(Roi(base_id, clear), image_id, keep_shape=False)
         windows = Windows.of(opened.image(image_id), mask, settings, RADIUS, threads)
-        moved = motion.move(to_points(blank, centres[:, ::-1]))
-        there = np.rint(to_indices(windows.image(windows.prepared.inside.view(np.uint8)), moved)).astype(int)[:, ::-1]
+        moved = motion.move(Grid.of(blank).to_points(centres))
+        there = np.rint(Grid.of(windows.image(windows.prepared.inside)).to_indices(moved)).astype(int)
         within = np.clip(there, 0, np.subtract(windows.fullness.shape, 1))
         usable &= (within == there).all(axis=1) & (windows.fullness[tuple(within.T)] >= LEAST_FULLNESS)
         placed[image_id] = windows, within

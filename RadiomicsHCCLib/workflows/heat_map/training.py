@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.geometry import mask_points
 from RadiomicsHCCLib.models import heat
 from RadiomicsHCCLib.models.channels import BECAME_HCC, Region
 from RadiomicsHCCLib.models.heat import FrocMatch
@@ -13,7 +14,6 @@ from RadiomicsHCCLib.models.learning.folds import splits
 from RadiomicsHCCLib.models.learning.validation import Fitted, fit_quietly
 from RadiomicsHCCLib.models.model import MapThreshold, Model
 from RadiomicsHCCLib.progress import Progress, part, silent
-from RadiomicsHCCLib.registration.grid import mask_points
 from RadiomicsHCCLib.reports.study import froc
 from RadiomicsHCCLib.reports.study.froc import LiverMatch
 from RadiomicsHCCLib.studies.model_files import model_file

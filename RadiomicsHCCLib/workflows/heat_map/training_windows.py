@@ -8,9 +8,9 @@ from scipy.spatial import KDTree
 
 from RadiomicsHCCLib.cases.case import Exam
 from RadiomicsHCCLib.features import load_settings
+from RadiomicsHCCLib.imaging.geometry import mask_points
 from RadiomicsHCCLib.models.channels import BECAME_HCC, CONTROL, SAME_PATIENT
 from RadiomicsHCCLib.models.origin import origin_columns
-from RadiomicsHCCLib.registration.grid import mask_points
 from RadiomicsHCCLib.segmentation.regions.controls import LESION_CLEARANCE_MM
 from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, Roi
 from RadiomicsHCCLib.workflows.cohort.prediagnostic import PairJob, PrediagnosticRoi, roi_image_id

@@ -10,7 +10,7 @@ from PIL import Image, UnidentifiedImageError
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features import FeatureSettings, Measurement
 from RadiomicsHCCLib.imaging.masks import read_segments
-from RadiomicsHCCLib.imaging.volumes import read_volume, stated_size, volume_suffix
+from RadiomicsHCCLib.imaging.volumes import header_size, read_volume, volume_suffix
 from RadiomicsHCCLib.models.channels import Channel, Region
 from RadiomicsHCCLib.models.origin import as_text
 from RadiomicsHCCLib.models.prediction import Scan
@@ -88,7 +88,7 @@ def region_flags(rf: Rf, maps: Maps, inside: np.ndarray) -> list[str]:
 def regions_in(path: Path, rf: Rf) -> dict[str, np.ndarray]:
     """By name. A mask of the RF's own size is taken sample for sample; any other by its place on the RF grid."""
     frames, lines, samples = rf.samples.shape
-    size = (*stated_size(path), 1)[:3] if not path.name.lower().endswith(".seg.nrrd") else ()
+    size = (*header_size(path), 1)[:3] if not path.name.lower().endswith(".seg.nrrd") else ()
     if size[:2] == (samples, lines) and size[2] in (frames, rf.frames_in_file):
         labels = sitk.GetArrayFromImage(read_volume(path, flat=True))
         labels = labels if len(labels) == frames else labels[rf.first_frame : rf.first_frame + frames]

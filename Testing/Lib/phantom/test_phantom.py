@@ -6,7 +6,8 @@ import pytest
 import SimpleITK as sitk
 from scipy import ndimage
 
-from RadiomicsHCCLib.phantom.canvas import PhantomGrid
+from RadiomicsHCCLib.imaging.geometry import Grid
+from RadiomicsHCCLib.phantom.canvas import coordinates
 from RadiomicsHCCLib.phantom.motion import Pose
 from RadiomicsHCCLib.phantom.patient import make_patient
 from RadiomicsHCCLib.segmentation.diameter import longest_in_plane_diameter
@@ -77,8 +78,8 @@ def test_the_known_motion_carries_the_cyst_to_the_prior(phantom):
 
 
 def test_voxels_move_as_points_do():
-    pose, grid = Pose(-11.0, (2.0, -3.0, 5.0), (4.0, -6.0, 9.0)), PhantomGrid((60, 60, 50), (2.0, 2.0, 2.0))
-    x, y, z = grid.coordinates()
+    pose, grid = Pose(-11.0, (2.0, -3.0, 5.0), (4.0, -6.0, 9.0)), Grid.centred((60, 60, 50), (2.0, 2.0, 2.0))
+    x, y, z = coordinates(grid)
     spot = np.exp(-((x + 20) ** 2 + (y - 15) ** 2 + (z - 10) ** 2) / 40)
     assert math.dist(centroid(grid.image(pose.move(spot, grid, grid))), pose.to_scanner((-20, 15, 10))) < 0.1
 

@@ -5,9 +5,9 @@ import pytest
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.cases.open_case import open_case
+from RadiomicsHCCLib.imaging.geometry import mask_points
 from RadiomicsHCCLib.models import heat
 from RadiomicsHCCLib.models.heat import HotSpot
-from RadiomicsHCCLib.registration.grid import mask_points
 from RadiomicsHCCLib.segmentation.regions.clear_liver import clear_liver
 from RadiomicsHCCLib.terms import Phase
 from RadiomicsHCCLib.workflows.case import editing

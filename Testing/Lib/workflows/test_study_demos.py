@@ -11,9 +11,9 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.cases.open_case import open_case
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.geometry import mask_points
 from RadiomicsHCCLib.models.model import load_model
 from RadiomicsHCCLib.phantom.cohorts import CAUSES, make_cohort_patient
-from RadiomicsHCCLib.registration.grid import mask_points
 from RadiomicsHCCLib.registration.result import Quality, Registration, save_registration
 from RadiomicsHCCLib.terms import Agent, Modality, Phase
 from RadiomicsHCCLib.workflows.case import editing, predicting

@@ -3,16 +3,15 @@
 import numpy as np
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.features.boxes import corners
 from RadiomicsHCCLib.features.settings import Resampling
-from RadiomicsHCCLib.imaging.boxes import Box
+from RadiomicsHCCLib.imaging.geometry import Box, box_limits
 
 _MOST_VOXELS = 2**27
 
 
 def new_spacing_mm(how: Resampling, old_mm: np.ndarray, box: Box) -> np.ndarray:
     """In array order. A region that is one slice thick stays so."""
-    wanted, (start, stop) = np.array(how.spacing_mm[::-1]), corners(box)
+    wanted, (start, stop) = np.array(how.spacing_mm[::-1]), box_limits(box)
     return np.where((wanted == 0) | (stop - start == 1), old_mm, wanted)
 
 
