@@ -10,7 +10,9 @@ from typing import ParamSpec, TypeVar
 from RadiomicsHCCLib.errors import InputError
 
 AnyPath = str | os.PathLike[str]
-_P, _T, _E = ParamSpec("_P"), TypeVar("_T"), TypeVar("_E", bound=StrEnum)
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+_E = TypeVar("_E", bound=StrEnum)
 _PARAMETERS = {"id": "identifier", "yes": "download=True", "column": "columns", "value": "values", "params": "settings"}
 
 

@@ -42,7 +42,8 @@ class TrainingRequest:
         for name in ("clinical", "ignore", "phases", "tests", "subgroups", "describe", "features", "keep"):
             if (names := given.get(name)) is not None:
                 given[name] = (names,) if isinstance(names, str) else tuple(names)
-        return cls(**given | {"phases": tuple(map(Phase, given.get("phases", ())))})
+        given["phases"] = tuple(map(Phase, given.get("phases", ())))
+        return cls(**given)
 
     @property
     def inputs(self) -> tuple[TableSource | None, ...]:
