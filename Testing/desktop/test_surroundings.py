@@ -55,7 +55,7 @@ def test_other_modules_get_nothing_of_ours_and_bring_nothing_in(user, phantom):
 def test_saving_and_closing_the_scene(user, phantom, tmp_path):
     user.ask(ADD_A_STRANGER)
     measure(user, phantom)
-    before, folder = user.ask("poses()"), user.ask("session().reading.folder")
+    before, folder = user.ask("poses()"), user.ask("session().opened.folder")
     user.click("editButton")
     user.ask(f"slicer.mrmlScene.SetRootDirectory({str(tmp_path)!r})")
     user.press("ctrl+s")
@@ -77,7 +77,7 @@ def test_saving_and_closing_the_scene(user, phantom, tmp_path):
 
 def test_quitting_during_a_job_ends_the_worker_and_loses_nothing(user, phantom):
     measure(user, phantom)
-    folder = user.ask("session().reading.folder")
+    folder = user.ask("session().opened.folder")
     user.tab("Open")
     user.click("sampleButton", wait=False)
     until(lambda: user.sees("progressBar"), "the job")

@@ -9,7 +9,6 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.heat import HotSpot
 from RadiomicsHCCLib.models.model import Model
 from RadiomicsHCCLib.reports import heat_pictures, pictures
-from RadiomicsHCCLib.worker.packages import Need
 from RadiomicsHCCLib.workflows.heat_map import maps, stored
 from RadiomicsHCCLib.workflows.heat_map.stored import StoredMap
 from RadiomicsHCCLib.workflows.report import reporting
@@ -127,9 +126,9 @@ class MapPanel(Panel):
     def _onMake(self) -> None:
         session = self.session
         session.flush()
-        arguments = session.opened, session.exam, self._model
-        needs = [Need.ANALYSIS, *[Need.REGISTRATION] * stored.needs_registration(*arguments), *session.liverNeeds]
-        session.run(partial(maps.make_map, *arguments, threads=usable_cores()), self._onMade, needs)
+        session.run(
+            partial(maps.make_map, session.opened, session.exam, self._model, threads=usable_cores()), self._onMade
+        )
 
     def _onMade(self, record: object) -> None:
         self.session.registrations += 1

@@ -5,7 +5,6 @@ from functools import partial
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.model import Model
 from RadiomicsHCCLib.models.prediction import Prediction
-from RadiomicsHCCLib.worker.packages import Need
 from RadiomicsHCCLib.workflows.case import predicting
 from RadiomicsHCCWidgets.shared import controls
 from RadiomicsHCCWidgets.shared.clinicalFields import ClinicalFields
@@ -57,8 +56,5 @@ class ModelPanel(Panel):
         arguments = session.opened, session.number, session.exam, models
         if refusal := predicting.why_refused(*arguments):
             raise InputError(refusal)
-        needs = [Need.ANALYSIS, *([Need.REGISTRATION] if predicting.needs_registration(*arguments) else [])]
-        if models[0].scores_the_liver:
-            needs += session.liverNeeds
         work = partial(predicting.run_model, *arguments, self._fields.entered)
-        session.run(work, lambda result: session.notify(), needs)
+        session.run(work, lambda result: session.notify())

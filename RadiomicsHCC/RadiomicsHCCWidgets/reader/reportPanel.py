@@ -4,7 +4,6 @@ from functools import partial
 
 import qt
 
-from RadiomicsHCCLib.worker.packages import Need
 from RadiomicsHCCLib.workflows.report import reporting
 from RadiomicsHCCLib.workflows.report.reporting import ReportFormat
 from RadiomicsHCCWidgets.scene import desktop
@@ -48,7 +47,7 @@ class ReportPanel(Panel):
         session.flush()
         path = reporting.default_path(session.opened, session.exam, ReportFormat.HTML)
         work = partial(reporting.export, session.opened, session.exam, path)
-        session.run(work, lambda written: desktop.openInBrowser(path), [Need.ANALYSIS])
+        session.run(work, lambda written: desktop.openInBrowser(path))
 
     def _onSave(self, form: ReportFormat) -> None:
         session = self.session
@@ -63,7 +62,6 @@ class ReportPanel(Panel):
             session.run,
             partial(reporting.export, opened, exam, path),
             lambda written: session.status.inform(f"Saved {', '.join(map(str, written))}."),
-            [Need.ANALYSIS] if form is ReportFormat.HTML else [],
         )
         if path != chosen and path.exists():  # the dialog asked only about the name as it was typed
             session.status.ask(f"{path} exists. Replace it?", "Replace", save)

@@ -13,8 +13,7 @@ from RadiomicsHCCLib.cases.study import Round, blind_round, open_turn
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.reports.exam import ExamReport
 from RadiomicsHCCLib.reports.observation import ObservationReport
-from RadiomicsHCCLib.worker.packages import Need
-from RadiomicsHCCLib.workflows.case import case_regions, follow_up
+from RadiomicsHCCLib.workflows.case import follow_up
 from RadiomicsHCCLib.workflows.case.follow_up import Alignment
 from RadiomicsHCCLib.workflows.reader_study.screening import refuse_identifiers
 from RadiomicsHCCLib.workflows.report import reporting
@@ -125,18 +124,13 @@ class Session(Workbench):
                 self.number = None
             self.notify()
 
-    @property
-    def liverNeeds(self) -> list[Need]:
-        """Of work that may have to outline the liver."""
-        return [Need.LIVER] * case_regions.needs_liver_weights(self.opened, self.exam)
-
     def register(self, work: Callable[..., Any], onDone: Callable[[Any], object] = lambda result: None) -> None:
         def onRegistered(result: Any) -> None:
             self.registrations += 1
             onDone(result)
             self.select(self.number)
 
-        self.run(work, onRegistered, [Need.REGISTRATION])
+        self.run(work, onRegistered)
 
     def cancel(self) -> None:
         self.registrations += 1

@@ -1,12 +1,13 @@
 """What each module works with: its status bar, its worker, and the panels that listen."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from RadiomicsHCCLib.worker.packages import Need, installing
+from RadiomicsHCCLib.worker.needs import needs_of
+from RadiomicsHCCLib.worker.packages import installing
 from RadiomicsHCCWidgets.scene import desktop
 from RadiomicsHCCWidgets.shared import dialogs
 from RadiomicsHCCWidgets.shared.jobs import Job, Jobs
@@ -41,12 +42,11 @@ class Workbench:
         self,
         work: Callable[..., Any],
         onDone: Callable[[Any], object],
-        needs: Sequence[Need] = (),
         onError: Callable[[Exception], object] | None = None,
     ) -> None:
         """Run `work` in the worker, after asking to install what it needs."""
         job, private = Job(work, onDone, onError or self.status.showError), desktop.privatePackagesFolder()
-        lacking = installing.missing(needs, private)
+        lacking = installing.missing(needs_of(work), private)
         if not lacking:
             self.jobs.add(job)
             return

@@ -7,7 +7,6 @@ import qt
 
 from RadiomicsHCCLib.cases.key_files import is_key
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.worker.packages import Need
 from RadiomicsHCCLib.workflows.reader_study import building, joining, screening
 from RadiomicsHCCLib.workflows.reader_study.building import ImportSummary
 from RadiomicsHCCLib.workflows.reader_study.joining import ColumnPreview, JoinSummary
@@ -79,7 +78,6 @@ class CohortTab(StudyTab):
             self.session.run(
                 partial(joining.preview, study, table, key, column),
                 partial(self._showPreview, (study.folder, table, column)),
-                _needs(table),
             )
 
     def _showPreview(self, previewed: tuple[Path, Path, str | None], offered: list[ColumnPreview]) -> None:
@@ -101,7 +99,7 @@ class CohortTab(StudyTab):
         if not ticked:
             raise InputError("Tick the columns that the study needs.")
         work = partial(joining.join_table, self.session.study, table, self._key, ticked, column)
-        self.session.change(work, self._onJoined, _needs(table))
+        self.session.change(work, self._onJoined)
 
     def _onJoined(self, joined: JoinSummary) -> None:
         self._closePreview()
@@ -111,7 +109,3 @@ class CohortTab(StudyTab):
         self._previewed, self._offered = None, []
         self.ui.columnList.clear()
         self.refresh()
-
-
-def _needs(table: Path) -> list[Need]:
-    return [Need.ANALYSIS] if table.suffix.lower().startswith(".xls") else []

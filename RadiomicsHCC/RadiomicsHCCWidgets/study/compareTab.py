@@ -33,9 +33,7 @@ class CompareTab(StudyTab):
             limits_as_values=self.ui.limitsCheck.checked,
         )
         self.ui.resultGroup.visible = False
-        self.session.run(
-            partial(comparing.compare, self.session.study, request), self._onCompared, self.session.needs()
-        )
+        self.session.run(partial(comparing.compare, self.session.study, request), self._onCompared)
 
     def _onCompared(self, compared: ComparisonSummary) -> None:
         self._page = compared.page

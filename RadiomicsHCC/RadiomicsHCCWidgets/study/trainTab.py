@@ -67,7 +67,7 @@ class TrainTab(StudyTab):
             repeats=ui.repeatsSpin.value,
         )
         work = partial(modelling.train, session.study, settings, usable_cores())
-        session.change(work, self._onTrained, session.needs(recipe))
+        session.change(work, self._onTrained)
 
     def _onTrained(self, result: tuple[Trained, list[str]]) -> None:
         trained, failures = result

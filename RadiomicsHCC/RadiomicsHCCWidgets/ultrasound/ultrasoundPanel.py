@@ -14,7 +14,6 @@ from RadiomicsHCCLib.terms import RESEARCH_USE
 from RadiomicsHCCLib.ultrasound.acquisition import MissingValueError
 from RadiomicsHCCLib.ultrasound.parameter_maps import FEATURE_MAPS, UNITS
 from RadiomicsHCCLib.ultrasound.readers import SUFFIXES
-from RadiomicsHCCLib.worker.packages import Need
 from RadiomicsHCCLib.workflows.ultrasound import scans
 from RadiomicsHCCLib.workflows.ultrasound.scans import RfJob, View
 from RadiomicsHCCWidgets.scene import nodes
@@ -173,7 +172,7 @@ class UltrasoundPanel(Form):
         self.session.cancel()
         if self._path:
             job = self._acquisition.job(self._path, self._reference)
-            self.session.run(partial(scans.view, job), partial(self._onLoaded, job), _needs(job), self._onRefused)
+            self.session.run(partial(scans.view, job), partial(self._onLoaded, job), self._onRefused)
 
     def _onRefused(self, error: Exception) -> None:
         if isinstance(error, MissingValueError) or "--" in str(error):
@@ -203,7 +202,6 @@ class UltrasoundPanel(Form):
             self.session.run(
                 partial(scans.write_results, job, chosen),
                 lambda notes: self.session.status.inform(f"Saved in {chosen}."),
-                [Need.ANALYSIS] * bool(job.points),
             )
 
     def _onRun(self) -> None:
@@ -214,9 +212,4 @@ class UltrasoundPanel(Form):
             self.session.notify()
 
         work = partial(scans.run_model, self.job, self._chooser.chosen[0], self._fields.entered)
-        self.session.run(work, onDone, [Need.ANALYSIS])
-
-
-def _needs(job: RfJob) -> list[Need]:
-    suffixes = {path.suffix.lower() for path in (job.source.path, job.reference) if path}
-    return [Need.ANALYSIS] * bool(suffixes & {".mat", ".lzo", ".tar"})
+        self.session.run(work, onDone)

@@ -14,11 +14,9 @@ from RadiomicsHCCLib.segmentation.liver import weights
 from RadiomicsHCCLib.storage import move
 from RadiomicsHCCLib.worker.packages import STAGES, Need, installed_folders, stage_folder, wheels
 
-# Scratch folders, the stages of any release, and the folders of release 0.1.0.
 _OURS = re.compile(
-    r"\.(wheels|unpacked|installing-.*)|(analysis|registration)-[0-9a-f]{6}"
-    r"|jinja2|numba|h5py|openpyxl|scikit-learn|itk-elastix"
-)
+    r"\.(wheels|unpacked)|(analysis|registration)-[0-9a-f]{6}"
+)  # scratch folders, and any release's stages
 _WHAT = {
     Need.ANALYSIS: "numba, scikit-learn and other packages for radiomics and reports",
     Need.REGISTRATION: "ITK and elastix, for registration",

@@ -32,11 +32,6 @@ def recipes_for_cases() -> list[Recipe]:
     return [recipe for recipe in RECIPES.values() if not recipe.takes_rf]
 
 
-def needs_registration(study: ReaderStudy, recipe: Recipe | None = None) -> bool:
-    """Whether comparing the study's reads, or training this recipe on them, registers images."""
-    return not study.protocol.aligned or bool(recipe and recipe.prediagnostic)
-
-
 @dataclass(frozen=True)
 class Training:
     recipe: str

@@ -128,15 +128,15 @@ def test_an_outline_edited_in_another_program_is_no_longer_accepted(opened):
 
 _KEEPS_CHANGING = """
 import itertools, pathlib, sys
-from RadiomicsHCCLib.cases.reading import open_reading, save
-from RadiomicsHCCLib.workflows import editing, outlining
-reading = open_reading(pathlib.Path(sys.argv[1]))
-mask = reading.mask(reading.read.observation(1).on("exam1").outline)
+from RadiomicsHCCLib.cases.open_case import open_case, save
+from RadiomicsHCCLib.workflows.case import editing, outlining
+opened = open_case(pathlib.Path(sys.argv[1]))
+mask = opened.mask(opened.annotations.observation(1).on("exam1").outline)
 for step in itertools.count(1):
-    changed = outlining.attach(reading, 1, outlining.store_outline(reading, 1, "image2", mask))
-    reading = save(reading, editing.answer(changed, 1, "exam1", comment=str(step)))
+    changed = outlining.attach(opened, 1, outlining.store_outline(opened, 1, "image2", mask))
+    opened = save(opened, editing.answer(changed, 1, "exam1", comment=str(step)))
     print(step, flush=True)
-    reading = save(reading, editing.correct_exam(reading, "exam1", age_years=step % 100))
+    opened = save(opened, editing.correct_exam(opened, "exam1", age_years=step % 100))
 """
 
 
@@ -156,19 +156,19 @@ def test_killed_at_any_moment_the_case_reopens_with_at_most_the_last_change_miss
 
 _CHANGES_ONCE = """
 import os, pathlib, resource, sys
-from RadiomicsHCCLib.cases.reading import open_reading, save
+from RadiomicsHCCLib.cases.open_case import open_case, save
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.workflows import editing, outlining
+from RadiomicsHCCLib.workflows.case import editing, outlining
 os.chdir(sys.argv[1])
-reading = open_reading(pathlib.Path("."))
-mask = reading.mask(reading.read.observation(1).on("exam1").outline)
+opened = open_case(pathlib.Path("."))
+mask = opened.mask(opened.annotations.observation(1).on("exam1").outline)
 {obstacle}
 for change in (
-    lambda: editing.state_size(reading, 1, "exam1", 9),
-    lambda: outlining.attach(reading, 1, outlining.store_outline(reading, 1, "image2", mask)),
+    lambda: editing.state_size(opened, 1, "exam1", 9),
+    lambda: outlining.attach(opened, 1, outlining.store_outline(opened, 1, "image2", mask)),
 ):
     try:
-        save(reading, change())
+        save(opened, change())
     except InputError as error:
         print(error)
 """

@@ -1,0 +1,54 @@
+"""Which downloads each job of the worker needs, beyond the packages that Slicer bundles."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from RadiomicsHCCLib.studies.recipes import load_recipe
+from RadiomicsHCCLib.worker.packages import Need
+from RadiomicsHCCLib.workflows.case import aligning, case_regions, predicting
+from RadiomicsHCCLib.workflows.heat_map import maps, stored
+from RadiomicsHCCLib.workflows.reader_study import comparing, joining, modelling
+from RadiomicsHCCLib.workflows.report import reporting
+from RadiomicsHCCLib.workflows.ultrasound import scans
+
+
+def needs_of(job: Callable[..., Any]) -> list[Need]:
+    """`job` is a workflow function with its arguments bound by position. Most jobs need nothing."""
+    return _NEEDS[job.func](*job.args) if isinstance(job, partial) and job.func in _NEEDS else []
+
+
+def _needs(analysis: object = True, registration: object = False, liver: object = False) -> list[Need]:
+    wanted = {Need.ANALYSIS: analysis, Need.REGISTRATION: registration, Need.LIVER: liver}
+    return [need for need, is_wanted in wanted.items() if is_wanted]
+
+
+def _ends_in(endings: tuple[str, ...], *paths: Path | None) -> list[Need]:
+    return _needs(any(path and path.suffix.lower() in endings for path in paths))
+
+
+_NEEDS: dict[Callable[..., Any], Callable[..., list[Need]]] = {
+    aligning.align_phases: lambda *_: [Need.REGISTRATION],
+    aligning.register_prior: lambda *_: [Need.REGISTRATION],
+    predicting.run_model: lambda opened, number, exam, models, *_: _needs(
+        registration=predicting.needs_registration(opened, number, exam, models),
+        liver=models[0].scores_the_liver and case_regions.needs_liver_weights(opened, exam),
+    ),
+    maps.make_map: lambda opened, exam, model: _needs(
+        registration=stored.needs_registration(opened, exam, model),
+        liver=case_regions.needs_liver_weights(opened, exam),
+    ),
+    reporting.export: lambda opened, exam, path: _ends_in((".html",), path),
+    **dict.fromkeys(
+        (joining.preview, joining.join_table), lambda study, table, *_: _ends_in((".xls", ".xlsx", ".xlsm"), table)
+    ),
+    comparing.compare: lambda study, *_: _needs(registration=not study.protocol.aligned),
+    modelling.train: lambda study, settings, *_: _needs(
+        registration=not study.protocol.aligned or load_recipe(settings.recipe).prediagnostic,
+        liver=load_recipe(settings.recipe).needs_liver,
+    ),
+    scans.view: lambda job: _ends_in((".mat", ".lzo", ".tar"), job.source.path, job.reference),
+    scans.write_results: lambda job, folder: _needs(job.points),
+    scans.run_model: lambda *_: _needs(),
+}
