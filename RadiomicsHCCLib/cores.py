@@ -6,5 +6,5 @@ _MOST = 8  # each holds its own libraries and data
 
 
 def usable_cores() -> int:
-    """Those that this process may use, which under a batch system are fewer than the machine has."""
+    """Count the cores that this process may use, which under a batch system are fewer than the machine has."""
     return min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, _MOST)

@@ -67,7 +67,7 @@ def import_sources(arguments: argparse.Namespace) -> None:
 
 def report(arguments: argparse.Namespace) -> None:
     """Print an exam's report, and write it as an HTML page in the case."""
-    opened = console.existing_reading(arguments.case, arguments)
+    opened = console.open_stored_read(arguments.case, arguments)
     exam = opened.case.exam(arguments.exam)
     path = arguments.output or reporting.default_path(opened, exam, reporting.ReportFormat.HTML)
     written = reporting.export(opened, exam, path, console.stderr_progress())

@@ -45,9 +45,11 @@ def add_command(commands: Commands, name: str, run: Callable[[argparse.Namespace
 
 
 def add_reader_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--reader", help=f"whose read (default: {DEFAULT_READER})")
-    parser.add_argument("--round", help=f"which of their rounds (default: {DEFAULT_ROUND})")
-    parser.add_argument("--exam", metavar="DATE_OR_ID", help="which exam (default: the latest)")
+    parser.add_argument(
+        "--reader", help=f"the reader whose observations and answers are used (default: {DEFAULT_READER})"
+    )
+    parser.add_argument("--round", help=f"the reader's round of reading (default: {DEFAULT_ROUND})")
+    parser.add_argument("--exam", metavar="DATE_OR_ID", help="the exam to use (default: the latest)")
 
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:
@@ -55,7 +57,7 @@ def add_json_option(parser: argparse.ArgumentParser) -> None:
 
 
 def add_modality_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--modality", type=modality, choices=list(Modality), help="where the file does not say")
+    parser.add_argument("--modality", type=modality, choices=list(Modality), help="for files that do not state it")
 
 
 def add_jobs_option(parser: argparse.ArgumentParser) -> None:
@@ -64,16 +66,16 @@ def add_jobs_option(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         type=whole_number(1, 1024),
         default=usable_cores(),
-        help="processes (default: %(default)s)",
+        help="the number of processes (default: %(default)s)",
     )
 
 
 def add_limits_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--limits-as-values", action="store_true", help="read <0.5 as 0.5, and >1210 as 1210")
+    parser.add_argument("--limits-as-values", action="store_true", help="read a cell such as <0.5 as 0.5")
 
 
 def add_weights_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--yes", action="store_true", help="consent to fetching the weights that outline the liver")
+    parser.add_argument("--yes", action="store_true", help="allow downloading the network that outlines the liver")
 
 
 def fetch_weights_if_allowed(arguments: argparse.Namespace) -> None:
@@ -90,17 +92,20 @@ def whole_number(lowest: int, highest: int) -> Callable[[str], int]:
     return parse
 
 
-def reading_of(folder: Path, arguments: argparse.Namespace) -> OpenCase:
-    """On a study's case, only for one of its readers and rounds. Its phases can be corrected without naming any."""
+def open_for_reader(folder: Path, arguments: argparse.Namespace) -> OpenCase:
+    """Open a case for the reader and round that the options name.
+
+    A study's case takes only its own readers, but its phases can be corrected without naming one.
+    """
     given = {name for name, value in vars(arguments).items() if value is not False and value not in (None, [])}
     if "phase" in arguments and given <= _ABOUT_THE_EXAM:
         return open_case(folder)
     return open_turn(folder, arguments.reader, arguments.round)
 
 
-def existing_reading(folder: Path, arguments: argparse.Namespace) -> OpenCase:
-    """A mistyped reader or round must not pass for one who found nothing."""
-    opened = reading_of(folder, arguments)
+def open_stored_read(folder: Path, arguments: argparse.Namespace) -> OpenCase:
+    """Open a stored read, so that a mistyped reader or round does not pass for one who found nothing."""
+    opened = open_for_reader(folder, arguments)
     read, stored = opened.annotations, stored_reads(folder)
     if stored and (read.reader.lower(), read.round.lower()) not in stored:
         known = "; ".join(f"--reader {reader} --round {round_name}" for reader, round_name in stored)
@@ -144,7 +149,7 @@ def refuse_overwriting_inputs(arguments: argparse.Namespace) -> None:
 
 
 def stderr_progress() -> Progress:
-    """A line for each new step, once the work has turned out to be long."""
+    """Return a progress callback that prints each new step, once the work has turned out to be long."""
     started, shown = time.monotonic(), ""
 
     def show(fraction: float, message: str) -> None:

@@ -42,7 +42,7 @@ def heat_map(arguments: argparse.Namespace) -> None:
     """Score every window of the liver, and list the hot spots."""
     if arguments.output and arguments.output.suffix.lower() != ".nrrd":
         raise InputError(f"{arguments.output} must end in .nrrd.")
-    opened = console.existing_reading(arguments.case, arguments)
+    opened = console.open_stored_read(arguments.case, arguments)
     exam, model = opened.case.exam(arguments.exam), find_models(arguments.model)[0] if arguments.model else None
     console.fetch_weights_if_allowed(arguments)
     maps.make_map(opened, exam, model, arguments.aligned, arguments.jobs, console.stderr_progress())

@@ -13,10 +13,10 @@ from RadiomicsHCCLib.worker.private_packages import PRIVATE_FOLDER
 
 def add_commands(commands: Commands) -> None:
     add = add_command(commands, "download-packages", _download).add_argument
-    add("folder", type=Path, metavar="FOLDER")
-    add("--system", choices=wheels.SYSTEMS, default=wheels.this_system().name, help="default: %(default)s")
+    add("folder", type=Path, metavar="FOLDER", help="the folder to fill")
+    add("--system", choices=wheels.SYSTEMS, default=wheels.this_system().name, help="Slicer's (default: %(default)s)")
     add = add_command(commands, "install-packages", _install).add_argument
-    add("--from", dest="source", type=Path, metavar="FOLDER", help="that download-packages filled")
+    add("--from", dest="source", type=Path, metavar="FOLDER", help="a folder that download-packages filled")
 
 
 def _download(arguments: argparse.Namespace) -> None:

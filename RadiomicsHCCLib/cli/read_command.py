@@ -79,7 +79,7 @@ def add_commands(commands: console.Commands) -> None:
 
 def read(arguments: argparse.Namespace) -> None:
     """Add observations and answers to a case, and show where it stands. Nothing is saved unless all of it is valid."""
-    before = console.reading_of(arguments.case, arguments)
+    before = console.open_for_reader(arguments.case, arguments)
     before.require_own_images()
     exam_id = before.case.exam(arguments.exam).id
     opened = _change_exam(before, exam_id, arguments)

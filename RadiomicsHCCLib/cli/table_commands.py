@@ -15,8 +15,8 @@ from RadiomicsHCCLib.workflows.files.scoring_tables import predict_table
 def add_commands(commands: console.Commands) -> None:
     parser = console.add_command(commands, "predict", predict)
     parser.add_argument("model", metavar="MODEL", help=f"a model file, or an embedded model such as {HCC_VS_OTHER}")
-    parser.add_argument("source", metavar="CASE_OR_TABLE", type=Path)
-    parser.add_argument("-o", "--output", metavar="OUT.csv", type=Path, help="default: print the table")
+    parser.add_argument("source", metavar="CASE_OR_TABLE", type=Path, help="a case's folder, or a table of features")
+    parser.add_argument("-o", "--output", metavar="OUT.csv", type=Path, help="write the scores here, not to the screen")
     parser.add_argument("--observation", metavar="N", type=int, help="only this observation of a case")
     parser.add_argument(
         "--value", metavar="NAME=VALUE", nargs="+", default=(), help="clinical inputs that a case lacks"
@@ -26,7 +26,7 @@ def add_commands(commands: console.Commands) -> None:
     console.add_weights_option(parser)
 
     parser = console.add_command(commands, "models", models)
-    parser.add_argument("model", metavar="MODEL", nargs="?")
+    parser.add_argument("model", metavar="MODEL", nargs="?", help="a model file, or an embedded model's name")
     console.add_json_option(parser)
 
 
@@ -34,7 +34,7 @@ def predict(arguments: argparse.Namespace) -> None:
     """Apply a model to the observations of a case, or to the rows of a feature table."""
     chosen = find_models(arguments.model)
     if arguments.source.is_dir():
-        opened = console.existing_reading(arguments.source, arguments)
+        opened = console.open_stored_read(arguments.source, arguments)
         exam = opened.case.exam(arguments.exam)
         console.fetch_weights_if_allowed(arguments)
         entered = dict(map(split, arguments.value))
@@ -65,4 +65,6 @@ def models(arguments: argparse.Namespace) -> None:
         return
     for model in chosen:
         print(f"{model.name}: {model.title}", *model.card(), sep="\n  ", end="\n\n")
-    print(f"{HCC_VS_OTHER} picks the first of these whose phase an exam has. " * (len(chosen) > 1) + RESEARCH_USE)
+    if len(chosen) > 1:
+        print(f"{HCC_VS_OTHER} picks the first of these whose phase an exam has.", end=" ")
+    print(RESEARCH_USE)

@@ -27,28 +27,28 @@ _RANGE = re.compile(r"\d\s*([-–~]|to)\s*\d")
 
 
 def cells(table: Table, column: str) -> list[str]:
-    """Empty where a value is missing. A dash is a missing value, unless it is the opposite of a plus."""
+    """Return a column's texts, with "" for a missing value. A dash is missing too, unless the column also has a plus."""
     texts = table.texts(column)
     dashes = set() if "+" in texts else {"-", "–", "—"}
     return ["" if text.casefold() in _NO_VALUE or text in dashes else text for text in texts]
 
 
 def spelling(text: str) -> str:
-    """Letter case, spaces, invisible marks, Unicode's forms, a full stop and "1.0" for 1 make no new class."""
+    """Normalise a value, so that case, spaces, invisible marks, a full stop or "1.0" for 1 make no new class."""
     text = "".join(each for each in text if not is_invisible(each))
     text = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
     return re.sub(r"^([+-]?\d+)[.,]0{1,2}$", r"\1", text)
 
 
 def is_numeric(table: Table, column: str) -> bool:
-    """Whether most of it is, so that a stray word is reported rather than turning the column into text."""
+    """Whether most cells are numbers. A stray word is then reported, and does not turn the column into text."""
     texts = [text for text in cells(table, column) if text]
     numbers = sum(bool(re.match(r"[<>≤≥=+−\-. ]*\d", text)) and not re.search(r"[:/_]|\d-\d", text) for text in texts)
     return (2 * numbers > len(texts) and not names_ranges(texts)) or is_yes_no(texts)
 
 
 def names_ranges(texts: Sequence[str]) -> bool:
-    """Whether they are groups, such as "<400" and ">=400". Taken as values, those two would be equal."""
+    """Whether the cells name groups, such as "<400" and ">=400", which would be equal if read as numbers."""
     return any(map(_LIMIT.fullmatch, texts)) and all(_LIMIT.fullmatch(text) or _RANGE.search(text) for text in texts)
 
 
@@ -57,7 +57,7 @@ def is_yes_no(texts: Sequence[str]) -> bool:
 
 
 def numbers(table: Table, column: str, limits_as_values: bool = False) -> np.ndarray:
-    """NaN where a value is missing. Yes is 1 and no is 0."""
+    """Return a column as numbers, with NaN for a missing value, 1 for yes and 0 for no."""
     texts = cells(table, column)
     if is_yes_no(texts):
         return np.array([float(FINDINGS[spelling(text)]) if text else math.nan for text in texts])
@@ -149,7 +149,7 @@ def _natural(text: str) -> tuple[float, list[str]]:
 
 
 def identifiers(table: Table, column: str) -> list[str]:
-    """Each row's identifier, spelt so that equal ones are equal. Leading zeros count."""
+    """Return each row's identifier in a normalised spelling. Leading zeros count."""
     spelt = [spelling(text) for text in table.texts(column)]
     seen: dict[str, str] = {}
     for row, each in zip(table.rows, spelt, strict=True):
@@ -163,14 +163,14 @@ def identifiers(table: Table, column: str) -> list[str]:
 
 
 def without_zeros(identifier: str) -> str:
-    """What is left of it once a spreadsheet has taken it for a number, which it may show as 480,100."""
+    """Return an identifier as a spreadsheet leaves it that took it for a number, such as 0480100 or 480,100."""
     if _IN_THOUSANDS.fullmatch(identifier):
         return re.sub(r"\D", "", identifier)
     return identifier.lstrip("0") if identifier.isdecimal() else identifier
 
 
 def patient_codes(table: Table, column: str | None) -> np.ndarray:
-    """0, 1, … in order of first appearance. Without a column, each row is a patient."""
+    """Number the rows' patients from 0, in order of appearance. Without a column, each row is a patient."""
     if column is None:
         return np.arange(len(table.rows))
     codes: dict[str, int] = {}

@@ -29,7 +29,7 @@ class Dichotomy:
 
     @property
     def names(self) -> tuple[str, str]:
-        """The negative class's, and the positive one's."""
+        """The name of the negative class, and that of the positive one."""
         is_open = self.takes_rest and len(self.negative) > 1 and self.positive != (OTHER,)
         return OTHER if is_open else " or ".join(self.negative), " or ".join(self.positive)
 
@@ -57,12 +57,12 @@ class Dichotomy:
 
 
 def is_the_opposite(others: Sequence[str]) -> bool:
-    """Whether the values beside the positive ones are negative unasked: there is one, and it is not like "pending"."""
+    """Whether the values that are not positive can be taken as negative: there is one, and it is a real result."""
     return len(others) < 2 and not any(_NO_RESULT.fullmatch(spelling(each)) for each in others)
 
 
 def counts_sentence(column: str, counts: dict[str, dict[str, int]]) -> str:
-    """As "pathology: positive is HCC (12); negative is ICC (8); left out is pending (2)."."""
+    """Write the counts as "pathology: positive is HCC (12); negative is ICC (8); left out is pending (2)."."""
     parts = (f"{side.replace('_', ' ')} is {with_counts(values.items())}" for side, values in counts.items() if values)
     return f"{column}: {'; '.join(parts)}."
 
@@ -73,18 +73,18 @@ def with_counts(values: Iterable[tuple[str, int]]) -> str:
 
 def listed_values(found: Classes) -> str:
     shown = with_counts(list(zip(found.names, found.counts, strict=True))[:_MOST_LISTED])
-    return shown + ", …" * (len(found.names) > _MOST_LISTED)
+    return f"{shown}, …" if len(found.names) > _MOST_LISTED else shown
 
 
 def split_values(text: str, found: Classes) -> list[str]:
-    """The values in "A,B". One that has a comma of its own stands alone, or in double quotes."""
+    """Split "A,B" into its values. A value that has a comma of its own stands alone, or in double quotes."""
     if found.index(text) is not None:
         return [text]
     return [each.strip() for each in next(csv.reader(text.splitlines() or [""], skipinitialspace=True)) if each.strip()]
 
 
 def join_values(values: Iterable[str]) -> str:
-    """What `split_values` takes apart."""
+    """Join values into the text that `split_values` takes apart."""
     return ",".join('"' + each.replace('"', '""') + '"' if set(each) & set(',"') else each for each in values)
 
 
@@ -111,7 +111,7 @@ def dichotomy(
         # Beside a yes and a no, "unknown" is no third class to be learnt.
         is_yes_no = {True, False} <= {FINDINGS.get(spelling(name)) for name in found.names if not name[0].isdecimal()}
         if len(found.names) == 2 or is_yes_no or negative not in (None, REST):
-            also = ", and which are negative, with --negative" * (len(found.names) > 2)
+            also = ", and which are negative, with --negative" if len(found.names) > 2 else ""
             raise InputError(f"{has} Say which is meant, with --positive{also}.")
         return None
     known = (found, classes(elsewhere))
@@ -133,7 +133,7 @@ def dichotomy(
 
 
 def _named(text: str, known: Sequence[Classes], column: str, source: object) -> tuple[str, ...]:
-    """As the table spells them, and in its order, so that the order of typing changes nothing."""
+    """Return the named values in the table's spelling and order, so that the order of typing changes nothing."""
     names = set()
     for value in split_values(text, known[0]):
         spelt = [found.names[index] for found in known if (index := found.index(value)) is not None]

@@ -13,7 +13,7 @@ Lines = list[tuple[int, list[str]]]
 
 
 def without_margins(header: Sequence[str], body: Lines) -> Lines:
-    """`body` has a line number and as many cells as the header for each row."""
+    """Drop the rows that are not data, such as units and totals. `body` has each row's line number and cells."""
     first, end = 0, len(body)
     if len(body) > 1 and _holds_units(header, body[0][1], [cells for _, cells in body[1:]]):
         first = 1
@@ -27,7 +27,7 @@ def without_margins(header: Sequence[str], body: Lines) -> Lines:
 
 
 def _holds_units(header: Sequence[str], cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Each of its cells is a unit above numbers. One that contradicts its header stays, to be refused as a value."""
+    """Whether a row holds only units. One that contradicts its header does not count, and is refused as a value."""
     return all(
         is_unit(cell)
         and any(re.match(r"\W*\d", row[at]) for row in below)

@@ -43,7 +43,7 @@ def quantity(column: str) -> str:
 
 
 def is_unit(text: str) -> bool:
-    """Such as "mm", "(ng/mL)" or "%"."""
+    """Whether a text is a unit, such as "mm", "(ng/mL)" or "%"."""
     return text.strip("()[] ") in ("%", "-") or bool(
         re.fullmatch(rf"(_({_UNIT_WORDS}|kg|hu|days|months|units?))+", "_" + key(text)) and re.search(r"[^\W\d]", text)
     )

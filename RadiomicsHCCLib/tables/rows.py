@@ -37,7 +37,7 @@ _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[., '\u00a0\u202f])\d{3}((?P=m
 
 
 def is_invisible(character: str) -> bool:
-    """Zero-width spaces, direction marks and the like, which come along with pasted text."""
+    """Whether a character is a zero-width space, a direction mark or the like, which come with pasted text."""
     return not character.isspace() and unicodedata.category(character) in ("Cf", "Cc")
 
 
@@ -48,7 +48,7 @@ def _trimmed(cell: str) -> str:
 
 
 class Layout:
-    """What all the rows of a table share."""
+    """A table's file name, columns and style of numbers, which all its rows share."""
 
     def __init__(self, path: Path, header: Sequence[str], cells: Sequence[Sequence[str]]) -> None:
         self.path, self._cells = path, cells
@@ -75,7 +75,7 @@ class Layout:
 
     @cached_property
     def decimal_marks(self) -> set[str]:
-        """Those of the cells that can be read in one way only."""
+        """The decimal marks of those numbers in the table that can be read in one way only."""
         return {
             mark
             for mark in ",."
@@ -138,7 +138,7 @@ class Table:
 
     @classmethod
     def of(cls, *records: Mapping[str, str], name: str = "") -> "Table":
-        """Rows that come from no file."""
+        """Make a table of records that come from no file."""
         header = list(dict.fromkeys(column for record in records for column in record))
         cells = [[record.get(column, "") for column in header] for record in records]
         layout = Layout(Path(name), header, cells)
@@ -149,7 +149,7 @@ class Table:
         return self.layout.path
 
     def column(self, name: str) -> str | None:
-        """The header's own spelling of it, if the table has it."""
+        """Return the header's own spelling of a column, or None if the table lacks it."""
         position = self.layout.position(name)
         return None if position is None else self.header[position].strip()
 
@@ -184,7 +184,7 @@ class Table:
 
 
 def _may_begin_with_the_year(dates: Mapping[str, datetime.date]) -> str | None:
-    """One of dates such as 24/03/15, if as a whole they lie closer together when the year is read first."""
+    """Return one of the dates such as 24/03/15, if they lie closer together when the year is read first."""
     try:
         other = {
             text: datetime.date(2000 + int(parts[1]), int(parts[2]), int(parts[3]))

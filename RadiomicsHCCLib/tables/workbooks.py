@@ -19,7 +19,7 @@ _XLSX, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
 def is_workbook(path: Path) -> bool:
-    """By its content, since hospital systems also save plain text under the name .xls."""
+    """Judge a file by its content, since hospital systems also save plain text under the name .xls."""
     return _signature(path) in (_XLSX, _XLS)
 
 
@@ -71,7 +71,7 @@ def _read(path: Path, results: bool) -> Sheets:
 
 
 def _text(cell: Any) -> str | None:
-    """None for a cell that holds nothing, not even a formula's empty result."""
+    """Return a cell as text, or None if it holds nothing, not even a formula's empty result."""
     value = cell.value
     if value is None:
         return "" if cell.data_type in ("s", "str") else None
@@ -98,7 +98,7 @@ def _require_results(path: Path, results: Sheets, formulas: Sheets) -> None:
 
 
 def _read_xls(path: Path) -> dict[str, list[list[str]]]:
-    """The format of Excel 97 to 2003."""
+    """Read a workbook of Excel 97 to 2003."""
     import xlrd
 
     def text(book: Any, cell: Any) -> str:

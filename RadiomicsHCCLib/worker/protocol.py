@@ -33,7 +33,7 @@ def send(stream: IO[bytes], message: object) -> None:
 
 
 def payloads(lines: Iterable[bytes]) -> Iterator[bytes]:
-    """Each is for `pickle.loads`. A line cut short by a dying process is dropped."""
+    """Yield each pickled message. A line that a dying process cut short is dropped."""
     for line in lines:
         if line.startswith(_MARK) and line.endswith(b"\n"):
             yield base64.b64decode(line.removeprefix(_MARK))

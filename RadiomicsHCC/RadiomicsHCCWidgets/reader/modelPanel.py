@@ -32,7 +32,9 @@ class ModelPanel(Panel):
         prediction = state.prediction if state.prediction and state.prediction.entered == self._fields.entered else None
         ui.runButton.enabled = state.refusal is None and prediction is None
         outOfDate = (
-            "The earlier result is out of date: the model, or what it was run on, has changed." * state.out_of_date
+            "The earlier result is out of date: the model, or what it was run on, has changed."
+            if state.out_of_date
+            else ""
         )
         controls.showText(
             ui.stateLabel, paragraph(outOfDate, controls.ATTENTION) + paragraph(state.refusal or "", controls.ATTENTION)

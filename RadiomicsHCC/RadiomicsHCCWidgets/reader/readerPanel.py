@@ -103,7 +103,9 @@ class ReaderPanel:
             heading = controls.paragraph(
                 f"{session.exam.label} · {read.reader}, round {read.round}", lead=case.patient_label
             )
-            self.ui.caseLabel.text = heading + controls.paragraph(SYNTHETIC_NOTICE * case.synthetic, controls.ATTENTION)
+            self.ui.caseLabel.text = heading + controls.paragraph(
+                SYNTHETIC_NOTICE if case.synthetic else "", controls.ATTENTION
+            )
             self.observations.refresh()
         else:
             self.ui.caseLabel.text = controls.paragraph(RESEARCH_USE)

@@ -87,7 +87,7 @@ class ScorePanel(Panel):
                 field.forget()
 
     def _results(self, situation: Situation) -> tuple[str, str]:
-        """What stays in sight, and the whole of it. The first lies below the form, which so never moves."""
+        """Return the headline, which stays in sight below the form, and the results in full."""
         if not situation.has_observation:
             return paragraph("Add or select an observation to score it."), ""
         assessment = situation.assessment
@@ -108,7 +108,7 @@ class ScorePanel(Panel):
         return headline, _inFull(main) + management + "".join(map(_inFull, (*others, *staging)))
 
     def _onUsual(self) -> None:
-        """Then on to the next open question, so that the keyboard can take over."""
+        """Give the usual answers, and move the keyboard's focus to the next open question."""
         self.session.change(editing.answer_as_usual, self.session.number, self.session.exam.id)
         waiting = [field for _, fields in self._sections for field in fields if field.waiting]
         if waiting:

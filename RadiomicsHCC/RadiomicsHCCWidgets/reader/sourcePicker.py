@@ -20,7 +20,7 @@ class SourcePicker:
         return self._ui.sceneButton.checked
 
     def ticked(self) -> list[str]:
-        """Study UIDs, or node IDs."""
+        """Return the study UIDs or the node IDs of the ticked rows."""
         items = self._ui.pickerList
         return [key for row, key in enumerate(self._keys) if items.item(row).checkState() == qt.Qt.Checked]
 

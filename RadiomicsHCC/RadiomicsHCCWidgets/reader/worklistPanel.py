@@ -51,7 +51,7 @@ class WorklistPanel(Form):
         case = session.opened.folder.name if session.isOpen else ""
         if listed.finished.get(case):  # a change opens it again
             listed.finished[case] = is_finished(listed.study, case, listed.reader, listed.round)
-        labels = [name + ", finished" * done for name, done in listed.finished.items()]
+        labels = [f"{name}, finished" if done else name for name, done in listed.finished.items()]
         controls.fillCombo(ui.caseCombo, labels, list(listed.finished).index(case) if case in listed.finished else -1)
         ui.worklistLabel.text, ui.finishButton.enabled = listed.summary, session.isOpen
 

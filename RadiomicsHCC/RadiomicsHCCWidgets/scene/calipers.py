@@ -16,7 +16,7 @@ _PROMPT = "Click one edge of the observation, then the opposite edge. Right-clic
 
 
 class CaliperTool:
-    """The image measured is the one that the clicked view shows."""
+    """Places a new caliper, on the image that the clicked view shows."""
 
     def __init__(self, session: Session, scene: CaseScene) -> None:
         self._session, self._scene = session, scene

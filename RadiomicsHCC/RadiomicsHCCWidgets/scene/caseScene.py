@@ -26,13 +26,13 @@ class CaseScene:
         self._shifts: dict[str, Point] = {}
 
     def hasLostVolumes(self) -> bool:
-        """Whether one was deleted from the scene since this was last asked."""
+        """Whether a volume was deleted from the scene since this was last asked."""
         present = {imageId: node for imageId, node in self._volumes.items() if isPresent(node)}
         lost, self._volumes = len(present) < len(self._volumes), present
         return lost
 
     def rename(self) -> None:
-        """The names are short, since a narrow view cuts a long one in its middle."""
+        """Name each volume by its phase. The names are short, since a narrow view cuts a long one in its middle."""
         case = self._session.opened.case
         for imageId, volume in self._volumes.items():
             exam = case.exam_of(imageId)
@@ -74,7 +74,7 @@ class CaseScene:
         return x, y, z
 
     def normalsOfViewsShowing(self, imageId: str) -> list[Point]:
-        """In LPS. Slicer's own views count too."""
+        """Return the normal, in LPS, of each view that shows the image. Slicer's own views count too."""
         composites = slicer.util.getNodesByClass("vtkMRMLSliceCompositeNode")
         names = [each.GetLayoutName() for each in composites if self.imageOf(each.GetBackgroundVolumeID()) == imageId]
         views = filter(None, (slicer.mrmlScene.GetSingletonNode(name, "vtkMRMLSliceNode") for name in names))

@@ -79,7 +79,7 @@ class Hanging:
         )
 
     def viewsShowing(self, imageId: str) -> list[str]:
-        """As they are now: the reader may have put another image into a view."""
+        """Return the IDs of the views that show the image now. The reader may have put another into a view."""
         return [self._slice(view).GetID() for view in self._shown if self._imageIn(view) == imageId]
 
     def examComposites(self) -> list[Any]:
@@ -130,7 +130,7 @@ class Hanging:
         self.layout.releaseViews()
 
     def _fillNextView(self) -> None:
-        """One image at a time, so that Slicer answers between them."""
+        """Load one image into its view. Slicer answers the user between two of them."""
         if not self._unfilled or not self.layout.entered:
             return
         tag = self._unfilled.pop(0)
@@ -140,7 +140,7 @@ class Hanging:
         view.turnTo(acquired_plane(self._session.opened, imageId))
 
     def _follow(self, leader: Any) -> None:
-        """Slicer links only parallel views, and two exams, or a turned view, are seldom that."""
+        """Move the other views with the leader. Slicer links only parallel views, which two exams seldom are."""
         if not leader.GetInteracting():
             return
         lead = slicer.util.arrayFromVTKMatrix(leader.GetSliceToRAS())

@@ -31,7 +31,7 @@ class HeatOverlay:
         self._colours: Any = None
 
     def take(self, volume: Any) -> None:
-        """The overlay then owns the node."""
+        """Make the volume the overlay. It leaves the scene when the overlay is cleared."""
         self.clear()
         self.volume, self._colours = nodes.adopt(volume, self._owner), heatColours()
         volume.GetDisplayNode().SetAndObserveColorNodeID(self._colours.GetID())

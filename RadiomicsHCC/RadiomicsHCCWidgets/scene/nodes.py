@@ -44,7 +44,7 @@ def isAdopted(node: Any) -> bool:
 
 
 def isPresent(node: Any) -> bool:
-    """A user can delete any node in the Data module."""
+    """Whether the node is still in the scene, which a script or a closed scene can change."""
     return node is not None and bool(slicer.mrmlScene.IsNodePresent(node))
 
 
@@ -71,7 +71,7 @@ def observe(node: Any, event: int, session: Workbench, handler: Callable[[], obj
 
 
 def showOnlyIn(display: Any, views: Sequence[str]) -> None:
-    """To Slicer, an empty list of views would mean all of them."""
+    """Show a node in these views alone. With none it is hidden, since to Slicer an empty list means all."""
     display.SetVisibility(bool(views))
     if list(views) != [display.GetNthViewNodeID(index) for index in range(display.GetNumberOfViewNodeIDs())]:
         display.SetViewNodeIDs(list(views))

@@ -20,7 +20,7 @@ class OwnLayout:
         self.views: dict[str, OwnView] = {}  # by singleton tag
 
     def show(self, layoutId: int, description: str) -> bool:
-        """False if the user is elsewhere, or Slicer has no window."""
+        """Switch to the layout. Returns False if the user is in another module, or Slicer has no window."""
         before = desktop.currentLayout()
         if before is None or not self.entered:
             return False
@@ -47,7 +47,7 @@ class OwnLayout:
         self.views = {}
 
     def giveBack(self) -> None:
-        """Unless the user has chosen another meanwhile. What other modules load would appear in none of our views."""
+        """Restore Slicer's layout, unless the user has chosen another meanwhile."""
         if desktop.currentLayout() in self._ours:
             desktop.setLayout(self._before)
         self._undo.close()
@@ -61,7 +61,7 @@ class OwnLayout:
         self.entered = False
 
     def _hideOthersMarks(self) -> None:
-        """Slicer draws them in every view, where another patient's segment would pass for an outline of this one."""
+        """Hide the user's segments, markups and models, which could pass for this patient's in our views."""
         for kind in ("vtkMRMLSegmentationDisplayNode", "vtkMRMLMarkupsDisplayNode", "vtkMRMLModelDisplayNode"):
             for display in slicer.util.getNodesByClass(kind):
                 node = display.GetDisplayableNode()

@@ -40,7 +40,7 @@ class OwnView:
         self.slice.RotateToVolumePlane(slicer.mrmlScene.GetNodeByID(self.volumeId))
 
     def leave(self) -> None:
-        """Other modules take their source from any view, and turn and zoom them all, also those that are hidden."""
+        """Empty the view and note its pose, since other modules read, turn and zoom all views, hidden ones too."""
         if self._pose is None:
             place = slicer.util.arrayFromVTKMatrix(self.slice.GetSliceToRAS())
             self._pose = place, self.slice.GetXYZOrigin(), self.slice.GetFieldOfView()

@@ -27,7 +27,7 @@ def volumeNode(nodeId: str) -> Any:
 
 
 def dicomTags(node: Any) -> dict[str, str]:
-    """Slicer keeps them on the volume's series, study and patient in the subject hierarchy."""
+    """Return a volume's DICOM tags, which Slicer keeps on its series, study and patient in the subject hierarchy."""
     hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
     item = hierarchy.GetItemByDataNode(node)
     tags: dict[str, str] = {}

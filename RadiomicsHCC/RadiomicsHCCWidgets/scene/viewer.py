@@ -61,7 +61,7 @@ class Viewer:
         self._showMarks()
 
     def _goToCaliper(self) -> None:
-        """At once: the exact alignment may have to wait for a long job, and the wrong lesion must not stay in view."""
+        """Jump to the caliper at once. The exact alignment may wait for a long job, with the wrong lesion in view."""
         session = self._session
         calipers = [session.observation.on(exam.id).caliper for exam in (session.exam, session.prior) if exam]
         if caliper := next(filter(None, calipers), None):

@@ -25,7 +25,7 @@ class Diagnostics:
         self.note(f"Slicer's process: {inventory()}")
 
     def note(self, line: str) -> None:
-        """Written at once, so that after a crash the last line says where it happened."""
+        """Add a line and write the file at once, so that after a crash its last line says where it happened."""
         home = r"[\\/]+".join(map(re.escape, re.split(r"[\\/]+", str(Path.home()))))  # Windows's is spelt in three ways
         self._lines.append(re.sub(home, "~", line, flags=re.IGNORECASE))
         write_text(self.path, "\n".join(self._lines) + "\n")

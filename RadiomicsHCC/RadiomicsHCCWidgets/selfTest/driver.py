@@ -56,7 +56,7 @@ class Driver:
         return results[0]
 
     def has(self, step: str, *needs: Need) -> bool:
-        """A self-test downloads nothing."""
+        """Whether the step's packages are installed. If not, it is noted as skipped, since a self-test downloads nothing."""
         if lacking := installing.missing(needs, desktop.privatePackagesFolder()):
             self.diagnostics.note(f"skipped {step}: not installed are {', '.join(need.value for need in lacking)}")
         return not lacking
@@ -98,7 +98,7 @@ class Driver:
 
 
 def selfTest(moduleName: str, script: Callable[[Driver], object]) -> None:
-    """It changes no setting and no file of the user's. What they had open in the module is closed."""
+    """Run a module's self-test. It closes what the user had open there, and changes none of their settings or files."""
     diagnostics, usualHook = Diagnostics(moduleName), sys.excepthook
     with tempfile.TemporaryDirectory(prefix="RadiomicsHCC-", ignore_cleanup_errors=True) as folder:
         driver = Driver(diagnostics, Path(folder))

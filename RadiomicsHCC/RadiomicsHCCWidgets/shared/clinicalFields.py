@@ -23,7 +23,7 @@ class ClinicalFields:
         return {name: text for name, text in typed if text}
 
     def show(self, model: Model, subject: object, known: Mapping[str, object], stored: Mapping[str, str]) -> None:
-        """What was typed stays until the subject or the model changes."""
+        """Show the model's clinical inputs. What was typed stays until the subject or the model changes."""
         while len(self._fields) < len(model.clinical):
             self._addField()
         before, self._subject, self._names = self._subject, (subject, model.digest), list(model.clinical)

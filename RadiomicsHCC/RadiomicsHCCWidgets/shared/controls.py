@@ -81,13 +81,13 @@ def selectedRow(table: Any, what: str) -> int:
 
 
 def setEditText(edit: Any, text: str) -> None:
-    """Leaves the cursor where it is if nothing changes."""
+    """Set a box's text, and leave its cursor where it is if the text is the same."""
     if edit.text != text:
         edit.text = text
 
 
 def setTypedText(edit: Any, text: str) -> None:
-    """For a box that is saved when it is left: a refresh must not wipe what is being typed."""
+    """Set the text of a box that is saved when it is left, unless the user is typing in it."""
     if not edit.modified:
         setEditText(edit, text)
 
@@ -112,6 +112,6 @@ def fillTable(table: Any, rows: Sequence[Iterable[str]]) -> None:
 
 
 def fitColumns(table: Any) -> None:
-    """The last one takes the rest of the width."""
+    """Fit each column to its contents. The last one takes the rest of the width."""
     for column in range(table.columnCount - 1):
         table.resizeColumnToContents(column)

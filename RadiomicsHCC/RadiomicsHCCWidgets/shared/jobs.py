@@ -48,7 +48,7 @@ class Jobs:
             self._waiting.remove(job)
 
     def cancelAll(self) -> None:
-        """No result of these jobs will ever arrive."""
+        """Stop the running job and drop the waiting ones. None of their results will arrive."""
         if self._running:
             self.stopWorker()
         dropped = [job for job in (self._running, *self._waiting) if job]

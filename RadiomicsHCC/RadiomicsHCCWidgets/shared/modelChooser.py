@@ -20,7 +20,7 @@ class ModelChooser:
 
     @property
     def chosen(self) -> tuple[Model, ...]:
-        """Several are one model, for each of several phases."""
+        """The chosen entry's models. An embedded model has one for each phase."""
         return self._offered[self._index] if self._offered else ()
 
     @property

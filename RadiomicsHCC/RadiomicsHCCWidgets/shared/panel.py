@@ -17,7 +17,7 @@ class Form:
         self.widget, self.ui = controls.loadUi(uiName)
 
     def on(self, widget: Any, signal: str, handler: Callable[..., object]) -> None:
-        """Use signals that only a user causes, so that a refresh never writes an answer."""
+        """Connect a signal. Use only those that a user causes, so that a refresh never writes an answer."""
 
         def act(*arguments: Any) -> None:
             self.session.status.makeWay()

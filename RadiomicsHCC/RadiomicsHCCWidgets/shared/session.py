@@ -69,7 +69,7 @@ class Session(Workbench):
 
     @property
     def scored(self) -> ExamReport:
-        """Worked out once for each change, however many panels show it."""
+        """The exam with its categories. It is worked out once for each change, however many panels show it."""
         if self._scored is None or self._scored.opened is not self.opened or self._scored.exam is not self.exam:
             self._scored = reporting.scored(self.opened, self.exam)
         return self._scored
@@ -109,7 +109,7 @@ class Session(Workbench):
         self.notify()
 
     def change(self, edit: Callable[..., OpenCase], *arguments: Any, **named: Any) -> None:
-        """Save `edit(reading, ...)` at once. If that fails, the panels go back to what is stored."""
+        """Save `edit(opened, ...)` at once. If that fails, the panels go back to what is stored."""
         try:
             self.flush()
             changed = edit(self.opened, *arguments, **named)
@@ -138,7 +138,7 @@ class Session(Workbench):
 
     @property
     def geometry(self) -> object:
-        """All that positions on the images rest on."""
+        """Everything that positions on the images depend on, as the key of results that are derived from them."""
         read = self.opened.annotations
         calipers = {
             each.number: {exam: seen.caliper for exam, seen in each.sightings.items()} for each in read.observations

@@ -13,7 +13,7 @@ _ANSWER_BUTTONS = ("yesButton", "otherButton")
 
 
 def whereItHappened(error: Exception) -> str:
-    """The worker's part of it comes as a note."""
+    """Return an error's traceback, with the worker's part, which comes as a note on the error."""
     return "".join((*traceback.format_tb(error.__traceback__), *getattr(error, "__notes__", ())))
 
 
@@ -30,7 +30,7 @@ class StatusBar:
         self.hideProgress()
 
     def guarded(self, handler: Callable[..., object]) -> Callable[..., None]:
-        """For signals and observers, whose errors Slicer would only print to its log."""
+        """Wrap the handler of a signal or observer so that its errors are shown. Slicer would only log them."""
 
         def run(*arguments: Any) -> None:
             try:

@@ -13,7 +13,7 @@ def typedDate(text: str) -> datetime.date | None:
 
 
 def typedNumber(text: str) -> float:
-    """A comma marks decimals, unless three digits follow it: that may as well be thousands."""
+    """Read a typed number. A comma marks decimals, but is refused before three digits, where it may mark thousands."""
     _, comma, after = text.strip().partition(",")
     if comma and len(after) == 3:
         raise InputError(f"The comma in '{text}' may mark decimals or thousands. Use a point, or leave it out.")

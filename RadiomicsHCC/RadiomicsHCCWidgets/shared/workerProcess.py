@@ -21,7 +21,7 @@ _ENDED = "The worker process ended unexpectedly, perhaps for lack of memory. Not
 
 
 def _start(module: str, *arguments: str, **streams: Any) -> subprocess.Popen[bytes]:
-    """With Slicer's own environment, as slicer.util.executePythonModule starts its Python."""
+    """Start a module with Slicer's Python and environment, as slicer.util.executePythonModule does."""
     environment = dict(os.environ)
     environment["PYTHONPATH"] = os.pathsep.join(filter(None, (str(EXTENSION_ROOT), os.environ.get("PYTHONPATH"))))
     environment[PRIVATE_FOLDER] = str(desktop.privatePackagesFolder())
@@ -81,7 +81,7 @@ class WorkerProcess:
             yield Finished(error=InputError(_ENDED))
 
     def stop(self) -> None:
-        """The process held here is only Slicer's launcher, and a worker deep in elastix would not see stdin close."""
+        """End the worker by its own process ID. Ours is only its launcher, and elastix would not notice stdin closing."""
         self._jobs.put(None)
         if self._pid and self.alive:
             with suppress(OSError):

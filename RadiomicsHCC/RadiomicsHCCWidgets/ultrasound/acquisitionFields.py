@@ -46,7 +46,7 @@ class AcquisitionFields:
             edit.placeholderText = "" if value is None or edit.text else f"{value:g}, from the file"
 
     def clear(self) -> None:
-        """What was true of one file must not pass for true of the next."""
+        """Empty the fields, since what was true of one file must not pass for true of the next."""
         for edit in self._ofOneFile:
             edit.text = ""
         self.showRecorded(Acquisition())

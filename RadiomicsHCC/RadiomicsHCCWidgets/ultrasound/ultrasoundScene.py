@@ -93,7 +93,7 @@ class UltrasoundScene:
 
     @property
     def points(self) -> tuple[tuple[float, float], ...]:
-        """In the picture; none until the region is whole."""
+        """The region's points in the picture, in mm. There are none until the region is complete."""
         region = self._region
         if self._placement.node is not None or not nodes.isPresent(region):
             return ()
@@ -105,7 +105,7 @@ class UltrasoundScene:
         return tuple((x, y) for x, y, _ in map(flipLpsRas, places))
 
     def showOutline(self) -> None:
-        """The region that four points stand for."""
+        """Draw the outline that the four points stand for."""
         self._hideOutline()
         if len(points := self.points) == 4:
             with suppress(InputError):  # the panel says what is wrong with them

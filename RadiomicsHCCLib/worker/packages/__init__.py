@@ -18,13 +18,13 @@ STAGES = (Need.ANALYSIS, Need.REGISTRATION)
 
 
 def pins(stage: Need) -> list[str]:
-    """Exact versions for every system, so that all users compute with what was tested, in any order of installing."""
+    """Return a stage's requirements. Versions are exact, so that all users compute with what was tested."""
     lines = Path(__file__).with_name(f"{stage.value}.txt").read_text(encoding="utf-8").splitlines()
     return [line for line in lines if line and not line.startswith("#")]
 
 
 def stage_folder(stage: Need, private: Path) -> Path:
-    """Named by its pins, so that a release which changes them never runs on the old packages."""
+    """Return a stage's folder. It is named by its pins, so that a new release never runs on the old packages."""
     return private / f"{stage.value}-{hashlib.sha256(str(pins(stage)).encode()).hexdigest()[:6]}"
 
 

@@ -43,7 +43,7 @@ def explanation(needs: Sequence[Need]) -> str:
 
 
 def install(needs: Sequence[Need], private: Path, source: Path | None = None, progress: Progress = silent) -> None:
-    """From the package index, or from a `source` that `wheels.prepare_folder` filled."""
+    """Install what is missing, from the package index or from a `source` that `wheels.prepare_folder` filled."""
     with locked(private):
         lacking = missing(needs, private)  # another module may have been quicker
         try:
@@ -55,7 +55,7 @@ def install(needs: Sequence[Need], private: Path, source: Path | None = None, pr
 
 
 def tidy(private: Path) -> None:
-    """After an install that was killed."""
+    """Remove what an installation left behind when it was killed."""
     with suppress(InputError), locked(private):
         _sweep(private)
 

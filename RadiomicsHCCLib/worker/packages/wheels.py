@@ -37,20 +37,20 @@ SYSTEMS = {
 
 
 def this_system() -> System:
-    """As this Python sees it: an Intel build of Slicer is on an Intel Mac even under Rosetta."""
+    """Return the system as this Python sees it: an Intel build of Slicer is on an Intel Mac even under Rosetta."""
     alike = [each for each in SYSTEMS.values() if each.sys_platform == sys.platform] or [SYSTEMS["linux"]]
     return next((each for each in alike if each.machine == platform.machine()), alike[0])
 
 
 def requirements(stage: Need, system: System) -> list[str]:
-    """pip would judge the markers by the machine that it runs on, even when it fetches for another."""
+    """Return the pins that apply to `system`. pip would judge their markers by the machine that it runs on."""
     there = {"sys_platform": system.sys_platform, "platform_machine": system.machine}
     listed = map(Requirement, pins(stage))
     return [f"{each.name}{each.specifier}" for each in listed if not each.marker or each.marker.evaluate(there)]
 
 
 def prepare_folder(folder: Path, system: System, progress: Progress = silent) -> None:
-    """Everything that a Slicer without internet on that system can ask for."""
+    """Download everything that a Slicer without internet on that system can ask for."""
     folder.mkdir(parents=True, exist_ok=True)
     wanted = [each for stage in STAGES for each in requirements(stage, system)]
     options = [f"--python-version={SLICER_PYTHON}", *(f"--platform={tag}" for tag in system.tags)]

@@ -95,7 +95,7 @@ def _unused(reasons: dict[str, str]) -> list[str]:
     for name, reason in reasons.items():
         by_reason.setdefault(reason, []).append(name)
     return [
-        f"Not features ({reason}): {', '.join(names[:8])}{f' and {len(names) - 8} more' * (len(names) > 8)}."
+        f"Not features ({reason}): {', '.join(names[:8])}{f' and {len(names) - 8} more' if len(names) > 8 else ''}."
         for reason, names in by_reason.items()
         if reason not in ("diagnostics", "empty")
     ]
