@@ -19,13 +19,10 @@ def add_commands(commands: console.Commands) -> None:
     parser.add_argument("--model", help="from train-map; without one, the map shows unvalidated atypia")
     parser.add_argument("--aligned", action="store_true", help="the phases need no registration")
     parser.add_argument("-o", "--output", metavar="OUT.nrrd", type=Path, help="also copy the score volume there")
-    for add in (
-        console.add_reader_options,
-        console.add_weights_option,
-        console.add_jobs_option,
-        console.add_json_option,
-    ):
-        add(parser)
+    console.add_reader_options(parser)
+    console.add_weights_option(parser)
+    console.add_jobs_option(parser)
+    console.add_json_option(parser)
 
     parser = console.add_command(commands, "train-map", train_map)
     parser.add_argument("cohort", metavar="COHORT", type=Path, help="a folder of cases with two exams each")

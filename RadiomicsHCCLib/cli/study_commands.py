@@ -106,9 +106,15 @@ def _add_patient_and_output(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="DIR", type=Path, help="also write a report, figures and tables")
 
 
+def from_arguments(kind: Any, arguments: argparse.Namespace) -> Any:
+    """Build a dataclass from the options that are named as its fields."""
+    given = {each.name: getattr(arguments, each.name) for each in fields(kind)}
+    return kind(**{name: tuple(value) if isinstance(value, list) else value for name, value in given.items()})
+
+
 def train(arguments: argparse.Namespace) -> None:
     """Train and validate a recipe on a table; write its model, out-of-sample predictions and report."""
-    request = TrainingRequest.of(**{each.name: getattr(arguments, each.name) for each in fields(TrainingRequest)})
+    request = from_arguments(TrainingRequest, arguments)
     show_trained(training.train(request, arguments.output, arguments.jobs, console.stderr_progress()), arguments.json)
 
 
@@ -127,8 +133,7 @@ def compare(arguments: argparse.Namespace) -> None:
 
     if not arguments.tests and not arguments.describe:
         raise InputError("Name the columns to compare, with --tests or --describe.")
-    request = TableComparison(**{each.name: getattr(arguments, each.name) for each in fields(TableComparison)})
-    _show(compare_tests(request), arguments)
+    _show(compare_tests(from_arguments(TableComparison, arguments)), arguments)
 
 
 def agreement(arguments: argparse.Namespace) -> None:

@@ -39,18 +39,7 @@ def train(arguments: argparse.Namespace) -> None:
     if not arguments.label and not load_recipe(arguments.recipe).prediagnostic:
         raise InputError("Name the column to predict, with --label.")
     console.fetch_weights_if_allowed(arguments)
-    settings = modelling.Training(
-        arguments.recipe,
-        arguments.label,
-        arguments.positive,
-        tuple(arguments.phases),
-        arguments.limits_as_values,
-        arguments.repeats,
-        arguments.seed,
-        arguments.negative,
-        tuple(arguments.ignore),
-        tuple(arguments.keep),
-    )
+    settings = study_commands.from_arguments(modelling.Training, arguments)
     trained, failures = modelling.train(
         open_study(arguments.study), settings, arguments.scheduler or arguments.jobs, console.stderr_progress()
     )
@@ -60,14 +49,7 @@ def train(arguments: argparse.Namespace) -> None:
 
 def compare(arguments: argparse.Namespace) -> None:
     """Report the readers' agreement, and readers, guidelines and models against the truth."""
-    request = comparing.ComparisonRequest(
-        arguments.truth,
-        arguments.positive,
-        tuple(arguments.subgroups),
-        tuple(arguments.describe),
-        arguments.limits_as_values,
-        arguments.negative,
-    )
+    request = study_commands.from_arguments(comparing.ComparisonRequest, arguments)
     compared = comparing.compare(open_study(arguments.study), request, console.stderr_progress())
     if arguments.json:
         console.print_json(compared.record)

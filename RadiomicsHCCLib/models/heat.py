@@ -40,8 +40,9 @@ class HeatMap:
     @property
     def summary(self) -> str:
         count = sum(spot.score >= self.threshold for spot in self.spots)
+        spots = "1 spot" if count == 1 else f"{count or 'No'} spots"
         return (
-            f"{count or 'No'} spot{'s' * (count != 1)} at or above {self.threshold:.3g}, in {self.windows:,} windows "
+            f"{spots} at or above {self.threshold:.3g}, in {self.windows:,} windows "
             f"that reach {self.covered:.0%} of the liver. The rest, at the capsule and vessels, was not searched."
         )
 

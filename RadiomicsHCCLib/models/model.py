@@ -26,6 +26,7 @@ LEAST_OUTLINE_SHARE = 0.1
 """A model knows a way of making outlines if at least this share of its training rows were made so."""
 
 _ROWS_AT_ONCE = 500
+_HOLDS_ROWS = "The file holds feature values of training patients; share it as such."
 _SHAPE = re.compile(r"(?:^|[\W_])shape(?:2d)?[\W_]+(\w+)", re.IGNORECASE)
 # Volume and diameter agree between our one-line outline and drawn ones; sphericity, elongation and flatness do not.
 _SIZE = re.compile(r"(mesh|voxel)?volume|maximum([23]d)?diameter.*", re.IGNORECASE)
@@ -243,7 +244,7 @@ class Model:
             f"Trained on {total} {validation.unit}, {listed(shares[len(shares) == 2 :])}.",
             *self._outline_lines(),
             *self._gain_caveats(),
-            *(["The file holds feature values of training patients; share it as such."] * self.holds_patient_rows),
+            *([_HOLDS_ROWS] if self.holds_patient_rows else []),
             *self.limits,
             *(f"{name}: {text}" for name, text in self.provenance.items()),
         ]
@@ -262,9 +263,8 @@ class Model:
                 f"({listed(channel.label for channel in self.channels)})"
             )
         elif self.features:
-            parts.append(
-                f"{len(self.features)} feature{'s' * (len(self.features) > 1)}, made as its training table's were"
-            )
+            noun = "features" if len(self.features) > 1 else "feature"
+            parts.append(f"{len(self.features)} {noun}, made as its training table's were")
         return "; ".join((*parts, *([listed(list(self.clinical))] if self.clinical else []))) or "none"
 
     def _outline_lines(self) -> list[str]:
@@ -282,7 +282,8 @@ class Model:
             and depends_on_gain(self.extraction, {bare[name]: power for name, power in formula.powers.items()})
         ]
         names = ", ".join(raw[:12]) + (f" and {len(raw) - 12} more" if len(raw) > 12 else "")
-        return [f"These inputs depend on the scanner's gain, and do not carry to another scanner: {names}."] * bool(raw)
+        caveat = f"These inputs depend on the scanner's gain, and do not carry to another scanner: {names}."
+        return [caveat] if raw else []
 
 
 def _without_unused_additions(value: Any) -> Any:

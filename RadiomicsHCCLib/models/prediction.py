@@ -19,6 +19,7 @@ from RadiomicsHCCLib.segmentation.regions import largest_slices
 
 FORMAT_VERSION = 2
 _DRIVERS_SHOWN = 5
+_OUTSIDE_SPAN = "Some small changes of the outline leave the training range, and are not in that span."
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Scan:
         """Under the names of a table's columns."""
         mask = largest_slices(self.mask) if self.channel.region is Region.LARGEST_SLICES else self.mask
         result = measure(self.image, mask, settings, progress=progress)
-        where = f"{self.channel.label}: " * bool(self.channel.name)
+        where = f"{self.channel.label}: " if self.channel.name else ""
         values = {self.channel.prefix + name: value for name, value in result.values.items()}
         return Measurement(values, tuple(where + flag for flag in result.flags))
 
@@ -65,9 +66,8 @@ class Prediction:
     def headline(self) -> str:
         if self.score.probability is None:
             return "Probability withheld: this lesion is far outside the model's training range"
-        against = f", as against {self.classes[0]}" * (
-            len(self.classes) == 2 and self.classes[0] != f"no {self.classes[1]}"
-        )
+        names_other = len(self.classes) == 2 and self.classes[0] != f"no {self.classes[1]}"
+        against = f", as against {self.classes[0]}" if names_other else ""
         return f"Probability of {self.scored_class}{against}: {self.score.probability:.0%}"
 
     def details(self) -> list[str]:
@@ -83,20 +83,17 @@ class Prediction:
             lines.append(f"Clinical inputs: {', '.join(f'{name} {text}' for name, text in clinical.items())}.")
         outside = self.score.outside_range
         lines += [f"Outside the training range: {text}." for text in outside[:_DRIVERS_SHOWN]]
-        lines += [f"So are {len(outside) - _DRIVERS_SHOWN} more inputs."] * (len(outside) > _DRIVERS_SHOWN)
+        if len(outside) > _DRIVERS_SHOWN:
+            lines.append(f"So are {len(outside) - _DRIVERS_SHOWN} more inputs.")
         return [*lines, *self.notes]
 
     def driver_rows(self) -> list[tuple[str, str, str, str]]:
         """Feature, its value, the typical training value, and its effect."""
-        return [
-            (
-                driver.label,
-                _figure(driver.value),
-                _figure(driver.typical),
-                f"{driver.log_odds:+.2f} ({'for' if driver.log_odds > 0 else 'against'} {self.scored_class})",
-            )
-            for driver in self.score.drivers[:_DRIVERS_SHOWN]
-        ]
+        rows = []
+        for driver in self.score.drivers[:_DRIVERS_SHOWN]:
+            effect = f"{driver.log_odds:+.2f} ({'for' if driver.log_odds > 0 else 'against'} {self.scored_class})"
+            rows.append((driver.label, _figure(driver.value), _figure(driver.typical), effect))
+        return rows
 
 
 def migrate(content: dict[str, Any], version: int) -> dict[str, Any]:
@@ -125,18 +122,13 @@ def predict(
     if result.probability is None or not scans or model.scores_the_liver or any(scan.channel.method for scan in scans):
         return prediction
     progress(0.2, "Trying small changes of the outline")
-    varied = [
-        _probability(
-            model,
-            [replace(scan, mask=mask) for scan, mask in zip(scans, masks, strict=True)],
-            features,
-            prediction.scored_class,
-        )
-        for masks in zip(*(outline_changes.small_changes(scan.mask) for scan in scans), strict=True)
-    ]
+    varied = []
+    for masks in zip(*(outline_changes.small_changes(scan.mask) for scan in scans), strict=True):
+        changed = [replace(scan, mask=mask) for scan, mask in zip(scans, masks, strict=True)]
+        varied.append(_probability(model, changed, features, prediction.scored_class))
     probabilities = [result.probability, *(value for value in varied if value is not None)]
-    left = ("Some small changes of the outline leave the training range, and are not in that span.",) * (None in varied)
-    return replace(prediction, outline_range=(min(probabilities), max(probabilities)), notes=measured.flags + left)
+    notes = (*measured.flags, _OUTSIDE_SPAN) if None in varied else measured.flags
+    return replace(prediction, outline_range=(min(probabilities), max(probabilities)), notes=notes)
 
 
 def _measured(model: Model, scans: Sequence[Scan], progress: Progress = silent) -> Measurement:

@@ -47,7 +47,7 @@ def score_row(model: Model, row: Row, features: Mapping[str, float]) -> tuple[Sc
 
 
 def _first(texts: Sequence[str]) -> str:
-    return "; ".join(texts[:_LISTED]) + f"; and {len(texts) - _LISTED} more" * (len(texts) > _LISTED)
+    return "; ".join(texts[:_LISTED]) + (f"; and {len(texts) - _LISTED} more" if len(texts) > _LISTED else "")
 
 
 def origin_of(model: Model) -> Origin:
@@ -61,11 +61,8 @@ def require_same_origin(name: str, origin: Origin, row: Row) -> None:
             f"{name} was trained on synthetic data, and does not run on the patients of {row.layout.path}."
         )
     for column in (MODALITY, "modality"):
-        if origin.modality and row.text(column).casefold() not in (
-            "",
-            origin.modality,
-            origin.modality.label.casefold(),
-        ):
+        stated = row.text(column).casefold()
+        if origin.modality and stated not in ("", origin.modality, origin.modality.label.casefold()):
             raise row.error(column, f"{name} was trained on {origin.modality.label}")
     for column in (AGENT, "agent") if origin.agents else ():
         if row.text(column).casefold() not in ("", *origin.agents):
@@ -86,11 +83,7 @@ def require_same_origin(name: str, origin: Origin, row: Row) -> None:
     # Total energy is energy times the volume of a voxel, which gives away the grid.
     spacing = settings.resampling and settings.resampling.spacing_mm
     total, energy = (row.number(f"original_firstorder_{each}") for each in ("TotalEnergy", "Energy"))
-    if (
-        spacing
-        and all(spacing)
-        and total
-        and energy
-        and not math.isclose(total / energy, math.prod(spacing), rel_tol=0.02)
-    ):
+    if not (spacing and all(spacing) and total and energy):
+        return
+    if not math.isclose(total / energy, math.prod(spacing), rel_tol=0.02):
         raise row.error("original_firstorder_TotalEnergy", f"that means voxels of {total / energy:.2f} mm³, and {cure}")

@@ -137,10 +137,8 @@ def number_nodes(results: Sequence[Node]) -> tuple[list[str], list[Step], list[i
 
     for result in results:
         visit(result)
-    columns, nodes = (
-        [each for each in order if isinstance(each, str)],
-        [each for each in order if isinstance(each, Node)],
-    )
+    columns = [each for each in order if isinstance(each, str)]
+    nodes = [each for each in order if isinstance(each, Node)]
     numbers = {each: number for number, each in enumerate((*columns, *nodes))}
     steps = [Step(node.operation, tuple(numbers[each] for each in node.arguments)) for node in nodes]
     return columns, steps, [numbers[each] for each in results]

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import stats
 from statsmodels.regression.linear_model import OLS
 
-from RadiomicsHCCLib.statistics.estimates import numbered
+from RadiomicsHCCLib.statistics.estimates import is_clustered, numbered
 
 _SMALL_EXPECTED_COUNT = 5
 
@@ -40,10 +40,6 @@ class _Sample:
             rows = np.unique(rows, axis=0)
         return cls(rows[:, 2], rows[:, 1].astype(int), numbered(rows[:, 0]), int(np.sum(~known)))
 
-    @property
-    def is_independent(self) -> bool:
-        return len(np.unique(self.patients)) == len(self.patients)
-
     def split(self, count: int) -> list[np.ndarray]:
         return [self.values[self.classes == each] for each in range(count)]
 
@@ -58,16 +54,16 @@ def numeric_characteristic(
     summaries = {"mean ± SD" if normal else "median (quartiles)": [_summary(each, normal) for each in groups]}
     if min(map(len, groups)) < 2 or np.ptp(sample.values) == 0:
         return Characteristic(name, summaries, sample.missing)
-    if not sample.is_independent:
+    if is_clustered(sample.patients):
         test, p = "ranks, clustered by patient", _clustered_p(stats.rankdata(sample.values), sample)
     elif count == 2 and normal:
         test, p = "Welch's t", stats.ttest_ind(*groups, equal_var=False).pvalue
     elif count == 2:
         test, p = "Mann-Whitney", stats.mannwhitneyu(*groups).pvalue
+    elif normal:
+        test, p = "ANOVA", stats.f_oneway(*groups).pvalue
     else:
-        test, p = (
-            ("ANOVA", stats.f_oneway(*groups).pvalue) if normal else ("Kruskal-Wallis", stats.kruskal(*groups).pvalue)
-        )
+        test, p = "Kruskal-Wallis", stats.kruskal(*groups).pvalue
     return Characteristic(name, summaries, sample.missing, test, float(p))
 
 
@@ -85,7 +81,7 @@ def categorical_characteristic(
     seen = table[table.sum(axis=1) > 0]
     if len(seen) < 2 or not totals.all():
         return Characteristic(name, summaries, sample.missing)
-    if not sample.is_independent:
+    if is_clustered(sample.patients):
         present = np.unique(sample.values)[int(len(seen) == 2) :]
         p = np.minimum(len(present) * np.min([_clustered_p(sample.values == each, sample) for each in present]), 1)
         return Characteristic(name, summaries, sample.missing, "shares, clustered by patient", float(p))

@@ -64,12 +64,12 @@ def load_cohort(request: TrainingRequest, recipe: Recipe) -> Cohort:
     columns, values = choose_columns(table, request, recipe, origin, patient_column, y)
     for channel, lacks in _lacking(columns, values).items():
         if lacks.mean() > MOST_LACKING_A_PHASE and channel.name and not request.phases:
-            columns = replace(
-                columns, channels={each: names for each, names in columns.channels.items() if each != channel}
-            )
+            kept = {each: names for each, names in columns.channels.items() if each != channel}
+            columns = replace(columns, channels=kept)
             notes.append(f"Not used: {channel.label}, which {lacks.sum()} of {len(lacks)} rows lack.")
-    if absent := [each.label for each in recipe.channels if each.name not in columns.found and "" not in columns.found]:
-        notes += [f"The table has no features for: {', '.join(absent)}."] * bool(recipe.paper and not request.phases)
+    absent = [each.label for each in recipe.channels if each.name not in columns.found and "" not in columns.found]
+    if absent and recipe.paper and not request.phases:
+        notes.append(f"The table has no features for: {', '.join(absent)}.")
     if not columns.channels and not columns.clinical:
         raise InputError(" ".join((f"{table.path} has no column of numbers that could be a feature.", *notes)))
     leakage_warnings = check_label_leakage(table, columns, values, y, request, origin)
@@ -105,7 +105,7 @@ def load_external(request: TrainingRequest, cohort: Cohort) -> Cohort:
     for row, label in zip(table.rows, cells(table, request.label), strict=True):
         # By its own text: where a cohort has only 0 and 1 of the classes 0, 1 and 2, its classes are no and yes.
         if request.negative is None and cohort.original_labels.index(label) is None:
-            cure = ". Say which values are negative, with --negative" * bool(sides)
+            cure = ". Say which values are negative, with --negative" if sides else ""
             raise row.error(request.label, f"{request.table} has no such class{cure}")
     table, counts = _with_a_side(table, sides, excluded, notes)
     origin, own = read_origin(table), cohort.origin

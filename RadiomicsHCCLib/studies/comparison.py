@@ -88,7 +88,7 @@ def subgroups(table: Table, texts: Sequence[str], limits_as_values: bool = False
             values = numbers(table, column, limits_as_values)
             cuts = sorted(typed_number(each, text) for each in text.partition(":")[2].split(","))
             for low, high in pairwise((-math.inf, *cuts, math.inf)):
-                ends = [f"over {low:g}"] * math.isfinite(low) + [f"up to {high:g}"] * math.isfinite(high)
+                ends = [f"{word} {cut:g}" for word, cut in (("over", low), ("up to", high)) if math.isfinite(cut)]
                 groups[f"{column} {', '.join(ends)}"] = (values > low) & (values <= high)
             continue
         found = classes(cells(table, column))

@@ -30,7 +30,7 @@ def with_external_scores(study: "Study", analysis: "Analysis") -> tuple["Analysi
             each, rows=each.rows[given], probabilities=each.probabilities[given], calls=each.calls[given]
         )
     main = checked[validated.main.name]
-    where = f"External cohort{f' ({analysis.title.lower()})' * bool(analysis.title)}"
+    where = f"External cohort ({analysis.title.lower()})" if analysis.title else "External cohort"
     analysis = replace(analysis, external_scores=scores, external_notes=[note for _, note in main])
     return analysis, [f"{where}: {text}" for text in _notices(main)]
 

@@ -47,13 +47,13 @@ def read_test(table: Table, text: str, truth: Dichotomy, limits_as_values: bool 
     if calls is None:
         is_coded = all(truth.named_side(name) is not None for name in found.names)
         note = f"{column} is read as a score. If it holds the codes of {truth.column}, give a rule, as '{column}=CODE'."
-        return IndexTest(text, numbers(table, column, limits_as_values), None, note * is_coded)
+        return IndexTest(text, numbers(table, column, limits_as_values), None, note if is_coded else "")
     results = np.array([*calls, None], float)[found.codes]
     counts = {
         side: {name: count for name, count, its in zip(found.names, found.counts, calls, strict=True) if its is call}
         for side, call in (("positive", True), ("negative", False), ("left_out", None))
     }
-    return IndexTest(text, results, results, counts_sentence(text, counts) * (len(calls) > 2 or None in calls))
+    return IndexTest(text, results, results, counts_sentence(text, counts) if len(calls) > 2 or None in calls else "")
 
 
 def _by_own_words(found: Classes, truth: Dichotomy, column: str, where: str) -> Calls | None:

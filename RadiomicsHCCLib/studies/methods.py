@@ -19,9 +19,10 @@ if TYPE_CHECKING:
 
 
 def validation_sentence(repeats: int) -> str:
+    count = f"{repeats} repeats" if repeats > 1 else "1 repeat"
     return (
-        f"Mean over {repeats} repeat{'s' * (repeats > 1)} of {FOLDS} stratified folds, split by patient, with "
-        "everything fitted inside each fold; the interval includes the variance of refitting."
+        f"Mean over {count} of {FOLDS} stratified folds, split by patient, with everything fitted inside each fold; "
+        "the interval includes the variance of refitting."
     )
 
 
@@ -60,16 +61,11 @@ def _data(study: "Study") -> Iterator[str]:
 
 def _extraction(settings: FeatureSettings) -> str:
     bins = settings.binning
-    parts = [
-        *(["intensities normalized"] if settings.normalization else []),
-        *(
-            [f"resampled to {' × '.join(f'{mm:g}' for mm in settings.resampling.spacing_mm)} mm"]
-            if settings.resampling
-            else []
-        ),
-        f"bins of width {bins.value:g}" if bins.rule is BinRule.WIDTH else f"{bins.value:g} grey levels",
-        *(f"{image.filter} filters" for image in settings.images if image.filter is not Filter.ORIGINAL),
-    ]
+    parts = ["intensities normalized"] if settings.normalization else []
+    if settings.resampling:
+        parts.append(f"resampled to {' × '.join(f'{mm:g}' for mm in settings.resampling.spacing_mm)} mm")
+    parts.append(f"bins of width {bins.value:g}" if bins.rule is BinRule.WIDTH else f"{bins.value:g} grey levels")
+    parts += (f"{image.filter} filters" for image in settings.images if image.filter is not Filter.ORIGINAL)
     details = "" if settings.pyradiomics_file else f" ({', '.join(parts)})"
     return f"They were extracted with the settings {settings.name}{details}."
 

@@ -31,6 +31,7 @@ FEWEST_PATIENTS = 6
 """In each class: one for each fold, and some left for the folds inside it."""
 FEW_PATIENTS = 20
 SIZE_ONLY, CLINICAL_ONLY = "Size only", "Clinical only"
+_TOO_FEW_IN_A_CLASS = " Group the classes with --positive and --negative, or leave that class out with --exclude."
 _DESCRIBED = ("age", "sex", "cirrhosis", "apri")
 
 
@@ -76,23 +77,17 @@ def run_study(
     cohort = load_cohort(request, recipe)
     external = load_external(request, cohort) if request.external else None
     notes = [*cohort.notes, *_missing_values(cohort)]
-    plans = _answerable(recipe.analyses(cohort.design), cohort, request, notes)
+    plans = _with_enough_patients(recipe.analyses(cohort.design), cohort, request, notes)
     by_class = baseline_characteristics(
         cohort, request, cohort.original_labels.codes, len(cohort.original_labels.names)
     )
     tests, groups = _tests(cohort, request, recipe)
     problems = [problem_for(plan, cohort, recipe, request.seed) for plan in plans]
     results = validate(problems, request.repeats, request.seed, jobs, progress)
-    analyses = [
-        Analysis(
-            each.title,
-            _classes(each, cohort),
-            _subset(each, cohort),
-            validated,
-            _subset(each, external) if external else None,
-        )
-        for each, validated in zip(plans, results, strict=True)
-    ]
+    analyses = []
+    for plan, validated in zip(plans, results, strict=True):
+        external_rows = _subset(plan, external) if external else None
+        analyses.append(Analysis(plan.title, _classes(plan, cohort), _subset(plan, cohort), validated, external_rows))
     is_of_windows = any(channel.region is Region.WINDOW for channel in cohort.columns.channels)  # all of one size
     notes += (note for plan in plans for note in plan.notes)
     if cohort.columns.size is None and not is_of_windows:
@@ -119,7 +114,7 @@ def _classes(plan: AnalysisPlan, cohort: Cohort) -> tuple[str, ...]:
     return cohort.classes if plan.positive is None else (OTHER, cohort.classes[plan.positive])
 
 
-def _answerable(
+def _with_enough_patients(
     plans: list[AnalysisPlan], cohort: Cohort, request: TrainingRequest, notes: list[str]
 ) -> list[AnalysisPlan]:
     kept = []
@@ -130,12 +125,10 @@ def _answerable(
         if min(counts) >= FEWEST_PATIENTS:
             kept.append(plan)
             if min(counts) < FEW_PATIENTS and plan.positive is None:
-                where = f" ({plan.title.lower()})" * bool(plan.title)
+                where = f" ({plan.title.lower()})" if plan.title else ""
                 notes.append(f"Few events{where}: {fewest}. Read the intervals, not the estimates.")
         elif plan is plans[0]:
-            cure = " Group the classes with --positive and --negative, or leave it out with --exclude." * (
-                len(names) > 2
-            )
+            cure = _TOO_FEW_IN_A_CLASS if len(names) > 2 else ""
             raise InputError(f"{request.table}: {fewest}, and validation needs {FEWEST_PATIENTS} in each class.{cure}")
         else:
             notes.append(f"Not analysed: {plan.title.lower()}, where {fewest}.")

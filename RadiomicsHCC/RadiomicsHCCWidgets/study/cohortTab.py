@@ -37,7 +37,7 @@ class CohortTab(StudyTab):
         ui.patientTable.rowCount = len(self._cases)
         for row, case in enumerate(self._cases):
             joined = sum(any(by_case.get(case, {}).values()) for by_case in clinical.columns.values())
-            values = f"{joined} of {len(clinical.columns)}" * bool(clinical.columns)
+            values = f"{joined} of {len(clinical.columns)}" if clinical.columns else ""
             name = case if study.is_whole(case) else f"{case}, missing"
             controls.fillRow(ui.patientTable, row, (name, values, study.protocol.why_excluded(case)))
 

@@ -13,7 +13,8 @@ from RadiomicsHCCLib.workflows.reader_study.modelling import joined_classes
 from RadiomicsHCCWidgets.shared import controls
 from RadiomicsHCCWidgets.study.studySession import StudyTab
 
-_SIDES = _UNSAID, _NEGATIVE, _POSITIVE, _LEFT_OUT = "(choose)", "negative", "positive too", "left out"
+_UNSAID, _NEGATIVE, _POSITIVE = "(choose)", "negative", "positive too"
+_SIDES = _UNSAID, _NEGATIVE, _POSITIVE, "left out"
 _MOST_VALUES = 30
 _ROW_PIXELS = 26
 
@@ -43,7 +44,7 @@ class OutcomeChooser:
         chosen = found.get(self._columns.currentText)
         counts = dict(zip(chosen.names, chosen.counts, strict=True)) if chosen else {}
         names = sorted(counts, key=lambda name: not FINDINGS.get(spelling(name)))
-        _keepChoice(self._positive, names + [self._all] * (bool(self._all) and len(names) > 2))
+        _keepChoice(self._positive, [*names, self._all] if self._all and len(names) > 2 else names)
         positive = self._positive.currentText
         others = [name for name in counts if name != positive]
         self._others = others if positive in counts and not is_the_opposite(others) else []

@@ -35,10 +35,8 @@ class PhasesTab(StudyTab):
         grid, rows = self.ui.phaseGrid, self._all or []
         self._rows = [row for row in rows if row.doubts or not self.ui.doubtsCheck.checked]
         grid.rowCount = 0
-        grid.rowCount, grid.columnCount = (
-            len(self._rows),
-            1 + max((len(row.exam.images) for row in self._rows), default=0),
-        )
+        grid.rowCount = len(self._rows)
+        grid.columnCount = 1 + max((len(row.exam.images) for row in self._rows), default=0)
         for index in range(len(self._rows)):
             self._fillRow(index)
         for column in range(grid.columnCount):
@@ -48,15 +46,8 @@ class PhasesTab(StudyTab):
     def _fillRow(self, index: int) -> None:
         grid, row = self.ui.phaseGrid, self._rows[index]
         grid.setRowHeight(index, _CELL_HEIGHT)
-        grid.setItem(
-            index,
-            0,
-            _cell(
-                f"{row.case}\n{row.exam.date or row.exam.id}\n{row.agent_words}",
-                row.exam.agent_reason,
-                row.exam.agent is None,
-            ),
-        )
+        heading = f"{row.case}\n{row.exam.date or row.exam.id}\n{row.agent_words}"
+        grid.setItem(index, 0, _cell(heading, row.exam.agent_reason, row.exam.agent is None))
         for column, image in enumerate(row.exam.images, start=1):
             cell = _cell(
                 phases.phase_words(image), f"{image.description}. {image.proposal.reason}", phases.is_doubtful(image)

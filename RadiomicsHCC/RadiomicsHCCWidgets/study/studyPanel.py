@@ -52,7 +52,8 @@ class StudyPanel:
     def _refresh(self) -> None:
         session = self.session
         heading = controls.paragraph(f"Study: {session.study.folder.name}" if session.isOpen else RESEARCH_USE)
-        self.ui.studyLabel.text = heading + controls.paragraph(_SYNTHETIC * session.isSynthetic, controls.ATTENTION)
+        notice = _SYNTHETIC if session.isSynthetic else ""
+        self.ui.studyLabel.text = heading + controls.paragraph(notice, controls.ATTENTION)
         for index in range(1, len(self.tabs)):
             self.ui.tabs.setTabEnabled(index, session.isOpen)
         list(self.tabs.values())[self.ui.tabs.currentIndex].refresh()

@@ -1,7 +1,7 @@
 """Nested validation: everything is fitted afresh on each split's training patients."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -32,7 +32,7 @@ class Problem:
     y: np.ndarray
     preparation: Pipeline
     models: Sequence[Scorer]
-    paper_splits: Sequence[Split] = ()  # a paper's protocol
+    paper_splits: Sequence[Split] = ()  # the splits of the paper's own validation
 
     @property
     def patients(self) -> np.ndarray:
@@ -69,10 +69,13 @@ class Fitted:
 
 
 def fit(problem: Problem, rows: np.ndarray) -> Fitted:
+    """Fit the preparation and every model on these rows."""
     preparation, y = clone(problem.preparation), problem.y[rows]
-    prepared = preparation.fit_transform(problem.x.iloc[rows], y)
-    parts = (part for model in problem.models for part in clone(model).fit(prepared, y).with_parts())
-    return Fitted(preparation, {part.name: part for part in parts})
+    # One thread, since the order of a sum changes its last digits. The cohort's values have been checked already.
+    with threadpool_limits(1), sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+        prepared = preparation.fit_transform(problem.x.iloc[rows], y)
+        parts = (part for model in problem.models for part in clone(model).fit(prepared, y).with_parts())
+        return Fitted(preparation, {part.name: part for part in parts})
 
 
 @dataclass(frozen=True)
@@ -94,8 +97,8 @@ class CrossValidationResult:
     fold_results: list[FoldResult]
     held_out: Scores  # each row's mean probability and commonest call over the repeats
     apparent: Scores  # of the final model on its own training rows
-    paper_test: Scores | None  # under the paper's protocol
-    paper_training: Scores | None  # where that is one split
+    paper_test: Scores | None  # of the test rows in the paper's own validation
+    paper_training: Scores | None  # of its training rows, if it is a single split
 
     @property
     def name(self) -> str:
@@ -139,68 +142,34 @@ def validate(
         )
     ]
 
-    def reported() -> Iterator[object]:
-        progress(0, "Fitting and validating")
-        for done, result in enumerate(process_pool(jobs, "generator")(tasks), start=1):
-            progress(done / len(tasks), f"Fitting and validating, {done * 10 // len(tasks) * 10}% done")
-            yield result
-
-    done: Iterator = iter(list(reported()))
-    validated = []
+    progress(0, "Fitting and validating")
+    finished = []
+    for result in process_pool(jobs, "generator")(tasks):
+        finished.append(result)
+        progress(len(finished) / len(tasks), f"Fitting and validating, {len(finished) * 10 // len(tasks) * 10}% done")
+    done, validated = iter(finished), []
     for problem, fold_numbers in zip(problems, folds, strict=True):
-        (fitted, apparent), fold_results, paper_test = (
-            next(done),
-            list(islice(done, fold_numbers.shape[0] * FOLDS)),
-            list(islice(done, len(problem.paper_splits))),
-        )
-        results = {
-            name: _cross_validation_result(
-                problem,
-                scorer,
-                apparent[name],
-                [each[name] for each in fold_results],
-                [each[name] for each in paper_test],
-            )
-            for name, scorer in fitted.scorers.items()
-        }
+        (fitted, apparent), results = next(done), {}
+        nested, paper = list(islice(done, repeats * FOLDS)), list(islice(done, len(problem.paper_splits)))
+        for name, scorer in fitted.scorers.items():
+            own_nested, own_paper = [each[name] for each in nested], [each[name] for each in paper]
+            results[name] = _cross_validation_result(problem, scorer, apparent[name], own_nested, own_paper)
         validated.append(Validated(problem, fold_numbers, fitted, results))
     return validated
 
 
-def _aucs(problem: Problem, fold_results: Sequence[FoldResult]) -> tuple[Estimate, list[Estimate], np.ndarray]:
-    """The mean over the classes, each class's, and each fold's."""
-    truths, by_class = targets(problem.y), np.array([fold.tested.aucs(problem.y) for fold in fold_results])
-    by_fold = np.nanmean(by_class, axis=1)
-    return (
-        cross_validated_auc(by_fold, FOLDS, max(truths, key=np.sum), problem.patients),
-        [
-            cross_validated_auc(each, FOLDS, truth, problem.patients)
-            for each, truth in zip(by_class.T, truths, strict=True)
-        ],
-        by_fold,
-    )
-
-
-def fit_quietly(problem: Problem, rows: np.ndarray) -> Fitted:
-    """On one thread, since the order of a sum changes its last digits, and without repeating the cohort's checks."""
-    with threadpool_limits(1), sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-        return fit(problem, rows)
-
-
 def _final(problem: Problem) -> tuple[Fitted, dict[str, Scores]]:
     rows = np.arange(len(problem.y))
-    fitted = fit_quietly(problem, rows)
+    fitted = fit(problem, rows)
     with threadpool_limits(1):
         return fitted, fitted.scores(problem.x, rows)
 
 
 def _fold_results(problem: Problem, split: Split, score_training: bool) -> dict[str, FoldResult]:
-    fitted = fit_quietly(problem, split[0])
+    fitted = fit(problem, split[0])
     with threadpool_limits(1):
-        tested, trained = (
-            fitted.scores(problem.x, split[1]),
-            fitted.scores(problem.x, split[0]) if score_training else {},
-        )
+        tested = fitted.scores(problem.x, split[1])
+        trained = fitted.scores(problem.x, split[0]) if score_training else {}
     return {
         name: FoldResult(tested[name], trained.get(name), list(strongest(scorer).index), step_with(scorer, "by_count_"))
         for name, scorer in fitted.scorers.items()
@@ -222,9 +191,14 @@ def step_with(scorer: Scorer, attribute: str) -> object:
 def _cross_validation_result(
     problem: Problem, final: Scorer, apparent: Scores, fold_results: list[FoldResult], paper_test: list[FoldResult]
 ) -> CrossValidationResult:
+    truths, patients = targets(problem.y), problem.patients
+    by_class = np.array([fold.tested.aucs(problem.y) for fold in fold_results])
+    by_fold = np.nanmean(by_class, axis=1)
     return CrossValidationResult(
         final,
-        *_aucs(problem, fold_results),
+        cross_validated_auc(by_fold, FOLDS, max(truths, key=np.sum), patients),
+        [cross_validated_auc(each, FOLDS, truth, patients) for each, truth in zip(by_class.T, truths, strict=True)],
+        by_fold,
         fold_results,
         _pooled([fold.tested for fold in fold_results]),
         apparent,

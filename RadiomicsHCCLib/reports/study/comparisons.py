@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -24,14 +25,15 @@ def accuracy_cells(accuracy: Accuracy | None) -> list[Cell]:
 
 def comparison_tables(by_group: Mapping[str, Comparison], caption: str = "", prefix: str = "") -> Iterator[TableBlock]:
     grouped = len(by_group) > 1
+    heading = ["Group"] if grouped else []
 
     def group(name: str) -> list[Cell]:
-        return [f"{name} ({by_group[name].positives} of {by_group[name].rows} positive)"] * grouped
+        return [f"{name} ({by_group[name].positives} of {by_group[name].rows} positive)"] if grouped else []
 
     yield TableBlock(
         f"{prefix}tests",
         f"Each test against the truth. {caption}".strip(),
-        [*["Group"] * grouped, "Test", "Rows", "AUC", *MEASURE_NAMES],
+        [*heading, "Test", "Rows", "AUC", *MEASURE_NAMES],
         [
             [*group(label), name, each.rows, each.auc, *accuracy_cells(each.accuracy)]
             for label, comparison in by_group.items()
@@ -46,10 +48,10 @@ def comparison_tables(by_group: Mapping[str, Comparison], caption: str = "", pre
                 prefix + ("pairs" if name == "adjusted" else "pairs-uncorrected"),
                 f"Paired p-values, {how}: DeLong for the AUC, McNemar for sensitivity, specificity and accuracy, and "
                 "Leisenring for the predictive values.",
-                [*["Group"] * grouped, "A", "B", "Rows", "AUC, A − B", "p: AUC", *MEASURE_NAMES],
+                [*heading, "A", "B", "Rows", "AUC, A − B", "p: AUC", *MEASURE_NAMES],
                 [
                     [
-                        *[label] * grouped,
+                        *([label] if grouped else []),
                         *(pair.a, pair.b, pair.rows, pair.delong.difference),
                         *(P(getattr(pair, name).get(measure, math.nan)) for measure in ("auc", *MEASURES)),
                     ]
@@ -111,20 +113,16 @@ def multiclass_blocks(results: Mapping[str, Multiclass], classes: Sequence[str])
             for name, each in results.items()
         ],
     )
-    yield rates_table(
-        {
-            (name, label): one
-            for name, each in results.items()
-            for label, one in zip(classes, each.each_class, strict=True)
-        },
-        ("Test", "Class"),
-    )
-    yield confusion_plot(
-        "confusion", "Confusion matrices.", {name: each.confusion for name, each in results.items()}, classes
-    )
+    by_class = {
+        (name, label): one
+        for name, each in results.items()
+        for label, one in zip(classes, each.each_class, strict=True)
+    }
+    yield rates_table(by_class, ("Test", "Class"))
+    yield confusion_plot("Confusion matrices.", {name: each.confusion for name, each in results.items()}, classes)
 
 
-def rates_table(results: Mapping[tuple[str, ...], Accuracy], keys: Sequence[str]) -> TableBlock:
+def rates_table(results: Mapping[Any, Accuracy], keys: Sequence[str]) -> TableBlock:
     return TableBlock(
         "rates",
         "Counts and rates, with those of false positives (FPR), false negatives (FNR) and false discoveries (FDR).",
@@ -157,13 +155,13 @@ def characteristics_table(
     for row in rows:
         for index, (level, texts) in enumerate(row.summaries.items()):
             tested: list[Cell] = [row.missing, P(row.p), row.test] if index == 0 else [None] * 3
-            cells.append([row.name * (index == 0), level, *texts, *tested])
+            cells.append(["" if index else row.name, level, *texts, *tested])
     note = "What is the same on all of a patient's rows counts once."
     return TableBlock(name, f"{caption} {note}", ["", "Shown as", *groups, "Missing", "p", "Test"], cells)
 
 
 def agreement_blocks(result: Agreement, about: str = "") -> Iterator[Block]:
-    left_out = f" {result.incomplete} rows that not all of them rated are left out." * bool(result.incomplete)
+    left_out = f" {result.incomplete} rows that not all of them rated are left out." if result.incomplete else ""
     yield f"{len(result.readers)} readers, {result.rows} rows.{left_out}"
     if result.kappa:
         weights = list(result.pairs[0].weighted)
@@ -178,7 +176,7 @@ def agreement_blocks(result: Agreement, about: str = "") -> Iterator[Block]:
             order = " For weighted kappas, give the categories' order with --order."
         yield TableBlock(
             f"kappa {about}",
-            f"Kappa{f' of {about}' * bool(about)}.{order}",
+            f"Kappa{f' of {about}' if about else ''}.{order}",
             ["Readers", "Unweighted", "Agreement", *map(str.capitalize, weights)],
             rows,
         )
@@ -187,7 +185,7 @@ def agreement_blocks(result: Agreement, about: str = "") -> Iterator[Block]:
         yield TableBlock("icc", caption, ["Form", "ICC"], [[f"({form})", each] for form, each in result.icc.items()])
     for pair in result.pairs:
         counts = [[name, *row, sum(row)] for name, row in zip(result.categories, pair.counts.tolist(), strict=True)]
-        caption = f"{f'{about}: ' * bool(about)}{pair.a} down, {pair.b} across."
+        caption = f"{f'{about}: ' if about else ''}{pair.a} down, {pair.b} across."
         yield TableBlock(
             f"counts {about} {pair.a} {pair.b}", caption, ["", *result.categories, "All"], counts, len(result.pairs) > 1
         )

@@ -22,11 +22,8 @@ class Curve:
     dashed: bool = False
 
     def style(self, index: int) -> dict[str, Any]:
-        return {
-            "linewidth": 2.2 if index == 0 else 1.1,
-            "linestyle": "--" if self.dashed else "-",
-            "zorder": 3 - bool(index),
-        }
+        width, layer = (1.1, 2) if index else (2.2, 3)  # the first curve is the main model's
+        return {"linewidth": width, "linestyle": "--" if self.dashed else "-", "zorder": layer}
 
 
 def short(text: str, length: int = 46) -> str:
@@ -49,7 +46,7 @@ def _legend(axes: Any, corner: str, title: str) -> None:
 
 
 def _inches(curves: Sequence[Curve]) -> tuple[float, float]:
-    return 4.6, 4.2 + (0.3 + 0.09 * len(curves)) * (len(curves) > _MOST_INSIDE)
+    return 4.6, 4.2 + (0.3 + 0.09 * len(curves) if len(curves) > _MOST_INSIDE else 0)
 
 
 def _rates(truth: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -67,10 +64,8 @@ def roc_plot(name: str, caption: str, curves: Sequence[Curve]) -> Plot:
                 continue
             x, y = _rates(*samples[0])
             if len(samples) > 1:
-                x, y = (
-                    np.append(0, _RATES),
-                    np.append(0, np.mean([np.interp(_RATES, *_rates(*each)) for each in samples], axis=0)),
-                )
+                mean = np.mean([np.interp(_RATES, *_rates(*each)) for each in samples], axis=0)
+                x, y = np.append(0, _RATES), np.append(0, mean)
             label = f"{short(curve.name, 28)}: {np.mean([auc(*each) for each in samples]):.2f}"
             axes.plot(x, y, label=label, **curve.style(index))
         _legend(axes, "lower right", "AUC")
@@ -86,21 +81,11 @@ def precision_recall_plot(name: str, caption: str, curves: Sequence[Curve]) -> P
             ((truth, scores),) = curve.samples
             if truth.any():
                 _, hits, false_alarms = counts_above(truth, scores)
-                precision, label = (
-                    hits / (hits + false_alarms),
-                    f"{short(curve.name, 28)}: {average_precision(truth, scores):.2f}",
-                )
-                axes.step(
-                    np.append(0, hits / hits[-1]), np.append(precision[0], precision), label=label, **curve.style(index)
-                )
-        axes.legend(
-            loc="lower left",
-            title="Average precision",
-            title_fontsize=8,
-            frameon=True,
-            framealpha=0.85,
-            edgecolor="none",
-        )
+                recall, precision = np.append(0, hits / hits[-1]), hits / (hits + false_alarms)
+                label = f"{short(curve.name, 28)}: {average_precision(truth, scores):.2f}"
+                axes.step(recall, np.append(precision[0], precision), label=label, **curve.style(index))
+        frame = {"frameon": True, "framealpha": 0.85, "edgecolor": "none"}
+        axes.legend(loc="lower left", title="Average precision", title_fontsize=8, **frame)
 
     return Plot(name, caption, draw, _inches(curves))
 
@@ -132,22 +117,14 @@ def decision_plot(caption: str, curves: Sequence[Curve]) -> Plot:
     return Plot("decision-curves", caption, draw)
 
 
-def confusion_plot(
-    name: str,
-    caption: str,
-    counts: Mapping[str, np.ndarray],
-    classes: Sequence[str],
-    axes_names: tuple[str, str] = ("Called", "True"),
-) -> Plot:
+def confusion_plot(caption: str, counts: Mapping[str, np.ndarray], classes: Sequence[str]) -> Plot:
     labels, across = [short(each, 18) for each in classes], min(len(counts), 4 if len(classes) < 4 else 2)
     down, side = -(-len(counts) // across), 2.4 if len(classes) < 4 else 4.4
 
     def draw(figure: Any) -> None:
         for place, (title, table) in enumerate(counts.items(), start=1):
-            axes, shares = (
-                figure.add_subplot(down, across, place),
-                table / np.maximum(table.sum(axis=1, keepdims=True), 1),
-            )
+            axes = figure.add_subplot(down, across, place)
+            shares = table / np.maximum(table.sum(axis=1, keepdims=True), 1)
             axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white")
             for (row, column), count in np.ndenumerate(table):
                 colour = "white" if shares[row, column] > 0.55 else "black"
@@ -155,8 +132,8 @@ def confusion_plot(
             ticks = np.arange(len(labels)) + 0.5
             axes.set_xticks(ticks, labels, **({"rotation": 40, "ha": "right"} if len(classes) > 2 else {}))
             axes.set_yticks(ticks, labels)
-            axes.set(xlabel=short(axes_names[0]), ylabel=short(axes_names[1]), ylim=(len(labels), 0), aspect=1)
+            axes.set(xlabel="Called", ylabel="True", ylim=(len(labels), 0), aspect=1)
             axes.set_title(short(title, 30), fontsize=9)
             axes.spines[:].set_visible(False)
 
-    return Plot(name, caption, draw, (side * across, side * down))
+    return Plot("confusion", caption, draw, (side * across, side * down))

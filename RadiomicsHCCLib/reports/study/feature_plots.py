@@ -29,7 +29,7 @@ def lasso_plot(paths: Mapping[str, LassoPath]) -> Plot:
             below.set_xlabel("log penalty")
             for axes, label in ((above, "Weight"), (below, "Held-out deviance")):
                 axes.axvline(x[path.best], **_CHOSEN)
-                axes.set_ylabel(label * (place % across == 0))
+                axes.set_ylabel("" if place % across else label)
         for axes in grid.flat:
             axes.set_visible(axes.has_data())
 
@@ -39,9 +39,8 @@ def lasso_plot(paths: Mapping[str, LassoPath]) -> Plot:
 
 def count_plot(by_count: Mapping[str, pd.DataFrame]) -> Plot:
     def draw(figure: Any) -> None:
-        for axes, measure in zip(
-            figure.subplots(1, 4, sharey=True), next(iter(by_count.values())).columns, strict=True
-        ):
+        measures = next(iter(by_count.values())).columns
+        for axes, measure in zip(figure.subplots(1, 4, sharey=True), measures, strict=True):
             for name, values in by_count.items():
                 axes.plot(values.index, values[measure], marker="o", markersize=2.5, label=short(name))
             axes.set(xlabel="Features", title=measure)
@@ -86,16 +85,10 @@ def box_plots(values: pd.DataFrame, y: np.ndarray, classes: Sequence[str]) -> Pl
             groups = [values[name][y == each].dropna().to_numpy() for each in range(len(classes))]
             axes.boxplot(groups, widths=0.55, showfliers=False, medianprops={"color": "black"})
             for place, group in enumerate(groups, start=1):
-                axes.plot(
-                    place + np.random.default_rng(0).uniform(-0.18, 0.18, len(group)),
-                    group,
-                    ".",
-                    markersize=3,
-                    alpha=0.6,
-                )
-            axes.set_xticks(
-                range(1, len(classes) + 1), [short(each, 14) for each in classes], rotation=35 * (len(classes) > 2)
-            )
+                jitter = np.random.default_rng(0).uniform(-0.18, 0.18, len(group))
+                axes.plot(place + jitter, group, ".", markersize=3, alpha=0.6)
+            labels = [short(each, 14) for each in classes]
+            axes.set_xticks(range(1, len(classes) + 1), labels, rotation=35 if len(classes) > 2 else 0)
             axes.set_title(short(name, 48), fontsize=8)
 
     return Plot("strongest-features", "The strongest features, by class.", draw, (max(3.3 * values.shape[1], 5.1), 3))

@@ -94,16 +94,8 @@ def _by_class(analysis: Analysis, names: list[str]) -> TableBlock:
         arguments = analysis.validated.problem.x[name].to_numpy(), subset.y, len(classes), subset.patients
         described, (anova, tukey) = numeric_characteristic(name, *arguments), anova_with_tukey(*arguments)
         differing = [f"{classes[a]} and {classes[b]}, p {shown(P(p))}" for (a, b), p in tukey.items() if p < 0.05]
-        rows.append(
-            [
-                name,
-                *next(iter(described.summaries.values())),
-                P(described.p),
-                described.test,
-                P(anova),
-                "; ".join(differing),
-            ]
-        )
+        summaries = next(iter(described.summaries.values()))
+        rows.append([name, *summaries, P(described.p), described.test, P(anova), "; ".join(differing)])
     caption = (
         f"The {_TOP} strongest inputs, and each image's mean, by class. The strongest were chosen on these rows, so "
         "their p-values are too small. ANOVA is on each patient's mean."
@@ -168,27 +160,14 @@ def _odds_table(analysis: Analysis, model: StackedModel) -> TableBlock:
         known = raw[name].notna().to_numpy() if name in raw else np.ones(len(truth), bool)
         (alone,), joint = odds_ratios(column[known, None], truth[known], patients[known]), together.get(name)
         penalized = "Firth" if alone.penalized or (joint and joint.penalized) else ""
-        rows.append(
-            [
-                name,
-                units[name],
-                Ratio(alone.estimate),
-                P(alone.p),
-                Ratio(joint.estimate) if joint else None,
-                P(joint.p) if joint else None,
-                penalized,
-            ]
-        )
+        adjusted: list[Cell] = [Ratio(joint.estimate), P(joint.p)] if joint else [None, None]
+        rows.append([name, units[name], Ratio(alone.estimate), P(alone.p), *adjusted, penalized])
     caption = (
         f"Odds ratios in {model.name}, alone and in the final model. Scores enter as their out-of-fold values. The "
         "intervals do not allow for the selection."
     )
-    return TableBlock(
-        f"odds-ratios {model.name}",
-        caption,
-        ["Input", "For", "Univariate", "p", "Multivariable", "Its p", "Separation"],
-        rows,
-    )
+    header = ["Input", "For", "Univariate", "p", "Multivariable", "Its p", "Separation"]
+    return TableBlock(f"odds-ratios {model.name}", caption, header, rows)
 
 
 def _scale(analysis: Analysis, name: str, weight: float, scores: pd.Series | None = None) -> Scale:
@@ -229,17 +208,11 @@ def _refitted(analysis: Analysis, result: CrossValidationResult) -> list[list[Ce
     fitted = stats.logistic.cdf(intercept + x @ weights)
     ratio = len(truth) * (deviance(truth, np.full(len(truth), truth.mean())) - deviance(truth, fitted))
     overall: list[Cell] = [ratio, P(math.nan if is_clustered(patients) else stats.chi2.sf(ratio, x.shape[1]))]
-    return [
-        [
-            model.name,
-            name,
-            each.estimate,
-            math.nan if each.penalized else (each.estimate.high - each.estimate.value) / Z,
-            P(each.p),
-            *overall,
-        ]
-        for name, each in zip(model.weights_.index, weights_with_intervals(x, truth, patients)[1:], strict=True)
-    ]
+    rows: list[list[Cell]] = []
+    for name, each in zip(model.weights_.index, weights_with_intervals(x, truth, patients)[1:], strict=True):
+        standard_error = math.nan if each.penalized else (each.estimate.high - each.estimate.value) / Z
+        rows.append([model.name, name, each.estimate, standard_error, P(each.p), *overall])
+    return rows
 
 
 def variable_blocks(study: Study, analysis: Analysis) -> Iterator[Block]:
@@ -259,16 +232,8 @@ def variable_blocks(study: Study, analysis: Analysis) -> Iterator[Block]:
         )
         described = numeric_characteristic(each.name, values, subset.y, 2, subset.patients)
         accuracy = accuracy_cells(accuracy_of(each.held_out, subset))[:2]
-        rows.append(
-            [
-                each.name,
-                *next(iter(described.summaries.values())),
-                P(described.p),
-                each.auc,
-                *accuracy,
-                _cutoff(analysis, each),
-            ]
-        )
+        summaries = next(iter(described.summaries.values()))
+        rows.append([each.name, *summaries, P(described.p), each.auc, *accuracy, _cutoff(analysis, each)])
     caption = "Each variable alone. Direction and cut-off are learnt inside the folds; the final ones are shown."
     header = ["Variable", *analysis.classes, "p", "AUC", "Sensitivity", "Specificity", "Positive if"]
     yield TableBlock("single-variables", caption, header, rows, folded=len(rows) > _SHOWN)

@@ -84,11 +84,8 @@ def write_report(report: Report, folder: Path) -> list[str]:
             elif isinstance(block, Plot):
                 files.append(unused_name(f"figures/{file_name(section.prefix, block.name)}.svg", files))
                 write_text(folder / files[-1], (svg := render_plot(block)).decode())
-                item |= {
-                    "kind": "plot",
-                    "file": files[-1],
-                    "uri": f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}",
-                }
+                uri = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
+                item |= {"kind": "plot", "file": files[-1], "uri": uri}
             items.append(item)
         if items:
             sections.append((section, [(kind, list(run)) for kind, run in groupby(items, lambda item: item["kind"])]))

@@ -17,43 +17,40 @@ class LiverMatch:
     index: int
     case: str
     patient: str
-    search: FrocMatch
+    match: FrocMatch
 
 
-def _of_lesions(searched: Sequence[LiverMatch], hits: Any) -> Estimate:
-    found = [(hit, each.patient) for each in searched for hit in hits(each.search)]
+def _of_lesions(matches: Sequence[LiverMatch], hits: Any) -> Estimate:
+    found = [(hit, each.patient) for each in matches for hit in hits(each.match)]
     return proportion(np.array([hit for hit, _ in found]), np.array([patient for _, patient in found]))
 
 
-def _false_spots(searched: Sequence[LiverMatch], threshold: float, with_lesion: bool) -> Estimate:
-    livers = [each for each in searched if bool(each.search.lesion_scores) == with_lesion]
-    counts = np.array([sum(score >= threshold for score in each.search.false_scores) for each in livers])
-    return (
-        bootstrap(lambda rows: counts[rows].mean(), np.array([each.patient for each in livers]))
-        if livers
-        else Estimate()
-    )
+def _false_spots(matches: Sequence[LiverMatch], threshold: float, with_lesion: bool) -> Estimate:
+    livers = [each for each in matches if bool(each.match.lesion_scores) == with_lesion]
+    counts = np.array([sum(score >= threshold for score in each.match.false_scores) for each in livers])
+    patients = np.array([each.patient for each in livers])
+    return bootstrap(lambda rows: counts[rows].mean(), patients) if livers else Estimate()
 
 
-def _measures(searched: Sequence[LiverMatch], threshold: float) -> dict[str, Estimate]:
+def _measures(matches: Sequence[LiverMatch], threshold: float) -> dict[str, Estimate]:
     return {
-        "found": _of_lesions(searched, lambda search: [score >= threshold for score in search.lesion_scores]),
-        "in_top_three": _of_lesions(searched, lambda search: [rank <= 3 for rank in search.lesion_ranks]),
-        "false_spots_with_lesion": _false_spots(searched, threshold, True),
-        "false_spots_without_lesion": _false_spots(searched, threshold, False),
+        "found": _of_lesions(matches, lambda match: [score >= threshold for score in match.lesion_scores]),
+        "in_top_three": _of_lesions(matches, lambda match: [rank <= 3 for rank in match.lesion_ranks]),
+        "false_spots_with_lesion": _false_spots(matches, threshold, True),
+        "false_spots_without_lesion": _false_spots(matches, threshold, False),
     }
 
 
-def record(searched: Sequence[LiverMatch], threshold: float) -> dict[str, Any]:
-    lesions = sum(len(each.search.lesion_scores) for each in searched)
+def record(matches: Sequence[LiverMatch], threshold: float) -> dict[str, Any]:
+    lesions = sum(len(each.match.lesion_scores) for each in matches)
     return jsonable(
-        {"threshold": threshold, "livers": len(searched), "lesions": lesions, **_measures(searched, threshold)}
+        {"threshold": threshold, "livers": len(matches), "lesions": lesions, **_measures(matches, threshold)}
     )
 
 
-def summary(searched: Sequence[LiverMatch], threshold: float) -> str:
-    found, top, false, healthy = _measures(searched, threshold).values()
-    count = sum(len(each.search.lesion_scores) for each in searched)
+def summary(matches: Sequence[LiverMatch], threshold: float) -> str:
+    found, top, false, healthy = _measures(matches, threshold).values()
+    count = sum(len(each.match.lesion_scores) for each in matches)
     without = f", and {shown(healthy)} in a liver without" if np.isfinite(healthy.value) else ""
     return (
         f"In patients it was not trained on, {shown(Percent(top))} of {count} later lesions were among the top three "
@@ -62,8 +59,8 @@ def summary(searched: Sequence[LiverMatch], threshold: float) -> str:
     )
 
 
-def section(searched: Sequence[LiverMatch], threshold: float, wanted: float, failures: Sequence[str]) -> ReportSection:
-    with_lesion = [each.search for each in searched if each.search.lesion_scores]
+def section(matches: Sequence[LiverMatch], threshold: float, wanted: float, failures: Sequence[str]) -> ReportSection:
+    with_lesion = [each.match for each in matches if each.match.lesion_scores]
     lesions = np.concatenate([each.lesion_scores for each in with_lesion])
     false = np.concatenate([each.false_scores for each in with_lesion])
     levels = np.unique(np.concatenate([lesions[np.isfinite(lesions)], false]))[::-1]
@@ -74,43 +71,31 @@ def section(searched: Sequence[LiverMatch], threshold: float, wanted: float, fai
     def draw(figure: Any) -> None:
         axes = figure.subplots()
         axes.step([0, *curve[:, 1]], [0, *curve[:, 2]], where="post", linewidth=2.2)
-        axes.plot(
-            np.sum(false >= threshold) / len(with_lesion),
-            np.mean(lesions >= threshold),
-            "o",
-            label="The model's threshold",
-        )
+        point = np.sum(false >= threshold) / len(with_lesion), np.mean(lesions >= threshold)
+        axes.plot(*point, "o", label="The model's threshold")
         axes.set(xlabel="False spots in a liver", ylabel="Share of lesions found", xlim=(-0.1, 8), ylim=(-0.01, 1.01))
         axes.legend(loc="lower right")
 
     rows: list[list[Cell]] = [
         [
             each.case,
-            len(each.search.lesion_scores),
-            ", ".join(f"{rank:g}" if np.isfinite(rank) else "missed" for rank in each.search.lesion_ranks),
-            sum(score >= threshold for score in each.search.false_scores),
+            len(each.match.lesion_scores),
+            ", ".join(f"{rank:g}" if np.isfinite(rank) else "missed" for rank in each.match.lesion_ranks),
+            sum(score >= threshold for score in each.match.false_scores),
         ]
-        for each in searched
+        for each in matches
     ]
+    header = ["Score", "False spots in a liver", "Lesions found"]
     blocks: list[Block] = [
         f"Each earlier exam was mapped by a model from the other folds, and its {MOST_SPOTS} highest spots were "
         f"judged. The threshold is the lowest that gave at most {wanted:g} false spot(s) a liver in these searches, "
         "so that figure is by construction. A lesion on the capsule or a vessel counts as missed. The AUCs below are "
         "of sampled windows, half of whose controls were chosen for being hard.",
         Plot("froc", "Lesions found against false spots, in livers with a lesion.", draw),
-        TableBlock(
-            "froc",
-            "The curve's points.",
-            ["Score", "False spots in a liver", "Lesions found"],
-            curve.tolist(),
-            folded=True,
-        ),
+        TableBlock("froc", "The curve's points.", header, curve.tolist(), folded=True),
         TableBlock("searches", "Each liver.", ["Case", "Lesions", "Their ranks", "False spots"], rows, folded=True),
     ]
     if failures:
-        blocks.append(
-            TableBlock(
-                "failures", "Left out, because they failed.", ["Cause"], [[each] for each in dict.fromkeys(failures)]
-            )
-        )
+        causes = [[each] for each in dict.fromkeys(failures)]
+        blocks.append(TableBlock("failures", "Left out, because they failed.", ["Cause"], causes))
     return ReportSection("Searching whole livers", blocks)

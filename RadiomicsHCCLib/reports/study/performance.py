@@ -61,20 +61,13 @@ def validation_blocks(analysis: Analysis) -> Iterator[Block]:
 def _two_classes(analysis: Analysis) -> Iterator[Block]:
     models, subset = models_of(analysis), analysis.subset
     accuracies = {each.name: accuracy_of(each.held_out, subset) for each in models}
+    precisions = {each.name: average_precision_interval(*sample(each.held_out, subset)) for each in models}
     yield TableBlock(
         "models",
         f"Nested validation, for {analysis.classes[1]}. The AUC is the mean over the folds. The rest is from each "
         "row's out-of-fold results, at cut-offs learnt inside the folds, and leaves out the variance of refitting.",
         ["Model", "AUC", "Average precision", *MEASURE_NAMES],
-        [
-            [
-                each.name,
-                each.auc,
-                average_precision_interval(*sample(each.held_out, subset)),
-                *accuracy_cells(accuracies[each.name]),
-            ]
-            for each in models
-        ],
+        [[each.name, each.auc, precisions[each.name], *accuracy_cells(accuracies[each.name])] for each in models],
     )
     by_fold = curves_of(analysis, {each.name: [fold.tested for fold in each.fold_results] for each in models}, subset)
     pooled = curves_of(analysis, {each.name: [each.held_out] for each in models}, subset)
@@ -85,7 +78,7 @@ def _two_classes(analysis: Analysis) -> Iterator[Block]:
         [each for at, each in enumerate(pooled) if at < 4 or each.dashed], calibrations, 1
     )
     counts = {each.name: cross_table(subset.y, each.held_out.calls, 2) for each in models[:4]}
-    yield confusion_plot("confusion", "Confusion matrices of the out-of-fold calls.", counts, analysis.classes)
+    yield confusion_plot("Confusion matrices of the out-of-fold calls.", counts, analysis.classes)
     yield comparisons.rates_table({(name,): each for name, each in accuracies.items()}, ["Model"])
 
 
@@ -243,10 +236,6 @@ def _several_held_out(
         ]
         for model, each in tested.items()
     ]
-    header = [
-        "Model",
-        "Accuracy",
-        *["Training accuracy"] * bool(trained),
-        *(f"AUC, {each}" for each in analysis.classes),
-    ]
+    accuracies = ["Accuracy", "Training accuracy"] if trained else ["Accuracy"]
+    header = ["Model", *accuracies, *(f"AUC, {each}" for each in analysis.classes)]
     return TableBlock(f"{name}-test", "On the test rows.", header, rows)

@@ -64,13 +64,11 @@ def comparison_record(comparison: Comparison) -> dict[str, Any]:
     names = {"auc": "delong_p", "accuracy": "mcnemar_p"}
     pairs = [
         {
-            **{
-                "a": pair.a,
-                "b": pair.b,
-                "rows": pair.rows,
-                "auc_difference": pair.delong.difference,
-                "delong_z": pair.delong.z,
-            },
+            "a": pair.a,
+            "b": pair.b,
+            "rows": pair.rows,
+            "auc_difference": pair.delong.difference,
+            "delong_z": pair.delong.z,
             **{names.get(measure, f"{measure}_p"): p for measure, p in pair.p.items()},
             **{f"{names.get(measure, f'{measure}_p')}_bonferroni": p for measure, p in pair.adjusted.items()},
         }
@@ -142,15 +140,13 @@ def _result_record(analysis: Analysis, result: CrossValidationResult) -> dict[st
     if count == 2:
         record |= jsonable(accuracy_of(result.held_out, subset))
     else:
-        record |= members(multiclass(subset.y, result.held_out.calls, count, subset.patients)) | {
-            "class_aucs": result.class_aucs
-        }
+        record |= members(multiclass(subset.y, result.held_out.calls, count, subset.patients))
+        record["class_aucs"] = result.class_aucs
     if result.paper_test:
         record["paper_protocol"] = _fixed_auc(result.paper_test, subset)
     if analysis.external and (scores := analysis.external_scores.get(result.name)):
-        record["external"] = _fixed_auc(scores, analysis.external) | {
-            "withheld": len(analysis.external.y) - len(scores.rows)
-        }
+        withheld = len(analysis.external.y) - len(scores.rows)
+        record["external"] = _fixed_auc(scores, analysis.external) | {"withheld": withheld}
     return record
 
 
@@ -185,15 +181,13 @@ def score_records(
     for number, index in enumerate(subset.rows):
         added: dict[str, object] = {}
         for at, (name, each) in enumerate(scores.items()):
-            suffix = f"_{key(name)}" * bool(at)
+            suffix = f"_{key(name)}" if at else ""
             if (place := places[name].get(number)) is None:
                 added |= {f"score{suffix}": None, f"call{suffix}": None}
                 continue
             chances, call = each.probabilities[place].tolist(), int(each.calls[place])
-            added |= {
-                f"score{suffix}": chances[1 if len(chances) == 2 else call],
-                f"call{suffix}": analysis.classes[call],
-            }
+            added[f"score{suffix}"] = chances[1 if len(chances) == 2 else call]
+            added[f"call{suffix}"] = analysis.classes[call]
             if len(chances) > 2 and not at:
                 added |= {f"score_{label}": chance for label, chance in zip(analysis.classes, chances, strict=True)}
         row = cohort.table.rows[index]

@@ -1,6 +1,7 @@
 """The report of a trained recipe."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -46,14 +47,14 @@ def study_report(study: Study) -> Report:
         is_full = number == 1 or study.recipe.prediagnostic or len(performance.models_of(analysis)) > 4
         first, *rest = _analysis_sections(study, analysis, is_full)
         sections += [ReportSection(*first, prefix, prefix), *(ReportSection(*each, prefix) for each in rest)]
-    heading = "The whole study" * (len(study.analyses) > 1)
+    heading = "The whole study" if len(study.analyses) > 1 else ""
     sections += [
         ReportSection("Methods", methods(study), heading=heading),
         ReportSection("Between the analyses", list(_between_analyses(study))),
         ReportSection("Agreement between outlines", list(_icc_blocks(study))),
         ReportSection("Columns that were not used", _unused(study.cohort)),
     ]
-    notices = [*[SYNTHETIC] * study.cohort.origin.synthetic, *study.notes]
+    notices = [SYNTHETIC, *study.notes] if study.cohort.origin.synthetic else study.notes
     title = study.request.title or f"{study.recipe.title}: {study.cohort.table.require(study.request.label)}"
     return Report(title, sections, headline(study), notices)
 
@@ -66,10 +67,8 @@ def _analysis_sections(study: Study, analysis: Analysis, is_full: bool) -> Itera
     yield "Performance", kept(performance.validation_blocks(analysis), "roc", "calibration")
     if analysis is study.analyses[0] and (by_group := against_tests(study)):
         caption = "Models are judged on their out-of-fold scores, taken as fixed; so their AUC is not the headline's."
-        yield (
-            "Against readers and guidelines" if study.tests else "Subgroups",
-            list(comparisons.comparison_tables(by_group, caption)),
-        )
+        title = "Against readers and guidelines" if study.tests else "Subgroups"
+        yield title, list(comparisons.comparison_tables(by_group, caption))
     if analysis.external and analysis.external_scores and study.external:
         scored = {name: each for name, each in analysis.external_scores.items() if len(each.rows)}
         blocks = performance.held_out_blocks("external", analysis, scored, analysis.external)
@@ -120,29 +119,22 @@ def _cohort_blocks(study: Study) -> Iterator[Block]:
         yield TableBlock(
             "excluded", "Rows that were left out.", ["Reason", "Rows"], list(cohort.excluded.items()), folded=True
         )
-    stated = cohort.original_labels
+    labels, patients = cohort.original_labels, cohort.patients
     yield comparisons.characteristics_table(
-        "characteristics",
-        "Baseline characteristics.",
-        study.characteristics,
-        stated.names,
-        stated.codes,
-        cohort.patients,
+        "characteristics", "Baseline characteristics.", study.characteristics, labels.names, labels.codes, patients
     )
     if len(splits := analysis.validated.problem.paper_splits) == 1 and study.characteristics:
         part = np.full(len(cohort.y), -1)
         for code, rows in enumerate(splits[0]):
             part[analysis.subset.rows[rows]] = code
-        caption = "The two parts of the paper's split."
-        table = comparisons.characteristics_table(
-            "characteristics-by-split",
-            caption,
+        caption, by_part = (
+            "The two parts of the paper's split.",
             baseline_characteristics(cohort, study.request, part, 2),
-            ("Training", "Test"),
-            part,
-            cohort.patients,
         )
-        yield TableBlock(table.name, table.caption, table.header, table.rows, folded=True)
+        table = comparisons.characteristics_table(
+            "characteristics-by-split", caption, by_part, ("Training", "Test"), part, patients
+        )
+        yield replace(table, folded=True)
 
 
 def _between_analyses(study: Study) -> Iterator[Block]:
@@ -195,6 +187,5 @@ def _mean_icc(pairs: np.ndarray, patients: np.ndarray) -> Estimate:
 
 def _unused(cohort: Cohort) -> list[Block]:
     rows = list(cohort.columns.unused.items())
-    return [
-        TableBlock("unused-columns", f"{len(rows)} columns are not features.", ["Column", "Why"], rows, len(rows) > 12)
-    ] * bool(rows)
+    caption = f"{len(rows)} columns are not features."
+    return [TableBlock("unused-columns", caption, ["Column", "Why"], rows, len(rows) > 12)] if rows else []

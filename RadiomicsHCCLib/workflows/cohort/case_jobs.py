@@ -1,6 +1,6 @@
 """One case's rows: its lesions, or its liver, on each of a recipe's channels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -95,7 +95,8 @@ class CaseJob:
         if self.plan.easl_without_cirrhosis:
             findings = replace(findings, patient=replace(findings.patient, easl_without_cirrhosis=True))
         row: Record = {
-            **{"exam": exam.id, "observation": observation.number},
+            "exam": exam.id,
+            "observation": observation.number,
             "pathology_is_hcc": {True: "yes", False: "no", None: ""}[findings.answers.pathology_is_hcc],
             **clinical_values(opened, exam, observation.number),
             **guideline_calls(assess(findings)),
@@ -144,31 +145,25 @@ class CaseJob:
         """A channel that cannot be measured stays empty, and the row says why."""
         settings = load_settings(self.plan.settings, exam.modality)
         values: Record = {}
+        readers = {"": first, SECOND_READER: second} if second else {"": first}
         flags, failures = [], []
         for channel in self.plan.channels:
             if not image_for(exam, channel):
                 flags.append(f"It has no {channel.label} image.")
                 continue
             try:
-                for prefix, (regions, lesion) in _readers(first, second):
+                for prefix, (regions, lesion) in readers.items():
                     result = regions.scan(exam, channel, lesion).measure(replace(settings, label=None))
                     values |= {prefix + name: value for name, value in result.values.items()}
                     flags += () if prefix else result.flags
             except InputError as error:
-                failures.append(f"{channel.label}{', second reader' * bool(prefix)}: {error}")
+                failures.append(f"{channel.label}{', second reader' if prefix else ''}: {error}")
         if not values:
             measured.refuse(row, " ".join((*failures, *flags)), about)
             return
         origin = origin_columns(settings, exam.modality, exam.agent, self.plan.channels, exam.synthetic, method)
-        measured.rows.append(
-            {
-                **row,
-                FLAGS: " ".join((*failures, *flags)),
-                **values,
-                **origin,
-                "diagnostics_versions": versions(Engine.BUILTIN),
-            }
-        )
+        version = {"diagnostics_versions": versions(Engine.BUILTIN)}
+        measured.rows.append({**row, FLAGS: " ".join((*failures, *flags)), **values, **origin, **version})
         measured.failures += [f"{about}, {each}" for each in failures]
 
 
@@ -176,12 +171,6 @@ def method_of(opened: OpenCase, number: int) -> OutlineMethod | None:
     """How the observation's outline on the latest exam was made."""
     outline = opened.annotations.observation(number).on(opened.case.exam().id).outline
     return outline.method if outline else None
-
-
-def _readers(
-    first: tuple[CaseRegions, Roi | None], second: tuple[CaseRegions, Roi | None] | None
-) -> Sequence[tuple[str, tuple[CaseRegions, Roi | None]]]:
-    return [("", first), *([(SECOND_READER, second)] if second else [])]
 
 
 def dice(first: sitk.Image, second: sitk.Image) -> float:

@@ -274,7 +274,8 @@ def _pairs_and_controls(plans: Mapping[Path, MeasurementPlan]) -> dict[Path, Ext
         with suppress(InputError):
             opened = open_case(folder, plan.reader, plan.round)
             lesions += [(folder, outline) for outline in prediagnostic.new_lesions(opened, plan.excluded)]
-            healthy += [folder] * prediagnostic.is_healthy(opened)
+            if prediagnostic.is_healthy(opened):
+                healthy.append(folder)
     shapes = dict(zip(healthy, cycle(lesions), strict=False))
     return {
         folder: prediagnostic.HealthyJob(folder, plan, *shapes[folder])

@@ -26,10 +26,8 @@ class FileJob:
 
     def measure(self) -> Measured:
         rows = feature_tables.feature_rows(self.image, self.mask, self.settings, self.modality, label=self.label)
-        return Measured(
-            feature_tables.records(rows),
-            [f"segment {row.segment}: {row.refusal}" for row in rows if row.refusal],
-        )
+        failures = [f"segment {row.segment}: {row.refusal}" for row in rows if row.refusal]
+        return Measured(feature_tables.records(rows), failures)
 
 
 def file_job(table: Table, row: Row, settings: str | Path, modality: Modality | None) -> FileJob:
@@ -42,13 +40,8 @@ def file_job(table: Table, row: Row, settings: str | Path, modality: Modality | 
     if (stated := spelling(row.text("modality")).removesuffix("i")) not in ("", *Modality):
         raise row.error("modality", "it must be mr or ct")
     image, mask = (listed_path(table.path, row.text(column)) for column in ("Image", "Mask"))
-    return FileJob(
-        image,
-        mask,
-        settings.resolve() if isinstance(settings, Path) else settings,
-        Modality(stated) if stated else modality,
-        label,
-    )
+    settings = settings.resolve() if isinstance(settings, Path) else settings
+    return FileJob(image, mask, settings, Modality(stated) if stated else modality, label)
 
 
 def _label(table: Table, row: Row) -> int | None:

@@ -156,11 +156,8 @@ class PairJob(CaseJob):
         opened, later = regions.opened, regions.opened.case.exam()
         earlier = next(reversed(opened.case.exams_before(later)), None)
         if earlier is None or not _outlined(opened):
-            measured.refuse(
-                {},
-                "It has neither two exams with an outlined lesion, nor a liver stated to be free of cirrhosis.",
-                is_failure=False,
-            )
+            reason = "It has neither two exams with an outlined lesion, nor a liver stated to be free of cirrhosis."
+            measured.refuse({}, reason, is_failure=False)
             return None
         sites = []
         for observation in history.observations_on(opened, later):
@@ -233,12 +230,7 @@ class HealthyJob(CaseJob):
         (control,) = normal_controls(
             opened.image(target), regions.liver(target), regions.lesions(exam, target), self._other().mask(self.like)
         )
-        row: Record = {
-            "exam": exam.id,
-            **clinical_values(opened, exam),
-            "volume_ml": volume_ml(control),
-            BECAME_HCC: "no",
-            CONTROL: OTHER_PATIENT,
-        }
+        row: Record = {"exam": exam.id, **clinical_values(opened, exam), "volume_ml": volume_ml(control)}
+        row |= {BECAME_HCC: "no", CONTROL: OTHER_PATIENT}
         self.add_row(measured, row, exam, (regions, Roi(target, control)), None, "control", self.like.method)
         return measured

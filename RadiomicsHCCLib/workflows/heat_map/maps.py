@@ -59,28 +59,18 @@ def make_map(
     found = liver_windows(regions, exam, channels, settings, threads)
     sliding = part(progress, 0.5, 0.95)
     volume, spots = score_volume(found, model, sliding)
-    notes = ["This patient is synthetic, so the map means nothing."] * exam.synthetic
     if model:
         assert model.search
-        described = model.title, "Score, from 0 to 100. It is not a probability.", tuple(model.card())
+        title, scale, card = model.title, "Score, from 0 to 100. It is not a probability.", tuple(model.card())
         threshold, highest = model.search.threshold, 100.0
     else:
-        described = (
-            "Texture atypia (unvalidated)",
-            "Atypia: the distance from this liver's usual texture, which has 1.",
-            _atypia_card(found),
-        )
+        title, card = "Texture atypia (unvalidated)", _atypia_card(found)
+        scale = "Atypia: the distance from this liver's usual texture, which scores 1."
         threshold, highest = ATYPIA_THRESHOLD, float(np.ceil(max(spots[0].score, 2 * ATYPIA_THRESHOLD)))
-    record = HeatMap(
-        *described,
-        found.image_id,
-        threshold,
-        highest,
-        tuple(spots),
-        int(found.scored.sum()),
-        found.covered,
-        tuple(notes),
-    )
+    windows = int(found.scored.sum())
+    record = HeatMap(title, scale, card, found.image_id, threshold, highest, tuple(spots), windows, found.covered)
+    if exam.synthetic:
+        record = replace(record, notes=("This patient is synthetic, so the map means nothing.",))
     return stored.save_map(opened, exam, model, record, volume)
 
 

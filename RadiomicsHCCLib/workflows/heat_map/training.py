@@ -11,7 +11,7 @@ from RadiomicsHCCLib.models import heat
 from RadiomicsHCCLib.models.channels import BECAME_HCC, Region
 from RadiomicsHCCLib.models.heat import FrocMatch
 from RadiomicsHCCLib.models.learning.folds import splits
-from RadiomicsHCCLib.models.learning.validation import Fitted, fit_quietly
+from RadiomicsHCCLib.models.learning.validation import fit
 from RadiomicsHCCLib.models.model import MapThreshold, Model
 from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.reports.study import froc
@@ -50,13 +50,10 @@ def train_map(
 ) -> MapTraining:
     """Livers without cirrhosis are searched for false spots, but never trained on: a model would learn cirrhosis."""
     outputs.require_usable(folder, [extraction.settings] if isinstance(extraction.settings, Path) else [])
-    extraction, jobs = (
-        replace(extraction, recipe=FOR_MAPS.name, output=folder / WINDOWS),
-        extraction.workers if isinstance(extraction.workers, int) else 1,
-    )
+    extraction = replace(extraction, recipe=FOR_MAPS.name, output=folder / WINDOWS)
+    jobs = extraction.workers if isinstance(extraction.workers, int) else 1
     items = [item for item in extracting.case_items(extraction) if isinstance(item.job, CaseJob)]
-    pairs = [item for item in items if isinstance(item.job, PairJob)]
-    sampled = [replace(item, job=_sampling(item.job)) for item in pairs if isinstance(item.job, PairJob)]
+    sampled = [replace(item, job=_sampling(item.job)) for item in items if isinstance(item.job, PairJob)]
     extracted = extracting.extract_items(sampled, extraction, part(progress, 0, 0.45))
     request = TrainingRequest(
         extraction.output, FOR_MAPS.name, BECAME_HCC, clinical=(), repeats=1, seed=seed, title="Early HCC map"
@@ -77,9 +74,9 @@ def train_map(
         elif result:
             failures.append(f"{items[index].name}, its map: {result}")
     searched.sort(key=lambda each: each.index)
-    if not any(each.search.lesion_scores for each in searched):
+    if not any(each.match.lesion_scores for each in searched):
         raise InputError(" ".join(("No liver with a lesion could be searched.", *failures[:5])))
-    threshold = heat.threshold_for([each.search for each in searched if each.search.lesion_scores], false_spots)
+    threshold = heat.threshold_for([each.match for each in searched if each.match.lesion_scores], false_spots)
     summary = froc.summary(searched, threshold)
     addition = training.Addition(
         froc.section(searched, threshold, false_spots, failures),
@@ -100,7 +97,7 @@ def _models_without(study: Study) -> dict[str, Model]:
     analysis, models = study.analyses[0], dict[str, Model]()
     validated, names = analysis.validated, np.array(study.cohort.table.texts("patient"))[analysis.subset.rows]
     for train, test in splits(validated.folds[0]):
-        fitted: Fitted = fit_quietly(validated.problem, train)
+        fitted = fit(validated.problem, train)
         result = replace(validated.main, final=fitted.scorers[validated.main.name])
         model = model_file(study, replace(analysis, validated=replace(validated, fitted=fitted)), result)
         models |= dict.fromkeys(names[test].tolist(), model)

@@ -69,9 +69,8 @@ def models_of(study: ReaderStudy) -> list[StudyModel]:
         metrics, settings = read_json(path.with_name(outputs.METRICS)), read_record(path, Training, FORMAT_VERSION)
         title = f"{metrics['model']} ({', '.join((settings.recipe, *settings.phases))})"
         auc = "{:.2f} (95% CI {:.2f} to {:.2f})".format(metrics["auc"], *metrics["auc_ci"])
-        validation = (
-            f"{'Synthetic data. ' * metrics['synthetic']}Cross-validated AUC {auc}, on {metrics['patients']} patients."
-        )
+        kind = "Synthetic data. " if metrics["synthetic"] else ""
+        validation = f"{kind}Cross-validated AUC {auc}, on {metrics['patients']} patients."
         curves = path.parent / next(name for name in metrics["files"] if name.endswith("roc.svg"))
         found.append(StudyModel(path.parent, settings, title, tuple(metrics["classes"]), validation, curves))
     return found

@@ -35,28 +35,15 @@ def run_study_demo(
     outputs.require_usable(output, [])
     folder = unused_folder(output / "cohort")
     write_cohort(folder, study, patients or demo.patients, jobs, progress=part(progress, 0, 0.2))
-    extraction = extracting.Extraction(folder / "labels.csv", folder / "features.csv", study, workers=jobs)
+    labels = folder / "labels.csv"
+    extraction = extracting.Extraction(labels, folder / "features.csv", study, workers=jobs)
     if not recipe.takes_rf:
-        extraction = replace(
-            extraction,
-            cohort=folder,
-            labels=(extraction.cohort,),
-            second_reader=phantom_cases.SECOND_READER if demo.read_twice else None,
-            aligned=True,
-            easl_without_cirrhosis=True,
-        )
+        second_reader = phantom_cases.SECOND_READER if demo.read_twice else None
+        extraction = replace(extraction, cohort=folder, labels=(labels,), second_reader=second_reader)
+        extraction = replace(extraction, aligned=True, easl_without_cirrhosis=True)
     extracting.extract(extraction, part(progress, 0.2, 0.7))
-    title = f"{recipe.title}, on phantoms"
-    request = TrainingRequest(
-        extraction.output,
-        study,
-        demo.label,
-        demo.positive,
-        "patient",
-        repeats=repeats,
-        title=title,
-        negative=demo.positive and REST,
-    )
+    request = TrainingRequest(extraction.output, study, demo.label, demo.positive, "patient", repeats=repeats)
+    request = replace(request, title=f"{recipe.title}, on phantoms", negative=demo.positive and REST)
     return training.train(request, output, jobs, part(progress, 0.7, 1))
 
 

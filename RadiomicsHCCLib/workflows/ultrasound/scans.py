@@ -75,10 +75,10 @@ class RfJob:
         return (*scans, *filter(Path.is_file, sidecars), *filter(None, [self.mask]), *(self.picture or ()))
 
     def measure(self) -> Measured:
-        return Measured(_Opened(self).rows())
+        return Measured(_OpenScan(self).rows())
 
 
-class _Opened:
+class _OpenScan:
     def __init__(self, job: RfJob) -> None:
         self.job, self.rf = job, read_rf(job.source)
 
@@ -104,12 +104,11 @@ class _Opened:
         )
 
     def notes(self) -> list[str]:
-        rf, notes = self.rf, ["This RF is simulated."] * self.rf.synthetic
+        rf, notes = self.rf, ["This RF is simulated."] if self.rf.synthetic else []
         if not self.job.reference:
             notes.append("Without a reference phantom, the values depend on the scanner and its settings.")
-            notes += ["No time-gain curve is recorded, so DEA includes any that was applied."] * (
-                not rf.acquisition.gain and not rf.frame_gains
-            )
+            if not rf.acquisition.gain and not rf.frame_gains:
+                notes.append("No time-gain curve is recorded, so DEA includes any that was applied.")
         return notes
 
     def rows(self) -> list[dict[str, object]]:
@@ -122,17 +121,8 @@ class _Opened:
                 rf_features.rf_scans(self.rf, self.maps, inside, method, self.job.picture), settings
             )
             flags = " ".join((*rf_features.region_flags(self.rf, self.maps, inside), *result.flags))
-            size = {"area_mm2": round(_area_mm2(self.rf, inside), 1)}
-            rows.append(
-                {
-                    "segment": name,
-                    **size,
-                    FLAGS: flags,
-                    **result.values,
-                    **origin,
-                    "diagnostics_versions": versions(Engine.BUILTIN),
-                }
-            )
+            row = {"segment": name, "area_mm2": round(_area_mm2(self.rf, inside), 1), FLAGS: flags}
+            rows.append({**row, **result.values, **origin, "diagnostics_versions": versions(Engine.BUILTIN)})
         return rows
 
 
@@ -148,7 +138,7 @@ def write_results(job: RfJob, folder: Path, progress: Progress = silent) -> list
     outputs = {name: folder / name for name in FILES if name != "region.nrrd" or not job.mask}
     refuse_overwriting(outputs.values(), [job.source.path, job.mask, job.reference, *(job.picture or ())])
     progress(0, "Making the maps")
-    opened, is_rerun = _Opened(job), outputs["bmode.nrrd"].exists()
+    opened, is_rerun = _OpenScan(job), outputs["bmode.nrrd"].exists()
     rf, maps, rows = opened.rf, opened.maps, opened.rows() if opened.regions else []
     images = {f"{name}.nrrd": rf.image(values) for name, values in maps.values.items()}
     if rf.acquisition.probe_radius_mm is not None and not rf.steered:
@@ -201,9 +191,9 @@ class View:
 
 
 @lru_cache(maxsize=1)
-def _viewed(job: RfJob) -> _Opened:
+def _viewed(job: RfJob) -> _OpenScan:
     """The scan on the screen. The worker keeps its maps, so that moving a region does not make them again."""
-    return _Opened(job)
+    return _OpenScan(job)
 
 
 def view(job: RfJob, progress: Progress = silent) -> View:
@@ -243,7 +233,7 @@ def _range(values: np.ndarray) -> tuple[float, float]:
 def describe_region(job: RfJob, progress: Progress = silent) -> str:
     """Its size and its means, or what is wrong with it."""
     progress(0, "Carrying the region to the RF lines")
-    opened = _Opened(job)
+    opened = _OpenScan(job)
     opened.maps = _viewed(replace(job, points=(), picture=None)).maps
     try:
         (inside,) = opened.regions.values()
@@ -278,7 +268,7 @@ def run_model(
         raise InputError(f"The model was trained {trained} a reference phantom, and needs the same.")
     if job.picture is None and any(channel.region is Region.PICTURE for channel in model.channels):
         raise InputError("The model needs the scanner's own picture, with its mask.")
-    opened = _Opened(replace(job, windows=method.windows))
+    opened = _OpenScan(replace(job, windows=method.windows))
     if model.synthetic and not opened.rf.synthetic:
         raise InputError("The model was trained on simulated RF, and does not run on real scans.")
     if len(opened.regions) != 1:
