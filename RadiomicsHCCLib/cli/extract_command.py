@@ -16,32 +16,38 @@ from RadiomicsHCCLib.workflows.cohort import extracting
 
 def add_commands(commands: console.Commands) -> None:
     parser = console.add_command(commands, "extract", extract)
-    parser.add_argument("cohort", metavar="COHORT", type=Path, help="a folder of cases, or a table with Image and Mask")
+    parser.add_argument("cohort", metavar="COHORT", type=Path, help="a folder of cases, or an Image and Mask table")
     study_commands.add_recipe_option(parser, RECIPES.values(), required=False)
-    parser.add_argument("-o", "--output", metavar="OUT.csv", required=True, type=Path)
+    parser.add_argument("-o", "--output", metavar="OUT.csv", required=True, type=Path, help="the table to write")
     console.add_modality_option(parser)
     add = add_measuring_options(parser)
-    add("--labels", metavar="TABLE", type=Path, nargs="+", default=(), help="pathology or laboratory tables to join")
-    add("--id", metavar="COLUMN", help="their column of folder names or patient IDs (default: case, patient or id)")
-    add("--about-patient", metavar="COLUMN", nargs="+", default=(), help="their columns that hold for every lesion")
-    add("--second-reader", metavar="NAME", help="also measure their outlines, for the stability filter")
-    add("--easl-without-cirrhosis", action="store_true", help="as Jiang et al. applied it")
+    add("--labels", metavar="TABLE", type=Path, nargs="+", default=(), help="join these tables of clinical values")
+    add("--id", metavar="COLUMN", help="the labels' column of folder names or IDs (default: case, patient or id)")
+    add(
+        "--about-patient",
+        metavar="COLUMN",
+        nargs="+",
+        default=(),
+        help="labels that hold for all of a patient's lesions",
+    )
+    add("--second-reader", metavar="NAME", help="also measure this reader's outlines, for each feature's ICC")
+    add("--easl-without-cirrhosis", action="store_true", help="apply EASL's criteria without cirrhosis too")
     rf_command.add_rf_options(parser)
 
 
 def add_measuring_options(parser: argparse.ArgumentParser) -> Callable[..., object]:
-    """Returns what adds another option about cases."""
+    """Add the options that `extract` and `train-map` share. Return the function that adds another about cases."""
     how = parser.add_mutually_exclusive_group()
-    how.add_argument("--preset", choices=list(PRESETS))
-    how.add_argument("--params", metavar="FILE", type=Path, help="a PyRadiomics parameter file")
+    how.add_argument("--preset", choices=list(PRESETS), help="use these feature settings in place of the recipe's")
+    how.add_argument("--params", metavar="FILE", type=Path, help="use the settings of this PyRadiomics parameter file")
     console.add_jobs_option(parser)
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     console.add_weights_option(parser)
-    add = parser.add_argument_group("a folder of cases").add_argument
-    add("--phases", metavar="PHASE", nargs="+", type=Phase, default=(), help="in place of the recipe's")
-    add("--reader", default=DEFAULT_READER, help="whose outlines (default: %(default)s)")
-    add("--round", default=DEFAULT_ROUND)
-    add("--aligned", action="store_true", help="the phases of an exam need no registration")
+    add = parser.add_argument_group("for a folder of cases").add_argument
+    add("--phases", metavar="PHASE", nargs="+", type=Phase, default=(), help="measure these phases, not the recipe's")
+    add("--reader", default=DEFAULT_READER, help="the reader whose outlines are measured (default: %(default)s)")
+    add("--round", default=DEFAULT_ROUND, help="that reader's round (default: %(default)s)")
+    add("--aligned", action="store_true", help="state that the phases of each exam need no registration")
     return add
 
 
@@ -55,7 +61,7 @@ def measuring(arguments: argparse.Namespace) -> extracting.Extraction:
 
 
 def extract(arguments: argparse.Namespace) -> None:
-    """Extract a cohort's features into one table. A run that was stopped resumes."""
+    """Extract the radiomics features of a whole cohort into one table. A stopped run resumes where it ended."""
     console.fetch_weights_if_allowed(arguments)
     same = {
         name: getattr(arguments, name) for name in ("recipe", "modality", "second_reader", "easl_without_cirrhosis")

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from RadiomicsHCCLib.cli import console, extract_command
-from RadiomicsHCCLib.cli.study_commands import show_trained
+from RadiomicsHCCLib.cli.study_commands import add_seed, show_trained
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.catalogue import find_models
 from RadiomicsHCCLib.storage import replacing, to_json
@@ -15,10 +15,10 @@ from RadiomicsHCCLib.workflows.report import reporting
 
 def add_commands(commands: console.Commands) -> None:
     parser = console.add_command(commands, "map", heat_map)
-    parser.add_argument("case", metavar="CASE", type=Path)
-    parser.add_argument("--model", help="from train-map; without one, the map shows unvalidated atypia")
-    parser.add_argument("--aligned", action="store_true", help="the phases need no registration")
-    parser.add_argument("-o", "--output", metavar="OUT.nrrd", type=Path, help="also copy the score volume there")
+    parser.add_argument("case", metavar="CASE", type=Path, help="the case's folder")
+    parser.add_argument("--model", help="a model file from train-map (default: map unusual texture, unvalidated)")
+    parser.add_argument("--aligned", action="store_true", help="state that the phases need no registration")
+    parser.add_argument("-o", "--output", metavar="OUT.nrrd", type=Path, help="also copy the map to this file")
     console.add_reader_options(parser)
     console.add_weights_option(parser)
     console.add_jobs_option(parser)
@@ -26,17 +26,16 @@ def add_commands(commands: console.Commands) -> None:
 
     parser = console.add_command(commands, "train-map", train_map)
     parser.add_argument("cohort", metavar="COHORT", type=Path, help="a folder of cases with two exams each")
-    parser.add_argument("-o", "--output", metavar="DIR", required=True, type=Path)
-    parser.add_argument(
-        "--false-spots", metavar="N", type=float, default=1.0, help="a liver, at the threshold (default: 1)"
-    )
-    parser.add_argument("--seed", type=console.whole_number(0, 2**32 - 1), default=0)
+    parser.add_argument("-o", "--output", metavar="DIR", required=True, type=Path, help="the output folder")
+    text = "set the threshold to allow this many false spots per liver (default: 1)"
+    parser.add_argument("--false-spots", metavar="N", type=float, default=1.0, help=text)
+    add_seed(parser.add_argument)
     extract_command.add_measuring_options(parser)
     console.add_json_option(parser)
 
 
 def heat_map(arguments: argparse.Namespace) -> None:
-    """Score every window of the liver, and list the hot spots."""
+    """Make a heat map of the liver by scoring every 10 mm window, and list its hot spots."""
     if arguments.output and arguments.output.suffix.lower() != ".nrrd":
         raise InputError(f"{arguments.output} must end in .nrrd.")
     opened = console.open_stored_read(arguments.case, arguments)
@@ -55,7 +54,7 @@ def heat_map(arguments: argparse.Namespace) -> None:
 
 
 def train_map(arguments: argparse.Namespace) -> None:
-    """Train early-hcc on a map's own windows, and validate it by searching whole livers."""
+    """Train a heat map's model on exams from before an HCC appeared, and validate it on whole livers."""
     from RadiomicsHCCLib.workflows.heat_map import training
 
     if not 0 <= arguments.false_spots <= 10:

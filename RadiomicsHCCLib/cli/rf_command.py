@@ -16,37 +16,43 @@ from RadiomicsHCCLib.workflows.cohort.rf_list import parse_points
 from RadiomicsHCCLib.workflows.ultrasound import scans
 from RadiomicsHCCLib.workflows.ultrasound.scans import RfJob
 
+_SIZES = {
+    "gate": "the window's length along a line",
+    "width": "the window's width across the lines",
+    "separation": "the distance between the centres of the two gates",
+}
+
 
 def add_commands(commands: console.Commands) -> None:
     parser = console.add_command(commands, "rf", rf)
     parser.add_argument("file", metavar="FILE", type=Path, help="MetaImage, NRRD, .mat, NumPy, Clarius or Ultrasonix")
     where = parser.add_mutually_exclusive_group()
-    where.add_argument("--mask", type=Path, help="regions on the RF grid")
-    where.add_argument("--points", metavar="X1,Y1,…", help="four points or an outline, in mm in the picture")
-    parser.add_argument("--picture", metavar="FILE", nargs=2, type=Path, help="the scanner's own picture, and its mask")
+    where.add_argument("--mask", type=Path, help="a mask of the regions to measure, on the RF grid")
+    where.add_argument("--points", metavar="X1,Y1,…", help="the region, as four or more points in mm on the picture")
+    parser.add_argument("--picture", metavar="FILE", nargs=2, type=Path, help="the scanner's picture, and its mask")
     parser.add_argument("--model", help="also apply this model to the region")
     parser.add_argument("--value", metavar="NAME=VALUE", nargs="+", default=(), help="the model's clinical inputs")
-    parser.add_argument("-o", "--output", metavar="DIR", required=True, type=Path)
+    parser.add_argument("-o", "--output", metavar="DIR", required=True, type=Path, help="the output folder")
     add_rf_options(parser)
 
 
 def add_rf_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("RF, where the file does not say").add_argument
-    add("--sampling-mhz", type=float)
-    add("--line-spacing-mm", type=float, help="at the probe's face")
-    add("--probe-radius-mm", type=float, help="0 for a linear probe; needed for the picture")
-    add("--centre-mhz", type=float, help="sets the wavelength (default: measured)")
-    add("--first-depth-mm", type=float, help="of the first sample")
-    add("--sound-m-s", type=float, help="default: 1540")
-    add("--gain", metavar="MM,DB,…", help="the time-gain curve to undo")
-    add("--frame", type=int, help="from 1 (default: all)")
-    add("--variable", help="which array of a .mat or .npz file")
-    add("--axes", default=arrays.USUAL_AXES, help="that array's (default: %(default)s)")
-    add = parser.add_argument_group("RF maps; sizes are as 4mm, or in wavelengths as 10wl").add_argument
+    add = parser.add_argument_group("how raw (RF) ultrasound was acquired, if the file does not say").add_argument
+    add("--sampling-mhz", type=float, help="the sampling rate")
+    add("--line-spacing-mm", type=float, help="the distance between scan lines, at the probe's face")
+    add("--probe-radius-mm", type=float, help="the probe's radius, or 0 if it is linear; needed for a B-mode picture")
+    add("--centre-mhz", type=float, help="the centre frequency, which sets the wavelength (default: measured)")
+    add("--first-depth-mm", type=float, help="the depth of the first sample")
+    add("--sound-m-s", type=float, help="the speed of sound (default: 1540)")
+    add("--gain", metavar="MM,DB,…", help="the time-gain curve to undo, as pairs of depth and gain")
+    add("--frame", type=int, help="use only this frame, counted from 1 (default: all)")
+    add("--variable", help="the name of the RF array in a .mat or .npz file")
+    add("--axes", default=arrays.USUAL_AXES, help="the order of that array's axes (default: %(default)s)")
+    add = parser.add_argument_group("RF maps; give a size as 4mm, or in wavelengths as 10wl").add_argument
     for name, default in vars(MapSettings()).items():
-        add(f"--{name}", metavar="SIZE", default=f"{default.value:g}wl", help="default: %(default)s")
+        add(f"--{name}", metavar="SIZE", default=f"{default.value:g}wl", help=f"{_SIZES[name]} (default: %(default)s)")
     add("--reference", metavar="FILE", type=Path, help="a uniform phantom's RF, scanned with the same settings")
-    add("--reference-attenuation", metavar="DB_CM_MHZ", type=float)
+    add("--reference-attenuation", metavar="DB_CM_MHZ", type=float, help="that phantom's attenuation coefficient")
 
 
 def stated_job(arguments: argparse.Namespace, path: Path) -> RfJob:
@@ -61,7 +67,7 @@ def stated_job(arguments: argparse.Namespace, path: Path) -> RfJob:
 
 
 def rf(arguments: argparse.Namespace) -> None:
-    """Make B-mode and maps of DEA, SDSD, OND and attenuation from raw ultrasound; with a region, its features too."""
+    """Make B-mode, attenuation, spectral and Nakagami maps from raw (RF) ultrasound, and a region's features."""
     points = parse_points(arguments.points) if arguments.points else ()
     job = replace(
         stated_job(arguments, arguments.file),

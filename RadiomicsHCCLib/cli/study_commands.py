@@ -25,46 +25,48 @@ _COLUMNS: dict[str, Any] = {"metavar": "COLUMN", "nargs": "+", "default": ()}
 def add_commands(commands: console.Commands) -> None:
     parser = _table_command(commands, "train", train)
     add_recipe_option(parser, RECIPES.values())
-    parser.add_argument("--label", required=True, metavar="COLUMN")
-    add_sides(parser)
+    parser.add_argument("--label", required=True, metavar="COLUMN", help="the column to predict")
+    add_class_options(parser)
     whose = parser.add_mutually_exclusive_group()
-    whose.add_argument("--patient", metavar="COLUMN", help="splits keep each patient on one side")
-    whose.add_argument("--one-row-per-patient", action="store_true")
-    parser.add_argument("-o", "--output", metavar="DIR", required=True, type=Path)
+    whose.add_argument("--patient", metavar="COLUMN", help="the patient's column; their rows stay in one fold")
+    whose.add_argument("--one-row-per-patient", action="store_true", help="state that every row is another patient")
+    parser.add_argument("-o", "--output", metavar="DIR", required=True, type=Path, help="the output folder")
     add = parser.add_argument_group("inputs").add_argument
-    add("--clinical", metavar="COLUMN", nargs="*", help="clinical inputs (default: those that the recipe names)")
-    add("--size", metavar="COLUMN", help="for the size-only baseline (default: a size or volume that the table has)")
-    add("--features", help="features beside the radiomic columns, by name or as 'deep_*'", **_COLUMNS)
+    add("--clinical", metavar="COLUMN", nargs="*", help="the clinical inputs (default: those that the recipe names)")
+    add("--size", metavar="COLUMN", help="the input of the size-only baseline (default: a size in the table)")
+    add("--features", help="more columns to use as features, by name or by a pattern such as 'deep_*'", **_COLUMNS)
     add_input_choices(add)
-    add("--phases", metavar="PHASE", nargs="+", type=Phase, default=(), help="only these; or a plain table's own")
-    add("--exclude", metavar="COLUMN", help="rows with a reason in it are left out, and counted in the flow chart")
-    add("--second-reader", metavar="TABLE", type=Path, help="their features, for the stability filter")
-    add("--lesion", metavar="COLUMN", help="tells a patient's rows apart, to join the second reader's")
+    add("--phases", metavar="PHASE", nargs="+", type=Phase, default=(), help="use only these phases")
+    add("--exclude", metavar="COLUMN", help="leave out each row that has a reason in this column")
+    add("--second-reader", metavar="TABLE", type=Path, help="a second reader's features, to keep those with a high ICC")
+    add("--lesion", metavar="COLUMN", help="the column that numbers a patient's lesions, for --second-reader")
     add = parser.add_argument_group("validation and report").add_argument
-    add("--external", metavar="TABLE", type=Path, help="another cohort, to validate the final models on")
-    add("--tests", help=f"to compare the model with: {_TESTS}", **_COLUMNS)
+    add("--external", metavar="TABLE", type=Path, help="also validate the final models on this cohort")
+    add("--tests", help=f"compare the model with these {_TESTS}", **_COLUMNS)
     add_groups(add)
-    add("--title", default="")
-    add("--repeats", type=console.whole_number(1, 100), default=REPEATS, help="of five folds (default: %(default)s)")
-    add("--seed", type=console.whole_number(0, 2**32 - 1), default=0)
+    add("--title", default="", help="the title of the report")
+    add_repeats(add)
+    add_seed(add)
     console.add_jobs_option(parser)
 
     parser = _table_command(commands, "compare", compare)
-    parser.add_argument("--truth", required=True, metavar="COLUMN")
-    add_sides(parser)
-    parser.add_argument("--tests", help=_TESTS, **_COLUMNS)
+    parser.add_argument("--truth", required=True, metavar="COLUMN", help="the column of the reference standard")
+    add_class_options(parser)
+    parser.add_argument("--tests", help=f"compare these {_TESTS}", **_COLUMNS)
     add_groups(parser.add_argument)
     _add_patient_and_output(parser)
 
     parser = _table_command(commands, "agreement", agreement)
-    parser.add_argument("--readers", required=True, **_COLUMNS)
-    parser.add_argument("--order", metavar="CATEGORY", nargs="+", default=(), help="for weighted kappas of words")
+    parser.add_argument("--readers", required=True, help="the ratings, in one column for each reader", **_COLUMNS)
+    parser.add_argument(
+        "--order", metavar="CATEGORY", nargs="+", default=(), help="the answers' order, for weighted kappa"
+    )
     _add_patient_and_output(parser)
 
 
 def _table_command(commands: console.Commands, name: str, run: Any) -> argparse.ArgumentParser:
     parser = console.add_command(commands, name, run)
-    parser.add_argument("table", metavar="TABLE", type=Path, help="CSV, xlsx or xls")
+    parser.add_argument("table", metavar="TABLE", type=Path, help="a CSV or Excel table, with a row for each lesion")
     console.add_limits_option(parser)
     console.add_json_option(parser)
     return parser
@@ -78,32 +80,38 @@ def add_recipe_option(parser: argparse.ArgumentParser, recipes: Collection[Recip
     )
 
 
-def add_sides(parser: argparse.ArgumentParser) -> None:
+def add_class_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--positive", metavar="A,B", help="the values that count as positive; not needed for 0 and 1, or no and yes"
     )
-    parser.add_argument(
-        "--negative",
-        metavar="C,D",
-        help="the values that count as negative, or 'rest'; needed if several are left. Other rows are left out",
-    )
+    text = "the values that count as negative, or 'rest'; needed if several remain. Rows with neither are left out"
+    parser.add_argument("--negative", metavar="C,D", help=text)
 
 
 def add_input_choices(add: Any) -> None:
-    add("--ignore", help="columns to do without", **_COLUMNS)
-    add("--keep", help="inputs to use although they give the label away by themselves", **_COLUMNS)
+    add("--ignore", help="do not use these columns", **_COLUMNS)
+    add("--keep", help="use these inputs although each alone predicts the label almost perfectly", **_COLUMNS)
+
+
+def add_repeats(add: Any) -> None:
+    text = "how often five-fold cross-validation is repeated (default: %(default)s)"
+    add("--repeats", metavar="N", type=console.whole_number(1, 100), default=REPEATS, help=text)
+
+
+def add_seed(add: Any) -> None:
+    add("--seed", metavar="N", type=console.whole_number(0, 2**32 - 1), default=0, help="the seed of the random folds")
 
 
 def add_groups(add: Any) -> None:
-    add("--subgroups", help="columns to compare within; for numbers with their cuts, as size_mm:20,50", **_COLUMNS)
-    add("--describe", help="columns for the table of baseline characteristics", **_COLUMNS)
+    add("--subgroups", help="also compare within these columns' groups; cut numbers as in size_mm:20,50", **_COLUMNS)
+    add("--describe", help="show these columns in the table of baseline characteristics", **_COLUMNS)
 
 
 def _add_patient_and_output(parser: argparse.ArgumentParser) -> None:
     whose = parser.add_mutually_exclusive_group()
-    whose.add_argument("--patient", metavar="COLUMN", help="so that intervals allow for several rows in one patient")
-    whose.add_argument("--one-row-per-patient", action="store_true", help="although a column of identifiers repeats")
-    parser.add_argument("-o", "--output", metavar="DIR", type=Path, help="also write a report, figures and tables")
+    whose.add_argument("--patient", metavar="COLUMN", help="the column that names the patient, for valid intervals")
+    whose.add_argument("--one-row-per-patient", action="store_true", help="state that every row is another patient")
+    parser.add_argument("-o", "--output", metavar="DIR", type=Path, help="also write a report into this folder")
 
 
 def from_arguments(kind: Any, arguments: argparse.Namespace) -> Any:
@@ -137,7 +145,7 @@ def compare(arguments: argparse.Namespace) -> None:
 
 
 def agreement(arguments: argparse.Namespace) -> None:
-    """Kappa and the intraclass correlation between readers, a column each."""
+    """Measure the agreement between readers, by kappa and the intraclass correlation (ICC)."""
     from RadiomicsHCCLib.workflows.cohort.comparing import reader_agreement
 
     given = (arguments.table, arguments.readers, arguments.patient, arguments.order, arguments.limits_as_values)

@@ -7,7 +7,6 @@ from RadiomicsHCCLib.cases.study import open_study
 from RadiomicsHCCLib.cli import console, extract_command, study_commands
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.studies.recipes import load_recipe
-from RadiomicsHCCLib.studies.request import REPEATS
 from RadiomicsHCCLib.terms import Phase
 from RadiomicsHCCLib.workflows.reader_study import comparing, modelling
 
@@ -16,20 +15,20 @@ def add_steps(step: Callable[[str, Callable[[argparse.Namespace], None]], argpar
     trains, compares = step("train", train), step("compare", compare)
     study_commands.add_recipe_option(trains, modelling.recipes_for_cases())
     own_label = ", ".join(recipe.name for recipe in modelling.recipes_for_cases() if recipe.prediagnostic)
-    trains.add_argument(
-        "--label", metavar="COLUMN", default="", help=f"the joined column to predict; not for {own_label}"
-    )
-    trains.add_argument("--phases", metavar="PHASE", nargs="+", type=Phase, default=(), help="in place of the recipe's")
-    trains.add_argument("--repeats", type=console.whole_number(1, 100), default=REPEATS)
-    trains.add_argument("--seed", type=console.whole_number(0, 2**32 - 1), default=0)
-    trains.add_argument("--scheduler", metavar="ADDRESS", help="extract on this Dask cluster")
+    trains.add_argument("--label", metavar="COLUMN", default="", help=f"the column to predict; not for {own_label}")
+    trains.add_argument("--phases", metavar="PHASE", nargs="+", type=Phase, default=(), help="measure these phases")
+    study_commands.add_repeats(trains.add_argument)
+    study_commands.add_seed(trains.add_argument)
+    trains.add_argument("--scheduler", metavar="ADDRESS", help="extract the features on this Dask cluster")
     study_commands.add_input_choices(trains.add_argument)
     console.add_jobs_option(trains)
     console.add_weights_option(trains)
-    compares.add_argument("--truth", required=True, metavar="COLUMN", help="of a joined table")
+    compares.add_argument(
+        "--truth", required=True, metavar="COLUMN", help="the joined column of the reference standard"
+    )
     study_commands.add_groups(compares.add_argument)
     for parser in (trains, compares):
-        study_commands.add_sides(parser)
+        study_commands.add_class_options(parser)
         console.add_limits_option(parser)
         console.add_json_option(parser)
 
@@ -48,7 +47,7 @@ def train(arguments: argparse.Namespace) -> None:
 
 
 def compare(arguments: argparse.Namespace) -> None:
-    """Report the readers' agreement, and readers, guidelines and models against the truth."""
+    """Report the readers' agreement, and compare readers, guidelines and models with the truth."""
     request = study_commands.from_arguments(comparing.ComparisonRequest, arguments)
     compared = comparing.compare(open_study(arguments.study), request, console.stderr_progress())
     if arguments.json:

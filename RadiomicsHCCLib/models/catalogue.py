@@ -19,7 +19,7 @@ def embedded_models() -> tuple[Model, ...]:
 
 
 def find_models(name_or_path: str) -> tuple[Model, ...]:
-    """The named model, or for a family name its models in order of preference."""
+    """Return the model of this name or file; for a family's name, return its models in order of preference."""
     if name_or_path == HCC_VS_OTHER:
         return embedded_models()
     if named := tuple(model for model in embedded_models() if model.name == name_or_path):
@@ -31,12 +31,12 @@ def find_models(name_or_path: str) -> tuple[Model, ...]:
 
 
 def family(name: str) -> str:
-    """The name that a model shares with those for other phases. Only the embedded models have such."""
+    """Return the name that an embedded model shares with its versions for other phases; else the name itself."""
     return HCC_VS_OTHER if name.startswith(f"{HCC_VS_OTHER}-") else name
 
 
 def library(folder: Path) -> list[tuple[Model, ...]]:
-    """The embedded models, and then each that the user has added. A file that no longer opens is passed over."""
+    """Return the embedded models, then those in the user's folder. A file that no longer opens is skipped."""
     added = []
     for path in sorted(folder.glob("*.json")):
         with suppress(InputError):
@@ -50,5 +50,5 @@ def _kept(path: Path, modified: int) -> Model:
 
 
 def add_to_library(model: Model, folder: Path) -> None:
-    """A copy is kept, so the model stays when its study moves."""
+    """Copy the model into the user's folder of models, so that it stays when its study moves."""
     save_model(model, folder / f"{model.digest[:16]}.json")

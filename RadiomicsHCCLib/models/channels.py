@@ -1,4 +1,4 @@
-"""Where features are measured: on which image, in which region. A table's columns begin with their channel's name."""
+"""A channel is an image and a region to measure. A table's feature columns begin with their channel's name."""
 
 import re
 from dataclasses import dataclass
@@ -74,7 +74,7 @@ class Channel:
         return self.name and f"{self.name}_"
 
     def holds(self, column: str) -> bool:
-        """Whether a column begins with this channel's name or, in another program's table, with its phase's."""
+        """Whether the column is a feature of this channel, by our prefix or by another program's name for the phase."""
         return key(column).startswith(self.prefix) or (self.name == self.phase and phase_in_name(column) is self.phase)
 
     @property
@@ -91,4 +91,5 @@ def phase_in_name(column: str) -> Phase | None:
 
 
 def on_phases(*phases: Phase, region: Region = Region.LESION) -> tuple[Channel, ...]:
+    """Return a channel for each of these phases, all in the same kind of region."""
     return tuple(Channel(phase.value, phase, region) for phase in phases)

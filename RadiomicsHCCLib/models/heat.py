@@ -1,4 +1,4 @@
-"""A heat map's record, its hot spots, and the score that needs no model."""
+"""A heat map's record and hot spots, the atypia score, and free-response ROC (FROC) matching."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class HotSpot:
 
 @dataclass(frozen=True)
 class HeatMap:
-    """Its volume lies beside it, and is 0 where nothing was scored."""
+    """The stored record of a map. The score volume is a file beside it, and is 0 where nothing was scored."""
 
     title: str
     scale: str  # what the score is
@@ -48,7 +48,7 @@ class HeatMap:
 
 
 def smoothed(scores: np.ndarray, scored: np.ndarray, spacing_mm: np.ndarray) -> np.ndarray:
-    """Over the scored voxels, and drawn towards their median where those are few: one odd window makes no spot."""
+    """Smooth the scored voxels. Sparse ones are pulled towards the median, so that one odd window makes no spot."""
     sigmas, typical = _SMOOTHING_MM / spacing_mm, np.median(scores[scored])
     weights = ndimage.gaussian_filter(scored.astype(float), sigmas, mode="constant")
     excess = ndimage.gaussian_filter(np.where(scored, scores - typical, 0), sigmas, mode="constant")
@@ -56,7 +56,7 @@ def smoothed(scores: np.ndarray, scored: np.ndarray, spacing_mm: np.ndarray) -> 
 
 
 def peaks(scores: np.ndarray, scored: np.ndarray, spacing_mm: np.ndarray) -> list[tuple[int, ...]]:
-    """The highest local maxima that lie well apart."""
+    """Return the indices of the highest local maxima that lie more than `SPOTS_APART_MM` apart."""
     scores = np.where(scored, scores, -np.inf)
     candidates = np.argwhere(scored & (scores == ndimage.maximum_filter(scores, 5)))
     candidates = candidates[np.argsort(-scores[tuple(candidates.T)], kind="stable")]
@@ -68,7 +68,7 @@ def peaks(scores: np.ndarray, scored: np.ndarray, spacing_mm: np.ndarray) -> lis
 
 
 def atypia(values: np.ndarray) -> np.ndarray:
-    """Each row's Mahalanobis distance from the typical rows, over the median distance."""
+    """Return each row's Mahalanobis distance from the typical rows, divided by the median distance."""
     spread = np.subtract(*np.quantile(values, (0.9, 0.1), axis=0))
     scaled = (values - np.median(values, axis=0))[:, spread > 0] / spread[spread > 0]
     if not scaled.shape[1]:
@@ -84,7 +84,7 @@ def atypia(values: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class FrocMatch:
-    """One liver's spots against its known lesions."""
+    """The hot spots of one liver, matched to its known lesions."""
 
     lesion_scores: tuple[float, ...]  # of the best spot on each; -inf if none lies on it
     lesion_ranks: tuple[float, ...]  # from 1; inf likewise
@@ -94,7 +94,10 @@ class FrocMatch:
 def match_spots(
     spots: Sequence[HotSpot], lesions: Sequence[np.ndarray], ignored: Sequence[np.ndarray], reach_mm: float
 ) -> FrocMatch:
-    """A lesion is its points. A spot within reach finds it; one on an `ignored` region counts for nothing."""
+    """Match spots, highest first, to the lesions within `reach_mm` of them.
+
+    Each region is an array of points in mm. A spot that lies only on an `ignored` region is neither true nor false.
+    """
 
     def lies_on(spot: HotSpot, points: np.ndarray) -> bool:
         return bool(np.linalg.norm(points - spot.centre, axis=1).min(initial=np.inf) <= reach_mm)
@@ -115,7 +118,7 @@ def match_spots(
 
 
 def threshold_for(searches: Sequence[FrocMatch], false_spots_a_liver: float) -> float:
-    """The lowest score that lets through no more false spots than that."""
+    """Return the lowest threshold that gives no more than this many false spots per liver."""
     false = sorted((score for each in searches for score in each.false_scores), reverse=True)
     allowed = int(false_spots_a_liver * len(searches))
     return float(np.nextafter(false[allowed], np.inf)) if allowed < len(false) else min(false, default=0.0)

@@ -42,7 +42,7 @@ class Formula:
     zero_as: float | None = field(default=None, metadata={"added": True})  # since 0 has no logarithm
 
     def value(self, features: Mapping[str, float]) -> float:
-        """NaN where it is undefined."""
+        """Return the formula's value for these features, or NaN where it is undefined."""
         try:
             product = math.prod(math.pow(features[name], power) for name, power in self.powers.items())
             return math.log(product or self.zero_as or 0) if self.log else product
@@ -50,7 +50,7 @@ class Formula:
             return -math.inf if self.log and all(features[name] == 0 for name in self.powers) else math.nan
 
     def shown(self, value: float) -> float:
-        """The value in the feature's own unit."""
+        """Return a value of the formula in the feature's own unit, by undoing any logarithm."""
         return math.exp(value) if self.log else value
 
 
@@ -96,7 +96,7 @@ class Validation:
 
 @dataclass(frozen=True)
 class MapThreshold:
-    """What makes a model one for maps."""
+    """The threshold of a model for heat maps, with a sentence on how it did in whole livers."""
 
     threshold: float  # of a hot spot's score
     validation: str
@@ -139,12 +139,12 @@ class Model:
 
     @cached_property
     def digest(self) -> str:
-        """What tells a stored result that it came from this model. A later format's new fields do not change it."""
+        """The hash by which a stored result knows its model. Fields that a later format adds do not change it."""
         return digest(_without_unused_additions(self))
 
     @cached_property
     def features(self) -> list[str]:
-        """The columns that it needs, other than the clinical ones."""
+        """The feature columns that the model needs, without the clinical ones."""
         clinical = {
             *self.clinical,
             *(level_name(name, each) for name, levels in self.clinical.items() for each in levels),
@@ -152,7 +152,7 @@ class Model:
         return list(dict.fromkeys(name for item in self.inputs for name in item.formula.powers if name not in clinical))
 
     def features_of(self, channel: Channel) -> list[str]:
-        """Under their bare names."""
+        """Return the names of the features that the model needs from this channel, without the channel's prefix."""
         return [name.removeprefix(channel.prefix) for name in self.features if name.startswith(channel.prefix)]
 
     @property
@@ -178,7 +178,7 @@ class Model:
 
     @cached_property
     def shape_inputs(self) -> list[str]:
-        """Its shape features other than volume and diameter, which depend on how an outline was made."""
+        """The model's shape features other than volume and diameter. They depend on how an outline was made."""
         return [name for name in self.features if (shape := _SHAPE.search(name)) and not _SIZE.fullmatch(shape[1])]
 
     def why_not_for_outline(self, method: OutlineMethod) -> str | None:
@@ -195,7 +195,7 @@ class Model:
 
     @property
     def outline_caution(self) -> str:
-        """What goes with every score of a model that cannot check how an outline was made, and needs to."""
+        """The caution for every score of a model that uses shape but does not record how its outlines were made."""
         if self._knows_its_outlines or not self.shape_inputs:
             return ""
         return (
@@ -208,7 +208,7 @@ class Model:
         return 2 * sum(self.outlines.values()) > sum(self.validation.counts)
 
     def log_odds(self, values: np.ndarray) -> np.ndarray:
-        """From a row for each lesion, with a column for each input's formula and NaN where that is missing."""
+        """Return the log odds. `values` has a row for each lesion and a column for each input, with NaN for a gap."""
         fill, low, high, mean, scale = self._scaling
         standardized = (np.clip(np.where(np.isnan(values), fill, values), low, high) - mean) / scale
         return run(self.steps, standardized)[:, list(self.outputs)]
@@ -305,7 +305,7 @@ def level_name(column: str, level: str) -> str:
 
 
 def probabilities(log_odds: np.ndarray) -> np.ndarray:
-    """A column for each class."""
+    """Turn a model's log odds into probabilities, with a column for each class."""
     chances = expit(np.column_stack([-log_odds, log_odds]) if log_odds.shape[1] == 1 else log_odds)
     return chances / chances.sum(axis=1, keepdims=True)
 

@@ -42,7 +42,7 @@ def origin_columns(
     synthetic: bool,
     outline: OutlineMethod | None = None,
 ) -> dict[str, object]:
-    """`outline` is None where the region is no lesion's outline, or where it is not known how that was made."""
+    """Return the columns that record how a row was measured. `outline` is None if it is unknown or no lesion's."""
     return {
         MODALITY: modality,
         AGENT: agent,
@@ -75,7 +75,7 @@ def measure_alike(first: FeatureSettings, second: FeatureSettings) -> bool:
 
 
 def read_origin(table: Table) -> Origin:
-    """Rows that were measured in different ways cannot train one model."""
+    """Return how the table was measured. Refuse a table whose rows were measured in different ways."""
     return Origin(
         _the_one(table, SETTINGS, settings_of, measure_alike),
         _the_one(table, MODALITY, lambda row: _parsed(row, MODALITY, Modality, str.casefold)),
@@ -100,7 +100,7 @@ def _the_one(
 
 
 def _parsed(row: Row, column: str, kind: Any, parse: Callable[[str], Any]) -> Any:
-    """None where the cell is empty."""
+    """Return the cell's value as a `kind`, or None where the cell is empty."""
     try:
         return _value(row.text(column), column, kind, parse) if row.text(column) else None
     except (ValueError, InputError) as error:

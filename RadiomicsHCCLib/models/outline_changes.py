@@ -16,7 +16,7 @@ DESCRIPTION = "1 mm larger, 1 mm smaller, smoother or rougher"
 
 
 def small_changes(mask: sitk.Image) -> Iterator[sitk.Image]:
-    """The outline grown, shrunk, smoothed and twice roughened. The same outline gives the same changes."""
+    """Yield the mask grown, shrunk, smoothed and twice roughened. The same mask always gives the same changes."""
     whole = sitk.GetArrayViewFromImage(mask) != 0
     spacing = np.array(mask.GetSpacing()[::-1])
     margins = np.ceil(_MARGIN_MM / spacing).astype(int)

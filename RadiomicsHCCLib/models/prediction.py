@@ -31,7 +31,7 @@ class Scan:
     mask: sitk.Image
 
     def measure(self, settings: FeatureSettings, progress: Progress = silent) -> Measurement:
-        """Under the names of a table's columns."""
+        """Return the features of this scan, with the channel's prefix as in a table."""
         mask = largest_slices(self.mask) if self.channel.region is Region.LARGEST_SLICES else self.mask
         result = measure(self.image, mask, settings, progress=progress)
         where = f"{self.channel.label}: " if self.channel.name else ""
@@ -41,7 +41,7 @@ class Scan:
 
 @dataclass(frozen=True)
 class Prediction:
-    """It keeps its model's card, so that it can be read when that model is gone."""
+    """A model's result for one region. It holds a copy of the model's card, so it can be read without the model."""
 
     model: str
     title: str
@@ -88,7 +88,7 @@ class Prediction:
         return [*lines, *self.notes]
 
     def driver_rows(self) -> list[tuple[str, str, str, str]]:
-        """Feature, its value, the typical training value, and its effect."""
+        """Return the strongest inputs, each as its name, its value, the typical training value and its effect."""
         rows = []
         for driver in self.score.drivers[:_DRIVERS_SHOWN]:
             effect = f"{driver.log_odds:+.2f} ({'for' if driver.log_odds > 0 else 'against'} {self.scored_class})"
@@ -108,6 +108,7 @@ def _figure(value: float) -> str:
 def predict(
     model: Model, scans: Sequence[Scan], clinical: Mapping[str, float] | None = None, progress: Progress = silent
 ) -> Prediction:
+    """Extract the model's features from `scans` and score them. `clinical` gives its clinical inputs by name."""
     progress(0, "Extracting features")
     measured = _measured(model, scans, progress)
     features = {**measured.values, **(clinical or {})}

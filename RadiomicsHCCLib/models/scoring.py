@@ -31,7 +31,7 @@ class Score:
 
 
 def score(model: Model, features: Mapping[str, float], explain: bool = True) -> Score:
-    """A feature that is missing is NaN."""
+    """Score feature values by name, NaN where missing. `explain` also computes each input's contribution."""
     values = [(item, item.formula.value(features)) for item in model.inputs]
     missing = tuple(item.formula.label for item, value in values if math.isnan(value) and item.fill is not None)
     far = tuple(_describe(item, value) for item, value in values if _excess(item, value) > model.tolerance.sd)
@@ -54,7 +54,7 @@ def score(model: Model, features: Mapping[str, float], explain: bool = True) -> 
 
 
 def _drivers(model: Model, row: np.ndarray, output: int) -> tuple[Contribution, ...]:
-    """How far the log odds fall when one input at a time is made typical."""
+    """Return each input's contribution: how far the log odds fall when it alone is set to its training mean."""
     whole, drivers = model.log_odds(row[None])[0, output], []
     known = np.flatnonzero(np.isfinite(row))
     for start in range(0, len(known), _ROWS_AT_ONCE):

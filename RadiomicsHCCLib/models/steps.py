@@ -102,7 +102,7 @@ class Step:
 
 
 def run(steps: Sequence[Step], inputs: np.ndarray) -> np.ndarray:
-    """All the values, a column each."""
+    """Run the steps, and return the inputs and every step's result, a column each."""
     values = np.column_stack([inputs, np.zeros((len(inputs), len(steps)))])
     for number, step in enumerate(steps, start=inputs.shape[1]):
         if not all(0 <= argument < number for argument in step.arguments):
@@ -120,7 +120,7 @@ class Node:
 
 
 def linear(arguments: Sequence[str | Node], weights: Sequence[float] | np.ndarray, intercept: float = 0.0) -> Node:
-    """Arguments without weight are left out, so that the model does not ask for them."""
+    """Return a weighted sum. Arguments of weight 0 are left out, so that the model does not ask for them."""
     used = np.flatnonzero(weights).tolist()
     return Node(Linear(tuple(float(weights[at]) for at in used), float(intercept)), [arguments[at] for at in used])
 

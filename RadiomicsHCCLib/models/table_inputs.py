@@ -12,7 +12,7 @@ from RadiomicsHCCLib.tables.columns import Classes, cells, numbers
 def input_columns(
     table: Table, columns: Mapping[str, Sequence[str]], limits_as_values: bool = False
 ) -> dict[str, np.ndarray]:
-    """`columns` gives the levels of each that is text. Such a column becomes one input for each level but its first."""
+    """Return the columns' values as numbers. A column with text levels becomes an indicator for each but the first."""
     inputs = {}
     for column, levels in columns.items():
         if not levels:

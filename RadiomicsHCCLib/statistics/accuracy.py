@@ -48,7 +48,7 @@ class McNemar:
 
 
 def mcnemar_test(first: np.ndarray, second: np.ndarray, patients: np.ndarray) -> McNemar:
-    """Whether two paired proportions differ. Exact below 25 discordant patients.
+    """Test whether two paired proportions differ, by McNemar's test. It is exact below 25 discordant patients.
 
     A patient counts once, by the net difference over their rows (as in Obuchowski, Stat Med 1998;17:1495).
     """

@@ -16,7 +16,7 @@ def cross_table(first: np.ndarray, second: np.ndarray, categories: int) -> np.nd
 def kappa(
     first: np.ndarray, second: np.ndarray, categories: int, patients: np.ndarray, weights: str | None = None
 ) -> Estimate:
-    """Cohen's. Ratings are places on a scale of `categories`; `weights` is "linear" or "quadratic"."""
+    """Return Cohen's kappa. Ratings are indices below `categories`; `weights` is None, "linear" or "quadratic"."""
     if len(np.union1d(first, second)) < 2:
         return Estimate()
 
@@ -33,13 +33,13 @@ def kappa(
 
 
 def fleiss_kappa_interval(ratings: np.ndarray, categories: int, patients: np.ndarray) -> Estimate:
-    """Fleiss's, from a column for each reader."""
+    """Return Fleiss's kappa with a bootstrap interval. `ratings` has a column for each reader."""
     counts = (ratings[:, :, None] == np.arange(categories)).sum(axis=1)
     return bootstrap(lambda rows: fleiss_kappa(counts[rows]), patients)
 
 
 def kappa_in_words(value: float) -> str:
-    """The bands of Jiang et al. 2019."""
+    """Return the word for this kappa, in the bands that Jiang et al. 2019 use."""
     bands = {0.8: "excellent", 0.6: "substantial", 0.4: "moderate", 0.2: "fair"}
     if np.isnan(value):
         return ""
@@ -47,7 +47,7 @@ def kappa_in_words(value: float) -> str:
 
 
 def _mean_squares(ratings: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Between subjects, within subjects, between readers, and residual."""
+    """Return the mean squares between subjects, within subjects, between readers, and of the residual."""
     n, k = ratings.shape[:2]
     centred = ratings - ratings.mean(axis=(0, 1))
     subjects, readers = centred.mean(axis=1, keepdims=True), centred.mean(axis=0, keepdims=True)
@@ -59,7 +59,7 @@ def _mean_squares(ratings: np.ndarray) -> tuple[np.ndarray, ...]:
 
 
 def icc(ratings: np.ndarray, form: str = "2,1") -> np.ndarray:
-    """Shrout and Fleiss's forms, from subjects × readers; a third axis holds many features. NaN for a constant."""
+    """Return the ICC in a form of Shrout and Fleiss, from subjects × readers (× features). A constant gives NaN."""
     n, k = ratings.shape[:2]
     between, within, readers, residual = _mean_squares(ratings)
     noise = within if form[0] == "1" else residual

@@ -1,4 +1,4 @@
-"""Whether probabilities can be taken at their word, and whether acting on them would help."""
+"""Calibration of predicted probabilities, and their net benefit for decision curves."""
 
 from dataclasses import dataclass
 
@@ -43,6 +43,6 @@ def deviance(truth: np.ndarray, probabilities: np.ndarray) -> float:
 
 
 def net_benefit(truth: np.ndarray, probabilities: np.ndarray, thresholds: np.ndarray = THRESHOLDS) -> np.ndarray:
-    """Of acting at or above each threshold (Vickers and Elkin, Med Decis Making 2006;26:565)."""
+    """Return the net benefit at each threshold probability (Vickers and Elkin, Med Decis Making 2006;26:565)."""
     acted = probabilities >= thresholds[:, None]
     return (acted & truth).mean(axis=1) - (acted & ~truth).mean(axis=1) * thresholds / (1 - thresholds)

@@ -15,7 +15,7 @@ RESAMPLES = 1000
 
 @dataclass(frozen=True)
 class Estimate:
-    """NaN where it is not defined."""
+    """A value with the ends of its 95% confidence interval. Each is NaN where it is not defined."""
 
     value: float = math.nan
     low: float = math.nan
@@ -57,7 +57,7 @@ def bootstrap(statistic: Callable[[np.ndarray], float], patients: np.ndarray) ->
 
 
 def weighted_bootstrap(statistic: Callable[[np.ndarray], np.ndarray], patients: np.ndarray) -> Estimate:
-    """The same, and quicker: `statistic` takes many samples, each as how often every row is in it."""
+    """A faster `bootstrap`: `statistic` takes many samples at once, each as the number of times it holds every row."""
     patients = numbered(patients)
     count, random = patients.max() + 1, np.random.default_rng(0)
     draws = (random.multinomial(count, np.full(count, 1 / count), RESAMPLES // 10) for _ in range(10))
@@ -86,7 +86,7 @@ def corrected_resampled_t(values: np.ndarray, folds: int) -> tuple[Estimate, flo
 
 
 def bonferroni(p_values: Sequence[float]) -> list[float]:
-    """A test that could not be made stays NaN, and does not count."""
+    """Return Bonferroni-corrected p-values. A NaN stays NaN, and does not count as a test."""
     adjusted = np.array(p_values, float)
     made = np.isfinite(adjusted)
     if made.any():

@@ -33,7 +33,7 @@ class _Sample:
 
     @classmethod
     def of(cls, values: np.ndarray, classes: np.ndarray, patients: np.ndarray) -> "_Sample":
-        """What is the same on all of each patient's rows, such as their age, counts once in each class."""
+        """Drop missing values. One that is the same on all of a patient's rows, like age, counts once per class."""
         known = np.isfinite(values)
         rows = np.column_stack([patients, classes, values])[known]
         if len(np.unique(rows[:, [0, 2]], axis=0)) == len(np.unique(rows[:, 0])):
@@ -70,7 +70,7 @@ def numeric_characteristic(
 def categorical_characteristic(
     name: str, codes: np.ndarray, levels: Sequence[str], classes: np.ndarray, count: int, patients: np.ndarray
 ) -> Characteristic:
-    """`codes` index `levels`, with -1 for a missing value."""
+    """Count each level in each class, and test the difference. `codes` index `levels`, with -1 for missing."""
     sample = _Sample.of(np.where(codes < 0, np.nan, codes), classes, patients)
     table = np.array([np.bincount(each.astype(int), minlength=len(levels)) for each in sample.split(count)]).T
     totals = table.sum(axis=0)

@@ -33,7 +33,7 @@ def coefficients(x: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
 
 def independent_columns(x: np.ndarray) -> np.ndarray:
-    """Those that are neither constant nor a mixture of earlier ones."""
+    """Return the indices of the columns that are neither constant nor a linear combination of earlier ones."""
     centred = x - x.mean(axis=0)
     kept: list[int] = []
     basis = np.empty((len(x), 0))
@@ -46,7 +46,7 @@ def independent_columns(x: np.ndarray) -> np.ndarray:
 
 
 def weights_with_intervals(x: np.ndarray, truth: np.ndarray, patients: np.ndarray) -> list[OddsRatio]:
-    """On the scale of log odds: the intercept, then each column, all in one model."""
+    """Fit one logistic model, and return its intercept and then each column's coefficient, in log odds."""
     kept = independent_columns(x)
     design = np.column_stack([np.ones(len(x)), x[:, kept] / x[:, kept].std(axis=0)])
     scales = [1, *x[:, kept].std(axis=0)]
@@ -66,7 +66,7 @@ def weights_with_intervals(x: np.ndarray, truth: np.ndarray, patients: np.ndarra
 
 
 def odds_ratios(x: np.ndarray, truth: np.ndarray, patients: np.ndarray) -> list[OddsRatio]:
-    """For one unit of each column, all in one model. The intervals are Wald's, or of the profile where penalized."""
+    """Return the odds ratio per unit of each column in one model, with Wald or, if penalized, profile intervals."""
     with np.errstate(over="ignore"):
         return [
             OddsRatio(Estimate(*np.exp([log.value, log.low, log.high]).tolist()), each.p, each.penalized)
@@ -92,7 +92,7 @@ def entry_p_values(present: np.ndarray, candidates: np.ndarray, truth: np.ndarra
 
 
 def _standardized(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The design, and the matrix that takes its coefficients to those of `x`."""
+    """Return the standardized design matrix, and the matrix that converts its coefficients to those of `x`."""
     mean, scale = x.mean(axis=0), x.std(axis=0)
     to_raw = np.diag([1, *(1 / scale)])
     to_raw[0, 1:] = -mean / scale
@@ -100,7 +100,7 @@ def _standardized(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _maximum_likelihood(design: np.ndarray, truth: np.ndarray, **covariance: Any) -> Any:
-    """None if the estimate runs off to infinity."""
+    """Return statsmodels' fit, or None if it does not converge, as when the classes are separated."""
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         try:
             fitted = Logit(truth.astype(float), design, check_rank=False).fit(disp=False, maxiter=_STEPS, **covariance)

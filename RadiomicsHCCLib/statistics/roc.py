@@ -42,7 +42,7 @@ class Delong:
 
 
 def delong_test(truth: np.ndarray, first: np.ndarray, second: np.ndarray, patients: np.ndarray) -> Delong:
-    """Two scores on the same rows."""
+    """Compare the AUCs of two scores on the same rows, by DeLong's test."""
     difference = auc(truth, first) - auc(truth, second)
     if math.isnan(difference):
         return Delong(Estimate(), math.nan, math.nan)
@@ -54,7 +54,7 @@ Sample = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def delong_between_samples(first: Sample, second: Sample) -> Delong:
-    """Two sets of rows. They may share patients, whose rows are then not taken as independent."""
+    """Compare the AUCs of two sets of rows, allowing for patients who are in both."""
     difference = auc(*first[:2]) - auc(*second[:2])
     if math.isnan(difference):
         return Delong(Estimate(), math.nan, math.nan)
@@ -115,7 +115,7 @@ def counts_above(truth: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.
 
 
 def youden_cutoff(truth: np.ndarray, scores: np.ndarray) -> float:
-    """Halfway between two scores, where sensitivity plus specificity is greatest. Above it is positive."""
+    """Return the cut-off with the greatest sensitivity plus specificity, halfway between two scores."""
     values, hits, false_alarms = counts_above(truth, scores)
     if len(values) < 2:
         return float(values[0])

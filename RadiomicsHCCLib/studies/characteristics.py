@@ -16,7 +16,7 @@ _MOST_LEVELS = 20
 def characteristics(
     table: Table, columns: Iterable[str], groups: np.ndarray, count: int, patients: np.ndarray, limits_as_values: bool
 ) -> list[Characteristic]:
-    """Each column by group; -1 is none. Numbers with up to four different values count as categories."""
+    """Summarize each column by group, without rows of group -1. Up to four distinct numbers count as categories."""
     rows, table, patients, groups = [], table.where((groups >= 0).tolist()), patients[groups >= 0], groups[groups >= 0]
     for column in dict.fromkeys(map(table.require, columns)):
         found = classes(cells(table, column))

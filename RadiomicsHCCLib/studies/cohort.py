@@ -54,6 +54,7 @@ class Cohort:
 
 
 def load_cohort(request: TrainingRequest, recipe: Recipe) -> Cohort:
+    """Read the request's table, and choose the rows and columns that the recipe is trained on."""
     whole = read_table(request.table, _required(request))
     table, excluded = eligible_rows(whole, request)
     sides = _sides(table, whole, request)
@@ -97,7 +98,7 @@ def load_cohort(request: TrainingRequest, recipe: Recipe) -> Cohort:
 
 
 def load_external(request: TrainingRequest, cohort: Cohort) -> Cohort:
-    """Another cohort, read by the columns and classes of the first."""
+    """Read the external cohort's table, with the columns and classes of the training cohort."""
     assert request.external
     columns, sides, notes = cohort.columns, cohort.sides, list[str]()
     whole = read_table(request.external, [*_required(request), *columns.levels])
@@ -129,7 +130,7 @@ def load_external(request: TrainingRequest, cohort: Cohort) -> Cohort:
 
 
 def _sides(table: Table, whole: Table, request: TrainingRequest) -> Dichotomy | None:
-    """The user may also name a value that only excluded rows have, or only the external cohort."""
+    """Return the positive and negative values. They may include values of excluded rows or the external cohort."""
     column = table.require(request.label)
     elsewhere = cells(whole, column)
     if request.external and request.positive:
@@ -183,7 +184,7 @@ def _lacking(columns: Columns, values: dict[str, np.ndarray]) -> dict[Channel, n
 def _complete_rows(
     table: Table, columns: Columns, values: dict[str, np.ndarray], excluded: dict[str, int]
 ) -> tuple[Table, pd.DataFrame]:
-    """A whole phase is never made up. The rows that go are added to `excluded`."""
+    """Keep the rows that have every channel, since a whole phase is never imputed. Count the rest in `excluded`."""
     kept = np.ones(len(table.rows), bool)
     for channel, lacks in _lacking(columns, values).items():
         if count := int(np.sum(kept & lacks)):

@@ -23,7 +23,7 @@ _MOST_SUBGROUPS = 12
 
 @dataclass(frozen=True)
 class IndexTest:
-    """A test's result for each row; NaN where it has none."""
+    """A diagnostic test under evaluation, with its result for each row, or NaN where it has none."""
 
     name: str
     scores: np.ndarray
@@ -80,7 +80,7 @@ def typed_number(text: str, within: str) -> float:
 
 
 def subgroups(table: Table, texts: Sequence[str], limits_as_values: bool = False) -> dict[str, np.ndarray]:
-    """All rows, then each value of each column; for `size_mm:20,50`, up to 20, over 20 up to 50, and over 50."""
+    """Return a mask of all rows, then one for each value of each column. `size_mm:20,50` cuts at 20 and at 50."""
     groups = {ALL: np.ones(len(table.rows), bool)}
     for text in texts:
         column = column_of(table, text)
@@ -101,7 +101,7 @@ def subgroups(table: Table, texts: Sequence[str], limits_as_values: bool = False
 
 
 def compare(truth: np.ndarray, tests: Sequence[IndexTest], patients: np.ndarray) -> Comparison:
-    """Each test on the rows that it has a result for, and each pair on the rows that both have."""
+    """Evaluate each test on the rows that it has a result for, and each pair of tests on the rows that both have."""
     pairs = [_pair(truth, a, b, patients) for a, b in combinations(tests, 2)]
     adjusted = {name: bonferroni([pair.p.get(name, math.nan) for pair in pairs]) for name in ("auc", *MEASURES)}
     return Comparison(

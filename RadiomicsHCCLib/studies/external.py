@@ -1,4 +1,4 @@
-"""The final models on another cohort. A row that `predict` would withhold has no score here either."""
+"""Validation of the final models on an external cohort. A row that `predict` would withhold gets no score."""
 
 from collections import Counter
 from dataclasses import replace
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def with_external_scores(study: "Study", analysis: "Analysis") -> tuple["Analysis", list[str]]:
-    """Return the analysis with each model's scores, and notices of the rows that its main model doubted."""
+    """Return the analysis with each model's external scores, and notices of rows withheld or out of range."""
     cohort, subset, validated = study.external, analysis.external, analysis.validated
     if cohort is None or subset is None or not len(subset.rows):
         return analysis, []

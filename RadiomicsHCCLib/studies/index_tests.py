@@ -57,7 +57,7 @@ def read_test(table: Table, text: str, truth: Dichotomy, limits_as_values: bool 
 
 
 def _by_own_words(found: Classes, truth: Dichotomy, column: str, where: str) -> Calls | None:
-    """None for a column of scores. The truth's numbers say nothing about the same numbers in a test."""
+    """Read calls from the column's own values, or return None for scores. The truth's codes are never assumed."""
     as_truth = [_as_truth(name, truth) for name in found.names]
     numeric = [name for name in found.names if re.match(r"[<>≤≥=+−\-. ]*\d", name)]
     own = _as_findings(found)
@@ -82,7 +82,7 @@ def _by_own_words(found: Classes, truth: Dichotomy, column: str, where: str) -> 
 
 
 def _as_findings(found: Classes) -> Calls | None:
-    """Yes and no, or "mvi" and "no mvi" as a model calls them. Any other word beside them is no result."""
+    """Read yes and no, or a model's "mvi" and "no mvi", as calls. Any other word beside them is no result."""
     spelt = [spelling(name) for name in found.names]
     if len(spelt) == 2 and (f"no {spelt[0]}" in spelt or f"no {spelt[1]}" in spelt):
         return [f"no {each}" in spelt for each in spelt]
@@ -93,7 +93,7 @@ def _as_findings(found: Classes) -> Calls | None:
 
 
 def _as_truth(name: str, truth: Dichotomy) -> bool | None:
-    """The side of a call that names a class of the truth, or a class of a model that was trained on it."""
+    """Whether a value names a positive class of the truth, or of a model trained on it; None if it names neither."""
     if (side := truth.named_side(name)) is not None:
         return side
     sides = {truth.named_side(part) for part in name.split(" or ")}
@@ -124,7 +124,7 @@ def _by_rule(found: Classes, rule: str, truth: Dichotomy, column: str, where: st
 
 
 def _scale_of(found: Classes, positives: list[str]) -> Callable[[str], object] | None:
-    """What tells the other results of a known scale, which are negative, from a word such as "pending"."""
+    """Return a test for whether a value is on the positives' own scale, unlike a word such as "pending"."""
     if all(map(category, positives)) and all(category(name) for name in found.names if NUMBER.fullmatch(name)):
         return category
     if all(map(NUMBER.fullmatch, positives)) and any(map(NUMBER.fullmatch, found.names)):

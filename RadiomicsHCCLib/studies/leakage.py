@@ -1,4 +1,4 @@
-"""Inputs that predict the label almost perfectly by themselves, as one that was recorded after it would."""
+"""Label leakage: inputs that alone predict the label almost perfectly, as one recorded after the exam would."""
 
 from collections.abc import Iterator, Mapping
 
@@ -30,7 +30,7 @@ def check_label_leakage(
     request: TrainingRequest,
     origin: Origin,
 ) -> list[str]:
-    """Stop at such a column, unless the user has named it. Return a notice for each that they have."""
+    """Refuse an input that leaks the label, unless the request names it. Return a warning for each that it names."""
     inputs = {name: [name] for name in columns.features if not (origin.extraction and roles.is_extracted(name))}
     for column, levels in columns.clinical.items():
         inputs[column] = [level_name(column, level) for level in levels[1:]] or [column]
@@ -44,7 +44,7 @@ def check_label_leakage(
     if stopping := [f"{column} ({text})" for column, text in found.items() if column not in named]:
         raise InputError(
             f"{table.path}: the label is given away by {'; '.join(stopping[:5])}. If that was recorded after the exam, "
-            "or follows from the label, leave it out with --ignore COLUMN. If it is a true predictor, --keep it."
+            "or follows from the label, leave it out with --ignore COLUMN. If it is a true predictor, use --keep."
         )
     return [
         f"{column} gives the label away ({text}), and was kept as asked. If it was not known at the time of the exam, "

@@ -27,7 +27,7 @@ def validation_sentence(repeats: int) -> str:
 
 
 def methods(study: "Study") -> list[str]:
-    """Its paragraphs: data, models, validation and statistics."""
+    """Return the Methods as three paragraphs: data, models, and validation with statistics."""
     return [" ".join(each) for each in (_data(study), _models(study), _validation(study))]
 
 

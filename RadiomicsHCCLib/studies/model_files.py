@@ -26,7 +26,7 @@ TOLERANCE = Tolerance(sd=3.0, share=0.1)
 
 
 def class_names(study: "Study", analysis: "Analysis") -> tuple[str, ...]:
-    """So that "probability of ..." reads well."""
+    """Return names for the classes that read well after "probability of", such as "mvi" in place of "yes"."""
     label = study.cohort.table.require(study.request.label)
     if analysis.classes == (NO, YES):
         return f"no {label}", label

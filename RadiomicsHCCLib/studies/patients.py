@@ -1,4 +1,4 @@
-"""Whose each row is. Every split rests on this, so what the user says is checked against the table."""
+"""Which patient each row belongs to. Every split rests on this, so the user's word is checked against the table."""
 
 from collections.abc import Collection
 
@@ -19,7 +19,7 @@ _FEWEST_TO_IDENTIFY = 5  # measurements that two different lesions would not all
 
 
 def patient_column(table: Table, request: TrainingRequest) -> str | None:
-    """None if each row is a patient."""
+    """Return the column that names the patient, or None if each row is one patient."""
     if request.patient:
         return table.require(request.patient)
     if table.column(CHANNELS) and table.column(PATIENT):
@@ -35,7 +35,7 @@ def patient_column(table: Table, request: TrainingRequest) -> str | None:
 
 
 def _require_one_row_each(table: Table, others: Collection[str]) -> None:
-    """In a list of images and masks, the rows of one image are one patient's too."""
+    """Refuse a table in which a patient's identifier repeats, or an image in a list of images and masks."""
     cures = {}
     if table.column("Mask") and (image := table.column("Image")):
         cures[image] = "a patient has several rows. Name their column with --patient"
@@ -51,7 +51,7 @@ def _require_one_row_each(table: Table, others: Collection[str]) -> None:
 
 
 def patients(table: Table, column: str | None, features: pd.DataFrame, notes: list[str]) -> np.ndarray:
-    """Rows with the same measurements are one lesion entered twice, whatever they are called."""
+    """Return each row's patient as a number. Patients who share a row of identical features count as one."""
     named = patient_codes(table, column)
     copies = _fingerprints(features)
     if copies is None:

@@ -47,7 +47,7 @@ def agreement(
     order: Sequence[str] = (),
     limits_as_values: bool = False,
 ) -> Agreement:
-    """`patients` are those of `rated(table, readers)`."""
+    """Return kappa and ICC between the `readers` columns. `patients` is for the rows that `rated` keeps."""
     complete = rated(table, readers)
     texts = [text for reader in readers for text in cells(complete, reader)]
     numeric = not order and sum(bool(_MEASURED.fullmatch(spelling(text))) for text in texts) > 0.9 * len(texts)
@@ -81,7 +81,7 @@ def rated(table: Table, readers: Sequence[str]) -> Table:
 
 
 def _categories(texts: list[str], order: Sequence[str], table: Table) -> tuple[tuple[str, ...], np.ndarray, bool]:
-    """The names, each text's place among them, and whether that is an order."""
+    """Return the categories, each text's index among them, and whether the categories are ordered."""
     bare = [(category(text) or "").removeprefix("LR-").lower() for text in texts]
     if order:
         places = {text: Classes(tuple(order), np.arange(len(order))).index(text) for text in texts}

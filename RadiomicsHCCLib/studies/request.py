@@ -1,4 +1,4 @@
-"""What the user says about their table."""
+"""The options of `train`: the table, its columns' roles, and how to validate."""
 
 from dataclasses import dataclass
 from typing import Any

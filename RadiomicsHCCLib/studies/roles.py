@@ -54,7 +54,7 @@ def is_diagnostics(column: str) -> bool:
 
 
 def is_radiomic(column: str) -> bool:
-    """Named as PyRadiomics, LIFEx or we name a feature."""
+    """Whether the column is named like a feature of PyRadiomics, LIFEx or this package."""
     name = key(column)
     return is_extracted(column) or bool(
         _OF_A_FAMILY.fullmatch(name) or _OF_A_WORD_FAMILY.fullmatch(name) or _OF_LIFEX.search(column)
@@ -62,7 +62,7 @@ def is_radiomic(column: str) -> bool:
 
 
 def is_follow_up(column: str) -> bool:
-    """By its name, it tells what happened after the exam."""
+    """Whether the column's name suggests something that happened after the exam, such as recurrence."""
     return bool(_FOLLOW_UP.fullmatch(_words(column)))
 
 
@@ -71,7 +71,7 @@ def _words(column: str) -> str:
 
 
 def is_extracted(column: str) -> bool:
-    """Named in full as our own features are, which a user's portal_pressure_gradient_mmhg is not."""
+    """Whether the column has the full name of one of our features, unlike portal_pressure_gradient_mmhg."""
     return bool(_EXTRACTED.fullmatch(key(column)))
 
 
@@ -116,7 +116,7 @@ def why_not_by_name(table: Table, column: str) -> str | None:
 
 
 def why_not_by_values(values: np.ndarray, patients: np.ndarray, labels: np.ndarray) -> str | None:
-    """Cohorts are often sorted by class, so a counter would predict it."""
+    """Return why a column's values are no feature: they recode the label, or number rows that may be sorted by it."""
     known = np.isfinite(values)
     distinct, place = np.unique(values[known], return_inverse=True)
     if 2 <= len(distinct) <= min(10, known.sum() // 4) and _determines(place, labels[known]):

@@ -25,9 +25,9 @@ def second_readings(
     patient: str | None,
     notes: list[str],
 ) -> pd.DataFrame:
-    """From the table's own `second_reader_` columns, or from another table. NaN where there is none.
+    """Return the second reader's features, from the `second_reader_` columns or from their own table.
 
-    A feature has a column only if enough patients were read twice for it.
+    A feature is returned only if enough patients were read twice for it. Rows that were read once have NaN.
     """
     if request.second_reader:
         values = _from_other_table(table, columns, request, patient, notes)

@@ -50,16 +50,16 @@ class Columns:
 
     @property
     def inputs(self) -> list[str]:
-        """All that a model or baseline may use."""
+        """The names of all the inputs that a model or baseline may use."""
         return list(dict.fromkeys((*self.features, *self.clinical_inputs, *filter(None, [self.size]))))
 
     @property
     def levels(self) -> dict[str, tuple[str, ...]]:
-        """All the columns that are read."""
+        """Every column that is read from the table, with its levels if it is text."""
         return {**dict.fromkeys((*self.features, *filter(None, [self.size])), ()), **self.clinical}
 
     def without(self, reasons: dict[str, str]) -> "Columns":
-        """With these columns as unused."""
+        """Return a copy in which these columns are unused, for these reasons."""
         kept = {channel: [name for name in names if name not in reasons] for channel, names in self.channels.items()}
         channels = {channel: names for channel, names in kept.items() if names}
         return replace(self, channels=channels, unused=self.unused | reasons)
@@ -147,7 +147,7 @@ def _clinical(table: Table, request: TrainingRequest, recipe: Recipe, taken: set
         found[column] = () if is_numeric(table, column) else classes(cells(table, column)).names
         if len(found[column]) > MOST_LEVELS:
             raise InputError(
-                f"{table.path}: {column} is text with over {MOST_LEVELS} different values. Group or --ignore it."
+                f"{table.path}: {column} is text with over {MOST_LEVELS} different values. Group them, or --ignore it."
             )
     return {column: levels for column, levels in found.items() if len(levels) != 1}
 
@@ -155,7 +155,7 @@ def _clinical(table: Table, request: TrainingRequest, recipe: Recipe, taken: set
 def _channels(
     features: list[str], table: Table, request: TrainingRequest, recipe: Recipe, origin: Origin
 ) -> dict[Channel, list[str]]:
-    """A table that `extract` did not make is one phase, unless most of its features begin with a phase's name."""
+    """Sort the features into channels. Another program's table is one channel, unless most names begin with a phase."""
     offered = [channel for channel in origin.channels if channel.name]
     if not origin.channels and (recipe.paper or request.phases):
         names = {channel.name for channel in recipe.channels}
@@ -167,7 +167,7 @@ def _channels(
         not origin.channels and not request.phases and 2 * len(found[_NO_PHASE]) >= len(features)
     ):
         if len(request.phases) > 1:
-            raise InputError(f"{table.path} is a plain table, and so one phase. --phases can name only that one.")
+            raise InputError(f"{table.path} names no phase in its columns, so --phases can name only one.")
         return {Channel("", next(iter(request.phases), None)): features} if features else {}
     found = {channel: names for channel, names in found.items() if names}
     if missing := [phase for phase in request.phases if all(channel.phase is not phase for channel in found)]:

@@ -28,7 +28,7 @@ from RadiomicsHCCLib.tables.columns import cells
 from RadiomicsHCCLib.tables.dichotomy import OTHER
 
 FEWEST_PATIENTS = 6
-"""In each class: one for each fold, and some left for the folds inside it."""
+"""The fewest patients in a class: one for each fold, and enough left for the inner folds."""
 FEW_PATIENTS = 20
 SIZE_ONLY, CLINICAL_ONLY = "Size only", "Clinical only"
 _TOO_FEW_IN_A_CLASS = " Group the classes with --positive and --negative, or leave that class out with --exclude."
@@ -37,7 +37,7 @@ _DESCRIBED = ("age", "sex", "cirrhosis", "apri")
 
 @dataclass(frozen=True)
 class Subset:
-    """The rows of a cohort that one question is about, and their labels for it."""
+    """The rows of a cohort that one analysis uses, with their labels and patients."""
 
     rows: np.ndarray
     y: np.ndarray
@@ -71,7 +71,7 @@ class Study:
 def run_study(
     request: TrainingRequest, jobs: int = 1, progress: Progress = silent, recipe: Recipe | None = None
 ) -> Study:
-    """All that can be refused is, before the long part begins."""
+    """Train and validate the request's recipe, or `recipe`, on `jobs` processes. Bad input is refused first."""
     progress(0, "Reading the table")
     recipe = recipe or load_recipe(request.recipe)
     cohort = load_cohort(request, recipe)

@@ -1,4 +1,4 @@
-"""The Cohort tab: exports, tables and exclusions."""
+"""The Cohort tab, which imports patients, joins tables of clinical values, and excludes patients."""
 
 from functools import partial
 from pathlib import Path

@@ -8,7 +8,7 @@ from RadiomicsHCCWidgets.study.studySession import StudyTab
 
 
 def connectExclusion(tab: StudyTab, selected: Callable[[], tuple[str, int | None]]) -> None:
-    """`selected` gives a case, and the number of a lesion unless it is the whole patient."""
+    """Connect the tab's buttons. `selected` returns the case, and the lesion's number or None for the whole patient."""
 
     def store(reason: str) -> None:
         case, lesion = selected()

@@ -27,7 +27,7 @@ class OutcomeChoice:
 
 
 class OutcomeChooser:
-    """A column of the joined tables, its positive value and, where it has more than two, what each other one is."""
+    """Lets the user pick a joined column, its positive value, and what each of its other values counts as."""
 
     def __init__(self, tab: StudyTab, columnCombo: Any, allClasses: str = "") -> None:
         self._session, self._columns, self._all = tab.session, columnCombo, allClasses
@@ -90,5 +90,5 @@ def _keepChoice(combo: Any, labels: list[str]) -> None:
 
 
 def typedList(edit: Any) -> tuple[str, ...]:
-    """The entries of a box in which they have semicolons between them."""
+    """Return the entries of a text box, which the user separates with semicolons."""
     return tuple(filter(None, map(str.strip, edit.text.split(";"))))

@@ -57,7 +57,7 @@ class PhasesTab(StudyTab):
 
     @property
     def _selected(self) -> tuple[int, CaseImage | None] | None:
-        """The row; and its image, unless it is the exam's own cell."""
+        """Return the selected row and image. The image is None where the exam's own cell is selected."""
         for item in self.ui.phaseGrid.selectedItems():
             return item.row(), self._rows[item.row()].exam.images[item.column() - 1] if item.column() else None
         return None
@@ -85,7 +85,7 @@ class PhasesTab(StudyTab):
         ui.choiceLabel.text = f"{image.description}. {image.proposal.reason}" if image else row.exam.agent_reason
 
     def _onChosen(self, index: int) -> None:
-        """Only that row is read again, so that the grid stays where it is."""
+        """Store the chosen phase or agent, and refill only its row, so that the grid does not scroll."""
         assert self._selected
         assert self._all
         (at, image), study = self._selected, self.session.study

@@ -40,7 +40,7 @@ class StudyPanel:
         self.reload()
 
     def leave(self) -> None:
-        """Its jobs go on."""
+        """Do nothing: the study's jobs keep running while another module is shown."""
 
     def close(self) -> None:
         self.showTab("Study")

@@ -10,7 +10,7 @@ from RadiomicsHCCLib.models.steps import Node, linear
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
-    """Its decision function is higher for the positive class; with several classes it has a column for each."""
+    """A classifier whose decision function is higher for the positive class, or has a column for each of several."""
 
     takes_several_classes = False
 
@@ -21,7 +21,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def nodes(self) -> list[Node]:
-        """The decision function as a model file holds it, a node for each column."""
+        """Return the decision function as steps for a model file, with a node for each of its columns."""
         raise NotImplementedError
 
     def describe(self) -> str:

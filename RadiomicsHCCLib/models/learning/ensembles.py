@@ -13,7 +13,7 @@ from RadiomicsHCCLib.models.steps import Forest, Neighbours, Node, linear
 
 
 class NearestNeighbours(Classifier):
-    """scikit-learn's settles ties in distance by a rule that a model file could not repeat."""
+    """k-nearest neighbours. scikit-learn's own breaks ties by a rule that a model file could not repeat."""
 
     def __init__(self, count: int = 10) -> None:
         self.count = count
@@ -73,7 +73,7 @@ class ExtraTrees(Classifier):
 
 
 class Mean(Classifier):
-    """The mean of the members' scores, each over its standard deviation on the training rows."""
+    """Averages its members' scores, each divided by its standard deviation on the training rows."""
 
     def __init__(self, members: Sequence[Classifier]) -> None:
         self.members = members

@@ -15,7 +15,7 @@ Split = tuple[np.ndarray, np.ndarray]
 def stratified_group_folds(
     labels: np.ndarray, patients: np.ndarray, folds: int, seed: int | list[int] = 0
 ) -> np.ndarray:
-    """Each row's fold. Patients with the same classes are shuffled, and dealt out in turn.
+    """Return each row's fold, from 0. A patient's rows stay together, and the classes are spread evenly.
 
     Unlike scikit-learn's StratifiedGroupKFold, this gives every fold both of two classes whenever that is possible.
     """
@@ -37,11 +37,11 @@ def patients_by_class(labels: np.ndarray, patients: np.ndarray) -> list[int]:
 
 
 def inner_splits(x: "pd.DataFrame", y: np.ndarray, folds: int) -> list[Split]:
-    """As many of these folds as the rarest class has patients for."""
+    """Return the splits for tuning inside a fit: `folds` of them, or fewer if a class has too few patients."""
     patients = x.index.to_numpy()
     return list(splits(stratified_group_folds(y, patients, max(min(folds, *patients_by_class(y, patients)), 2))))
 
 
 def targets(y: np.ndarray) -> list[np.ndarray]:
-    """What each column of a decision function is about: the positive class, or each of several."""
+    """Return the truth for each column of a decision function: the positive class, or each of several classes."""
     return [y == each for each in range(int(y.max() == 1), y.max() + 1)]

@@ -31,7 +31,7 @@ class LassoPath:
 
     @property
     def best(self) -> int:
-        """The least deviance among the fits that keep a feature."""
+        """The index of the penalty with the least held-out deviance, among the fits that keep a feature."""
         return int(np.argmin(np.where(self.weights.any(axis=1), self.deviances.mean(axis=1), np.inf)))
 
 

@@ -15,7 +15,7 @@ from RadiomicsHCCLib.statistics.logistic import coefficients, entry_p_values
 
 
 class Prevalence(LinearClassifier):
-    """What is left to say when no feature is."""
+    """Predicts the share of positive rows. It stands in for a model that has no feature left."""
 
     def fit(self, x: pd.DataFrame, y: np.ndarray) -> Self:
         self.weights_, self.intercept_ = pd.Series(0.0, x.columns[:0]), float(logit(np.mean(y == 1)))
@@ -58,7 +58,7 @@ class StepwiseLogistic(Logistic):
 
 
 class LassoLogistic(LinearClassifier):
-    """Its penalty is that of the least held-out deviance. An `l1_ratio` below 1 makes it an elastic net."""
+    """Logistic LASSO, at the penalty with the least held-out deviance. `l1_ratio` below 1 gives an elastic net."""
 
     def __init__(self, folds: int = 10, l1_ratio: float = 1.0) -> None:
         self.folds, self.l1_ratio = folds, l1_ratio
@@ -75,7 +75,7 @@ class LassoLogistic(LinearClassifier):
 
 
 class RidgeLogistic(LinearClassifier):
-    """Fitted on the principal components, of which a wide table has only as many as it has rows."""
+    """Ridge logistic regression, fitted on principal components because a wide table has few of them."""
 
     def __init__(self, folds: int = 5) -> None:
         self.folds = folds
@@ -102,7 +102,7 @@ def _principal_axes(centred: np.ndarray) -> np.ndarray:
 
 
 class Lda(LinearClassifier):
-    """With Ledoit and Wolf's shrinkage, since texture features repeat each other."""
+    """Linear discriminant analysis, with Ledoit-Wolf shrinkage because texture features are highly correlated."""
 
     def fit(self, x: pd.DataFrame, y: np.ndarray) -> Self:
         weights, self.intercept_ = _discriminant(x.to_numpy(), y, "auto")

@@ -1,4 +1,4 @@
-"""What is done to a table before any model sees it. It too is learnt from the training rows alone."""
+"""Filtering and scaling of a table before any model sees it, learnt from the training rows alone."""
 
 from typing import Self
 
@@ -22,7 +22,7 @@ _FEWEST_PAIRS = 4
 
 
 class Selector(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """`weights_` says, by column, how much each that was chosen counts."""
+    """A feature selector. After `fit`, `weights_` holds the importance of each chosen column."""
 
     weights_: pd.Series
 
@@ -37,7 +37,7 @@ class Selector(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
 class StableFeatures(Selector):
     """Keeps the features whose ICC(2,1) between two readers is above `min_icc`.
 
-    A column without a second reader's beside it is not tested: the cohort has left out the features among those.
+    A column that has no second reading passes untested. `load_cohort` has already removed such radiomic features.
     """
 
     def __init__(self, min_icc: float | None = None) -> None:
@@ -59,7 +59,7 @@ def reader_pairs(x: pd.DataFrame) -> tuple[pd.Index, np.ndarray]:
 
 
 def iccs_of_pairs(pairs: np.ndarray) -> np.ndarray:
-    """Each feature on the rows that have both of its values; -inf where it is constant, NaN with too few."""
+    """Return each feature's ICC on the rows with both readings: -inf for a constant, and NaN with too few rows."""
     known, values = np.isfinite(pairs).all(axis=1), np.full(pairs.shape[2], np.nan)
     alike: dict[bytes, list[int]] = {}
     for feature, pattern in enumerate(np.ascontiguousarray(known.T)):
@@ -78,7 +78,7 @@ def feature_iccs(x: pd.DataFrame) -> pd.Series:
 class Standardize(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Drops constant and mostly empty columns, fills gaps with the median, and gives z-scores.
 
-    Values are held within the training range, less a share of `trim` at each end.
+    Values are clipped to the training range, after winsorizing a share of `trim` at each end.
     """
 
     def __init__(self, clinical: tuple[str, ...] = (), trim: float = 0.0) -> None:
@@ -128,7 +128,7 @@ class Standardize(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
 
 
 def _medians(values: np.ndarray) -> np.ndarray:
-    """numpy's nanmedian is slow, so it gets only the columns with gaps."""
+    """Return each column's median. numpy's nanmedian is slow, so it gets only the columns with gaps."""
     medians = np.median(values, axis=0)
     if (gaps := np.isnan(medians)).any():
         medians[gaps] = np.nanmedian(values[:, gaps], axis=0)

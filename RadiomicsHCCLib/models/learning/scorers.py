@@ -32,6 +32,8 @@ class Role(StrEnum):
 
 
 class Scorer(Classifier):
+    """A named model that gives log odds and has its own cut-off. Recipes return these."""
+
     name: str
     role = Role.MODEL
     held_out_: np.ndarray  # like `log_odds`
@@ -39,7 +41,7 @@ class Scorer(Classifier):
     weights_: pd.Series  # by feature that it chose
 
     def log_odds(self, x: pd.DataFrame) -> np.ndarray:
-        """One column, or one for each of several classes."""
+        """Return one column of log odds for the positive class, or a column for each of several classes."""
         raise NotImplementedError
 
     def decision_function(self, x: pd.DataFrame) -> np.ndarray:
@@ -47,7 +49,7 @@ class Scorer(Classifier):
         return log_odds[:, 0] if log_odds.shape[1] == 1 else log_odds
 
     def with_parts(self) -> Iterator["Scorer"]:
-        """Itself, and the fitted models that it is made of."""
+        """Yield this model, and then the fitted models that it is made of."""
         yield self
 
     def _cut(self, y: np.ndarray) -> None:
@@ -55,7 +57,7 @@ class Scorer(Classifier):
 
 
 class Calibrated(Scorer):
-    """Selectors and a classifier on some columns, with Platt's scaling learnt from held-out scores."""
+    """Runs `steps`, any selectors and then a classifier, on `columns`, with Platt scaling from held-out scores."""
 
     def __init__(self, name: str, columns: pd.Index, steps: Sequence[Any], role: Role = Role.MODEL) -> None:
         self.name, self.columns, self.steps, self.role = name, columns, steps, role
@@ -76,7 +78,7 @@ class Calibrated(Scorer):
         return self
 
     def _fit_once(self, x: pd.DataFrame, y: np.ndarray) -> tuple[Pipeline, np.ndarray, np.ndarray]:
-        """With what standardizes its scores, since fits that chose other penalties score on other scales."""
+        """Return a fitted pipeline, with the mean and factor that put its scores on the scale of other folds'."""
         pipeline = make_pipeline(*(clone(self.steps) if x.shape[1] else [Prevalence()])).fit(x, y)
         scores = _scores(pipeline, x)
         spread = scores.std(axis=0)
@@ -196,7 +198,7 @@ class OneVariable(Scorer):
 
 
 class OneAgainstRest(Scorer):
-    """A model of two classes, made to serve several."""
+    """Fits a two-class model for each of several classes against the rest."""
 
     def __init__(self, name: str, model: Scorer, role: Role = Role.MODEL) -> None:
         self.name, self.model, self.role = name, model, role

@@ -1,4 +1,4 @@
-"""The studies' ways of choosing features."""
+"""The feature selectors of the published studies."""
 
 from typing import Self
 
@@ -34,7 +34,7 @@ class LassoSelector(Selector):
 
 
 class MazdaSelector(Selector):
-    """The best `each` by Fisher's coefficient, by mutual information and by POE+ACC, taken together."""
+    """MaZda's selection: the union of the best `each` by Fisher's coefficient, mutual information and POE+ACC."""
 
     def __init__(self, each: int = 10) -> None:
         self.each = each
@@ -52,14 +52,14 @@ class MazdaSelector(Selector):
 
 
 def fisher_coefficients(values: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """The variance between the classes over that within them."""
+    """Return each feature's variance between the classes, divided by its variance within them."""
     share = truth.mean()
     between = share * (1 - share) * (values[truth].mean(axis=0) - values[~truth].mean(axis=0)) ** 2
     return between / (share * values[truth].var(axis=0) + (1 - share) * values[~truth].var(axis=0) + 1e-12)
 
 
 def mutual_information(values: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """In bits, with each feature cut at its quartiles. scikit-learn's estimator takes seconds for a wide table."""
+    """Return each feature's mutual information in bits, by quartile. scikit-learn's is too slow on wide tables."""
     edges = np.sort(values, axis=0)[np.arange(1, _INFORMATION_BINS) * len(values) // _INFORMATION_BINS - 1]
     bins = (values > edges[:, None]).sum(axis=0)
     joint = np.array(
@@ -79,7 +79,7 @@ def error_probabilities(values: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
 
 def poe_acc(values: np.ndarray, truth: np.ndarray, count: int) -> np.ndarray:
-    """The least error first; then, in turn, the least error plus mean absolute correlation with those chosen."""
+    """Choose features one by one, by least probability of error (POE) plus average correlation coefficient (ACC)."""
     error, centred = error_probabilities(values, truth), values - values.mean(axis=0)
     unit = centred / (np.linalg.norm(centred, axis=0) + 1e-12)
     correlation = (np.ptp(values, axis=0) == 0) * float(count)  # a constant correlates with nothing, and is of no use

@@ -16,7 +16,7 @@ COUNTS = (1, 2, 3, 5, 8, 12, 20, 30, 50)
 
 
 class SparseSelector(Selector):
-    """Keeps the top k, for the k whose SVM does best. Each fold that judges k is ranked without its own rows."""
+    """Keeps the top k features, for the k whose SVM does best. Each fold that tests k is left out of the ranking."""
 
     def __init__(self, threshold: float = 0.004, folds: int = 5, subsets: int = 5, nonzero: int = 8) -> None:
         self.threshold, self.folds, self.subsets, self.nonzero = threshold, folds, subsets, nonzero

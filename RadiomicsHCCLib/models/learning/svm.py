@@ -1,4 +1,4 @@
-"""Support vector machines. Classes weigh alike, so that a rare one is not given up."""
+"""Support vector machines, with balanced class weights so that a rare class is not ignored."""
 
 from itertools import combinations, product
 from typing import Self
@@ -32,7 +32,7 @@ def rbf_scores(kernel: np.ndarray, y: np.ndarray, train: np.ndarray, test: np.nd
 
 
 class RbfSvm(Classifier):
-    """With `folds`, cost and width are those of the best held-out AUC. A width of 1 is gamma = 1 / features."""
+    """An RBF SVM. With `folds`, cost and width are tuned for held-out AUC. A width of 1 is gamma = 1 / features."""
 
     def __init__(
         self, folds: int | None = None, costs: tuple[float, ...] = (1.0, 10.0), widths: tuple[float, ...] = (1.0, 8.0)
@@ -68,7 +68,7 @@ class RbfSvm(Classifier):
 
 
 class LinearSvm(Classifier):
-    """One against one. A class's score is its mean vote, each vote softened by its margin so that scores can rank."""
+    """A one-against-one linear SVM. A class's score is its mean vote, softened by the margins so that it can rank."""
 
     takes_several_classes = True
 

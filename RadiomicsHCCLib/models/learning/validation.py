@@ -23,7 +23,7 @@ from RadiomicsHCCLib.statistics.roc import auc, cross_validated_auc
 
 FOLDS = 5
 STRONGEST = 30
-"""Of a model that weighs more features than this, only so many count as chosen."""
+"""At most this many of a model's features, those of the greatest weight, count as chosen."""
 
 
 @dataclass(frozen=True)
@@ -41,14 +41,14 @@ class Problem:
 
 @dataclass(frozen=True)
 class Scores:
-    """A model's answers for some rows."""
+    """A model's probabilities and calls for some rows."""
 
     rows: np.ndarray
     probabilities: np.ndarray  # a column for each class
     calls: np.ndarray
 
     def aucs(self, y: np.ndarray) -> list[float]:
-        """Of the positive class, or of each of several against the rest."""
+        """Return the AUC of the positive class, or of each of several classes against the rest."""
         truths = targets(y)
         columns = self.probabilities.T[-len(truths) :]
         return [auc(truth[self.rows], column) for truth, column in zip(truths, columns, strict=True)]
@@ -80,7 +80,7 @@ def fit(problem: Problem, rows: np.ndarray) -> Fitted:
 
 @dataclass(frozen=True)
 class FoldResult:
-    """One model on one split."""
+    """The result of one model on one split."""
 
     tested: Scores
     trained: Scores | None
@@ -130,7 +130,7 @@ def repeated_folds(y: np.ndarray, patients: np.ndarray, repeats: int, seed: int)
 def validate(
     problems: Sequence[Problem], repeats: int, seed: int, jobs: int = 1, progress: Progress = silent
 ) -> list[Validated]:
-    """The result does not depend on `jobs`."""
+    """Run `repeats` × 5-fold nested cross-validation and a final fit for each problem, on `jobs` processes."""
     folds = [repeated_folds(each.y, each.patients, repeats, seed) for each in problems]
     tasks = [
         task
@@ -182,7 +182,7 @@ def strongest(scorer: Scorer) -> pd.Series:
 
 
 def step_with(scorer: Scorer, attribute: str) -> object:
-    """That attribute of the first fitted step that has it."""
+    """Return this attribute of the first fitted step that has it, or None."""
     return next(
         (getattr(step, attribute) for step in getattr(scorer, "fitted_steps", ()) if hasattr(step, attribute)), None
     )

@@ -1,4 +1,4 @@
-"""The parts of a report, before they are given a form."""
+"""The tables, plots and sections of a report, before they are written as HTML, CSV or text."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +16,7 @@ class Percent:
 
 @dataclass(frozen=True)
 class Ratio:
-    """On a scale without bounds, such as an odds ratio's."""
+    """An estimate on a scale without bounds, such as an odds ratio."""
 
     estimate: Estimate
 
@@ -53,7 +53,7 @@ def _with_interval(estimate: Estimate, text: Callable[[float], str], unit: str =
 
 @dataclass(frozen=True)
 class TableBlock:
-    """A table."""
+    """A table of a report. `name` becomes the name of its CSV file."""
 
     name: str
     caption: str
@@ -67,7 +67,7 @@ class TableBlock:
         return [list(map(shown, row)) for row in self.rows]
 
     def in_full(self) -> tuple[list[str], list[list[object]]]:
-        """For a CSV file: numbers unrounded, and each interval in columns of its own."""
+        """Return the header and rows for a CSV file, unrounded and with each interval in columns of its own."""
         wide = [
             any(isinstance(row[at], Estimate | Percent | Ratio) for row in self.rows) for at in range(len(self.header))
         ]
@@ -125,7 +125,7 @@ class Report:
     notices: Sequence[str] = field(default_factory=tuple)
 
     def text(self) -> str:
-        """Without its figures and look-up tables."""
+        """Return the report as plain text, without its figures and folded tables."""
         blocks = (block for section in self.sections for block in section.blocks if not isinstance(block, Plot))
         shown_blocks = (block for block in blocks if not (isinstance(block, TableBlock) and block.folded))
         parts = ("\n".join(block.lines()) if isinstance(block, TableBlock) else block for block in shown_blocks)

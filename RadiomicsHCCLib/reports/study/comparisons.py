@@ -78,7 +78,7 @@ def odds_table(comparison: Comparison) -> TableBlock:
 def probability_blocks(
     curves: Sequence[Curve], calibrations: Mapping[str, Calibration], plotted: int
 ) -> Iterator[Block]:
-    """Calibration and decision curves. Of the calibrations, the first `plotted` are drawn."""
+    """Yield the decision curves and calibration. Only the first `plotted` calibrations are plotted."""
     yield decision_plot("Decision curves.", curves)
     if calibrations:
         yield calibration_plot("Calibration, in groups of equal size.", dict(list(calibrations.items())[:plotted]))

@@ -27,7 +27,7 @@ class Curve:
 
 
 def short(text: str, length: int = 46) -> str:
-    """Also without a leading underscore, which would hide it from a legend."""
+    """Shorten a label in the middle, and drop a leading underscore, which would hide it from a legend."""
     text = text.lstrip("_")
     return text if len(text) <= length else f"{text[: length // 2 - 1]}…{text[-(length // 2) :]}"
 

@@ -40,7 +40,7 @@ def flow_chart(name: str, read: str, excluded: Mapping[str, int], analysed: Sequ
 
 @dataclass(frozen=True)
 class Scale:
-    """One input of a logistic model: at each tick's text, what it adds to the log odds."""
+    """The ruler of one input in a nomogram. `ticks` gives, for each tick's text, what it adds to the log odds."""
 
     name: str
     ticks: dict[str, float]
@@ -86,7 +86,7 @@ def nomogram(model: str, scales: Sequence[Scale], intercept: float, outcome: str
 
 
 def _probability_marks(low: float, high: float) -> list[float]:
-    """The usual ones, or finer ones where the model's range holds too few of those."""
+    """Return the usual probability ticks, or finer ones where the model's range holds too few of those."""
     usual = [p for p in _PROBABILITIES if low <= p <= high]
     return usual if len(usual) >= 4 else [p for p in round_ticks(low, high, 8) if 0 < p < 1]
 

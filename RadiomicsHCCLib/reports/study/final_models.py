@@ -76,7 +76,7 @@ def feature_blocks(study: Study, analysis: Analysis) -> Iterator[Block]:
 
 
 def _directed(model: Scorer, prepared: pd.DataFrame, name: str, weight: float, classes: tuple[str, ...]) -> list[Cell]:
-    """The weight with its sign, and the class that the model turns to when this input goes from -1 SD to +1 SD."""
+    """Return the signed weight, and the class that the model favours as this input goes from -1 SD to +1 SD."""
     rows = prepared.iloc[:: max(len(prepared) // _ROWS_TRIED, 1)]
     both = pd.concat([rows, rows]).assign(**{name: np.repeat([1.0, -1.0], len(rows))})
     higher, lower = np.split(model.log_odds(both), 2)

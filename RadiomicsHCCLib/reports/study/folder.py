@@ -70,7 +70,7 @@ def unused_name(wanted: str, used: Sequence[str]) -> str:
 
 
 def write_report(report: Report, folder: Path) -> list[str]:
-    """Returns the files, relative to the folder."""
+    """Write the page, its figures and its tables. Return their paths, relative to the folder."""
     files: list[str] = []
     sections = []
     for section in report.sections:

@@ -1,4 +1,4 @@
-"""How a map's model searched livers that it was not trained on: lesions found against false spots."""
+"""Free-response ROC (FROC) of a map's model: lesions found against false spots, in livers it was not trained on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

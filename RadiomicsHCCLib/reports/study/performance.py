@@ -42,7 +42,7 @@ def accuracy_of(scores: Scores, subset: Subset) -> Accuracy:
 
 
 def curves_of(analysis: Analysis, scores: Mapping[str, list[Scores]], subset: Subset) -> list[Curve]:
-    """The first models, and always the baselines."""
+    """Return the curves of as many models as fit in a plot, and always those of the baselines."""
     listed = [(each.name, each.final.role is Role.BASELINE) for each in models_of(analysis) if each.name in scores]
     room = _MOST_CURVES - sum(is_baseline for _, is_baseline in listed)
     return [
@@ -162,7 +162,7 @@ def held_out_blocks(
     subset: Subset,
     trained: Mapping[str, Scores] | None = None,
 ) -> Iterator[Block]:
-    """One set of test rows, with the training rows beside it if given. A model may lack some rows, or all."""
+    """Yield the results on one test set, and on the training rows if given. A model may have withheld some rows."""
     names = [each.name for each in models_of(analysis) if each.name in tested]
     if not names:
         return

@@ -25,7 +25,7 @@ FORMAT_VERSION = 1
 
 
 def jsonable(value: Any) -> Any:
-    """As JSON can hold it. An estimate under `auc` gives `auc` and `auc_ci`; what is undefined is null."""
+    """Convert a result for JSON. An estimate under `auc` becomes `auc` and `auc_ci`, and NaN becomes null."""
     if isinstance(value, Accuracy):
         return jsonable(members(value) | {"f1": value.f1, "mcc": value.mcc})
     if isinstance(value, Estimate):
@@ -157,7 +157,7 @@ def _fixed_auc(scores: Scores, subset: Subset) -> dict[str, Any]:
 
 
 def prediction_records(study: Study, analysis: Analysis) -> list[dict[str, object]]:
-    """Each score is the mean over the repeats, all from fits without that patient."""
+    """Return each row's folds and out-of-fold scores. A score is the mean over the repeats."""
     scores = {each.name: each.held_out for each in models_of(analysis)}
     records = score_records(study.cohort, analysis, analysis.subset, scores)
     for record, folds in zip(records, analysis.validated.folds.T.tolist(), strict=True):
@@ -168,7 +168,7 @@ def prediction_records(study: Study, analysis: Analysis) -> list[dict[str, objec
 def score_records(
     cohort: Cohort, analysis: Analysis, subset: Subset, scores: Mapping[str, Scores]
 ) -> list[dict[str, object]]:
-    """With all of a row that is not a feature or a diagnostic, so that `compare` can take it from there."""
+    """Return each row's scores beside its other columns, except features and diagnostics, ready for `compare`."""
     carried = [
         name
         for name in map(str.strip, cohort.table.header)

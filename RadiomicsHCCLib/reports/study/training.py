@@ -138,7 +138,7 @@ def _cohort_blocks(study: Study) -> Iterator[Block]:
 
 
 def _between_analyses(study: Study) -> Iterator[Block]:
-    """Sun et al.'s table 3."""
+    """Compare each model between the two kinds of control, as in Sun et al.'s table 3."""
     rows: list[list[Cell]] = []
     for first, second in combinations(study.analyses if study.recipe.prediagnostic else (), 2):
         for model in performance.models_of(first):

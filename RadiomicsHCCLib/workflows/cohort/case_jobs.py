@@ -108,7 +108,7 @@ class CaseJob:
     def lesion(
         self, opened: OpenCase, exam: Exam, observation: Observation, row: Record, measured: Measured
     ) -> Roi | None:
-        """Its outline; or else its row is refused."""
+        """Return the observation's accepted outline. If it cannot be used, add a refused row and return None."""
         findings, outline = history.findings(opened, observation, exam), observation.on(exam.id).outline
         if observation.number in self.plan.excluded:
             measured.refuse(row, EXCLUDED_FROM_STUDY, is_failure=False)
@@ -142,7 +142,7 @@ class CaseJob:
         about: str,
         method: OutlineMethod | None = None,
     ) -> None:
-        """A channel that cannot be measured stays empty, and the row says why."""
+        """Measure every channel and add the row. A channel that fails stays empty, and the row's flags say why."""
         settings = load_settings(self.plan.settings, exam.modality)
         values: Record = {}
         readers = {"": first, SECOND_READER: second} if second else {"": first}

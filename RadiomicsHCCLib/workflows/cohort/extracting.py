@@ -76,6 +76,7 @@ class CohortItem:
 
 
 def extract(extraction: Extraction, progress: Progress = silent) -> Extracted:
+    """Measure the cohort and write its table. Each case's rows are cached in a folder beside the table."""
     progress(0, "Reading the cohort")
     parameters = extraction.settings if isinstance(extraction.settings, Path) else None
     refuse_overwriting([extraction.output], [extraction.cohort, parameters, *extraction.labels])
@@ -124,7 +125,7 @@ def _unused_label(items: Sequence[CohortItem], done: Sequence[JobResult]) -> Ite
 
 
 def _count_lesions(items: Sequence[CohortItem], labels: Sequence[Labels], done: Sequence[JobResult]) -> None:
-    """Also those that were not measured, since the label may be theirs."""
+    """Tell the label tables of every lesion, also an unmeasured one, since a patient's label may be about that one."""
     for item, each in zip(items, done, strict=True):
         for row in (row for row in each.rows() if row.get("observation")):
             for table in labels:
@@ -137,7 +138,7 @@ def _with_stated_patients(items: Sequence[CohortItem], labels: Sequence[Labels],
     for table in labels:
         table.require_one_patient_a_row(aliases, found)
     stated = patients.joined(found, (pair for table in labels for pair in table.same_patient(aliases)))
-    notes += [f"By the labels, {case} is the patient {name}." for case, name in stated.items() if name != found[case]]
+    notes += [f"The labels put {case} under patient {name}." for case, name in stated.items() if name != found[case]]
     return [replace(item, carried=item.carried | {"patient": stated[item.name]}) for item in items]
 
 
@@ -202,9 +203,9 @@ def case_items(extraction: Extraction, only: Sequence[Path] = ()) -> list[Cohort
                 f"{extraction.cohort} has no read by {reader} in round {extraction.round}. It has: {found}."
             )
     if extraction.second_reader and extraction.second_reader.lower() == extraction.reader.lower():
-        raise InputError("The second reader must be another than the first.")
+        raise InputError("The second reader must differ from the first.")
     if extraction.phases and recipe.measures_parenchyma:
-        raise InputError(f"The recipe {recipe.name} has its own phase.")
+        raise InputError(f"The recipe {recipe.name} measures a fixed phase, so other phases cannot be chosen.")
     channels = on_phases(*extraction.phases, region=recipe.channels[0].region) or recipe.channels
     settings = (
         extraction.settings.resolve() if isinstance(extraction.settings, Path) else extraction.settings or recipe.preset
@@ -237,7 +238,7 @@ def case_items(extraction: Extraction, only: Sequence[Path] = ()) -> list[Cohort
 
 @dataclass(frozen=True)
 class _Excluded:
-    """Nothing of the patient is measured. Their row stays, so that a flow chart counts them."""
+    """The job of a patient whom the study excludes. It leaves a refused row, so that the flow chart counts them."""
 
     def files(self) -> Iterable[Path]:
         return ()
@@ -254,7 +255,7 @@ def _is_excluded(folder: Path) -> bool:
 
 
 def _excluded_lesions(folder: Path, plan: MeasurementPlan) -> tuple[int, ...]:
-    """By the reader's own numbers."""
+    """Return the reader's observation numbers of the lesions that the case's study excludes."""
     study = study_of(folder)
     if study is None or all(each.case != folder.name for each in study.protocol.exclusions):
         return ()
@@ -286,7 +287,7 @@ def _pairs_and_controls(plans: Mapping[Path, MeasurementPlan]) -> dict[Path, Ext
 
 
 def _listed(extraction: Extraction) -> list[CohortItem]:
-    """As PyRadiomics's batch mode takes it. Paths start from the table's folder."""
+    """Read a table of images and masks, as PyRadiomics's batch mode does. Paths are relative to the table."""
     if extraction.labels or extraction.second_reader or extraction.phases or extraction.aligned:
         raise InputError(
             "A list of images carries its own columns; --labels, --second-reader, --phases and --aligned are for cases."

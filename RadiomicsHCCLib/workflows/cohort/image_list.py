@@ -45,7 +45,7 @@ def file_job(table: Table, row: Row, settings: str | Path, modality: Modality | 
 
 
 def _label(table: Table, row: Row) -> int | None:
-    """A column of words, such as HCC and cyst, is the outcome under that name."""
+    """Return the mask's label from the column Label. If that holds only words, like HCC, it is an outcome."""
     if not any(NUMBER.fullmatch(each.text("Label")) for each in table.rows) or (number := row.number("Label")) is None:
         return None
     if not number.is_integer() or number < 0:

@@ -1,4 +1,4 @@
-"""Running a cohort's jobs: in parallel, never stopped by one bad case, and never done twice."""
+"""Running a cohort's jobs in parallel, with a cache. A case that fails does not stop the others."""
 
 import hashlib
 import json
@@ -20,11 +20,11 @@ from RadiomicsHCCLib.workflows.cohort.workers import in_parallel
 from RadiomicsHCCLib.workflows.files.measured import Measured, Record
 
 _RULES = 2
-"""Raised when the same files give other rows, so that a cache from before is not used."""
+"""Increase this whenever the same files come to give different rows, so that older caches are not used."""
 
 
 class ExtractionJob(Protocol):
-    """A frozen dataclass. Its fields and its files are all that its result rests on."""
+    """A frozen dataclass that measures one case or file. Its fields and files are the key of its cached result."""
 
     def files(self) -> Iterable[Path]: ...
 

@@ -26,7 +26,7 @@ _ABOUT_THE_PATIENT = {
 
 
 def is_about_the_patient(column: str) -> bool:
-    """By its name, with or without a unit in brackets. Any other column may be a finding in one lesion."""
+    """Whether the column's name, with or without a unit, is that of a value which holds for the whole patient."""
     if column.startswith("pT"):  # the pathologist's stage, and no prothrombin time
         return False
     return bool({key(column), key(re.sub(r"\s*[(\[].*", "", column))} & _ABOUT_THE_PATIENT)
@@ -37,7 +37,7 @@ def matchable(identifier: object) -> str:
 
 
 def portable(row: Row, column: str, text: str) -> str:
-    """A cell for another table, where 1.250 and 1,250 could not be told by this table's decimal mark."""
+    """Return a cell with a decimal point, if its meaning (1.250 or 1,250) depends on this table's decimal mark."""
     if not re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", text.strip()):
         return text
     try:
@@ -50,7 +50,7 @@ def portable(row: Row, column: str, text: str) -> str:
 
 
 def read_identified(path: TableSource, identifier: str | None) -> tuple[Table, str]:
-    """The table, and its column of identifiers."""
+    """Return the table, and the name of its column of identifiers."""
     errors = []
     for name in [identifier] if identifier else _IDENTIFIERS:
         try:
@@ -64,9 +64,9 @@ def read_identified(path: TableSource, identifier: str | None) -> tuple[Table, s
 
 
 def with_values(record: Mapping[str, T], values: Mapping[str, T], reserved: Collection[str] = ()) -> dict[str, T]:
-    """The user's column takes the place of ours of that name, since the two may be coded differently.
+    """Add the user's values to a row. Theirs replaces our column of the same name, as it may be coded differently.
 
-    Beside a `reserved` one, which says what the row is, theirs is renamed instead.
+    A `reserved` column says what the row is, so it stays, and the user's gets the suffix `_input`.
     """
     values = {f"{name}_input" if key(name) in reserved else name: value for name, value in values.items()}
     theirs = set(map(key, values))
@@ -95,7 +95,7 @@ class Labels:
         self._lesions: dict[int, list[str]] = {}  # by line, the case of each lesion that it fits
 
     def require_one_patient_a_row(self, aliases: Mapping[str, Sequence[str]], patients: Mapping[str, str]) -> None:
-        """Both are by case. One case's folder may be named like another's patient ID."""
+        """Refuse a row that names two patients, as when one case's folder is named like another's patient ID."""
         for cases, row in zip(self._cases_by_row(aliases), self.table.rows, strict=True):
             if other := [case for case in cases if patients[case] != patients[cases[0]]]:
                 raise row.error(
@@ -120,12 +120,12 @@ class Labels:
         return [known.get(identifier, []) for identifier, *_ in self._rows]
 
     def count_lesion(self, names: Iterable[str], row: dict[str, object]) -> None:
-        """Call it for every lesion, before `values`."""
+        """Record that a lesion matches its row of this table. Call this for every lesion before `values`."""
         if match := self._match(names, row):
             self._lesions.setdefault(match.line, []).append(str(row["case"]))
 
     def values(self, names: Iterable[str], row: dict[str, object]) -> dict[str, str] | None:
-        """For a row of the case that goes by any of these names. Of several lesions, none gets the other's label."""
+        """Return the values for a row of the named case. If several lesions match, return only the patient's own."""
         if (match := self._match(names, row)) is None:
             return None
         self._used.add(match.line)

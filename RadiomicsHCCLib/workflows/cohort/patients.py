@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 
 def joined(patients: Mapping[str, str], same: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """Each case's patient, once each of these pairs of cases is one person's. The earlier case names them."""
+    """Return each case's patient, after merging the pairs of cases in `same`. The earlier case's name is kept."""
     result = dict(patients)
     for pair in same:
         if len(both := {result[case] for case in pair}) > 1:

@@ -1,7 +1,7 @@
-"""Sun et al. 2022: the spot where a lesion later grew, on the exam before it could be seen, and controls of its size.
+"""Pre-diagnostic ROIs (Sun et al. 2022): where an HCC later grew, on the exam before, with controls of equal size.
 
-The later outline is carried back, and the earlier exam is measured as it was acquired: a warp that the lesion drove
-would give the label away.
+The later outline is propagated back, and the earlier exam is measured as it was acquired. Warping that exam would leak
+the label, because the lesion drives the warp.
 """
 
 from collections.abc import Collection, Iterable
@@ -33,14 +33,14 @@ from RadiomicsHCCLib.workflows.files.image_files import volume_ml
 from RadiomicsHCCLib.workflows.files.measured import Measured, Record
 
 OWN_COLUMNS = (BECAME_HCC, CONTROL)
-"""They tell a lesion's row from its control's, which no table about patients can."""
+"""These columns tell a lesion's row from its control's, so a user's table must not replace them."""
 LONGEST_INTERVAL_DAYS = 366
 
 
 def why_not_hcc(assessment: Assessment) -> str | None:
-    """None for what counts as HCC. Sun et al. took a radiologist's diagnosis, by the guidelines' wash-in and wash-out.
+    """Return why the lesion does not count as HCC, or None if it does. Pathology overrules the images.
 
-    That is LR-5, or EASL's HCC where LI-RADS does not apply. Pathology, where there is any, overrules the images.
+    Sun et al. took a radiologist's diagnosis: here LR-5, or EASL's HCC where LI-RADS does not apply.
     """
     answers, lirads = assessment.findings.answers, assessment.lirads
     if answers.status is Status.TREATED or assessment.findings.treated_on:
@@ -56,7 +56,7 @@ def why_not_hcc(assessment: Assessment) -> str | None:
 
 
 def new_lesions(opened: OpenCase, excluded: Collection[int] = ()) -> list[Outline]:
-    """Those that are looked back from. Controls take their sizes; an older lesion's would give the label away."""
+    """Return the new HCCs' outlines. Controls copy only these, since an older lesion's size would leak the label."""
     return [
         outline
         for each, outline in _outlined(opened)
@@ -74,13 +74,13 @@ def _outlined(opened: OpenCase) -> list[tuple[Observation, Outline]]:
 
 
 def _why_left_out(opened: OpenCase, observation: Observation) -> str | None:
-    """Such a lesion is no control either: controls keep clear of every observation."""
+    """Return why the lesion is no new HCC, or None. It is no control either, as controls avoid all observations."""
     findings = history.findings(opened, observation, opened.case.exam())
     return _why_not_new(opened, observation) or why_not_hcc(assess(findings))
 
 
 def _why_not_new(opened: OpenCase, observation: Observation) -> str | None:
-    """What was seen on any exam so far is taken to be there still, until a later one says that it is not."""
+    """Return why the lesion is not new, or None. Once seen, it counts as present until an exam records it as absent."""
     later = opened.case.exam()
     earlier = opened.case.exams_before(later)[-1]
     assert later.date and earlier.date
@@ -97,14 +97,14 @@ def _why_not_new(opened: OpenCase, observation: Observation) -> str | None:
 
 
 def _is_benign(answers: ObservationAnswers) -> bool:
-    """A proven nodule may be a precursor, and what looks like FNH or an adenoma may be HCC."""
+    """Whether the lesion is surely benign. A proven nodule may be a precursor, and an FNH-like one may be HCC."""
     if answers.status not in (None, Status.UNTREATED):
         return answers.status is Status.PROVEN_BENIGN
     return answers.benign_call in (BenignCall.DEFINITE, BenignCall.PROBABLE, BenignCall.VANISHED)
 
 
 def is_healthy(opened: OpenCase) -> bool:
-    """Without cirrhosis, by the reader's word, and with nothing worse than a cyst or haemangioma."""
+    """Whether the reader recorded no cirrhosis or other risk, and nothing worse than a cyst or haemangioma."""
     exam = opened.case.exam()
     patient, seen = history.patient_answers(opened, exam), history.observations_on(opened, exam)
     at_risk = (
@@ -114,12 +114,12 @@ def is_healthy(opened: OpenCase) -> bool:
 
 
 def roi_image_id(exam: Exam) -> str:
-    """The image on which regions are placed. Each then reaches the other phases in the same way."""
+    """Return the image on which ROIs are placed, so that lesions and controls reach the other phases alike."""
     return (exam.image_of(Phase.ARTERIAL) or exam.reference_image).id
 
 
 def propagate_back(regions: CaseRegions, lesion: Roi, earlier: Exam) -> Roi:
-    """By way of the later arterial phase, and only where the anatomy around it lines up."""
+    """Return the lesion's ROI on the earlier exam. Refuse if the registration does not hold around the lesion."""
     opened, target = regions.opened, roi_image_id(earlier)
     template = roi_image_id(opened.case.exam_of(lesion.image_id))
     mask = regions.on(lesion, template)
@@ -152,7 +152,7 @@ class PairJob(CaseJob):
     def sites(
         self, regions: CaseRegions, measured: Measured
     ) -> tuple[Exam, list[PrediagnosticRoi], list[sitk.Image]] | None:
-        """The earlier exam, each later HCC's place on it, and all that a control must keep clear of."""
+        """Return the earlier exam, each new HCC's ROI on it, and the masks that a control must avoid."""
         opened, later = regions.opened, regions.opened.case.exam()
         earlier = next(reversed(opened.case.exams_before(later)), None)
         if earlier is None or not _outlined(opened):

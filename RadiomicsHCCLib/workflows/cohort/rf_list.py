@@ -20,7 +20,7 @@ def parse_points(text: str) -> tuple[tuple[float, float], ...]:
 
 
 def rf_job(table: Table, row: Row, common: RfJob, located: Callable[[str], Path]) -> RfJob:
-    """A row's own cells take the place of what was stated for all."""
+    """Return the job of one row. The row's own cells override the options in `common`."""
 
     def path(column: str) -> Path | None:
         return located(row.text(column)) if row.text(column) else None

@@ -16,7 +16,7 @@ CRASHED = "The process that was measuring it ended. Did it run out of memory?"
 def in_parallel(
     work: Callable[..., T], tasks: Sequence[tuple[Any, ...]], workers: int | str
 ) -> Iterator[tuple[int, T | str]]:
-    """Each task's index and result, as they finish; text in place of the result of one that ends its process."""
+    """Yield each task's index and result as it finishes. If its process dies, the result is the text `CRASHED`."""
     if isinstance(workers, str):
         return _on_cluster(work, tasks, workers)
     if workers == 1 or len(tasks) == 1:

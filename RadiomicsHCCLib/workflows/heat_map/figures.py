@@ -11,7 +11,7 @@ _PIXELS, _WIDTH_MM = 420, 220.0
 
 
 def map_figures(opened: OpenCase, found: StoredMap) -> list[Figure]:
-    """The highest spots, and then the legend."""
+    """Return a picture of each of the highest spots, and then the legend."""
     record, figures = found.record, []
     image, volume = opened.image(record.image), read_volume(found.volume)
     middle = volume.TransformIndexToPhysicalPoint([size // 2 for size in volume.GetSize()])

@@ -24,7 +24,7 @@ from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, Roi, image_
 
 RADIUS = 2
 LEAST_FULLNESS = 0.7
-"""Of a window, in every phase. Features of a few voxels at the mask's edge would fill the list."""
+"""The share of a window that must be liver in every phase. Emptier windows at the edge would give false spots."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class LiverWindows:
         rows: np.ndarray | slice = slice(None),
         progress: Progress = silent,
     ) -> dict[str, np.ndarray]:
-        """By a table's column names; all that the settings have, unless some are named."""
+        """Return these feature columns, or all that the settings have, for these `rows` of the scored windows."""
         values: dict[str, np.ndarray] = {}
         for index, (channel, (windows, centres)) in enumerate(self.phases.items()):
             own = columns and [name.removeprefix(channel.prefix) for name in columns if name.startswith(channel.prefix)]
@@ -106,7 +106,7 @@ def _motion(regions: CaseRegions, base_id: str, image_id: str, points: np.ndarra
 
 
 def _seen_by_all(mask: sitk.Image, seen: Sequence[np.ndarray]) -> sitk.Image:
-    """`seen` says, for each of the mask's voxels in turn, whether some other image covers it."""
+    """Keep the voxels that all other images cover. `seen` has, for each image, a flag for each voxel of the mask."""
     voxels = sitk.GetArrayFromImage(mask)
     voxels[voxels != 0] = np.all(seen, axis=0)
     kept = sitk.GetImageFromArray(voxels)

@@ -47,7 +47,10 @@ def make_map(
     threads: int = 1,
     progress: Progress = silent,
 ) -> HeatMap:
-    """It is stored in the read's folder."""
+    """Make the exam's map with `model`, or of atypia for None, and store it in the read's folder.
+
+    `aligned` says that the exam's phases need no registration.
+    """
     # Slicer's own process imports this file to name the job, and cannot load numba.
     from RadiomicsHCCLib.workflows.heat_map.liver_windows import liver_windows
 
@@ -118,7 +121,7 @@ def _atypia(found: "LiverWindows", progress: Progress) -> np.ndarray:
 
 
 def _without_shading(means: np.ndarray, found: "LiverWindows") -> np.ndarray:
-    """A coil makes one side of the liver brighter. The trend is taken from the windows that do not stand out."""
+    """Remove the coil's brightness gradient, which is estimated from the windows that do not stand out."""
     sides = 2 * np.rint(_SHADING_MM / found.base.prepared.spacing_mm / 2).astype(int) + 1
 
     def blurred(values: np.ndarray) -> np.ndarray:

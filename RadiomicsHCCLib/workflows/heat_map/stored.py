@@ -66,7 +66,7 @@ def _made_from(opened: OpenCase, exam: Exam) -> str:
 
 
 def save_map(opened: OpenCase, exam: Exam, model: Model | None, record: HeatMap, volume: sitk.Image) -> HeatMap:
-    """The record goes last, so that none ever stands beside another map's volume."""
+    """Store the volume and then its record, so that a record never lies beside another map's volume."""
     path, record = _path(opened, exam, model), replace(record, made_from=_made_from(opened, exam))
     path.unlink(missing_ok=True)
     write_volume(volume, path.with_suffix(".nrrd"))
@@ -91,7 +91,7 @@ def _if_current(path: Path, opened: OpenCase, exam: Exam) -> StoredMap | None:
 
 
 def observation_at(opened: OpenCase, exam: Exam, spot: HotSpot) -> int | None:
-    """The observation whose caliper reaches the spot, or that was made from it."""
+    """Return the number of the observation whose caliper reaches the spot, or that was made from it."""
     for observation in history.observations_on(opened, exam):
         sighting = observation.on(exam.id)
         centre = (
@@ -106,7 +106,7 @@ def observation_at(opened: OpenCase, exam: Exam, spot: HotSpot) -> int | None:
 
 
 def add_observation(opened: OpenCase, exam: Exam, found: StoredMap, spot: HotSpot) -> OpenCase:
-    """It has a place and a draft outline, but no size: a map does not measure."""
+    """Add an observation at the spot, with a draft outline. It has no size, because a map does not measure."""
     opened, number = editing.add_observation(opened, exam.id)
     opened = editing.change_sighting(opened, number, exam.id, marked_at=spot.centre)
     opened = editing.answer(
@@ -117,7 +117,7 @@ def add_observation(opened: OpenCase, exam: Exam, found: StoredMap, spot: HotSpo
 
 
 def _around(volume: sitk.Image, spot: HotSpot, grid: sitk.Image) -> sitk.Image:
-    """What hangs together with the spot above half its height over the map's median."""
+    """Return the connected region around the spot that is above half its height over the map's median."""
     scores, peak = sitk.GetArrayViewFromImage(volume), volume.TransformPhysicalPointToIndex(spot.centre)[::-1]
     offsets = np.ogrid[tuple(slice(-at, size - at) for at, size in zip(peak, scores.shape, strict=True))]
     near = (

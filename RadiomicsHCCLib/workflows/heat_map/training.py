@@ -1,4 +1,4 @@
-"""From a cohort's pairs of exams to a model for maps, with its threshold and its search of livers it has not seen."""
+"""Training a heat map's model on pairs of exams, and setting its threshold on livers that it has not seen."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -48,7 +48,10 @@ def train_map(
     seed: int = 0,
     progress: Progress = silent,
 ) -> MapTraining:
-    """Livers without cirrhosis are searched for false spots, but never trained on: a model would learn cirrhosis."""
+    """Train a map's model into `folder`, with a threshold that allows `false_spots` per liver.
+
+    Livers without cirrhosis are searched for false spots but never trained on, or the model would learn cirrhosis.
+    """
     outputs.require_usable(folder, [extraction.settings] if isinstance(extraction.settings, Path) else [])
     extraction = replace(extraction, recipe=FOR_MAPS.name, output=folder / WINDOWS)
     jobs = extraction.workers if isinstance(extraction.workers, int) else 1
@@ -93,7 +96,7 @@ def _sampling(job: PairJob) -> WindowJob:
 
 
 def _models_without(study: Study) -> dict[str, Model]:
-    """For each patient, a model from the other folds."""
+    """Return, for each patient, a model that was fitted on the other folds."""
     analysis, models = study.analyses[0], dict[str, Model]()
     validated, names = analysis.validated, np.array(study.cohort.table.texts("patient"))[analysis.subset.rows]
     for train, test in splits(validated.folds[0]):
@@ -105,7 +108,7 @@ def _models_without(study: Study) -> dict[str, Model]:
 
 
 def _search(job: CaseJob, model: Model) -> FrocMatch | str | None:
-    """None for a case that has no place in the study, and text for one that fails."""
+    """Map one liver and match its spots. Return None for a case that is left out, and the reason for one that fails."""
     try:
         regions = job.regions()
         if isinstance(job, HealthyJob):

@@ -18,12 +18,12 @@ from RadiomicsHCCLib.workflows.files.measured import Measured
 from RadiomicsHCCLib.workflows.heat_map.liver_windows import LiverWindows, liver_windows
 
 IN_A_LESION, ELSEWHERE = 6, 18
-"""Windows for each lesion."""
+"""The numbers of positive and of control windows that are sampled for each lesion."""
 _VARIANCE = "original_firstorder_Variance"
 
 
 def on_reference(regions: CaseRegions, exam: Exam, mask: sitk.Image) -> np.ndarray:
-    """The points, where a map has them, of a mask on the image that lesions are carried back to."""
+    """Return the points in mm, on the exam's reference image, of a mask that lies on its ROI image."""
     return mask_points(regions.on(Roi(roi_image_id(exam), mask), exam.reference_image.id))
 
 
@@ -65,7 +65,7 @@ class WindowJob(PairJob):
 
 
 def _most_central(points: np.ndarray, lesion: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """From the third of the windows on it that lie nearest its middle, so that they hold mostly lesion."""
+    """Sample windows from the third of the lesion's that lie nearest its centre, so that they hold mostly lesion."""
     on_it = np.flatnonzero(KDTree(lesion).query(points, distance_upper_bound=2.0)[0] <= 2.0)
     nearest = on_it[np.argsort(np.linalg.norm(points[on_it] - lesion.mean(axis=0), axis=1))][
         : max(len(on_it) // 3, IN_A_LESION)
@@ -74,7 +74,7 @@ def _most_central(points: np.ndarray, lesion: np.ndarray, random: np.random.Gene
 
 
 def _controls(found: LiverWindows, clear: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Half at random, and half from the roughest twentieth. Those are what a map would otherwise list."""
+    """Sample control windows: half at random, and half from the roughest 5%, which a map would otherwise list."""
     sampled = random.permutation(clear)[:4000]
     variances = found.features([channel.prefix + _VARIANCE for channel in found.phases], sampled).values()
     roughness = (

@@ -57,7 +57,7 @@ class StudyModel:
 
     @property
     def target(self) -> str:
-        """What tells it from this study's other models of the same recipe."""
+        """The label and classes that the model predicts, which tell it from other models of the same recipe."""
         if self.settings.positive is None or len(self.classes) > 2:
             return self.settings.label
         return f"{self.settings.label}, {self.classes[1]} against {self.classes[0]}"
@@ -79,7 +79,7 @@ def models_of(study: ReaderStudy) -> list[StudyModel]:
 def train(
     study: ReaderStudy, settings: Training, workers: int | str = 1, progress: Progress = silent
 ) -> tuple[training.Trained, list[str]]:
-    """Returns the extraction's failures too."""
+    """Extract the study's features and train a recipe on them. Return the result, and the extraction's failures."""
     study, notes = screening.screened(study)
     recipe, clinical, protocol = load_recipe(settings.recipe), load_clinical(study), study.protocol
     settings = replace(settings, label=BECAME_HCC if recipe.prediagnostic else clinical.require(settings.label))
@@ -145,19 +145,19 @@ def joined_sides(clinical: Clinical, column: str, positive: str | None, negative
 
 
 def joined_classes(clinical: Clinical, column: str) -> Classes:
-    """With a code for each joined row."""
+    """Return the distinct values of a joined column, with a code for each joined row."""
     rows = [{column: text} for by_lesion in clinical.columns[column].values() for text in by_lesion.values()]
     return classes(cells(Table.of(*rows), column))
 
 
 def _those_in(records: list[Record], label: str, values: tuple[str, ...]) -> str:
-    """A joined value may belong to no lesion of the study."""
+    """Return the values that occur in the records, since a joined value may belong to no lesion of the study."""
     found = classes([record.get(label, "") for record in records])
     return join_values([value for value in values if found.index(value) is not None] or values)
 
 
 def _classes_key(settings: Training) -> str:
-    """For a folder's name."""
+    """Return the positive and negative values as a part of the model folder's name."""
     against = f" vs {settings.negative}" if settings.negative not in (None, REST) else ""
     return short_key(f"{settings.positive or ''}{against}")
 
@@ -177,7 +177,7 @@ def _unmistakable(reason: str) -> str:
 def _as_measured(
     patients: list[StudyPatient], clinical: Clinical, measured: list[Record], is_prediagnostic: bool
 ) -> list[Record]:
-    """Rows of the liver, or of an earlier exam. A lesion that is left out takes its control with it."""
+    """Join clinical values to rows of a liver or an earlier exam. Excluding a lesion excludes its control too."""
     reasons = {
         (lesion.case, str(call.number)): lesion.why_left_out or (_why_not_hcc(lesion) if is_prediagnostic else "")
         for patient in patients
@@ -193,7 +193,7 @@ def _as_measured(
 
 
 def _why_not_hcc(lesion: StudyLesion) -> str:
-    """By the consensus; the extraction has seen only the first reader's answers."""
+    """Return why the consensus does not make the lesion HCC. The extraction saw only the first reader's answers."""
     consensus = lesion.consensus(lesion.protocol.rounds[0])
     return (consensus and prediagnostic.why_not_hcc(consensus.assessment)) or ""
 
@@ -213,7 +213,7 @@ def _by_lesion(patients: list[StudyPatient], clinical: Clinical, label: str, mea
 
 
 def held_out_scores(model: StudyModel) -> dict[tuple[str, int], tuple[float, bool, str]]:
-    """By case and the first reader's observation: the score, the call, and the truth that it was trained with."""
+    """Return each lesion's out-of-fold score, call and training label, by case and the first reader's observation."""
     table = read_table(model.folder / "predictions.csv", ["case", "score", "call"])
     return {
         (row.text("case"), int(row.text("observation"))): (

@@ -47,7 +47,7 @@ def _import_phantom(patient: PhantomPatient, folder: Path, progress: Progress) -
 
 
 def unused_folder(wanted: Path) -> Path:
-    """What an earlier run left may since have been worked on."""
+    """Return `wanted`, or else the first free name with a number, so that an earlier run's folder is kept."""
     return next(
         path for run in count(1) if not (path := wanted.with_name(f"{wanted.name}-{run}".removesuffix("-1"))).exists()
     )

@@ -68,7 +68,7 @@ def simulate_read(
 
 
 def simulated_answers(is_positive: bool, rng: np.random.Generator) -> dict[str, object]:
-    """Drawn at random, and more often typical for a positive patient. They are not read from the images."""
+    """Return random answers, more often typical of HCC for a positive patient. They are not read from the images."""
 
     def seen(if_positive: float, otherwise: float) -> bool:
         return bool(rng.random() < (if_positive if is_positive else otherwise))

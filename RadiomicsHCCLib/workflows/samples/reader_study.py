@@ -23,7 +23,7 @@ _ADJUDICATOR = "adjudicator"
 
 
 def make_sample_study(folder: Path, patients: int = PATIENTS, progress: Progress = silent) -> ReaderStudy:
-    """Beside the study lie the exports, the table and the key, to show what a real one starts from."""
+    """Make the study in `folder`, beside the exports, table and key that a real one would start from."""
     if any(folder.glob("*")):
         raise InputError(f"{folder} is not empty. The sample needs a folder of its own.")
     exports, table, key = folder / "exports", folder / "pathology.csv", folder / "key"

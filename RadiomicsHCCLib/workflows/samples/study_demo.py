@@ -50,7 +50,7 @@ def run_study_demo(
 def write_cohort(
     folder: Path, study: str, patients: int, jobs: int = 1, seed: int = 0, progress: Progress = silent
 ) -> None:
-    """A case or an RF file for each patient, and `labels.csv`."""
+    """Write the recipe's synthetic cohort: a case or an RF file for each patient, and `labels.csv`."""
     labels = {}
     for index, values in in_parallel(_write_patient, [(study, index, seed, folder) for index in range(patients)], jobs):
         if isinstance(values, str):

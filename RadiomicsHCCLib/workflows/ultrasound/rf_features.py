@@ -40,7 +40,7 @@ class Method:
 def rf_scans(
     rf: Rf, maps: Maps, inside: np.ndarray, method: Method, picture: tuple[Path, Path] | None = None
 ) -> list[Scan]:
-    """On square pixels as wide as a line, so that the sampling rate does not set the scale of the texture."""
+    """Return the maps to measure, on square pixels, so that the sampling rate does not set the texture's scale."""
     step = max(round(rf.line_mm / rf.sample_mm), 1)
 
     def squared(values: np.ndarray) -> np.ndarray:
@@ -86,7 +86,7 @@ def region_flags(rf: Rf, maps: Maps, inside: np.ndarray) -> list[str]:
 
 
 def regions_in(path: Path, rf: Rf) -> dict[str, np.ndarray]:
-    """By name. A mask of the RF's own size is taken sample for sample; any other by its place on the RF grid."""
+    """Read a mask's regions by name. One of the RF's size is taken sample for sample, and any other by its position."""
     frames, lines, samples = rf.samples.shape
     size = (*header_size(path), 1)[:3] if not path.name.lower().endswith(".seg.nrrd") else ()
     if size[:2] == (samples, lines) and size[2] in (frames, rf.frames_in_file):

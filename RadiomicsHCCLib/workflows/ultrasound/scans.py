@@ -49,7 +49,7 @@ OUTSIDE = -1e9
 
 @dataclass(frozen=True)
 class RfJob:
-    """A scan, and all that the user says of it."""
+    """An RF file, with its region and all the settings that the user gave for it."""
 
     source: RfSource
     windows: MapSettings = field(default_factory=MapSettings)
@@ -127,14 +127,14 @@ class _OpenScan:
 
 
 def _area_mm2(rf: Rf, inside: np.ndarray) -> float:
-    """The mean over the frames that have it. Lines of a curved probe spread with depth."""
+    """Return the region's mean area over the frames that have it, allowing for the spread of a curved probe's lines."""
     radius_mm = rf.acquisition.probe_radius_mm
     spread = 1 + rf.depths_mm / radius_mm if radius_mm else np.ones(len(rf.depths_mm))
     return float(inside.sum(axis=(0, 1)) @ spread * rf.sample_mm * rf.line_mm / inside.any(axis=(1, 2)).sum())
 
 
 def write_results(job: RfJob, folder: Path, progress: Progress = silent) -> list[str]:
-    """The maps; the picture, if the probe's shape is known; and with a region, its features. Returns notes."""
+    """Write the maps, the picture if the probe's shape is known, and any region's features. Return any notes."""
     outputs = {name: folder / name for name in FILES if name != "region.nrrd" or not job.mask}
     refuse_overwriting(outputs.values(), [job.source.path, job.mask, job.reference, *(job.picture or ())])
     progress(0, "Making the maps")
@@ -217,7 +217,7 @@ def view(job: RfJob, progress: Progress = silent) -> View:
 
 
 def _overlay_picture(geometry: Geometry, values: np.ndarray) -> sitk.Image:
-    """What could not be measured is as clear as what was not scanned."""
+    """Scan-convert a map. What could not be measured is transparent, like what was not scanned."""
     picture = geometry.picture(np.nan_to_num(values), OUTSIDE)
     if np.isnan(values).any():
         picture[geometry.picture(np.isnan(values), 0) > 1e-3] = OUTSIDE
@@ -231,7 +231,7 @@ def _range(values: np.ndarray) -> tuple[float, float]:
 
 
 def describe_region(job: RfJob, progress: Progress = silent) -> str:
-    """Its size and its means, or what is wrong with it."""
+    """Return sentences on the region's area and mean values, or on what is wrong with it."""
     progress(0, "Carrying the region to the RF lines")
     opened = _OpenScan(job)
     opened.maps = _viewed(replace(job, points=(), picture=None)).maps
@@ -259,7 +259,7 @@ def why_not_for_rf(model: Model) -> str | None:
 def run_model(
     job: RfJob, model: Model, entered: Mapping[str, str] | None = None, progress: Progress = silent
 ) -> Prediction:
-    """With the model's own window sizes."""
+    """Score the job's region, on maps with the model's own window sizes. `entered` gives clinical inputs as text."""
     if refusal := why_not_for_rf(model):
         raise InputError(refusal)
     method = from_json(Method, json.loads(model.channels[0].method))

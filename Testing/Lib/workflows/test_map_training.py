@@ -16,7 +16,7 @@ from RadiomicsHCCLib.cases.study import Exclusion, Protocol, create_study
 from RadiomicsHCCLib.criteria.answers import Status
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.found import Patient
-from RadiomicsHCCLib.registration.grid import mask_points
+from RadiomicsHCCLib.imaging.geometry import mask_points
 from RadiomicsHCCLib.registration.result import Quality, Registration, save_registration
 from RadiomicsHCCLib.terms import Agent, Modality
 from RadiomicsHCCLib.workflows.case import case_regions, editing, outlining
