@@ -46,7 +46,7 @@ class Outline:
 
 @dataclass(frozen=True)
 class Sighting:
-    """An observation on one exam."""
+    """What a reader recorded of an observation on one exam."""
 
     size_mm: float | None = None  # of the whole lesion; 0 where the reader looked and it was not there
     caliper: Caliper | None = None
@@ -67,7 +67,7 @@ class Sighting:
 
 @dataclass(frozen=True)
 class Observation:
-    """It keeps its number on every exam."""
+    """A lesion or pseudolesion that a reader follows. It keeps its number on every exam."""
 
     number: int
     liver_segment: str = ""
@@ -126,7 +126,7 @@ def migrate(content: dict[str, Any], version: int) -> dict[str, Any]:
 
 
 def migrate_observation(observation: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 had one size. Where a treated lesion enhanced, the form asked for that of the enhancing part."""
+    """Migrate an observation from format 1, whose one size was the viable size if a treated lesion enhanced."""
     for sighting in observation.get("sightings", {}).values():
         answers = sighting.get("answers", {})
         treated_locally = answers.get("status") == "treated" and answers.get("treatment") != "systemic_only"

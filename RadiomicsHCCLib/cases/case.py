@@ -66,7 +66,7 @@ class Exam:
         return ExamFacts(self.modality, self.agent, self.date, frozenset(image.phase for image in self.images))
 
     def phase_of(self, image: CaseImage) -> Phase:
-        """The phase as it is read: a gadoxetate series named delayed is transitional."""
+        """Return the image's phase as the guidelines see it: a gadoxetate series named delayed is transitional."""
         (phase,) = ExamFacts(self.modality, self.agent).as_read(frozenset({image.phase}))
         return phase
 
@@ -99,7 +99,7 @@ class Case:
 
     @property
     def patients(self) -> list[Patient]:
-        """Latest first. They differ only where a user confirmed that they are one person."""
+        """The exams' patient details, latest first. They differ only if a user confirmed that they are one person's."""
         return list(dict.fromkeys(exam.patient for exam in reversed(self.by_date) if exam.patient))
 
     @property
@@ -112,11 +112,11 @@ class Case:
 
     @property
     def by_date(self) -> list[Exam]:
-        """Oldest first; an exam without a date comes before all, so that it is never taken for the current one."""
+        """The exams, oldest first. One without a date comes first, so that it is never taken for the current one."""
         return sorted(self.exams, key=lambda exam: exam.date or datetime.date.min)
 
     def exam(self, id_or_date: str | None = None) -> Exam:
-        """The latest exam, unless one is named."""
+        """Return the exam with this identifier or date (YYYY-MM-DD), by default the latest."""
         if id_or_date is None:
             return self.by_date[-1]
         found = [exam for exam in self.exams if id_or_date in (exam.id, str(exam.date))]

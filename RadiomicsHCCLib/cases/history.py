@@ -19,7 +19,7 @@ class Visit:
 
 
 def patient_answers(opened: OpenCase, exam: Exam) -> PatientAnswers:
-    """The stored answers. Until there are any: the header's age, and the risk factors of the last exam read."""
+    """Return the stored answers about the patient, or else the header's age and the last read exam's risk factors."""
     stored = opened.annotations.patient
     if exam.id in stored:
         return stored[exam.id]
@@ -36,7 +36,7 @@ def earlier_sightings(opened: OpenCase, observation: Observation, exam: Exam) ->
 
 
 def observations_on(opened: OpenCase, exam: Exam) -> list[Observation]:
-    """Those recorded on this exam, and those last seen on an earlier one and so still to be accounted for."""
+    """Return the observations recorded on this exam, and those of earlier exams that are still to be accounted for."""
     found = []
     for observation in opened.annotations.observations:
         earlier = earlier_sightings(opened, observation, exam)
@@ -78,6 +78,6 @@ def findings(opened: OpenCase, observation: Observation, exam: Exam) -> Findings
 
 
 def visits(opened: OpenCase, observation: Observation, exam: Exam) -> list[Visit]:
-    """The earlier exams on which it was recorded, oldest first, and then this one."""
+    """Assess the observation on each earlier exam that recorded it, oldest first, and then on `exam`."""
     exams = [*(other for other, _ in earlier_sightings(opened, observation, exam)), exam]
     return [Visit(each, observation.on(each.id), assess(findings(opened, observation, each))) for each in exams]

@@ -55,7 +55,7 @@ def possible_fingerprints(path: Path) -> set[str]:
 
 
 def _stamp(path: Path, stored_fingerprint: str) -> Path:
-    """An empty file to say that this very file was checked. It lies outside the case, which a look never changes."""
+    """Return the path of the empty file that marks this file as checked. It lies in the cache, not in the case."""
     status = path.stat()
     state = stored_fingerprint, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
     return cache_folder() / "checked-images" / hashlib.sha256(repr(state).encode()).hexdigest()[:32]

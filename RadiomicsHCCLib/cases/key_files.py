@@ -13,7 +13,7 @@ KEY_FILE = re.compile(rf"P\d.*\.json|{LIST}|{FAILURES}|{REMOVED}|{LOCK_FILE}", r
 
 
 def is_key(folder: Path) -> bool:
-    """By content, since a folder of reports may be named by pseudonym too."""
+    """Whether a folder is a study's key. It goes by content, since reports may be named by pseudonym too."""
     for path in folder.glob("P[0-9]*.json"):
         with suppress(InputError, AttributeError):
             if {"study_id", "pseudonym", "secret"} <= read_json(path).keys():

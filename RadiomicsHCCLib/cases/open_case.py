@@ -12,7 +12,7 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.cases import annotations as read_format
 from RadiomicsHCCLib.cases import case as case_format
-from RadiomicsHCCLib.cases.annotations import Annotations, Outline
+from RadiomicsHCCLib.cases.annotations import Annotations, Outline, Sighting
 from RadiomicsHCCLib.cases.case import Case
 from RadiomicsHCCLib.cases.image_files import require_image
 from RadiomicsHCCLib.cases.lock import locked
@@ -38,7 +38,7 @@ class ChangedElsewhereError(InputError):
 
 @dataclass(frozen=True)
 class OpenCase:
-    """A snapshot. Edits make a new one, which `save` stores."""
+    """An immutable snapshot of a case and one reader's annotations. An edit makes a new one, which `save` stores."""
 
     folder: Path
     case: Case
@@ -48,8 +48,12 @@ class OpenCase:
     def read_folder(self) -> Path:
         return read_folder(self.folder, self.annotations.reader, self.annotations.round)
 
+    def sighting(self, number: int, exam_id: str) -> Sighting:
+        """Return what the reader has recorded of an observation on an exam, which may be nothing yet."""
+        return self.annotations.observation(number).on(exam_id)
+
     def image_path(self, image_id: str) -> Path:
-        """The image's file, once it is known to hold that image."""
+        """Return the image's path, after checking that the file still holds the image that was imported."""
         image = self.case.image(image_id)
         path = inside(self.folder, image.file)
         require_image(path, image.fingerprint)
@@ -68,11 +72,11 @@ class OpenCase:
         return _volume(self.image_path(image_id), self.case.image(image_id).fingerprint)
 
     def blank(self, image_id: str) -> sitk.Image:
-        """Zeros on the image's grid: quick, for when only the geometry matters."""
+        """Return zeros on the image's grid, which is quick where only the geometry matters."""
         return _blank(self.image_path(image_id), self.case.image(image_id).fingerprint)
 
     def mask_reference(self, image_id: str) -> sitk.Image:
-        """The grid for a mask file of the user's, which knows its patient and exam so that another's is refused."""
+        """Return the image's grid with its patient and exam attached, so that a mask of another's can be refused."""
         image, patient = self.case.image(image_id), self.case.exam_of(image_id).patient or Patient()
         source = Provenance(patient, image.study_instance_uid, image.frame_of_reference_uid, image.slices)
         return with_provenance(self.blank(image_id), source)
@@ -87,7 +91,7 @@ class OpenCase:
         return segments[0].mask
 
     def outline_digest(self, outline: Outline) -> str | None:
-        """None if the file is gone."""
+        """Return the SHA-256 of the outline's file, or None if the file is missing."""
         with suppress(FileNotFoundError):
             return hashlib.sha256(self.outline_path(outline).read_bytes()).hexdigest()
         return None
@@ -99,13 +103,13 @@ class OpenCase:
         return inside(self.folder, f"registrations/{fixed_id}_{moving_id}")
 
     def liver_path(self, image_id: str, automatic: bool = False) -> Path:
-        """The reader's own outline of the liver, or the one that was made for all readers."""
+        """Return the path of the reader's own liver outline, or of the `automatic` one that all readers share."""
         if automatic:
             return inside(self.folder, f"livers/{image_id}.seg.nrrd")
         return inside(self.read_folder, f"outlines/liver-{image_id}.seg.nrrd")
 
     def result_path(self, number: int | None, exam_id: str, name: str) -> Path:
-        """Without a number, for a result about the whole liver."""
+        """Return the path of a stored result about observation `number`, or about the whole liver if that is None."""
         return inside(
             self.read_folder, f"results/{f'observation{number}' if number else 'liver'}-{exam_id}-{name}.json"
         )
@@ -120,7 +124,7 @@ def has_case_images(folder: Path) -> bool:
 
 
 def stored_reads(folder: Path) -> list[tuple[str, str]]:
-    """Each reader and round that has recorded something."""
+    """List each reader and round that has recorded something in the case."""
     rounds = (path.parent for path in sorted(folder.glob(f"reads/*/*/{READ_FILE}")))
     return [
         (unicodedata.normalize("NFC", each.parent.name), unicodedata.normalize("NFC", each.name)) for each in rounds
@@ -139,18 +143,19 @@ def load_case(folder: Path) -> Case:
 
 
 def write_case(folder: Path, case: Case) -> None:
-    """Call it with the folder locked."""
+    """Write `case.json`. The caller must hold the folder's lock."""
     write_record(folder / CASE_FILE, case, case_format.FORMAT_VERSION)
 
 
 def open_case(folder: Path, reader: str = DEFAULT_READER, round_name: str = DEFAULT_ROUND) -> OpenCase:
+    """Open a case's folder with the annotations of one reader and round, which are empty if they have made none."""
     folder = folder.resolve()
     case = load_case(folder)
     return OpenCase(folder, case, _load_read(folder, case, reader.strip(), round_name.strip()))
 
 
 def opened_by(other: OpenCase, reader: str, round_name: str) -> OpenCase:
-    """The same case, as another reader or round has it."""
+    """Return the same case with the annotations of another reader or round."""
     return OpenCase(other.folder, other.case, _load_read(other.folder, other.case, reader, round_name))
 
 
@@ -159,10 +164,8 @@ def save(before: OpenCase, after: OpenCase) -> OpenCase:
     folder = before.folder
     if after.annotations != before.annotations:
         with locked(before.read_folder):
-            if (
-                _load_read(folder, before.case, before.annotations.reader, before.annotations.round)
-                != before.annotations
-            ):
+            read = before.annotations
+            if _load_read(folder, before.case, read.reader, read.round) != read:
                 raise _changed_elsewhere(before.read_folder / READ_FILE)
             _save_case(before, after)
             write_record(before.read_folder / READ_FILE, after.annotations, read_format.FORMAT_VERSION)
@@ -219,13 +222,13 @@ def read_folder(folder: Path, reader: str, round_name: str) -> Path:
 
 
 def _as_spelt_in(parent: Path, name: str) -> Path:
-    """A folder that has been through macOS can come back with its ü as a u and two dots."""
+    """Find a folder in either Unicode form, since macOS can turn its ü into a u and two dots."""
     usual, decomposed = parent / name, parent / unicodedata.normalize("NFD", name)
     return decomposed if decomposed != usual and not usual.exists() and decomposed.exists() else usual
 
 
 def inside(folder: Path, relative: str) -> Path:
-    as_windows = PureWindowsPath(relative)  # the stricter reading: it knows both separators, and drives
+    as_windows = PureWindowsPath(relative)  # the stricter parser: it knows both separators, and drives
     if as_windows.anchor or ".." in as_windows.parts:
         raise InputError(f"{folder} is damaged: it refers to '{relative}', which lies outside it.")
     return folder / relative
@@ -233,7 +236,7 @@ def inside(folder: Path, relative: str) -> Path:
 
 @lru_cache(maxsize=8)
 def _volume(path: Path, fingerprint: str) -> sitk.Image:
-    """The fingerprint is part of the key, since another case may later stand at the same path."""
+    """Read an image through the cache. The fingerprint is in the key, since another case may later take this path."""
     return read_volume(path)
 
 

@@ -35,7 +35,7 @@ _PSEUDONYM = re.compile(r"P(\d{3,5})")
 
 
 class Round(StrEnum):
-    """Its value is the round's name in a case."""
+    """A round of a reader study, by the guidelines that are read in it. Its value is the round's name in a case."""
 
     BOTH = "1"
     LIRADS = "lirads"
@@ -84,7 +84,7 @@ class Protocol:
         )
 
     def turn(self, reader: str, round_name: str | None) -> tuple[str, Round]:
-        """A reader and round as the study spells them."""
+        """Return a reader's name and a round as the study spells them, or refuse ones that it does not have."""
         names = [name for name in self.people if name.lower() == reader.strip().lower()]
         rounds = [each for each in self.rounds if round_name is None or each == round_name.strip().lower()]
         if not names:
@@ -128,7 +128,7 @@ class ReaderStudy:
             return False
 
     def require_whole(self) -> None:
-        """A study that was copied in part must not pass for a smaller one."""
+        """Refuse a study that lacks any patient's files, so that a partial copy does not pass for a smaller study."""
         if missing := [case for case in self.included if not self.is_whole(case)]:
             raise InputError(
                 f"{len(missing)} of the study's {len(self.cases)} patients are missing from {self.folder / CASES}, "
@@ -154,7 +154,7 @@ def open_study(folder: Path) -> ReaderStudy:
 
 
 def _patients_by_traces(folder: Path, content: dict[str, Any]) -> list[str]:
-    """Format 1 listed no patients. It numbered them without gaps, so the highest number on record tells them all."""
+    """Infer the patients of a format 1 study, which listed none but numbered them without gaps."""
     names = [path.name for path in (folder / CASES).glob("*")]
     names += [each["case"] for each in content.get("exclusions", ())]
     if (folder / CLINICAL_FILE).exists():
@@ -212,7 +212,7 @@ def open_turn(folder: Path, reader: str | None = None, round_name: str | None = 
 
 
 def blind_round(opened: OpenCase) -> Round | None:
-    """The round, if this is a study's case as one of its readers has it open."""
+    """Return the round of a blind read, or None unless one of a study's readers has one of its cases open."""
     study, read = study_of(opened.folder), opened.annotations
     if study is None or read.reader.lower() not in map(str.lower, study.protocol.people):
         return None

@@ -1,4 +1,4 @@
-"""`demo`, `import` and `report`."""
+"""The commands `demo`, `import` and `report`."""
 
 import argparse
 from collections.abc import Iterator
@@ -17,28 +17,32 @@ from RadiomicsHCCLib.workflows.samples.study_demo import DEMOS, run_study_demo
 
 def add_commands(commands: console.Commands) -> None:
     parser = console.add_command(commands, "demo", demo)
-    parser.add_argument("folder", metavar="OUT", type=Path)
-    parser.add_argument("--study", choices=list(DEMOS), help="instead, run this recipe on a synthetic cohort")
-    parser.add_argument("--patients", type=console.whole_number(12, 2000), help="the size of that cohort")
+    parser.add_argument("folder", metavar="OUT", type=Path, help="a new folder to write into")
+    parser.add_argument(
+        "--study", choices=list(DEMOS), help="run this recipe on a synthetic cohort, in place of one patient"
+    )
+    parser.add_argument("--patients", type=console.whole_number(12, 2000), help="the number of patients for --study")
     console.add_jobs_option(parser)
 
     parser = console.add_command(commands, "import", import_sources)
-    parser.add_argument("sources", metavar="SOURCE", nargs="+", type=Path, help="a folder, zip or image file")
-    parser.add_argument("--case", required=True, type=Path, help="a new folder, or a case to add to")
+    parser.add_argument("sources", metavar="SOURCE", nargs="+", type=Path, help="a DICOM folder, zip or image file")
+    parser.add_argument(
+        "--case", required=True, type=Path, help="a new folder for the case, or an existing case to add to"
+    )
     parser.add_argument("--date", type=console.date, help="the exam's date, YYYY-MM-DD, where the files do not say")
     console.add_modality_option(parser)
-    parser.add_argument("--same-patient", action="store_true", help="confirm that differing details are one person's")
+    parser.add_argument("--same-patient", action="store_true", help="accept exams whose patient names or IDs differ")
     console.add_json_option(parser)
 
     parser = console.add_command(commands, "report", report)
-    parser.add_argument("case", metavar="CASE", type=Path)
+    parser.add_argument("case", metavar="CASE", type=Path, help="the folder of the case")
     parser.add_argument("-o", "--output", type=Path, help="write only this file: .html, .txt, .json, .csv or .dcm")
     console.add_reader_options(parser)
     console.add_json_option(parser)
 
 
 def demo(arguments: argparse.Namespace) -> None:
-    """Make a synthetic patient with a prior exam, read it end to end, and write OUT/report.html."""
+    """Make a synthetic patient with a prior exam, measure and score the lesions, and write OUT/report.html."""
     progress = console.stderr_progress()
     if arguments.study:
         show_trained(
@@ -50,8 +54,8 @@ def demo(arguments: argparse.Namespace) -> None:
 
 def import_sources(arguments: argparse.Namespace) -> None:
     """Bring DICOM folders, zips or image files into a case."""
-    stated = Overrides(arguments.date, arguments.modality, same_patient=arguments.same_patient)
-    imported = import_images(arguments.sources, arguments.case, stated, console.stderr_progress())
+    overrides = Overrides(arguments.date, arguments.modality, same_patient=arguments.same_patient)
+    imported = import_images(arguments.sources, arguments.case, overrides, console.stderr_progress())
     if arguments.json:
         exams = exams_as_json(imported.folder, imported.case)
         console.print_json({"exams": exams, "skipped": imported.skipped, "restored": imported.restored})
@@ -60,7 +64,7 @@ def import_sources(arguments: argparse.Namespace) -> None:
         if imported.restored:
             print(f"Put back {imported.restored} of the case's images, whose files were missing or changed.")
         if imported.relisted:
-            print(f"Found {imported.relisted} of the case's own images again. Confirm their phases and agent anew.")
+            print(f"Found {imported.relisted} of the case's own images again. Confirm their phases and agent again.")
         for skipped in imported.skipped:
             print(f"Left out: {skipped.source}. {skipped.reason}")
 

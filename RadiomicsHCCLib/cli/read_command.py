@@ -1,4 +1,4 @@
-"""`read`: everything that a reader does in the Slicer module, without it."""
+"""The `read` command, which does all that a reader does in the Slicer module."""
 
 import argparse
 import datetime
@@ -30,55 +30,51 @@ _ABOUT_AN_OBSERVATION = (
 
 def add_commands(commands: console.Commands) -> None:
     parser = console.add_command(commands, "read", read)
-    parser.add_argument("case", metavar="CASE", type=Path)
+    parser.add_argument("case", metavar="CASE", type=Path, help="the folder of the case")
     console.add_reader_options(parser)
     console.add_json_option(parser)
     several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
 
     add = parser.add_argument_group("the exam").add_argument
-    add("--phase", metavar="IMAGE=PHASE", help="set or confirm phases, as image2=arterial", **several)
+    add("--phase", metavar="IMAGE=PHASE", help="set or confirm an image's phase, as in image2=arterial", **several)
     add("--agent", type=Agent, choices=list(Agent), help="confirm the contrast agent")
     add("--date", type=console.date, help="set the exam's date, YYYY-MM-DD")
     add("--modality", type=console.modality, help="set the exam's modality, mr or ct")
-    add("--liver", metavar="MASK", type=Path, help="your own outline of the liver, on the image that --on names")
-    add("--patient", metavar="NAME=VALUE", help="answers about the patient, as cirrhosis=yes", **several)
+    add("--liver", metavar="MASK", type=Path, help="use this mask of the liver, drawn on the --on image")
+    add("--patient", metavar="NAME=VALUE", help="answer questions about the patient, as in cirrhosis=yes", **several)
 
     add = parser.add_argument_group("registration").add_argument
     add("--prior", metavar="DATE_OR_ID", help="the exam to compare with (default: the one before)")
-    add("--register", action="store_true", help="register the prior, and say where each observation lies on it")
+    add("--register", action="store_true", help="register the prior exam, and locate each observation on it")
     add("--align-phases", action="store_true", help="register the exam's phases to each other")
-    add("--nudge", metavar="X,Y,Z", type=console.point, help="correct the registered prior by this shift")
+    add("--nudge", metavar="X,Y,Z", type=console.point, help="shift the registered positions on the prior (mm)")
 
     add = parser.add_argument_group("an observation").add_argument
-    add("--observation", metavar="N", type=int, help="which one; without it, --diameter or --size adds one")
-    add("--new", action="store_true", help="add one without a size, such as tumor in vein")
-    add("--diameter", metavar="X1,Y1,Z1,X2,Y2,Z2", type=console.line, help="a caliper line; gives size and outline")
-    add("--on", metavar="PHASE_OR_IMAGE", help="the image of the caliper or outline (default: the portal phase)")
-    add("--no-outline", action="store_true", help="measure without outlining")
+    add("--observation", metavar="N", type=int, help="the observation to change; by default, one is added")
+    add("--new", action="store_true", help="add an observation without a size, such as tumor in vein")
+    add("--diameter", metavar="X1,Y1,Z1,X2,Y2,Z2", type=console.line, help="measure and outline it from this line")
+    add("--on", metavar="PHASE_OR_IMAGE", help="the image that a caliper or mask lies on (default: portal phase)")
+    add("--no-outline", action="store_true", help="measure with --diameter, but make no outline")
     add("--redraw", action="store_true", help="outline it again from its caliper, even if it was accepted or edited")
-    add("--size", metavar="MM", type=float, help="a size without a caliper; 0 if it is not there")
-    add("--outline", metavar="MASK", type=Path, help="take the outline from a file")
-    add("--segment", metavar="NAME_OR_LABEL", help="which segment of that file")
-    add("--accept-outline", action="store_true", help="say that you have checked the outline")
+    add("--size", metavar="MM", type=float, help="give its size without a caliper, or 0 if it is not visible")
+    add("--outline", metavar="MASK", type=Path, help="take its outline from this mask file")
+    add("--segment", metavar="NAME_OR_LABEL", help="the segment to take, if the --outline file has several")
+    add("--accept-outline", action="store_true", help="confirm that you have checked its outline")
     add("--size-from-outline", action="store_true", help="take the outline's longest in-plane diameter as the size")
-    add("--enhancement", action="store_true", help="give the lesion's and the nearby liver's values in each phase")
-    add("--liver-sample", metavar="X,Y,Z", type=console.point, help="where on the --on image that liver is sampled")
-    add("--liver-segment", help="where it lies, as VII")
-    add("--usual", action="store_true", help="untreated, adequate images, no tumor in vein, not benign")
-    add("--answer", metavar="NAME=VALUE", help="answers, as aphe=nonrim washout=portal,delayed capsule=none", **several)
+    add("--enhancement", action="store_true", help="print the intensity of lesion and nearby liver in each phase")
+    add("--liver-sample", metavar="X,Y,Z", type=console.point, help="sample that liver at this point of the --on image")
+    add("--liver-segment", help="the Couinaud segment that it lies in, such as VII")
+    add("--usual", action="store_true", help="answer: untreated, adequate images, no tumor in vein, not benign")
+    add("--answer", metavar="NAME=VALUE", help="answer questions, as in aphe=nonrim washout=portal,delayed", **several)
     add("--comparable", choices=("yes", "no"), help="whether later growth may be judged against this exam")
-    add(
-        "--outside-size",
-        metavar="DATE=MM",
-        help="its size on an earlier CT or MRI not in the case; DATE= removes it",
-        **several,
-    )
+    about = "give its size on an earlier CT or MRI that is not in the case; DATE= removes that size"
+    add("--outside-size", metavar="DATE=MM", help=about, **several)
     add("--same-as", metavar="N", type=int, help="confirm that it is observation N of an earlier exam")
-    add("--delete", action="store_true", help="take it off this exam")
+    add("--delete", action="store_true", help="remove the observation from this exam")
 
 
 def read(arguments: argparse.Namespace) -> None:
-    """Add observations and answers to a case, and show where it stands. Nothing is saved unless all of it is valid."""
+    """Add observations and answers to a case, and print the results. Nothing is saved unless all input is valid."""
     before = console.open_for_reader(arguments.case, arguments)
     before.require_own_images()
     exam_id = before.case.exam(arguments.exam).id
@@ -112,15 +108,8 @@ def read(arguments: argparse.Namespace) -> None:
     if arguments.json:
         state: dict[str, object] = {"enhancement": curves} if arguments.enhancement else {}
         state |= {"exams": exams_as_json(opened.folder, opened.case), "registration": quality, "phases": phases}
-        console.print_json(
-            as_json(reporting.full_report(opened, exam))
-            | state
-            | {
-                "on_prior": {
-                    number: {"spot": each.spot, "proposal": each.proposal} for number, each in alignments.items()
-                }
-            }
-        )
+        state["on_prior"] = {at: {"spot": each.spot, "proposal": each.proposal} for at, each in alignments.items()}
+        console.print_json(as_json(reporting.full_report(opened, exam)) | state)
         return
     print(*exams_as_lines(opened.folder, opened.case), sep="\n")
     for name, each in {**phases, **({"the prior": quality} if quality else {})}.items():
@@ -128,16 +117,13 @@ def read(arguments: argparse.Namespace) -> None:
     for line in _observation_lines(opened, exam, alignments if quality else {}):
         print(line)
     for number, curve in curves.items():
-        print(
-            f"\nEnhancement of observation {number}:",
-            *(curve.lines() if curve else ["It needs a caliper."]),
-            sep="\n  ",
-        )
+        lines = curve.lines() if curve else ["It needs a caliper."]
+        print(f"\nEnhancement of observation {number}:", *lines, sep="\n  ")
 
 
 def _change_exam(opened: OpenCase, exam_id: str, arguments: argparse.Namespace) -> OpenCase:
-    stated = {name: getattr(arguments, name) for name in ("agent", "date", "modality") if getattr(arguments, name)}
-    opened = editing.correct_exam(opened, exam_id, **stated)
+    changes = {name: getattr(arguments, name) for name in ("agent", "date", "modality") if getattr(arguments, name)}
+    opened = editing.correct_exam(opened, exam_id, **changes)
     for image_id, phase in map(split, arguments.phase):
         opened = editing.assign_phase(opened, image_id, from_json(Phase, phase, "The phase"))
     if arguments.patient:
@@ -174,9 +160,9 @@ def _change_observation(opened: OpenCase, exam_id: str, arguments: argparse.Name
         opened, number = editing.merge_observations(opened, number, arguments.same_as), arguments.same_as
     if arguments.usual:
         opened = editing.answer_as_usual(opened, number, exam_id)
-    if answers := parse_answers(opened.annotations.observation(number).on(exam_id).answers, arguments.answer):
+    if answers := parse_answers(opened.sighting(number, exam_id).answers, arguments.answer):
         opened = editing.answer(opened, number, exam_id, **answers)
-    # Last, since it writes a file: all that can be refused without one has been by now.
+    # Outlining comes last because it writes a file, which a later error would leave behind.
     return _measure_and_outline(opened, number, opened.case.exam(exam_id), arguments)
 
 
@@ -187,7 +173,7 @@ def _measure_and_outline(opened: OpenCase, number: int, exam: Exam, arguments: a
         opened = editing.state_size(opened, number, exam.id, arguments.size)
     if arguments.diameter:
         opened = editing.measure(opened, number, Caliper(_image_id(exam, arguments.on), *arguments.diameter))
-    sighting = opened.annotations.observation(number).on(exam.id)
+    sighting = opened.sighting(number, exam.id)
     spared = outlining.is_readers_own(sighting.outline) or arguments.no_outline or arguments.outline
     if arguments.redraw or (arguments.diameter and not spared):
         if sighting.caliper is None:

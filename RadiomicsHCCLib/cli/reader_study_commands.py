@@ -1,10 +1,11 @@
-"""`study`, whose steps run a reader study from exports to the comparison."""
+"""The `study` command, whose steps run a reader study from the DICOM exports to the comparison."""
 
 import argparse
 import sys
 import uuid
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from RadiomicsHCCLib.cases.matches import Member
 from RadiomicsHCCLib.cases.study import Protocol, create_study, open_study
@@ -22,50 +23,53 @@ def add_commands(commands: console.Commands) -> None:
 
     def step(name: str, run: Step) -> argparse.ArgumentParser:
         parser = console.add_command(steps, name, run)
-        parser.add_argument("study", metavar="STUDY", type=Path)
+        parser.add_argument("study", metavar="STUDY", type=Path, help="the folder of the study")
         return parser
 
-    console.add_command(steps, "sample", make_sample).add_argument("folder", metavar="FOLDER", type=Path)
+    parser = console.add_command(steps, "sample", make_sample)
+    parser.add_argument("folder", metavar="FOLDER", type=Path, help="a new folder for the study")
     _add_cohort_steps(step)
-    _add_reading_steps(step)
+    _add_reader_steps(step)
     study_result_steps.add_steps(step)
 
 
 def _add_cohort_steps(step: Callable[[str, Step], argparse.ArgumentParser]) -> None:
+    key: dict[str, Any] = {"metavar": "DIR", "type": Path, "required": True}
+    key["help"] = "the folder, outside the study, of the key that links pseudonyms to patients"
     add = step("new", new).add_argument
-    add("--readers", metavar="NAME", nargs="+", required=True, help="the first one's outlines train the models")
-    add("--adjudicator", metavar="NAME", default="adjudicator")
-    add("--separate-rounds", action="store_true", help="read LI-RADS and EASL in the rounds lirads and easl")
-    add("--easl-without-cirrhosis", action="store_true", help="as Jiang et al. applied it")
-    add("--aligned", action="store_true", help="the phases of an exam need no registration")
+    add("--readers", metavar="NAME", nargs="+", required=True, help="the readers; the first's outlines train models")
+    add("--adjudicator", metavar="NAME", default="adjudicator", help="who settles the readers' disagreements")
+    add("--separate-rounds", action="store_true", help="read LI-RADS and EASL in two rounds, named lirads and easl")
+    add("--easl-without-cirrhosis", action="store_true", help="apply EASL without cirrhosis too, as Jiang et al. did")
+    add("--aligned", action="store_true", help="state that each exam's phases are aligned, and need no registration")
     parser = step("import", import_exports)
-    parser.add_argument("exports", metavar="EXPORTS", type=Path, help="holds a folder or a zip for each patient")
-    parser.add_argument("--key", metavar="DIR", type=Path, required=True, help="for the key, outside the study")
+    parser.add_argument("exports", metavar="EXPORTS", type=Path, help="a folder with a folder or zip for each patient")
+    parser.add_argument("--key", **key)
     console.add_modality_option(parser)
-    step("phases", show_phases).add_argument(
-        "--confirm-agents", action="store_true", help="take those that the headers name"
-    )
+    add = step("phases", show_phases).add_argument
+    add("--confirm-agents", action="store_true", help="confirm the contrast agents that the DICOM headers name")
     add = step("join", join).add_argument
-    add("table", metavar="TABLE", type=Path, help="CSV or xlsx")
-    add("--key", metavar="DIR", type=Path, required=True)
-    add("--columns", metavar="COLUMN", nargs="+", help="only these enter the study; without them, all are listed")
-    add("--id", metavar="COLUMN", help="of patient IDs or export names (default: case, patient, patient_id, id or mrn)")
+    add("table", metavar="TABLE", type=Path, help="a CSV or xlsx file with a row for each patient or lesion")
+    add("--key", **key)
+    add("--columns", metavar="COLUMN", nargs="+", help="the columns to join; without this, they are only listed")
+    about = "the column of patient IDs or export names (default: case, patient, patient_id, id or mrn)"
+    add("--id", metavar="COLUMN", help=about)
     add = step("exclude", exclude).add_argument
-    add("case", metavar="PSEUDONYM")
-    add("reason", metavar="REASON", help='for the flow chart; "" includes them again')
-    add("--lesion", type=int, help="only this lesion")
-    step("check", check).add_argument("--key", metavar="DIR", type=Path, required=True)
+    add("case", metavar="PSEUDONYM", help="the patient, such as P001")
+    add("reason", metavar="REASON", help='the reason, for the flow chart; "" undoes the exclusion')
+    add("--lesion", type=int, help="exclude only the lesion with this number")
+    step("check", check).add_argument("--key", **key)
 
 
-def _add_reading_steps(step: Callable[[str, Step], argparse.ArgumentParser]) -> None:
+def _add_reader_steps(step: Callable[[str, Step], argparse.ArgumentParser]) -> None:
     for name, run in (("worklist", show_worklist), ("next", begin_next), ("finish", finish), ("match", match)):
         add = step(name, run).add_argument
-        add("--reader", required=True)
-        add("--round", help="lirads or easl, if they are separate")
+        add("--reader", required=True, help="the name of the reader or adjudicator")
+        add("--round", help="lirads or easl, if the study has separate rounds")
         if run in (finish, match):
-            add("case", metavar="PSEUDONYM")
-    add("--observation", type=int, required=True, help="that reader's number")
-    add("--lesion", type=int, help="to put it with (default: a new one)")
+            add("case", metavar="PSEUDONYM", help="the patient, such as P001")
+    add("--observation", type=int, required=True, help="the number of the observation in that reader's read")
+    add("--lesion", type=int, help="the number of the lesion that it belongs to (default: a new lesion)")
     step("status", status)
 
 
@@ -75,27 +79,24 @@ def make_sample(arguments: argparse.Namespace) -> None:
 
 
 def new(arguments: argparse.Namespace) -> None:
-    """Make an empty study."""
+    """Make an empty study, with its readers and its protocol."""
     settings = arguments.separate_rounds, arguments.easl_without_cirrhosis, arguments.aligned
-    print(
-        create_study(
-            arguments.study, Protocol(uuid.uuid4().hex, tuple(arguments.readers), arguments.adjudicator, *settings)
-        ).folder
-    )
+    protocol = Protocol(uuid.uuid4().hex, tuple(arguments.readers), arguments.adjudicator, *settings)
+    print(create_study(arguments.study, protocol).folder)
 
 
 def import_exports(arguments: argparse.Namespace) -> None:
-    """Import patients under pseudonyms. Run again, it takes only what is new."""
-    built = building.import_exports(
+    """Import patients under pseudonyms. If it is run again, it imports only the exports that are new."""
+    imported = building.import_exports(
         open_study(arguments.study), arguments.exports, arguments.key, arguments.modality, console.stderr_progress()
     )
-    print(built.summary)
-    if built.failed:
+    print(imported.summary)
+    if imported.failed:
         raise SystemExit(console.SOME_FAILED)
 
 
 def show_phases(arguments: argparse.Namespace) -> None:
-    """List every exam's agent and phases, with a question mark on the doubtful. `read` corrects them."""
+    """List each exam's contrast agent and phases, with a question mark on uncertain ones. Correct those with `read`."""
     study = open_study(arguments.study)
     if arguments.confirm_agents:
         phases.confirm_agents(study)
@@ -122,14 +123,14 @@ def check(arguments: argparse.Namespace) -> None:
 
 
 def exclude(arguments: argparse.Namespace) -> None:
-    """Leave a patient or a lesion out, with the reason."""
+    """Exclude a patient or a lesion from the study, and record the reason."""
     building.exclude(open_study(arguments.study), arguments.case, arguments.reason, arguments.lesion)
 
 
 def show_worklist(arguments: argparse.Namespace) -> None:
-    """List a reader's cases in their order."""
+    """List a reader's cases, in the order in which they are to be read."""
     listed = worklists.worklist(open_study(arguments.study), arguments.reader, arguments.round)
-    print(listed.summary, *(case + " finished" * done for case, done in listed.finished.items()), sep="\n")
+    print(listed.summary, *(f"{case} finished" if done else case for case, done in listed.finished.items()), sep="\n")
 
 
 def begin_next(arguments: argparse.Namespace) -> None:
@@ -150,7 +151,7 @@ def finish(arguments: argparse.Namespace) -> None:
 
 
 def match(arguments: argparse.Namespace) -> None:
-    """Correct which lesion a reader's observation is."""
+    """Correct the matching between readers: say which of the study's lesions a reader's observation belongs to."""
     study = open_study(arguments.study)
     reader, round_ = study.protocol.turn(arguments.reader, arguments.round)
     lesions.rematch(
@@ -159,7 +160,7 @@ def match(arguments: argparse.Namespace) -> None:
 
 
 def status(arguments: argparse.Namespace) -> None:
-    """Show how far the readers are, and every lesion with their calls. It is not for the readers' eyes."""
+    """Show the readers' progress, and each lesion with their results. Readers who are to stay blind must not see it."""
     found = overview.overview(open_study(arguments.study), console.stderr_progress())
     print(*found.progress, sep="\n")
     for row in found.lesions:

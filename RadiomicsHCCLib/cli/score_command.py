@@ -14,18 +14,20 @@ from RadiomicsHCCLib.workflows.files.scoring_tables import score_table
 
 def add_commands(commands: console.Commands) -> None:
     parser = console.add_command(commands, "score", score)
-    parser.add_argument("table", metavar="TABLE", type=Path)
-    parser.add_argument("-o", "--output", metavar="OUT.csv", required=True, type=Path)
+    parser.add_argument("table", metavar="TABLE", type=Path, help="a CSV or xlsx file with a row for each observation")
+    parser.add_argument("-o", "--output", metavar="OUT.csv", required=True, type=Path, help="the table to write")
     pairs: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
-    parser.add_argument("--column", metavar="NAME=HEADER", help="your header for a question, as aphe=ART_HYP", **pairs)
-    parser.add_argument("--value", metavar="NAME=VALUE", help="an answer for all rows, as risk=cirrhosis", **pairs)
+    parser.add_argument("--column", metavar="NAME=HEADER", help="name a question's column, as in aphe=ART", **pairs)
+    parser.add_argument("--value", metavar="NAME=VALUE", help="answer for all rows, as in risk=cirrhosis", **pairs)
     usual = ", ".join(f"{name}={value}" for name, value in USUAL_ANSWERS.items())
-    parser.add_argument("--usual", action="store_true", help=f"where the table has no such column, take {usual}")
-    parser.add_argument("--easl-without-cirrhosis", action="store_true", help="a research setting, labelled as such")
+    parser.add_argument("--usual", action="store_true", help=f"where the table has no such column, assume {usual}")
+    parser.add_argument(
+        "--easl-without-cirrhosis", action="store_true", help="apply EASL without cirrhosis too, for research"
+    )
 
 
 def score(arguments: argparse.Namespace) -> None:
-    """Add LI-RADS, EASL and the other guidelines' results to a table of answers."""
+    """Score a table of imaging findings: add the LI-RADS category and the other guidelines' results to each row."""
     columns, values = dict(map(split, arguments.column)), dict(map(split, arguments.value))
     scored = score_table(arguments.table, arguments.easl_without_cirrhosis, columns, values, arguments.usual)
     write_table(arguments.output, scored.header, scored.rows)

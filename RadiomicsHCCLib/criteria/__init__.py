@@ -1,1 +1,1 @@
-"""Imaging guidelines: answers in, explained result out. "Core" is the ACR's CT/MRI LI-RADS v2018 Core."""
+"""Imaging guidelines, which turn a reader's answers into explained results. "Core" is the LI-RADS v2018 Core."""

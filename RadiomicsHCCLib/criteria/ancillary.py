@@ -28,19 +28,10 @@ def labels(features: Iterable[Feature]) -> str:
 def why_not_counted(feature: Feature, findings: Findings) -> str | None:
     if feature is Malignant.SUBTHRESHOLD_GROWTH and findings.growth.threshold:
         return "growth already counts as a major feature"
-    growth, date = findings.growth, findings.exam.date
-    if (
-        feature is Benign.SIZE_REDUCTION
-        and growth.latest
-        and growth.latest.after.size_mm > growth.latest.before.size_mm
-    ):
+    latest, last_met, date = findings.growth.latest, findings.growth.last_met, findings.exam.date
+    if feature is Benign.SIZE_REDUCTION and latest and latest.after.size_mm > latest.before.size_mm:
         return "it measures larger than before"
-    if (
-        feature is Benign.SIZE_STABLE
-        and date
-        and growth.last_met
-        and (date - growth.last_met.after.date).days < 2 * 365
-    ):
+    if feature is Benign.SIZE_STABLE and date and last_met and (date - last_met.after.date).days < 2 * 365:
         return "it met threshold growth within the last 2 years"
     return "this exam cannot show it reliably" if findings.can_trust(feature) is False else None
 
@@ -56,7 +47,7 @@ def counted_ancillary(findings: Findings) -> Ancillary:
 
 
 def adjust(category: Category, ancillary: Ancillary, lowest: Category) -> tuple[Category, str]:
-    """The adjusted category and the reason. Call it only when some feature counts."""
+    """Return the adjusted category, no lower than `lowest`, and the reason. Some feature must count."""
     if ancillary.malignant and ancillary.benign:
         return category, f"Ancillary features favour both malignancy and benignity, so {category} stays."
     step = LADDER.index(category)

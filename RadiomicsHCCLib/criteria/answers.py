@@ -43,7 +43,7 @@ class Cirrhosis(StrEnum):
 
 @dataclass(frozen=True)
 class PatientAnswers:
-    """What holds for every observation of one exam."""
+    """The answers about the patient, which hold for every observation of one exam."""
 
     age_years: Annotated[int | None, Question(words="age")] = None
     cirrhosis: Cirrhosis | None = None
@@ -51,7 +51,7 @@ class PatientAnswers:
     chronic_hcv: Annotated[bool, _NOT_IN_TABLES] = False
     hcc_now_or_before: Annotated[bool, _NOT_IN_TABLES] = False
     extrahepatic_cancer: Annotated[bool, _NOT_IN_TABLES] = False
-    extrahepatic_spread: Annotated[bool, _NOT_IN_TABLES] = False  # of HCC
+    extrahepatic_spread: Annotated[bool, _NOT_IN_TABLES] = False  # spread of HCC
     poor_hepatobiliary_phase: bool = False
     no_observation: Annotated[bool, _NOT_IN_TABLES] = False  # the reader looked and found none
     laboratory: Annotated[dict[Analyte, LabValue], _NOT_IN_TABLES] = field(default_factory=dict)
@@ -118,7 +118,7 @@ class Seen:
 
 @dataclass(frozen=True)
 class ObservationAnswers:
-    """One observation on one exam. Its whole size and its history are measurements, and kept apart."""
+    """The answers about one observation on one exam. Its whole size and its history are stored apart."""
 
     status: Annotated[Status | None, Question(words="treatment and pathology")] = None
     categorizable: Annotated[bool | None, Question(words="image quality")] = None

@@ -15,7 +15,7 @@ class Needs(Enum):
 
     @property
     def phases(self) -> tuple[Phase, ...]:
-        """The exam must have one of these, if there are any."""
+        """The phases of which the exam must have at least one; empty if any exam will do."""
         return {
             Needs.TRANSITIONAL: (Phase.TRANSITIONAL,),
             Needs.HEPATOBILIARY: (Phase.HEPATOBILIARY,),
@@ -32,7 +32,7 @@ _MRI, _HB = Needs.MRI, Needs.HEPATOBILIARY
 
 
 class Feature(StrEnum):
-    """A member is its stored name, its label, its definition and the exam it needs."""
+    """An imaging feature. Each member lists its stored name, label, definition and the exam that it needs."""
 
     label: str
     definition: str
@@ -45,7 +45,7 @@ class Feature(StrEnum):
 
 
 class Targetoid(Feature):
-    """Core p. 22, 28."""
+    """The targetoid features, any one of which gives LR-M (Core p. 22, 28)."""
 
     RIM_APHE = "rim_aphe", "rim APHE", "Arterial enhancement that is strongest at the edge."
     PERIPHERAL_WASHOUT = "peripheral_washout", "peripheral washout", "Washout that is strongest at the edge."
@@ -69,7 +69,7 @@ class Targetoid(Feature):
 
 
 class Nontargetoid(Feature):
-    """Core p. 22."""
+    """The nontargetoid features of LR-M (Core p. 22)."""
 
     INFILTRATIVE = "infiltrative", "infiltrative appearance", "It permeates the liver, without a clear margin."
     MARKED_RESTRICTION = (

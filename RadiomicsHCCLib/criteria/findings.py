@@ -30,7 +30,7 @@ class ExamFacts:
         return tuple(agent for agent in Agent if self.modality is None or agent is not Agent.IODINATED)
 
     def as_read(self, phases: frozenset[Phase]) -> frozenset[Phase]:
-        """Gadoxetate has no delayed phase: a series of that name is transitional (Core p. 19, 49)."""
+        """Rename "delayed" to transitional if the agent is gadoxetate, which has no delayed phase (Core p. 19, 49)."""
         if self.agent is Agent.GADOXETATE and Phase.DELAYED in phases:
             return phases - {Phase.DELAYED} | {Phase.TRANSITIONAL}
         return phases
@@ -63,7 +63,7 @@ class ExamFacts:
         return tuple(phase for phase in required if not self.has(phase))
 
     def can_show(self, feature: Feature) -> bool | None:
-        """None where that depends on an agent that has not been stated."""
+        """Whether the exam can show the feature; None if that depends on an agent that has not been stated."""
         needs = feature.needs
 
         def shows(agent: Agent) -> bool:
@@ -78,12 +78,12 @@ class ExamFacts:
 
 
 def washout_counts(seen_in: frozenset[Phase], agent: Agent) -> bool:
-    """Core p. 20. After the portal phase the liver takes up gadoxetate, so any lesion looks dark."""
+    """Whether washout is a major feature (Core p. 20). With gadoxetate, any lesion is dark after the portal phase."""
     return Phase.PORTAL in seen_in or (Phase.DELAYED in seen_in and agent is not Agent.GADOXETATE)
 
 
 def capsule_counts(seen_in: frozenset[Phase], agent: Agent) -> bool:
-    """Core p. 20. With gadoxetate, a series named delayed is the transitional phase."""
+    """Whether a capsule is a major feature (Core p. 20). With gadoxetate, "delayed" is the transitional phase."""
     if Phase.TRANSITIONAL in seen_in and agent is Agent.GADOXETATE:
         return True
     return bool(seen_in & {Phase.PORTAL, Phase.DELAYED})
@@ -137,7 +137,7 @@ class Findings:
 
     @property
     def any_aphe(self) -> bool | None:
-        """Rim or nonrim, for the guidelines that do not tell them apart."""
+        """Whether there is APHE of either kind, for the guidelines that do not tell rim from nonrim."""
         if Targetoid.RIM_APHE in self.answers.targetoid_features:
             return True
         return None if self.answers.aphe is None else self.nonrim_aphe
@@ -151,7 +151,7 @@ class Findings:
         return self.dark_in(Phase.HEPATOBILIARY, Malignant.HEPATOBILIARY_HYPOINTENSITY)
 
     def dark_in(self, phase: Phase, feature: Malignant) -> bool:
-        """Given as the ancillary feature or as washout in that phase, on an exam that may show it."""
+        """Whether it is dark in that phase, given as the ancillary `feature` or as washout, if the exam may show it."""
         seen = self.answers.washout
         stated = feature in self.answers.ancillary_malignant or (seen is not None and phase in seen.phases)
         return stated and self.exam.can_show(feature) is not False
@@ -195,7 +195,7 @@ class Findings:
         return None
 
     def absent_phase_conflict(self) -> str | None:
-        """An answer that rests on a phase the exam does not have, as after a phase has been corrected."""
+        """Describe an answer that rests on a phase that the exam lacks, as can happen once a phase is corrected."""
         used = {Phase.ARTERIAL} if self.answers.aphe in (Aphe.NONRIM, Aphe.RIM) else set()
         for seen in (self.answers.washout, self.answers.capsule):
             used |= seen.phases if seen else set()

@@ -25,7 +25,7 @@ class SizeChange:
 
     @property
     def percent(self) -> float | None:
-        """None for a new observation."""
+        """The change of size in percent, or None for a new observation."""
         before, after = tenths(self.before.size_mm), tenths(self.after.size_mm)
         return 100 * (after - before) / before if before else None
 
@@ -44,12 +44,12 @@ class SizeChange:
 
     @property
     def is_seen(self) -> bool:
-        """Whether it was there on either exam."""
+        """Whether the observation was visible on either exam."""
         return bool(self.before.size_mm or self.after.size_mm)
 
     @property
     def verb_phrase(self) -> str:
-        """As in "It grew from 60.0 to 95.0 mm (+58.3%) since ..."."""
+        """The change as the predicate of a sentence, such as "grew from 60.0 to 95.0 mm (+58.3%) since ..."."""
         if not self.before.size_mm:
             return f"is {self.describe()}"
         if self.after.size_mm == self.before.size_mm:

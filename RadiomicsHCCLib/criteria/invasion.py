@@ -10,7 +10,7 @@ _LIMITS = (
 
 
 def published_invasion_figure(findings: Findings) -> str | None:
-    """The one sign that stayed in the paper's final model. Its texture weights were not published."""
+    """Quote the paper's figures for peritumoral hypointensity, the one sign in its final model, if it was read."""
     sign = InvasionSign.PERITUMORAL_HYPOINTENSITY
     present = findings.answers.invasion_signs.get(sign)
     if present is None or not findings.exam.can_show(sign):

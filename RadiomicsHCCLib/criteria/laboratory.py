@@ -19,7 +19,7 @@ class Analyte(StrEnum):
 
 @dataclass(frozen=True)
 class Assay:
-    """`units` gives the factor to the first unit, in which the plausible range is stated."""
+    """A laboratory test. `units` gives each unit's factor to the first, in which the plausible range is stated."""
 
     label: str
     units: dict[str, float]

@@ -118,7 +118,7 @@ def _parenchymal(findings: Findings) -> LiradsResult:
 
 
 def _answered_size(findings: Findings) -> float:
-    """The size, once every major feature has an answer that this exam can support."""
+    """Return the size in mm, after requiring that every major feature has an answer that this exam can support."""
     answers = findings.answers
     require(
         ("size_mm", findings.size_mm or None),
@@ -154,7 +154,7 @@ def _by_features(findings: Findings, size_mm: float) -> LiradsResult:
 
 
 def _small_distinctive_nodule(findings: Findings) -> LiradsResult:
-    """Its ancillary features decide the category, so they are not applied again (Core p. 42)."""
+    """Categorize a distinctive nodule under 20 mm. Ancillary features decide, and count only once (Core p. 42)."""
     ancillary = counted_ancillary(findings)
     nodule = "A distinctive nodule under 20 mm without major features"
     if ancillary.only_malignant:

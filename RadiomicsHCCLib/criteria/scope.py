@@ -17,7 +17,7 @@ _EXCLUDED_STATUS = {
 
 
 def why_out_of_scope(findings: Findings) -> str | None:
-    """None if the answers so far leave the observation in scope."""
+    """Say why LI-RADS does not apply to the observation, or return None if it does on the answers so far."""
     if single_phase := findings.exam.why_not_multiphase:
         return f"{single_phase}. LI-RADS needs a multiphase CT or MRI."
     patient = findings.patient

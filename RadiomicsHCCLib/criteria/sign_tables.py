@@ -27,7 +27,7 @@ USUAL_ANSWERS = {
     "nontargetoid_lrm_features": "none",
     "prior_exam": "none",
 }
-"""What `usual` states for each of these that the table does not have."""
+"""The answers that `usual` gives to those of these questions that the table has no column for."""
 
 _ANSWERS = {question.column: name for name, question in QUESTIONS.items() if question.in_tables}
 _NOT_ANSWERS = ("risk", "exam", GROWTH, "prior_date", "exam_date", "prior_size_mm")
@@ -71,7 +71,7 @@ class SignTable:
 def sign_table(table: Table, columns: Mapping[str, str], values: Mapping[str, str], usual: bool) -> SignTable:
     """Find the column of each question.
 
-    By our names, `columns` gives the user's headers (empty for none), and `values` the answers for all rows.
+    `columns` maps a question to the user's header (empty to read none), and `values` to its answer for all rows.
     """
     values, named = _by_our_names(values), _by_our_names(columns)
     sources = {name: header for name in (*COLUMNS, *_FEATURES) if (header := _header_of(table, name))}
@@ -104,7 +104,7 @@ def sign_table(table: Table, columns: Mapping[str, str], values: Mapping[str, st
     if not answered & set(_ANCILLARY):
         notices.append("The table has no ancillary features, so none was applied.")
     if unread and notices:
-        more = f" and {len(unread) - _MOST_LISTED} more" * (len(unread) > _MOST_LISTED)
+        more = f" and {len(unread) - _MOST_LISTED} more" if len(unread) > _MOST_LISTED else ""
         notices.append(f"Columns that were not read: {', '.join(unread[:_MOST_LISTED])}{more}.")
     return SignTable(_with_sets_filled(_rebuilt(table, texts)), notices)
 
@@ -125,7 +125,7 @@ def _header_of(table: Table, name: str) -> str | None:
 
 
 def _answered(texts: Mapping[str, list[str]]) -> set[str]:
-    """A column for one LR-M feature leaves the others open."""
+    """Return the questions that these columns answer. A column for one LR-M feature leaves the others open."""
     answered = {*texts, *(_STANDS_IN[name] for name in texts if name in _STANDS_IN)}
     answered -= {"targetoid_features", "nontargetoid_lrm_features"} - texts.keys()
     return answered | {name for name, whole in _STANDS_IN.items() if whole in texts}
@@ -141,12 +141,11 @@ def _refuse_misspelt(table: Table, unread: list[str], absent: list[str]) -> None
 
 
 def _require(table: Table, texts: Mapping[str, list[str]], unstated: str) -> None:
-    """One message says all that is missing."""
+    """Refuse a table that lacks what scoring needs, with one message that lists all of it."""
     parts = []
     if signs := [name for name in SIGNS if name not in texts]:
-        parts.append(
-            f"It lacks the column{'s' * (len(signs) > 1)} {', '.join(signs)}; name yours: --column {signs[0]}=HEADER."
-        )
+        plural = "s" if len(signs) > 1 else ""
+        parts.append(f"It lacks the column{plural} {', '.join(signs)}; name yours: --column {signs[0]}=HEADER.")
     if "risk" not in texts and "cirrhosis" not in texts:
         parts.append("It does not say who is at risk; add a column risk or cirrhosis, or give --value risk=cirrhosis.")
     elif "risk" not in texts and "chronic_hbv" not in texts and False in map(_finding, texts["cirrhosis"]):

@@ -8,7 +8,7 @@ LARGEST_MM = 500
 
 
 def tenths(size_mm: float) -> int:
-    """Whole tenths of a millimetre, in which comparisons are exact."""
+    """Round a size to whole tenths of a millimetre, in which comparisons are exact."""
     return int((Decimal(str(size_mm)) * 10).to_integral_value(ROUND_HALF_UP))
 
 

@@ -1,4 +1,4 @@
-"""What the guidelines that say only "HCC" or "not shown" have in common."""
+"""How a guideline is declared, and the parts shared by those that say only whether an observation is HCC."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -84,7 +84,7 @@ def decide(findings: Findings, why_not_at_risk: str | None, rule: Callable[[Find
 
 
 def _why_not_asked(findings: Findings) -> str | None:
-    """Where LI-RADS needs no major features, the other guidelines do not wait for them."""
+    """Say why the form skips the major features, if it does. A guideline then does not wait for them."""
     answers = findings.answers
     if answers.judged_benign:
         return "the reader judged it benign"
@@ -94,7 +94,7 @@ def _why_not_asked(findings: Findings) -> str | None:
 
 
 def all_of(reason: str, *hallmarks: Hallmark) -> Verdict:
-    """One absent hallmark decides, whatever is still unanswered."""
+    """Give HCC, with `reason`, if all hallmarks are present. One that is absent decides even if others are open."""
     if absent := [hallmark.if_absent for hallmark in hallmarks if hallmark.present is False]:
         return Verdict(Outcome.NOT_MET, f"It {listed(absent)}. This does not mean benign.")
     require(*((hallmark.question, hallmark.present) for hallmark in hallmarks))

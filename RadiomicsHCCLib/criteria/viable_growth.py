@@ -27,7 +27,7 @@ def _is_stable_after_radiation(answers: ObservationAnswers) -> bool:
 
 
 def _since_last_change(findings: Findings) -> list[EarlierFindings]:
-    """Latest first, back through every exam that called it stable, so that slow growth adds up."""
+    """Return the earlier exams, latest first, back through all that called it stable, so that slow growth adds up."""
     exams = []
     for earlier in reversed(findings.course):
         exams.append(earlier)
@@ -65,6 +65,6 @@ def _shrinkage(findings: Findings) -> str | None:
 
 
 def _clearly_larger(size_mm: float, other_mm: float) -> bool:
-    """By mRECIST's 20%, and by 3 mm or more, since the placing of a caliper can account for less."""
+    """Whether a size exceeds another by mRECIST's 20% and by 3 mm, which is more than a caliper's error."""
     size, other = tenths(size_mm), tenths(other_mm)
     return 5 * size >= 6 * other and size - other >= 30

@@ -29,6 +29,10 @@ def _with(findings: Findings, **answers: Any) -> Findings:
     return replace(findings, answers=replace(findings.answers, **answers))
 
 
+def _with_growth(findings: Findings, threshold_growth: bool) -> Findings:
+    return _with(replace(findings, priors=(), growth_stated_on=None), threshold_growth_met_earlier=threshold_growth)
+
+
 def _major_changes(findings: Findings) -> Iterator[tuple[str, Findings]]:
     if findings.nonrim_aphe:
         yield "no APHE", _with(findings, aphe=Aphe.NONE)
@@ -38,22 +42,16 @@ def _major_changes(findings: Findings) -> Iterator[tuple[str, Findings]]:
     for name, present in (("washout", findings.washout), ("capsule", findings.capsule)):
         yield (f"no {name}", _with(findings, **{name: Seen()})) if present else (name, _with(findings, **{name: seen}))
     if findings.growth.threshold:
-        yield (
-            "no threshold growth",
-            _with(replace(findings, priors=(), growth_stated_on=None), threshold_growth_met_earlier=False),
-        )
+        yield "no threshold growth", _with_growth(findings, False)
     else:
         yield "threshold growth", _with(findings, threshold_growth_met_earlier=True)
 
 
 def _size_changes(findings: Findings) -> Iterator[tuple[str, Findings]]:
-    """The neighbouring size bands. Growth is held as it is, so that only one thing changes."""
+    """Yield the findings with a size in each neighbouring band. Growth is held fixed, so that only size changes."""
     if not findings.size_mm:
         return
-    held = _with(
-        replace(findings, priors=(), growth_stated_on=None),
-        threshold_growth_met_earlier=bool(findings.growth.threshold),
-    )
+    held = _with_growth(findings, bool(findings.growth.threshold))
     if above := [edge for edge in (10, 20) if edge > findings.size_mm]:
         yield f"a size of {above[0]} mm or more", replace(held, size_mm=above[0])
     if below := [edge for edge in (20, 10) if edge <= findings.size_mm]:

@@ -21,7 +21,7 @@ class Tick:
 
 
 def line_chart(title: str, ticks: Sequence[Tick], series: Mapping[str, Sequence[float]]) -> Image.Image:
-    """Each series has a value for every tick. The value axis includes zero."""
+    """Draw named series, each with a value for every tick. The value axis includes zero."""
     width, height = SIZE
     picture = Image.new("RGB", (width * OVERSAMPLING, height * OVERSAMPLING), "white")
     draw, font = ImageDraw.Draw(picture), ImageFont.load_default(12 * OVERSAMPLING)
@@ -61,7 +61,7 @@ def line_chart(title: str, ticks: Sequence[Tick], series: Mapping[str, Sequence[
 
 
 def _levels(values: Sequence[float]) -> list[float]:
-    """Round values for the grid lines, with room above the highest point for its note."""
+    """Choose round values for the grid lines, with room above the highest point for its note."""
     low, high = min(0, *values), max(1e-6, *values) * 1.2
     rough = (high - low) / 5
     step = next(size for factor in (1, 2, 5, 10) if (size := factor * 10 ** math.floor(math.log10(rough))) >= rough)

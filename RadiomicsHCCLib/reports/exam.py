@@ -1,4 +1,4 @@
-"""The report of one exam, before it is given a form."""
+"""The content of one exam's report, which the text, HTML, JSON and CSV forms share."""
 
 from dataclasses import dataclass
 
@@ -43,7 +43,7 @@ class ExamReport:
 
     @property
     def model_results(self) -> list[tuple[str, Prediction]]:
-        """Each with what it is about."""
+        """Each model's prediction, after the name of its subject: an observation or the liver."""
         results = [(each.title, prediction) for each in self.observations for prediction in each.predictions]
         return [*results, *(("Liver", prediction) for prediction in self.liver_predictions)]
 

@@ -13,14 +13,14 @@ OPACITY = 0.55
 
 
 def colours(shares: np.ndarray) -> np.ndarray:
-    """Red, green and blue from 0 to 255, along a new last axis."""
+    """Map values from 0 to 1 to red, green and blue from 0 to 255, along a new last axis."""
     return np.stack([np.interp(shares, np.linspace(0, 1, len(_STOPS)), channel) for channel in _STOPS.T], axis=-1)
 
 
 def overlaid(
     picture: Image.Image, plane: PicturePlane, volume: sitk.Image, record: HeatMap, spot: HotSpot
 ) -> Image.Image:
-    """Faint wherever it was scored, and strong at or above the threshold."""
+    """Overlay the heat map: faint wherever the liver was scored, and strong at or above the threshold."""
     scores, scored = np.nan_to_num(plane.sample(volume)), np.nan_to_num(plane.sample(volume > 0))
     scores = scores / np.maximum(scored, 1e-6)
     opacity = (scored > 0.5) * np.where(scores >= record.threshold, OPACITY + 0.15, 0.3)

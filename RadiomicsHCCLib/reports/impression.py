@@ -22,7 +22,7 @@ _BENIGN_WORDS = {
 
 
 def impression(observations: Sequence[ObservationReport], spread: bool) -> list[str]:
-    """A line for each observation that needs one. `spread` says that HCC has spread outside the liver."""
+    """Return a line for each observation that needs one. `spread` says that HCC has spread outside the liver."""
     ranked = sorted(observations, key=lambda each: _GRAVEST_FIRST.index(_gravity(each.assessment)))
     advanced = spread or any(each.assessment.has_tumor_in_vein for each in ranked)
     anything_higher = any(each.assessment.lirads.category in (*SUSPICIOUS, Category.TIV) for each in ranked)
@@ -50,7 +50,7 @@ def negative_impression(confirmed: bool, spread: bool, under_surveillance: bool)
 
 
 def _gravity(assessment: Assessment) -> Category | None:
-    """The category that an observation ranks with."""
+    """Return the category by which an observation is ranked in the impression."""
     if assessment.has_tumor_in_vein:
         return Category.TIV
     if assessment.category is Response.VIABLE or assessment.findings.answers.status is Status.PROVEN_MALIGNANT:
@@ -83,7 +83,7 @@ def _line(report: ObservationReport, advanced: bool) -> str:
 
 
 def _next_step(assessment: Assessment, advanced: bool) -> str:
-    """`advanced` is for a patient with tumor in vein or spread, for whom no lesion's routine follow-up is advice."""
+    """Suggest the next step. Routine follow-up is left out if the disease is `advanced` (tumor in vein or spread)."""
     findings, category = assessment.findings, assessment.category
     if assessment.has_tumor_in_vein:
         return Category.TIV.management
@@ -115,6 +115,6 @@ def _pooled_line(pooled: Sequence[ObservationReport], alone: bool) -> str:
     categories = [each.assessment.lirads.category for each in pooled]
     named = listed(f"{each.observation.number} ({category})" for each, category in zip(pooled, categories, strict=True))
     condition = ", if the patient has cirrhosis" if pooled[0].assessment.lirads.conditional else ""
-    line = f"Benign or probably benign{condition}: observation{'s' * (len(pooled) > 1)} {named}."
+    line = f"Benign or probably benign{condition}: observation{'s' if len(pooled) > 1 else ''} {named}."
     worst = Category.LR2 if Category.LR2 in categories else Category.LR1
     return f"{line} {worst.management}" if alone else line

@@ -14,27 +14,20 @@ class MapReport:
     observations: tuple[int | None, ...]  # that each spot lies on
 
     def rows(self, threshold: float | None = None) -> list[tuple[str, str, str, str]]:
-        """Rank, score, place and remark: of those at or above the threshold, and always of the highest three."""
+        """Return the rank, score, position and remark of each spot that reaches the threshold, and of the top three."""
         threshold = self.record.threshold if threshold is None else threshold
-        return [
-            (
-                str(rank),
-                f"{spot.score:.3g}",
-                ", ".join(f"{mm:.0f}" for mm in spot.centre),
-                "; ".join(
-                    [f"observation {number}"] * bool(number) + ["below the threshold"] * (spot.score < threshold)
-                ),
-            )
-            for rank, (spot, number) in enumerate(zip(self.record.spots, self.observations, strict=True), start=1)
-            if spot.score >= threshold or rank <= _ALWAYS_LISTED
-        ]
+        rows = []
+        for rank, (spot, number) in enumerate(zip(self.record.spots, self.observations, strict=True), start=1):
+            if spot.score >= threshold or rank <= _ALWAYS_LISTED:
+                remarks = (number and f"observation {number}", spot.score < threshold and "below the threshold")
+                place = ", ".join(f"{mm:.0f}" for mm in spot.centre)
+                rows.append((str(rank), f"{spot.score:.3g}", place, "; ".join(each for each in remarks if each)))
+        return rows
 
     def lines(self) -> Iterator[str]:
         record = self.record
         yield f"Heat map: {record.title}. {record.scale}"
         yield f"  {record.summary}"
-        yield from (
-            f"  {rank}. {score} at LPS {place} mm{remark and f' ({remark})'}"
-            for rank, score, place, remark in self.rows()
-        )
+        for rank, score, place, remark in self.rows():
+            yield f"  {rank}. {score} at LPS {place} mm{remark and f' ({remark})'}"
         yield from (f"  {line}" for line in (*record.notes, *record.card))

@@ -138,7 +138,7 @@ class ObservationReport:
         return [(visit, category) for visit in self.visits[:-1] if (category := visit.assessment.lirads.category)]
 
     def list_row(self) -> tuple[str, ...]:
-        """Number, segment, size, change and category, each in a word or two."""
+        """Return the observation's number, segment, size, change and category, for the list in the panel."""
         assessment, easl = self.assessment, self.only == EASL
         threshold = assessment.findings.growth.threshold and not assessment.response and not easl
         change = (self.change.percent_words if self.change else "") + (" threshold" if threshold else "")
@@ -205,7 +205,7 @@ class ObservationReport:
         return f"present ({where})" if counts else f"absent (the {where} phase does not count)"
 
     def _since_treatment(self) -> dict[str, str | None]:
-        """Its "Growth" takes the place of threshold growth, which only an untreated observation can have."""
+        """Return the rows of a treated lesion. Their "Growth" takes the place of threshold growth."""
         return {"Growth": self.change_words, "Before treatment": self._before_treatment()}
 
     def _before_treatment(self) -> str | None:

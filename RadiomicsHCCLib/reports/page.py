@@ -27,7 +27,7 @@ class Figures:
 
 
 def as_html(report: ExamReport, figures: Mapping[int, Figures], maps: Sequence[Sequence[Figure]] = ()) -> str:
-    """`figures` are by observation number. Each map has its slices, and then its legend."""
+    """Render the report. `figures` are by observation number, and each of `maps` is its slices and then its legend."""
     return render(
         "report.html.jinja",
         report=report,

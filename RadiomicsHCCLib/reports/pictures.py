@@ -35,7 +35,7 @@ class PicturePlane:
         return np.array([right, down, np.cross(right, down)], float).T
 
     def sample(self, image: sitk.Image, transform: sitk.Transform | None = None) -> np.ndarray:
-        """NaN outside the image."""
+        """Resample the image on this plane, through `transform` if one is given. Pixels outside the image are NaN."""
         step = self.width_mm / self.pixels
         origin = self.centre - self._axes @ [(self.width_mm - step) / 2, (self.width_mm - step) / 2, 0]
         grid = sitk.Image([self.pixels, self.pixels, 1], sitk.sitkUInt8)
@@ -62,12 +62,12 @@ def whole_slice(image: sitk.Image, pixels: int, through: Point | None = None, cu
 
 
 def acquired_axis(image: sitk.Image) -> int:
-    """The patient axis that the image's slices cut."""
+    """Return the patient axis (0 to 2, in LPS) that is nearest to the normal of the image's slices."""
     return int(np.abs(np.reshape(image.GetDirection(), (3, 3))[:, slice_axis(image)]).argmax())
 
 
 def caliper_axis(image: sitk.Image, start: Point, end: Point) -> int:
-    """The plane that holds the caliper, preferring the one acquired."""
+    """Return the normal axis of the plane that holds the caliper, preferring the plane of acquisition."""
     rise = np.abs(np.subtract(end, start))
     acquired = acquired_axis(image)
     return acquired if rise[acquired] <= 0.2 * np.linalg.norm(rise) else int(rise.argmin())
@@ -81,7 +81,7 @@ def display_window(values: np.ndarray, modality: Modality | None) -> tuple[float
 
 
 def shared_mr_window(voxels: np.ndarray, reference: np.ndarray) -> tuple[float, float] | None:
-    """The reference image's window, unless the two were plainly stored with different gains."""
+    """Return the reference image's display window, or None if the two were plainly stored with different gains."""
     own, shared = (float(np.percentile(each[::2, ::4, ::4], 99.5)) for each in (voxels, reference))
     return (0.0, 1.15 * shared) if 0 < shared / 3 < own < 2 * shared else None
 

@@ -45,7 +45,7 @@ def as_json(report: ExamReport) -> dict[str, Any]:
 
 
 def as_rows(report: ExamReport) -> list[dict[str, object]]:
-    """An exam without observations still has a row, so that it is not missing from a cohort's table."""
+    """Return a row for each observation. An exam without any has one row, so that a cohort's table still lists it."""
     rows = [
         {**_observation_columns(each), **_answer_columns(each), **_model_columns(each)} for each in report.observations
     ]

@@ -25,7 +25,7 @@ def replacing(path: Path) -> Iterator[Path]:
             os.fsync(written.fileno())
         move(scratch, path)
     except OSError as error:
-        cure = " Is it read-only, or open in another program?" * isinstance(error, PermissionError)
+        cure = " Is it read-only, or open in another program?" if isinstance(error, PermissionError) else ""
         raise InputError(f"{path} could not be written: {error.strerror or error}.{cure}") from error
     finally:
         with suppress(OSError):
@@ -33,7 +33,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def move(source: Path, target: Path) -> None:
-    """Windows refuses while either is open, as it is for a moment to a virus scanner or to another reader."""
+    """Rename a file, retrying briefly: Windows refuses while a virus scanner or another reader has either one open."""
     for pause_s in _PAUSES_S:
         with suppress(PermissionError):
             source.replace(target)

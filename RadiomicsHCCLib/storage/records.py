@@ -110,7 +110,7 @@ def from_json(kind: Any, value: Any, name: str = "the file") -> Any:
 
 
 def _member(union: tuple[Any, ...], value: Any, name: str) -> Any:
-    """Dataclasses in a union are told apart by their `kind`."""
+    """Return the member of a union that `value` is. Dataclasses in a union are told apart by their `kind`."""
     if types.NoneType in union:
         return union[0]
     for member in union:

@@ -41,7 +41,7 @@ class FormField:
             panel.on(self._edit, "textEdited(QString)", lambda text: self._save({field.name: text}))
 
     def refresh(self, situation: Situation) -> bool:
-        """Returns whether it is shown."""
+        """Update the widgets from the answers, and return whether the question is shown."""
         field = self._field
         shown = self.widget.visible = field.is_shown(situation)
         self.waiting = shown and field.name in situation.assessment.open_questions
@@ -74,7 +74,7 @@ class FormField:
         return button
 
     def _arrange(self, offered: list[str]) -> None:
-        """What is offered fills the grid without gaps."""
+        """Lay out the offered options' buttons in the grid, without gaps."""
         if offered == self._offered:
             return
         self._offered = offered

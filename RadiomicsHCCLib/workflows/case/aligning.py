@@ -40,7 +40,7 @@ def stored_registration(opened: OpenCase, fixed_id: str, moving_id: str) -> Regi
 
 
 def register_images(opened: OpenCase, fixed_id: str, moving_id: str, progress: Progress = silent) -> Registration:
-    """A case's images never change, so a registration that held is not done twice."""
+    """Register two of the case's images and store the result. One that is stored and passed its checks is reused."""
     registration = stored_registration(opened, fixed_id, moving_id)
     if registration is None or not registration.quality.ok:
         registration = register(opened.image(fixed_id), opened.image(moving_id), progress=progress)
@@ -53,19 +53,16 @@ def register_prior(opened: OpenCase, exam: Exam, prior: Exam, progress: Progress
 
 
 def align_phases(opened: OpenCase, exam: Exam, progress: Progress = silent) -> dict[str, Quality]:
-    """Register each dynamic phase to the reference image. The result is by image."""
-    reference = exam.reference_image
-    others = _other_phases(exam)
-    return {
-        image.id: register_images(
-            opened, reference.id, image.id, part(progress, at / len(others), (at + 1) / len(others))
-        ).quality
-        for at, image in enumerate(others)
-    }
+    """Register each dynamic phase to the reference image, and return each registration's quality by image."""
+    others, qualities = _other_phases(exam), {}
+    for at, image in enumerate(others):
+        step = part(progress, at / len(others), (at + 1) / len(others))
+        qualities[image.id] = register_images(opened, exam.reference_image.id, image.id, step).quality
+    return qualities
 
 
 def aligned_phases(opened: OpenCase, exam: Exam) -> tuple[int, int]:
-    """How many phases are aligned to the reference image, of how many."""
+    """Return how many of the other dynamic phases are registered to the reference image, and how many there are."""
     others = _other_phases(exam)
     return sum(phase_registration(opened, image.id) is not None for image in others), len(others)
 
@@ -92,7 +89,7 @@ def set_nudge(opened: OpenCase, exam: Exam, prior: Exam, nudge: Point) -> OpenCa
 
 
 def move_prior(opened: OpenCase, exam: Exam, prior: Exam, by: Point) -> OpenCase:
-    """For the prior to appear moved one way, each spot is looked up on it the other way."""
+    """Make the prior appear moved `by` this vector (LPS, mm), by looking up each point on it the opposite way."""
     return set_nudge(opened, exam, prior, as_point(np.subtract(nudge_of(opened, exam, prior), by)))
 
 
@@ -101,7 +98,7 @@ def nudge_mm(opened: OpenCase, exam: Exam, prior: Exam) -> float:
 
 
 def phase_registration(opened: OpenCase, image_id: str) -> Registration | None:
-    """From the exam's reference image to this one, if that was done and held."""
+    """Return the registration from the exam's reference image to this one, if there is one that passed its checks."""
     registration = stored_registration(opened, opened.case.exam_of(image_id).reference_image.id, image_id)
     return registration if registration and registration.quality.ok else None
 
@@ -140,7 +137,7 @@ def spot_from_prior(opened: OpenCase, exam: Exam, prior: Exam, there: Point, rad
 
 
 def _inverse(registration: Registration, target: Point) -> Point:
-    """By fixed-point iteration, which converges for the small turns and strains of a liver."""
+    """Invert the transform at a point by fixed-point iteration, which converges for a liver's small deformations."""
     point = np.array(target)
     for _ in range(50):
         point += 0.7 * (np.array(target) - registration.transform.TransformPoint(point.tolist()))

@@ -20,7 +20,7 @@ class ListedCase:
 
 
 def new_case_folder(parent: Path) -> Path:
-    """Its name says nothing of the patient, because paths end up in logs."""
+    """Return a path for a new case. Its name says nothing of the patient, because paths end up in logs."""
     return parent / f"case-{datetime.datetime.now():%Y%m%d-%H%M}-{uuid.uuid4().hex[:4]}"
 
 

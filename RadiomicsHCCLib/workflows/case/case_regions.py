@@ -39,17 +39,17 @@ class CaseRegions:
     aligned: bool = False  # the user's word that the phases of an exam need no registration
     progress: Progress = silent
 
-    def on(self, drawn: Roi, image_id: str, keep_shape: bool = True) -> sitk.Image:
-        """The mask on another image of the same exam."""
-        if image_id == drawn.image_id:
-            return drawn.mask
+    def on(self, roi: Roi, image_id: str, keep_shape: bool = True) -> sitk.Image:
+        """Propagate an ROI to another image of the same exam. With `keep_shape`, it is moved but not deformed."""
+        if image_id == roi.image_id:
+            return roi.mask
         if self.aligned:
             share = sitk.Resample(
-                drawn.mask != 0, self.opened.blank(image_id), sitk.Transform(), sitk.sitkLinear, 0.0, sitk.sitkFloat32
+                roi.mask != 0, self.opened.blank(image_id), sitk.Transform(), sitk.sitkLinear, 0.0, sitk.sitkFloat32
             )
             return share >= 0.5
-        registration = aligning.register_images(self.opened, drawn.image_id, image_id, self.progress)
-        return carry_outline(registration, drawn.mask, self.opened.blank(image_id), keep_shape)
+        registration = aligning.register_images(self.opened, roi.image_id, image_id, self.progress)
+        return carry_outline(registration, roi.mask, self.opened.blank(image_id), keep_shape)
 
     def scan(self, exam: Exam, channel: Channel, lesion: Roi | None) -> Scan:
         image = image_for(exam, channel, lesion.image_id if lesion else None)
@@ -63,7 +63,7 @@ class CaseRegions:
         return Scan(channel, voxels, choose(voxels, self.liver(image.id), self.lesions(exam, image.id)))
 
     def lesions(self, exam: Exam, image_id: str) -> list[sitk.Image]:
-        """All that is to be kept clear of: each observation's outline, or else a ball on its caliper."""
+        """Return the masks that parenchyma must avoid: each observation's outline, or a ball on its caliper."""
         masks = []
         for observation in history.observations_on(self.opened, exam):
             sighting = observation.on(exam.id)
@@ -88,7 +88,7 @@ class CaseRegions:
         return ball
 
     def liver(self, image_id: str) -> sitk.Image:
-        """The reader's own outline, from any phase of that exam; else the automatic one, made if need be."""
+        """Return the liver's mask: the reader's own from any phase of the exam, or else the automatic one."""
         opened, exam = self.opened, self.opened.case.exam_of(image_id)
         for image in sorted(exam.images, key=lambda image: image.id != image_id):
             if (path := opened.liver_path(image.id)).exists():
@@ -109,7 +109,7 @@ class CaseRegions:
 
 
 def image_for(exam: Exam, channel: Channel, outlined: str | None = None) -> CaseImage | None:
-    """Of several images of that phase, the one that was outlined, or else the one that is hung."""
+    """Return the image of the channel's phase. Of several, it is the one `outlined`, or else the one displayed."""
     if channel.phase is None:
         return None
     return next(
@@ -118,7 +118,7 @@ def image_for(exam: Exam, channel: Channel, outlined: str | None = None) -> Case
 
 
 def store_liver(opened: OpenCase, image_id: str, liver: sitk.Image) -> None:
-    """It takes the place of the reader's earlier one, on whichever phase that was."""
+    """Store the reader's liver outline, in place of their earlier one on any phase of that exam."""
     write_segments([Segment("Liver", 1, liver)], opened.liver_path(image_id))
     for image in opened.case.exam_of(image_id).images:
         with suppress(FileNotFoundError):
@@ -132,7 +132,7 @@ def liver_files(opened: OpenCase, exams: Sequence[Exam], automatic: bool = False
 
 
 def exam_state(exam: Exam) -> object:
-    """With `liver_state`, what a stored result rests on."""
+    """Return the facts of an exam that a stored result depends on, so that a change to them can be noticed."""
     phases = [[image.id, exam.phase_of(image)] for image in exam.images]
     # The choice among several images of a phase is named only where there is one, so other results stay current.
     chosen = [exam.image_of(phase) for phase in aligning.DYNAMIC_PHASES if len(exam.images_of(phase)) > 1]

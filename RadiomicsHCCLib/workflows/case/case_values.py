@@ -16,7 +16,7 @@ COMPARED = {each.column: each for each in GUIDELINES if each.in_studies}
 
 
 def clinical_values(opened: OpenCase, exam: Exam, number: int | None = None) -> dict[str, str]:
-    """Empty where it is not known. With a number, those of that observation too."""
+    """Return the patient's values, and those of observation `number` if it is given. An unknown value is empty."""
     patient = history.patient_answers(opened, exam)
     laboratory = {
         key(f"{analyte} {next(iter(ASSAYS[analyte].units))}"): value and value.standard(analyte)
@@ -32,7 +32,7 @@ def clinical_values(opened: OpenCase, exam: Exam, number: int | None = None) -> 
         "apri": lab_scores(patient.laboratory, patient.age_years).apri,
     }
     if number:
-        sighting = opened.annotations.observation(number).on(exam.id)
+        sighting = opened.sighting(number, exam.id)
         signs = {sign.value: YES_NO_WORDS[sighting.answers.invasion_signs.get(sign)] for sign in InvasionSign}
         values |= {"size_mm": sighting.size_mm, **signs}
     return {

@@ -1,4 +1,4 @@
-"""A reader's changes. Each takes a reading and gives the changed one; `save` then stores it."""
+"""A reader's edits. Each takes an `OpenCase` and returns the changed one, which `save` then stores."""
 
 import datetime
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from RadiomicsHCCLib.cases import history
-from RadiomicsHCCLib.cases.annotations import Annotations, Caliper, Observation, Outline, Sighting
+from RadiomicsHCCLib.cases.annotations import Caliper, Observation, Outline, Sighting
 from RadiomicsHCCLib.cases.case import Case, Exam
 from RadiomicsHCCLib.cases.open_case import OpenCase, inside
 from RadiomicsHCCLib.cases.study import age_in_study, study_of
@@ -31,7 +31,7 @@ def possible_phases(modality: Modality | None) -> tuple[Phase, ...]:
 
 
 def exam_warnings(folder: Path, case: Case, exam: Exam) -> Iterator[str]:
-    """What the reader should settle, or know, before reading this exam of the case in `folder`."""
+    """Yield what the reader should settle, or know, before reading this exam of the case in `folder`."""
     if missing := [image.id for image in exam.images if not inside(folder, image.file).is_file()]:
         yield f"The files of {', '.join(missing)} are missing. Import the {exam.label} into this case again."
     if exam.modality is None:
@@ -67,7 +67,9 @@ def answer_patient(opened: OpenCase, exam_id: str, **answers: Any) -> OpenCase:
     if answers.get("age_years") and study_of(opened.folder):
         answers["age_years"] = age_in_study(answers["age_years"])
     changed = replace(history.patient_answers(opened, opened.case.exam(exam_id)), **answers)
-    return _with_read(opened, replace(opened.annotations, patient=opened.annotations.patient | {exam_id: changed}))
+    return replace(
+        opened, annotations=replace(opened.annotations, patient=opened.annotations.patient | {exam_id: changed})
+    )
 
 
 def set_laboratory_value(opened: OpenCase, exam_id: str, analyte: Analyte, value: LabValue | None) -> OpenCase:
@@ -77,15 +79,13 @@ def set_laboratory_value(opened: OpenCase, exam_id: str, analyte: Analyte, value
 
 def add_observation(opened: OpenCase, exam_id: str) -> tuple[OpenCase, int]:
     number = opened.annotations.next_number
-    return _with_read(
-        opened, opened.annotations.with_observation(Observation(number, "", {exam_id: Sighting()}))
-    ), number
+    read = opened.annotations.with_observation(Observation(number, "", {exam_id: Sighting()}))
+    return replace(opened, annotations=read), number
 
 
 def change_observation(opened: OpenCase, number: int, **changes: Any) -> OpenCase:
-    return _with_read(
-        opened, opened.annotations.with_observation(replace(opened.annotations.observation(number), **changes))
-    )
+    changed = replace(opened.annotations.observation(number), **changes)
+    return replace(opened, annotations=opened.annotations.with_observation(changed))
 
 
 def change_sighting(opened: OpenCase, number: int, exam_id: str, **changes: Any) -> OpenCase:
@@ -95,21 +95,19 @@ def change_sighting(opened: OpenCase, number: int, exam_id: str, **changes: Any)
 
 
 def remove_sighting(opened: OpenCase, number: int, exam_id: str) -> OpenCase:
-    """Take an observation off one exam. It leaves the read when no exam has it."""
-    sightings = {
-        key: value for key, value in opened.annotations.observation(number).sightings.items() if key != exam_id
-    }
-    if sightings:
-        return change_observation(opened, number, sightings=sightings)
-    return remove_observation(opened, number)
+    """Remove an observation from one exam. It is deleted altogether once no exam has it."""
+    sightings = {key: each for key, each in opened.annotations.observation(number).sightings.items() if key != exam_id}
+    return change_observation(opened, number, sightings=sightings) if sightings else remove_observation(opened, number)
 
 
 def remove_observation(opened: OpenCase, number: int) -> OpenCase:
-    return _with_read(opened, opened.annotations.without_observation(opened.annotations.observation(number).number))
+    return replace(
+        opened, annotations=opened.annotations.without_observation(opened.annotations.observation(number).number)
+    )
 
 
 def answer(opened: OpenCase, number: int, exam_id: str, **answers: Any) -> OpenCase:
-    changed = replace(opened.annotations.observation(number).on(exam_id).answers, **answers)
+    changed = replace(opened.sighting(number, exam_id).answers, **answers)
     return change_sighting(opened, number, exam_id, answers=changed)
 
 
@@ -124,7 +122,7 @@ def answer_as_usual(opened: OpenCase, number: int, exam_id: str) -> OpenCase:
 
 
 def measure(opened: OpenCase, number: int, caliper: Caliper) -> OpenCase:
-    """The caliper lies on an original image, never a registered copy, and its length is the size."""
+    """Store a caliper, and its length as the size. It must lie on an original image, never a registered copy."""
     exam = opened.case.exam_of(caliper.image)
     name = f"the {opened.case.image(caliper.image).phase.label} image of the {exam.label}"
     for point in (caliper.start, caliper.end):
@@ -132,7 +130,7 @@ def measure(opened: OpenCase, number: int, caliper: Caliper) -> OpenCase:
     size_mm = rounded_size(caliper.length_mm)
     if not size_mm:
         raise InputError("The caliper has no length. Place its two ends on opposite edges of the observation.")
-    outline = opened.annotations.observation(number).on(exam.id).outline
+    outline = opened.sighting(number, exam.id).outline
     if outline and outline.accepted_digest and not lies_at(opened, outline, caliper):
         outline = replace(outline, accepted_digest="")
     return change_sighting(opened, number, exam.id, caliper=caliper, size_mm=size_mm, outline=outline)
@@ -149,7 +147,7 @@ def lies_at(opened: OpenCase, outline: Outline, caliper: Caliper) -> bool:
 
 
 def state_size(opened: OpenCase, number: int, exam_id: str, size_mm: float) -> OpenCase:
-    """A size without a caliper; 0 says that the observation is not there."""
+    """Store a size in mm without a caliper. A size of 0 says that the observation is not there."""
     changes: dict[str, Any] = {"size_mm": rounded_size(size_mm), "caliper": None}
     if not changes["size_mm"]:
         changes["outline"] = None
@@ -173,11 +171,13 @@ def remove_outside_size(opened: OpenCase, number: int, date: datetime.date) -> O
 
 
 def merge_observations(opened: OpenCase, number: int, into: int) -> OpenCase:
-    """Confirm that two observations are one. The number `into` lasts."""
+    """Merge observation `number` into observation `into`, which is the same lesion on other exams."""
     kept, merged = opened.annotations.observation(into), opened.annotations.observation(number)
     if both := kept.sightings.keys() & merged.sightings.keys():
         exam = opened.case.exam(min(both))
-        raise InputError(f"Observations {into} and {number} are both recorded on the {exam.label}, so they are two.")
+        raise InputError(
+            f"Observations {into} and {number} are both on the {exam.label}, so they cannot be one lesion."
+        )
     return change_observation(
         remove_observation(opened, number),
         into,
@@ -185,7 +185,3 @@ def merge_observations(opened: OpenCase, number: int, into: int) -> OpenCase:
         sightings=kept.sightings | merged.sightings,
         outside_sizes=kept.outside_sizes + merged.outside_sizes,
     )
-
-
-def _with_read(opened: OpenCase, read: Annotations) -> OpenCase:
-    return replace(opened, annotations=read)

@@ -67,8 +67,8 @@ class Enhancement:
 
 
 def enhancement(opened: OpenCase, number: int, exam: Exam, progress: Progress = silent) -> Enhancement | None:
-    """None without a caliper, or without a dynamic phase."""
-    sighting = opened.annotations.observation(number).on(exam.id)
+    """Measure the lesion and nearby liver in each phase. Return None without a caliper or a dynamic phase."""
+    sighting = opened.sighting(number, exam.id)
     caliper, outline = sighting.caliper, sighting.outline
     phases = [image for phase in aligning.DYNAMIC_PHASES for image in exam.images_of(phase)]
     phases = [image for image in phases if opened.has_file(image.id)]
@@ -79,15 +79,10 @@ def enhancement(opened: OpenCase, number: int, exam: Exam, progress: Progress = 
     centre, holds = _on_reference(opened, caliper)
     shifts = [_shift(opened, each.id, centre, radius_mm) for each in phases]
     images = [opened.image(each.id) for each in phases]
-    lesion = lesion_means(
-        images,
-        [
-            caliper.centre if each.id == caliper.image else _moved(centre, by)
-            for each, by in zip(phases, shifts, strict=True)
-        ],
-        radius_mm,
-        (opened.mask(outline), caliper.centre) if outline and outline.image == caliper.image else None,
-    )
+    centres = [_moved(centre, by) for by in shifts]
+    centres = [caliper.centre if each.id == caliper.image else at for each, at in zip(phases, centres, strict=True)]
+    outlined = (opened.mask(outline), caliper.centre) if outline and outline.image == caliper.image else None
+    lesion = lesion_means(images, centres, radius_mm, outlined)
     calipers = (each.on(exam.id).caliper for each in opened.annotations.observations if each.number != number)
     others = [(aligning.to_reference(opened, each.image, each.centre), each.length_mm / 2) for each in calipers if each]
     sample = sighting.liver_sample or find_liver_sample(
@@ -103,7 +98,7 @@ def enhancement(opened: OpenCase, number: int, exam: Exam, progress: Progress = 
 
 
 def _shift(opened: OpenCase, image_id: str, centre: Point, radius_mm: float) -> Point | None:
-    """From a lesion's centre on the reference image to its centre on this one; None if that cannot be told."""
+    """Return the shift (mm) of a lesion's centre from the reference image to this one, or None if it is unknown."""
     reference = opened.case.exam_of(image_id).reference_image.id
     if image_id == reference or aligning.phase_registration(opened, image_id):
         return aligning.as_point(np.subtract(aligning.from_reference(opened, image_id, centre), centre))
@@ -124,7 +119,7 @@ def _moved(point: Point, shift: Point | None) -> Point:
 
 
 def _liver(opened: OpenCase, exam: Exam) -> sitk.Image | None:
-    """The liver's outline, if one is there already. Breathing moves it less than the ball keeps from its edge."""
+    """Return any existing liver outline of the exam. Breathing moves it less than the sample keeps from its edge."""
     for automatic in (False, True):
         for image in exam.images:
             if (path := opened.liver_path(image.id, automatic)).exists():
@@ -137,7 +132,7 @@ def move_liver_sample(opened: OpenCase, number: int, image_id: str, centre: Poin
     exam = opened.case.exam_of(image_id)
     require_inside(opened.blank(image_id), centre, f"the {opened.case.image(image_id).phase.label} image")
     on_reference = aligning.to_reference(opened, image_id, centre)
-    caliper = opened.annotations.observation(number).on(exam.id).caliper
+    caliper = opened.sighting(number, exam.id).caliper
     lesion = caliper and aligning.to_reference(opened, caliper.image, caliper.centre)
     if caliper and lesion and math.dist(lesion, on_reference) < caliper.length_mm / 4:
         raise InputError(f"That spot lies in observation {number} itself. Choose plain liver beside it.")

@@ -70,7 +70,7 @@ def locate(opened: OpenCase, observation: Observation, exam: Exam, prior: Exam |
 def propose_match(
     opened: OpenCase, observation: Observation, exam: Exam, prior: Exam, spot: Spot
 ) -> ProposedMatch | None:
-    """The nearest observation of the prior that is not yet accounted for. Only the reader can confirm it."""
+    """Propose the prior's nearest unmatched observation as the same lesion. Only the reader can confirm it."""
     place = _place(opened, observation, exam)
     if place is None or spot.there is None or history.earlier_sightings(opened, observation, exam):
         return None
@@ -84,7 +84,7 @@ def propose_match(
 
 
 def _place(opened: OpenCase, observation: Observation, exam: Exam) -> tuple[Point, float] | None:
-    """Its centre on the exam's reference image, and its radius."""
+    """Return the observation's centre on the exam's reference image and its radius in mm, if it has a position."""
     sighting = observation.on(exam.id)
     if (caliper := sighting.caliper) is None:
         return (sighting.marked_at, MATCH_TOLERANCE_MM) if sighting.marked_at else None
@@ -94,7 +94,7 @@ def _place(opened: OpenCase, observation: Observation, exam: Exam) -> tuple[Poin
 def _anchors(
     opened: OpenCase, observation: Observation, exam: Exam, prior: Exam | None, spot: Spot
 ) -> tuple[Point, list[tuple[Exam, Point]]]:
-    """The focus, and the point of each exam to show there. Without a match or a caliper, their middles line up."""
+    """Return the focus, and each exam's point to show there. Without a match or caliper, their centres line up."""
     if prior is None:
         assert spot.here is not None
         return spot.here, [(exam, spot.here)]

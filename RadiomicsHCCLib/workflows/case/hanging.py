@@ -1,11 +1,9 @@
 """Which images a reader sees side by side."""
 
-import numpy as np
-
 from RadiomicsHCCLib.cases.annotations import Observation
 from RadiomicsHCCLib.cases.case import CaseImage, Exam
 from RadiomicsHCCLib.cases.open_case import OpenCase
-from RadiomicsHCCLib.segmentation.diameter import slice_axis
+from RadiomicsHCCLib.reports.pictures import acquired_axis
 from RadiomicsHCCLib.terms import Phase
 from RadiomicsHCCLib.workflows.case.aligning import DYNAMIC_PHASES
 
@@ -16,16 +14,14 @@ _MOST_COLUMNS = 6
 def images_to_hang(
     opened: OpenCase, exam: Exam, prior: Exam | None, number: int | None, asked_for: str | None
 ) -> list[list[str]]:
-    """A row for the exam and one for its prior, which is empty if there is none."""
+    """Return the images to display: a row for the exam, and a row for its prior, which is empty if there is none."""
     observation = opened.annotations.observation(number) if number else Observation(0)
     return [_row(exam, observation, asked_for), _row(prior, observation, None) if prior else []]
 
 
 def acquired_plane(opened: OpenCase, image_id: str) -> str:
     """The plane that the image's slices lie nearest to: "Sagittal", "Coronal" or "Axial"."""
-    image = opened.blank(image_id)
-    normal = np.reshape(image.GetDirection(), (3, 3))[:, slice_axis(image)]
-    return ("Sagittal", "Coronal", "Axial")[int(np.abs(normal).argmax())]
+    return ("Sagittal", "Coronal", "Axial")[acquired_axis(opened.blank(image_id))]
 
 
 def _is_passed_over(exam: Exam, image: CaseImage) -> bool:

@@ -63,7 +63,7 @@ def registration_check(
 
 
 def measured_on(opened: OpenCase, caliper: Caliper) -> MeasuredOn:
-    """The source image is cited only if the caliper lies in it, and not across a reformatted plane."""
+    """Say where a caliper was drawn. The DICOM image is cited only if the caliper lies in it, not across slices."""
     record, image = opened.case.image(caliper.image), opened.blank(caliper.image)
     start, end = (image.TransformPhysicalPointToContinuousIndex(point)[2] for point in (caliper.start, caliper.end))
     index = int(np.clip(np.floor((start + end) / 2 + 0.5), 0, image.GetDepth() - 1))

@@ -23,7 +23,7 @@ _KEPT_AS_FOUND = {field.name for field in fields(FoundImage)} & {field.name for 
 
 
 class DifferentPatientsError(InputError):
-    """The message names nobody, since it may be logged; `patients` is for showing to the user."""
+    """The images may be of several patients. The message names nobody, since it may be logged; `patients` does."""
 
     patients: tuple[Patient, ...] = ()
 
@@ -51,9 +51,12 @@ class Imported:
 
 
 def import_images(
-    sources: Sequence[Path], folder: Path, stated: Overrides | None = None, progress: Progress = silent
+    sources: Sequence[Path], folder: Path, overrides: Overrides | None = None, progress: Progress = silent
 ) -> Imported:
-    """Make a case, add to one, or mend a damaged one. If anything fails, the folder is left as it was."""
+    """Import DICOM folders, zips or image files into the case in `folder`: a new, an existing or a damaged one.
+
+    `overrides` gives what the files do not say. If anything fails, the folder is left as it was.
+    """
     folder = folder.resolve()
     if any(map(is_study, (folder, *folder.parents))):
         raise InputError("Images enter a study only under a pseudonym. Use `study import`, or the HCC Study module.")
@@ -65,7 +68,7 @@ def import_images(
             is_ours = True
             shutil.rmtree(folder / _STAGING, ignore_errors=True)  # left by an import that was killed
             try:
-                return _import(sources, folder, stated or Overrides(), progress)
+                return _import(sources, folder, overrides or Overrides(), progress)
             finally:
                 shutil.rmtree(folder / _STAGING, ignore_errors=True)
     except BaseException:
@@ -81,25 +84,25 @@ def discard_unfinished(new_folder: Path) -> None:
 
 
 def _may_hold_a_case(folder: Path) -> bool:
-    """It is a case, what is left of one, or empty."""
+    """Whether the folder is a case, what is left of a damaged one, or empty."""
     if not folder.is_dir():
         return False
     return is_case(folder) or has_case_images(folder) or all(entry.name[0] == "." for entry in folder.iterdir())
 
 
-def _import(sources: Sequence[Path], folder: Path, stated: Overrides, progress: Progress) -> Imported:
+def _import(sources: Sequence[Path], folder: Path, overrides: Overrides, progress: Progress) -> Imported:
     case = load_case(folder) if is_case(folder) else Case(repairing.case_id_of_reads(folder))
     patients = list(case.patients)
 
     def admit(found: Sequence[Patient]) -> None:
-        for patient in (*found, *([stated.patient] if stated.patient else [])):
+        for patient in (*found, *([overrides.patient] if overrides.patient else [])):
             if not any(patient.same_person(known) for known in patients):
                 patients.append(patient)
         if len(patients) > max(len(case.patients), 1):
             require_confirmation()
 
     def require_confirmation() -> None:
-        if not stated.same_patient:
+        if not overrides.same_patient:
             error = DifferentPatientsError(
                 f"{sources[0]} would bring exams into {folder} whose patient details differ, or are too scant to show "
                 "that they are one person's. If you are sure that they are, confirm it with --same-patient."
@@ -109,7 +112,7 @@ def _import(sources: Sequence[Path], folder: Path, stated: Overrides, progress: 
 
     intake = read_sources(sources, folder / _STAGING, progress, admit)
     every_image = [image for found in intake.exams for image in found.images]
-    held = [image for image in every_image if stated.hold_back and image.concerns]
+    held = [image for image in every_image if overrides.hold_back and image.concerns]
     known = {image.fingerprint for exam in case.exams for image in exam.images}
     arriving = {
         found: new
@@ -117,7 +120,9 @@ def _import(sources: Sequence[Path], folder: Path, stated: Overrides, progress: 
         if (new := [image for image in found.images if image.fingerprint not in known and image not in held])
     }
     # Nameless images must not take a name from the case, nor the case one from them.
-    if case.exams and any(bool(found.images[0].slices or stated.patient) != bool(case.patients) for found in arriving):
+    if case.exams and any(
+        bool(found.images[0].slices or overrides.patient) != bool(case.patients) for found in arriving
+    ):
         require_confirmation()
     unlisted = repairing.unlisted_images(folder, case)
     copies = {image: copy for new in arriving.values() for image in new if (copy := repairing.claim(unlisted, image))}
@@ -128,7 +133,7 @@ def _import(sources: Sequence[Path], folder: Path, stated: Overrides, progress: 
         )
     restored = repairing.restore_images(folder, case, every_image)
     for found, new in arriving.items():
-        exam = _exam_for(case, found, stated, folder, [copies[image].exam_id for image in new if image in copies])
+        exam = _exam_for(case, found, overrides, folder, [copies[image].exam_id for image in new if image in copies])
         case = case.with_exam(_with_images(case, exam, new, folder, copies))
     if arriving:
         case = replace(case, skipped=tuple(dict.fromkeys((*case.skipped, *intake.skipped))))
@@ -141,11 +146,11 @@ def _import(sources: Sequence[Path], folder: Path, stated: Overrides, progress: 
     return Imported(folder, case, added, (*intake.skipped, *there), restored, tuple(reasons), len(copies))
 
 
-def _exam_for(case: Case, found: FoundExam, stated: Overrides, folder: Path, former_ids: Sequence[str]) -> Exam:
+def _exam_for(case: Case, found: FoundExam, overrides: Overrides, folder: Path, former_ids: Sequence[str]) -> Exam:
     """The exam of the case that these images belong to, or a new one. `former_ids` are the exams they once lay in."""
     if len(set(former_ids)) > 1:
         raise InputError(f"These images lay in several exams of {folder}. Import them one exam at a time.")
-    date, modality = found.date or stated.date, found.modality or stated.modality
+    date, modality = found.date or overrides.date, found.modality or overrides.modality
     for exam in case.exams:
         if found.study_instance_uid:
             same = any(image.study_instance_uid == found.study_instance_uid for image in exam.images)
@@ -161,7 +166,7 @@ def _exam_for(case: Case, found: FoundExam, stated: Overrides, folder: Path, for
         agent=Agent.IODINATED if modality is Modality.CT else None,
         proposed_agent=found.proposed_agent,
         agent_reason=found.agent_reason,
-        patient=found.patient if found.images[0].slices else stated.patient,
+        patient=found.patient if found.images[0].slices else overrides.patient,
         age_years=found.age_years,
         synthetic=found.synthetic,
     )

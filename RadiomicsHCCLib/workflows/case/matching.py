@@ -26,7 +26,7 @@ class LesionPosition:
     size_mm: float
 
     def distance(self, other: "LesionPosition") -> float:
-        """Up to 1 if either's middle lies within the other, allowing for breathing between two images."""
+        """Return a distance that is at most 1 if either's centre lies within the other, allowing for breathing."""
         reach_mm = max(self.size_mm, other.size_mm) / 2 + (
             _SLICE_MM if self.image == other.image else BREATHING_MOTION_MM
         )
@@ -44,7 +44,7 @@ def position_of(opened: OpenCase, sighting: Sighting) -> LesionPosition | None:
 
 
 def update_matches(stored: Matches, places: Mapping[Member, LesionPosition], finished: set[tuple[str, str]]) -> Matches:
-    """Brought up to date with the finished reads. Lesions keep their numbers, and what a person set stays."""
+    """Update the matches from the finished reads. Lesions keep their numbers, and a person's corrections stay."""
     lesions = {each.number: replace(each, members=_still_together(each, places, finished)) for each in stored.lesions}
     taken = {member for lesion in lesions.values() for member in lesion.members}
     for _, group in groupby((each for each in places if each not in taken), _read_of):
@@ -79,23 +79,16 @@ def lesion_numbers(opened: OpenCase, other_reader: str) -> list[dict[int, int]]:
     # The stored names are spelt as the study spells them.
     reads = {(each.reader.lower(), each.round): _read_of(each) for lesion in stored.lesions for each in lesion.members}
     reads = {own: own, other: other} | reads
-    readings = {turn: opened_by(opened, *turn) for turn in reads.values()}
+    opened_reads = {turn: opened_by(opened, *turn) for turn in reads.values()}
     places = {
         Member(*turn, each.number): place
-        for turn, theirs in readings.items()
+        for turn, theirs in opened_reads.items()
         for each in theirs.annotations.observations
         if not each.on(exam.id).absent and (place := position_of(theirs, each.on(exam.id)))
     }
     lesions = update_matches(stored, places, set(reads.values())).lesions
-    return [
-        {
-            each.observation: lesion.number
-            for lesion in lesions
-            for each in lesion.members
-            if _read_of(each) == reads[turn]
-        }
-        for turn in (own, other)
-    ]
+    members = [(each, lesion.number) for lesion in lesions for each in lesion.members]
+    return [{each.observation: at for each, at in members if _read_of(each) == reads[turn]} for turn in (own, other)]
 
 
 def _read_of(member: Member) -> tuple[str, str]:
@@ -109,7 +102,8 @@ def _still_together(
     for member in lesion.members:
         if member in places:
             distances = [places[member].distance(places[other]) for other in kept if other in places]
-            kept += [member] * (lesion.confirmed or min(distances, default=0) <= 1)
+            if lesion.confirmed or min(distances, default=0) <= 1:
+                kept.append(member)
         elif _read_of(member) not in finished:
             kept.append(member)
     return tuple(kept)
@@ -133,7 +127,7 @@ def readers_groups(matches: Matches, readers: Collection[str], round_name: str) 
 
 
 def assign_members(stored: Matches, members: Mapping[int, Member]) -> Matches:
-    """Each of these lesions with that observation, in place of any other of the same read."""
+    """Give each lesion, by number, that observation, in place of any other of the same read."""
     lesions = []
     for lesion in stored.lesions:
         new = members.get(lesion.number)
@@ -144,7 +138,7 @@ def assign_members(stored: Matches, members: Mapping[int, Member]) -> Matches:
 
 
 def move_member(stored: Matches, member: Member, number: int | None) -> Matches:
-    """The observation put with that lesion; without one, as a lesion of its own."""
+    """Move an observation to lesion `number`, or to a new lesion of its own if that is None."""
     lesions = {each.number: each for each in stored.lesions}
     if not any(member in each.members for each in stored.lesions):
         raise InputError(f"{member.reader} has no observation {member.observation} in a finished read of that round.")
@@ -156,7 +150,6 @@ def move_member(stored: Matches, member: Member, number: int | None) -> Matches:
     }
     target = lesions[number] if number else MatchedLesion(max(lesions) + 1, ())
     if any(_read_of(other) == _read_of(member) for other in target.members):
-        raise InputError(f"Lesion {number} has another observation of that read. Part that one from it first.")
-    return Matches(
-        tuple((lesions | {target.number: MatchedLesion(target.number, (*target.members, member), True)}).values())
-    )
+        raise InputError(f"Lesion {number} already has an observation of that read. Move that one out first.")
+    lesions[target.number] = MatchedLesion(target.number, (*target.members, member), confirmed=True)
+    return Matches(tuple(lesions.values()))

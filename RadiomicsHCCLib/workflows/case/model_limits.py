@@ -20,13 +20,13 @@ def why_refused(opened: OpenCase, number: int | None, exam: Exam, models: Sequen
         return refusal
     if number is None:
         return "Add or select an observation first."
-    outline = opened.annotations.observation(number).on(exam.id).outline
+    outline = opened.sighting(number, exam.id).outline
     refusal = why_not_this_lesion(opened, number, exam, models[0].cancers_only)
     return refusal or (models[0].why_not_for_outline(outline.method) if outline else None)
 
 
 def models_for_phases(exam: Exam, models: Sequence[Model]) -> list[Model]:
-    """Those whose phases the exam has."""
+    """Return the models whose phases the exam has."""
     return [model for model in models if all(image_for(exam, channel) for channel in model.channels)]
 
 
@@ -46,14 +46,8 @@ def why_not_these_images(exam: Exam, models: Sequence[Model]) -> str | None:
         wanted = " or ".join(sorted(agent.label for agent in model.agents))
         return f"The model needs {wanted} as the contrast agent, and {found}."
     if not models_for_phases(exam, models):
-        lacking = [
-            listed(
-                dict.fromkeys(
-                    channel.phase.label for channel in each.channels if channel.phase and not image_for(exam, channel)
-                )
-            )
-            for each in models
-        ]
+        missing = ([channel.phase for channel in each.channels if not image_for(exam, channel)] for each in models)
+        lacking = [listed(dict.fromkeys(phase.label for phase in phases if phase)) for phases in missing]
         return f"The model needs {'an' if lacking[0][0] in 'aio' else 'a'} {' or '.join(lacking)} phase image."
     return None
 
@@ -73,5 +67,5 @@ def why_not_this_lesion(opened: OpenCase, number: int, exam: Exam, cancers_only:
         if answers.status is None or (answers.benign_call is None and answers.status is Status.UNTREATED):
             return "First say on the form that the observation is untreated and does not look benign."
     if not opened.is_accepted(observation.on(exam.id).outline):
-        return "The outline moves the answer, so the model runs only on an outline that you have checked and accepted."
+        return "The score depends on the outline, so the model runs only on one that you have checked and accepted."
     return None

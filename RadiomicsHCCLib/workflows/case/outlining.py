@@ -26,7 +26,7 @@ def draw_outline(opened: OpenCase, number: int, caliper: Caliper, progress: Prog
 
 
 def outline_from_file(opened: OpenCase, number: int, image_id: str, path: Path, segment: str | None = None) -> Outline:
-    """An outline that was drawn elsewhere. `segment` is a name or label, and is needed if the file has several."""
+    """Store an outline from a mask file. `segment` is a name or label, and is needed if the file has several."""
     only = None if segment is None else lambda name, label: segment in (name, str(label))
     found = read_segments(path, opened.mask_reference(image_id), only)
     if len(found) != 1:
@@ -53,7 +53,7 @@ def attach(opened: OpenCase, number: int, outline: Outline) -> OpenCase:
 def attach_if_still_wanted(
     opened: OpenCase, number: int, caliper: Caliper, outline: Outline, replaces: Outline | None
 ) -> OpenCase:
-    """For an outline that took a while: the reader may since have measured again, edited or deleted."""
+    """Attach an outline made in the background, unless the reader has since measured again, edited or deleted."""
     exam_id = opened.case.exam_of(caliper.image).id
     now = next((each.on(exam_id) for each in opened.annotations.observations if each.number == number), None)
     if now and now.caliper == caliper and (now.outline == replaces or not is_readers_own(now.outline)):
@@ -67,12 +67,9 @@ def edit_outline(opened: OpenCase, number: int, image_id: str, voxels: np.ndarra
     exam_id = opened.case.exam_of(image_id).id
     if not voxels.any():
         return change_sighting(opened, number, exam_id, outline=None)
-    stored = opened.annotations.observation(number).on(exam_id).outline
-    if (
-        stored
-        and opened.outline_digest(stored)
-        and np.array_equal(sitk.GetArrayFromImage(opened.mask(stored)), voxels != 0)
-    ):
+    stored = opened.sighting(number, exam_id).outline
+    is_stored = stored and opened.outline_digest(stored)
+    if stored and is_stored and np.array_equal(sitk.GetArrayFromImage(opened.mask(stored)), voxels != 0):
         return opened
     mask = sitk.GetImageFromArray((voxels != 0).view(np.uint8))
     mask.CopyInformation(opened.blank(image_id))
@@ -80,7 +77,7 @@ def edit_outline(opened: OpenCase, number: int, image_id: str, voxels: np.ndarra
 
 
 def is_readers_own(outline: Outline | None) -> bool:
-    """Whether the reader has put work or their word into it, so that a new caliper must not replace it unasked."""
+    """Whether the reader has edited or accepted the outline, so that a new caliper must not replace it unasked."""
     return outline is not None and (outline.edited or bool(outline.accepted_digest))
 
 
@@ -89,7 +86,7 @@ def accept_outline(opened: OpenCase, number: int, exam_id: str) -> OpenCase:
     digest = opened.outline_digest(outline)
     if digest is None:
         raise InputError(f"{opened.outline_path(outline)} is missing. Outline the observation again.")
-    caliper = opened.annotations.observation(number).on(exam_id).caliper
+    caliper = opened.sighting(number, exam_id).caliper
     if caliper and not lies_at(opened, outline, caliper):
         raise InputError(f"The outline of observation {number} does not lie at its caliper. Draw one of them again.")
     return attach(opened, number, replace(outline, accepted_digest=digest))
@@ -103,7 +100,7 @@ def outline_caliper(opened: OpenCase, number: int, exam_id: str, progress: Progr
 
 
 def _outline(opened: OpenCase, number: int, exam_id: str) -> Outline:
-    outline = opened.annotations.observation(number).on(exam_id).outline
+    outline = opened.sighting(number, exam_id).outline
     if outline is None:
         raise InputError(f"Observation {number} has no outline on the {opened.case.exam(exam_id).label}.")
     return outline

@@ -28,7 +28,7 @@ from RadiomicsHCCLib.workflows.files.scoring_tables import score_columns
 
 @dataclass(frozen=True)
 class ModelState:
-    """At most one of `prediction` and `refusal` is set. A result that is out of date is never handed out."""
+    """A model's current result, or why it cannot run. A result that is out of date is never included."""
 
     prediction: Prediction | None = None
     refusal: str | None = None
@@ -46,7 +46,7 @@ def model_state(opened: OpenCase, number: int | None, exam: Exam, models: Sequen
 
 
 def current_predictions(opened: OpenCase, number: int | None, exam: Exam) -> tuple[Prediction, ...]:
-    """Of whichever models were run, also of those that are no longer at hand."""
+    """Return the stored predictions that are still current, even those of models that are no longer available."""
     current = (each for each in _stored(opened, number, exam) if _is_current(each, opened, number, exam))
     return tuple(sorted(current, key=lambda each: each.title))
 
@@ -72,7 +72,7 @@ def _is_current(stored: Prediction, opened: OpenCase, number: int | None, exam: 
 
 
 def _outline(opened: OpenCase, number: int | None, exam: Exam) -> Outline | None:
-    return opened.annotations.observation(number).on(exam.id).outline if number else None
+    return opened.sighting(number, exam.id).outline if number else None
 
 
 def needs_registration(opened: OpenCase, number: int | None, exam: Exam, models: Sequence[Model]) -> bool:
@@ -152,7 +152,7 @@ def predict_exam(
     entered: Mapping[str, str] | None = None,
     progress: Progress = silent,
 ) -> list[dict[str, object]]:
-    """A row for each observation. One that the model refuses has no score, and the reason."""
+    """Run the models, and return a table row for each observation. A refused one has the reason and no score."""
     if refusal := model_limits.why_not_this_exam(exam, models):
         raise InputError(f"{opened.folder}: {refusal}")
     if models[0].scores_the_liver:
@@ -193,5 +193,5 @@ def _inputs_digest(opened: OpenCase, number: int | None, exam: Exam) -> str:
 
 
 def _result_path(opened: OpenCase, number: int | None, exam: Exam, models: Sequence[Model]) -> Path:
-    """A model's own name is its author's text, so it stays out of paths."""
+    """Return the path of a prediction. The model's name is hashed, since it is free text from its author."""
     return opened.result_path(number, exam.id, "model-" + digest([model.name for model in models])[:8])

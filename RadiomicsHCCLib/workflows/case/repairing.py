@@ -39,7 +39,7 @@ def unlisted_images(folder: Path, case: Case) -> list[UnlistedImage]:
 
 
 def claim(unlisted: list[UnlistedImage], image: FoundImage) -> UnlistedImage | None:
-    """Take the image's earlier copy off the list, if there is one. The image then gets back its place in the reads."""
+    """Remove the image's earlier copy from `unlisted` and return it, so that the image regains its identifier."""
     found = next((each for each in unlisted if image.fingerprint.partition("-")[0] in each.fingerprints), None)
     if found:
         unlisted.remove(found)

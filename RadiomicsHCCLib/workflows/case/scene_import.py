@@ -18,7 +18,7 @@ KEYWORDS = ("PatientID", "PatientName", "PatientSex", "StudyInstanceUID", "Study
 
 
 def overrides_for(volumes: Sequence[DicomTags], date: datetime.date | None, modality: Modality | None) -> Overrides:
-    """What the volumes say of themselves comes before what the user typed."""
+    """Return what is known of the volumes' exam. Their DICOM tags take precedence over what the user typed."""
     if not volumes:
         raise InputError("Tick the volumes of one exam.")
     tags = {keyword: {volume[keyword] for volume in volumes if volume.get(keyword)} for keyword in KEYWORDS}
@@ -39,7 +39,7 @@ def overrides_for(volumes: Sequence[DicomTags], date: datetime.date | None, moda
 
 
 def export_path(folder: Path, index: int, volume_name: str) -> Path:
-    """The name is kept as far as a file system allows, since it is a hint of the phase."""
+    """Return a path for an exported volume. It keeps the name as far as it can, since that hints at the phase."""
     name = re.sub(r"[^\w +-]", " ", volume_name).strip()[:80] or "volume"
     name = re.sub(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)$", r"\1_", name)  # devices, to Windows
     return folder / f"{index + 1:02}" / f"{name}.nrrd"

@@ -31,7 +31,7 @@ def score_table(
 ) -> Scored:
     """Return the table with each guideline's result added.
 
-    By our names for the questions, `columns` gives the table's own headers, and `values` the answers that hold for
+    `columns` maps a question's name to the table's own header for it, and `values` to an answer that holds for
     all rows. `usual` gives the usual answer to each question that neither the table nor `values` answers.
     """
     table = read_table(path, list(filter(None, (columns or {}).values())), HEADERS)
@@ -43,7 +43,7 @@ def score_table(
 def predict_table(
     models: Sequence[Model], path: TableSource, limits_as_values: bool = False
 ) -> tuple[list[str], list[list[object]]]:
-    """With several models, the table's `phase` column chooses one for each row."""
+    """Return the table's header and rows with scores added. Its `phase` column chooses among several models."""
     columns = {
         name: levels
         for model in models
@@ -84,6 +84,6 @@ def score_columns(model: Model, result: Score | None, note: str) -> dict[str, ob
 
 
 def _takes_phase(model: Model, phase: str) -> bool:
-    """Only a model of one bare phase can tell; any other finds its phases in the columns' names."""
+    """Whether the model suits a row of that phase. One that names its phases in its columns suits any row."""
     own = [channel.phase for channel in model.channels if channel.phase and not channel.name]
     return not phase or not own or phase in (own[0], own[0].label)

@@ -1,4 +1,4 @@
-"""What the adjudicator starts from. Theirs is a read of its own, so the readers' answers stay as they were."""
+"""The draft that the adjudicator starts from. It is a read of its own, so the readers' answers stay unchanged."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,7 +25,7 @@ _NOT_READ = "A reader has yet to finish this patient. They come to your worklist
 
 
 def prepare(study: ReaderStudy, before: OpenCase, patient: StudyPatient, round_: Round) -> list[str]:
-    """Begins their read, or brings it up to date with the readers'. Returns what needs their eye."""
+    """Begin the adjudicator's read, or update it from the readers'. Return the notes on what they should look at."""
     if not patient.is_read(round_):
         return [_NOT_READ]
     opened, draft, source = before, load_draft(before), _readers_digest(study, patient, round_)
@@ -39,7 +39,7 @@ def prepare(study: ReaderStudy, before: OpenCase, patient: StudyPatient, round_:
 
 
 def require_current(study: ReaderStudy, opened: OpenCase, patient: StudyPatient, round_: Round) -> None:
-    """A lesion that the adjudicator was never shown would otherwise count as one that they rejected."""
+    """Refuse a read that predates the readers' latest, in which an unseen lesion would count as rejected."""
     if not patient.is_read(round_):
         raise InputError(_NOT_READ)
     draft = load_draft(opened)
@@ -52,17 +52,17 @@ def require_current(study: ReaderStudy, opened: OpenCase, patient: StudyPatient,
 
 @contextmanager
 def drafts_kept_current(study: ReaderStudy, case: str) -> Iterator[None]:
-    """For a change to the reads that alters no finding, and so need not send the patient back to the adjudicator."""
+    """Keep the drafts current across a change that alters no finding, so that nothing is adjudicated again."""
     folder, adjudicator = study.case_folder(case), study.protocol.adjudicator
-    readings = {each: open_case(folder, adjudicator, each.value) for each in study.protocol.rounds}
-    drafts = {each: draft for each, opened in readings.items() if (draft := load_draft(opened))}
+    opened_reads = {each: open_case(folder, adjudicator, each.value) for each in study.protocol.rounds}
+    drafts = {each: draft for each, opened in opened_reads.items() if (draft := load_draft(opened))}
     current = [
         each for each, draft in drafts.items() if draft.source == _readers_digest(study, patient_of(study, case), each)
     ]
     yield
     for each in current:
-        if draft := load_draft(readings[each]):
-            save_draft(readings[each], replace(draft, source=_readers_digest(study, patient_of(study, case), each)))
+        if draft := load_draft(opened_reads[each]):
+            save_draft(opened_reads[each], replace(draft, source=_readers_digest(study, patient_of(study, case), each)))
 
 
 def _readers_digest(study: ReaderStudy, patient: StudyPatient, round_: Round) -> str:
@@ -110,7 +110,7 @@ def _refreshed(before: OpenCase, earlier: Draft | None, patient: StudyPatient, r
 
 
 def _linked(opened: OpenCase, earlier: Draft | None, patient: StudyPatient, round_: Round) -> dict[int, DraftLesion]:
-    """By lesion, the adjudicator's observation of it, also if they have deleted it."""
+    """Return the adjudicator's observation of each lesion, by the lesion's number, even if they have deleted it."""
     protocol, lesions = patient.protocol, _recorded(patient, round_)
     drafted = earlier.lesions if earlier else ()
     own = {each.number for each in opened.annotations.observations}
@@ -136,12 +136,8 @@ def _linked(opened: OpenCase, earlier: Draft | None, patient: StudyPatient, roun
     taken = untouched | {each.observation for each in kept.values()}
     free = [call for call in calls_of(opened, protocol) if call.number not in taken]
     pairs = (
-        (
-            -1.0 if matched.get(call.number) == lesion.number else _distance(call, lesion, round_),
-            lesion.number,
-            call.number,
-        )
-        for lesion in lesions
+        (-1 if matched.get(call.number) == each.number else _distance(call, each, round_), each.number, call.number)
+        for each in lesions
         for call in free
     )
     for distance, number, observation in sorted(pairs):
@@ -162,7 +158,7 @@ def _distance(call: Call, lesion: StudyLesion, round_: Round) -> float:
 
 
 def _proposed_observation(opened: OpenCase, lesion: StudyLesion, round_: Round, number: int) -> Observation:
-    """The first reader's who recorded it. Of a lesion in dispute, only the answers on which the readers agree."""
+    """Copy the first recording reader's observation. If the lesion is disputed, keep only the agreed answers."""
     found = [call for call in lesion.readers_calls(round_) if call]
     first, observation = found[0], found[0].opened.annotations.observation(found[0].number)
     answers = (
@@ -174,7 +170,7 @@ def _proposed_observation(opened: OpenCase, lesion: StudyLesion, round_: Round, 
 
 
 def _copy_of(call: Call, number: int) -> Outline | None:
-    """Of an outline that stands for a caliper. It is named by its content, so that a changed one is told apart."""
+    """Name a copy of an outline that has no caliper. The name holds its digest, so that a change is noticed."""
     outline = call.sighting.outline
     if outline is None or call.sighting.caliper:
         return None
@@ -183,7 +179,7 @@ def _copy_of(call: Call, number: int) -> Outline | None:
 
 
 def _store_matches(opened: OpenCase, draft: Draft, round_: Round, adjudicator: str) -> None:
-    """By place alone, an observation could go to a neighbouring lesion, or stay with one that is no more."""
+    """Store which lesion each of the adjudicator's observations is, since position alone could pick a neighbour."""
     present = {each.number for each in opened.annotations.observations}
     members = {
         each.lesion: Member(adjudicator, round_.value, each.observation)
@@ -200,12 +196,8 @@ def _copy_outlines(opened: OpenCase, drafted: list[DraftLesion], lesions: list[S
     for each, lesion in zip(drafted, lesions, strict=True):
         first = next(filter(None, lesion.readers_calls(round_)))
         original, copy = first.sighting.outline, _copy_of(first, each.observation)
-        if (
-            original
-            and copy
-            and copy.file in opened.annotations.outline_files
-            and not opened.outline_path(copy).exists()
-        ):
+        is_used = copy and copy.file in opened.annotations.outline_files
+        if original and copy and is_used and not opened.outline_path(copy).exists():
             with replacing(opened.outline_path(copy)) as scratch:
                 scratch.write_bytes(first.opened.outline_path(original).read_bytes())
 
@@ -222,7 +214,7 @@ def _agreed(answers: list[Any]) -> Any:
 
 
 def _describe(opened: OpenCase, draft: Draft, patient: StudyPatient, round_: Round) -> Iterator[str]:
-    """The disputes, and where their read departs from readers who agree."""
+    """Yield a note on each dispute, and on each difference between the adjudicator and readers who agree."""
     own = {call.number: call for call in calls_of(opened, patient.protocol)}
     for drafted, lesion in zip(draft.lesions, _recorded(patient, round_), strict=True):
         calls, call = lesion.readers_calls(round_), own.pop(drafted.observation, None)
@@ -238,7 +230,7 @@ def _describe(opened: OpenCase, draft: Draft, patient: StudyPatient, round_: Rou
 
 
 def _dispute(calls: list[Call | None]) -> str:
-    """The readers go by letters, so that their seniority carries no weight."""
+    """Describe a dispute. The readers are called A, B and so on, so that their seniority carries no weight."""
     features = [call.features for call in calls if call]
     differing = [name for name in features[0] if len({each[name] for each in features}) > 1]
     return " ".join(f"{chr(ord('A') + at)}: {_said(call, differing)}." for at, call in enumerate(calls))

@@ -32,7 +32,7 @@ _FEWEST = 3
 
 
 class ReaderAgreement:
-    """On the lesions that every reader recorded, with their answers from before adjudication."""
+    """Agreement on the lesions that every reader recorded, with their answers from before adjudication."""
 
     def __init__(self, lesions: Sequence[StudyLesion], protocol: Protocol) -> None:
         self._lesions, self._protocol = lesions, protocol
@@ -63,11 +63,7 @@ class ReaderAgreement:
             f"{'Cohen' if len(self._protocol.readers) == 2 else 'Fleiss'}'s unweighted kappa. "
             "It is empty where all answers are the same; features that nobody ticked are not listed.",
             ["", "Lesions", "Kappa", "Agreement"],
-            [
-                [name, each.rows, each.kappa, kappa_in_words(each.kappa.value)]
-                for name, each in found.items()
-                if each.kappa
-            ],
+            [[name, of.rows, of.kappa, kappa_in_words(of.kappa.value)] for name, of in found.items() if of.kappa],
         )
         for name in (TESTS[each] for each in (LIRADS, *COMPARED)):
             if name in found:
@@ -84,7 +80,7 @@ class ReaderAgreement:
         )
         if any(call.results[name] == "LR-TIV" for _, calls in shared for call in calls):
             order += ("LR-TIV",)
-        return self._agreement(shared, lambda call: call.results[name] * (call.results[name] in order), order)
+        return self._agreement(shared, lambda call: call.results[name] if call.results[name] in order else "", order)
 
     def _agreement(
         self, shared: list[tuple[str, list[Call]]], answer: Callable[[Call], str], order: Sequence[str]
@@ -120,23 +116,16 @@ class ReaderAgreement:
                 rows.append([f"{a}, {b}", len(overlaps), *np.quantile(overlaps, (0.5, 0.25, 0.75, 0)).tolist()])
         self.record["dice"] = {str(row[0]): {"lesions": row[1], "median": row[2]} for row in rows}
         header = ["Readers", "Lesions", "Median", "Lower quartile", "Upper quartile", "Least"]
-        yield (
-            TableBlock("dice", "Dice overlap of accepted outlines.", header, rows)
-            if rows
-            else "No lesion has two readers' accepted outlines."
-        )
+        table = TableBlock("dice", "Dice overlap of accepted outlines.", header, rows)
+        yield table if rows else "No lesion has two readers' accepted outlines."
 
     def _dice(self, first: Call, second: Call) -> list[float]:
         ours, theirs = first.sighting.outline, second.sighting.outline
         if ours and theirs and first.opened.is_accepted(ours) and second.opened.is_accepted(theirs):
             with suppress(InputError):  # their phases could not be aligned
-                drawn = Roi(theirs.image, second.opened.mask(theirs))
-                return [
-                    dice(
-                        first.opened.mask(ours),
-                        CaseRegions(first.opened, self._protocol.aligned).on(drawn, ours.image),
-                    )
-                ]
+                roi = Roi(theirs.image, second.opened.mask(theirs))
+                propagated = CaseRegions(first.opened, self._protocol.aligned).on(roi, ours.image)
+                return [dice(first.opened.mask(ours), propagated)]
         return []
 
 
@@ -159,10 +148,5 @@ def _stability(models: Sequence[StudyModel]) -> Iterator[Block]:
                 f"have an ICC(2,1) above {_STABLE_ICC}, and the median is {iccs.median():.2f}. "
                 "A recipe's stability filter works these out again within each fold."
             )
-            yield TableBlock(
-                f"icc {model.folder.name}",
-                "ICC(2,1) of each feature.",
-                ["Feature", "ICC"],
-                list(iccs.items()),
-                folded=True,
-            )
+            name, rows = f"icc {model.folder.name}", list(iccs.items())
+            yield TableBlock(name, "ICC(2,1) of each feature.", ["Feature", "ICC"], rows, folded=True)

@@ -1,4 +1,4 @@
-"""A folder of exports into a study's cases. What identifies a patient is only ever written beside the key."""
+"""Importing a folder of exports into a study. What identifies a patient is written only to the key's folder."""
 
 import random
 import shutil
@@ -11,7 +11,16 @@ from RadiomicsHCCLib.cases.case import Case
 from RadiomicsHCCLib.cases.key_files import FAILURES
 from RadiomicsHCCLib.cases.lock import locked
 from RadiomicsHCCLib.cases.open_case import is_case, load_case, stored_reads, write_case
-from RadiomicsHCCLib.cases.study import CASES, Exclusion, ReaderStudy, change_protocol, enrol, open_study, pseudonym
+from RadiomicsHCCLib.cases.study import (
+    CASES,
+    Exclusion,
+    Protocol,
+    ReaderStudy,
+    change_protocol,
+    enrol,
+    open_study,
+    pseudonym,
+)
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.storage import digest, replacing
@@ -23,7 +32,7 @@ from RadiomicsHCCLib.workflows.reader_study.key import Key, KeyEntry, remembered
 
 @dataclass(frozen=True)
 class ImportSummary:
-    """Its words name nobody, since they may be logged."""
+    """The result of an import. The summary names no patient, since it may be logged."""
 
     summary: str
     failed: bool
@@ -32,7 +41,7 @@ class ImportSummary:
 def import_exports(
     study: ReaderStudy, exports: Path, key_folder: Path, modality: Modality | None = None, progress: Progress = silent
 ) -> ImportSummary:
-    """Each folder or zip in `exports` is one patient's. Run again, it takes only what is new."""
+    """Import each folder or zip in `exports` as one patient. Exports that were imported before are skipped."""
     key, exports = Key(key_folder, study), exports.resolve()
     if any(a.is_relative_to(b) or b.is_relative_to(a) for a, b in ((exports, study.folder), (exports, key.folder))):
         raise InputError("The exports, the study and the key need three folders, none of them inside another.")
@@ -80,14 +89,14 @@ def import_exports(
     return ImportSummary(" ".join((*words, *_duplicate_warnings(key), *notes)), bool(failures))
 
 
-def _import_one(study: ReaderStudy, source: Path, key: Key, staging: Path, stated: Overrides) -> list[str]:
-    """Returns the series of this export that are held back, each with the cause."""
+def _import_one(study: ReaderStudy, source: Path, key: Key, staging: Path, overrides: Overrides) -> list[str]:
+    """Import one export, and return a line for each series that is held back, with the cause."""
     state = digest(sorted((str(path), path.stat().st_size) for path in (source, *source.rglob("*")) if path.is_file()))
     for name, each in key.entries.items():
         is_settled = is_case(study.case_folder(name)) or study.protocol.why_excluded(name)
         if each.exports.get(str(source)) == state and is_settled:
             return list(each.held.get(str(source), ()))
-    imported = import_images([source], staging, stated)
+    imported = import_images([source], staging, overrides)
     found, held = imported.case, [f"Held back: {each.source}. {each.reason}" for each in imported.held]
     if not found.exams:
         return held
@@ -95,12 +104,12 @@ def _import_one(study: ReaderStudy, source: Path, key: Key, staging: Path, state
     folder = study.case_folder(entry.pseudonym)
     if not is_case(folder):  # new, or lost: then the patient's other exports are taken again too
         if study.protocol.why_excluded(entry.pseudonym):
-            raise InputError(f"It is of {entry.pseudonym}, who was excluded and taken out of the study.")
+            raise InputError(f"It belongs to {entry.pseudonym}, who was excluded and taken out of the study.")
         entry = replace(entry, case=Case(found.id), exports=dict.fromkeys(entry.exports, ""))
     elif entry.case.exams:  # once more, so that its exams and images are numbered after the others
         shutil.rmtree(staging)
         write_case(staging, entry.case)
-        found = import_images([source], staging, stated).case
+        found = import_images([source], staging, overrides).case
     if arrived := [image.file for exam in found.exams for image in exam.images if (staging / image.file).exists()]:
         entry = _add_images(folder, found, entry, key, [(staging / file, folder / file) for file in arrived])
         enrol(study, [entry.pseudonym])
@@ -111,7 +120,7 @@ def _import_one(study: ReaderStudy, source: Path, key: Key, staging: Path, state
 
 
 def _add_images(folder: Path, found: Case, entry: KeyEntry, key: Key, files: list[tuple[Path, Path]]) -> KeyEntry:
-    """Returns the key's entry with the shift that the case's dates now have."""
+    """Copy new images into the patient's case, and return the key's entry with the date shift now in use."""
     entry = replace(entry, shift_days=pseudonyms.choose_shift({exam.date for exam in found.exams if exam.date}))
     if not folder.exists():  # the key never lacks a patient who has a folder
         key.store(entry)
@@ -133,29 +142,16 @@ def _entry_for(found: Case, source: Path, key: Key, study: ReaderStudy) -> KeyEn
         if same_person or (str(source) in entry.exports and list(entry.patients) == found.patients):
             return entry
     number = 1 + max((int(name[1:]) for name in (*key.entries, *study.protocol.patients)), default=0)
-    return KeyEntry(
-        study.protocol.id,
-        pseudonym(number),
-        uuid.uuid4().hex,
-        tuple(found.patients),
-        Case(found.id),
-        0,
-        {str(source): ""},
-    )
+    patients, exports = tuple(found.patients), {str(source): ""}
+    return KeyEntry(study.protocol.id, pseudonym(number), uuid.uuid4().hex, patients, Case(found.id), 0, exports)
 
 
 def _as_reviewed(case: Case, known: Case | None) -> Case:
-    """With the phases and agents that were settled in the study."""
+    """Return the case with the phases and agents that were already confirmed in the study."""
     for old in known.exams if known else ():
         exam, images = case.exam(old.id), {image.id: image for image in old.images}
-        case = case.with_exam(
-            replace(
-                exam,
-                agent=old.agent,
-                modality=old.modality,
-                images=tuple(images.get(each.id, each) for each in exam.images),
-            )
-        )
+        kept = tuple(images.get(each.id, each) for each in exam.images)
+        case = case.with_exam(replace(exam, agent=old.agent, modality=old.modality, images=kept))
     return case
 
 
@@ -165,7 +161,7 @@ def _without_slices(case: Case) -> Case:
 
 
 def _duplicate_warnings(key: Key) -> list[str]:
-    """One person under two pseudonyms could end on both sides of a split."""
+    """Warn of pseudonyms that may be one person, who could then be in both the training and the test set."""
     marks = {
         name: {image.fingerprint for exam in entry.case.exams for image in exam.images}
         | {each.id for each in entry.patients if each.same_person(each)}
@@ -188,10 +184,9 @@ def exclude(study: ReaderStudy, case: str, reason: str, lesion: int | None = Non
     if key:
         screening.record_as_checked(study, {reason})
     added = [Exclusion(case, reason, lesion)] if reason else []
-    return change_protocol(
-        study,
-        lambda protocol: replace(
-            protocol,
-            exclusions=(*(each for each in protocol.exclusions if (each.case, each.lesion) != (case, lesion)), *added),
-        ),
-    )
+
+    def edit(protocol: Protocol) -> Protocol:
+        others = (each for each in protocol.exclusions if (each.case, each.lesion) != (case, lesion))
+        return replace(protocol, exclusions=(*others, *added))
+
+    return change_protocol(study, edit)

@@ -34,11 +34,11 @@ class Call:
 
     @property
     def sighting(self) -> Sighting:
-        return self.opened.annotations.observation(self.number).on(self.opened.case.exam().id)
+        return self.opened.sighting(self.number, self.opened.case.exam().id)
 
     @property
     def results(self) -> dict[str, str]:
-        """Those of this round's guidelines; empty while a question is open."""
+        """The results of this round's index tests, by column. A result is empty while a question is open."""
         results = guideline_calls(self.assessment)
         if not self.assessment.lirads.applicable:
             results |= {name: Outcome.NOT_APPLICABLE for name in results if name not in COMPARED}
@@ -55,7 +55,7 @@ class Call:
 
     @property
     def features(self) -> dict[str, bool | None]:
-        """Those that this round asks about, by their names; None where one was not judged."""
+        """The imaging features that this round asks about, by name. One that was not judged is None."""
         findings, answers = self.assessment.findings, self.assessment.findings.answers
         if self.round is Round.EASL:
             return {"APHE, for EASL": findings.any_aphe, "washout, for EASL": findings.any_washout}
@@ -83,14 +83,8 @@ def calls_of(opened: OpenCase, protocol: Protocol) -> list[Call]:
         if not observation.on(exam.id).absent:
             findings = history.findings(opened, observation, exam)
             patient = replace(findings.patient, easl_without_cirrhosis=protocol.easl_without_cirrhosis)
-            calls.append(
-                Call(
-                    opened,
-                    observation.number,
-                    assess(replace(findings, patient=patient)),
-                    Round(opened.annotations.round.lower()),
-                )
-            )
+            assessment = assess(replace(findings, patient=patient))
+            calls.append(Call(opened, observation.number, assessment, Round(opened.annotations.round.lower())))
     return calls
 
 
@@ -99,7 +93,7 @@ def mark_finished(study: ReaderStudy, case: str, reader: str, round_: Round) -> 
 
 
 def is_finished(study: ReaderStudy, case: str, reader: str, round_: Round) -> bool:
-    """Any later change to the read or to the phases opens it again; for the adjudicator, so does one to any read."""
+    """Whether a read is finished. A later change to it or the phases reopens it; any read reopens the adjudicator's."""
     with suppress(FileNotFoundError):
         return _marker(study, case, reader, round_).read_text(encoding="utf-8") == read_digest(
             study, case, reader, round_
@@ -116,10 +110,8 @@ def reopen(study: ReaderStudy, case: str, reader: str, round_: Round) -> None:
 
 
 def read_digest(study: ReaderStudy, case: str, reader: str, round_: Round) -> str:
-    folder, people = (
-        study.case_folder(case),
-        study.protocol.people if reader == study.protocol.adjudicator else [reader],
-    )
+    folder = study.case_folder(case)
+    people = study.protocol.people if reader == study.protocol.adjudicator else [reader]
     files = [folder / CASE_FILE, *(read_folder(folder, name, round_) / READ_FILE for name in people)]
     return hashlib.sha256(b"".join(path.read_bytes() for path in files if path.exists())).hexdigest()
 

@@ -26,7 +26,7 @@ class Clinical:
         return column
 
     def values(self, case: str, lesion: int | None = None) -> dict[str, str]:
-        """Without a lesion, the patient's: their own row's, or else what all their lesions' rows agree on."""
+        """Return a lesion's values, or else the patient's: from their own row, or what all their rows share."""
         values = {}
         for name, by_case in self.columns.items():
             found = by_case.get(case, {})

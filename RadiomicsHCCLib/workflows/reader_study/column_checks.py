@@ -28,7 +28,7 @@ _AGE = re.compile(r"[>≥= ]*(\d+(?:[.,]\d+)?) ?(?:\+|y|yrs?|years?|岁|歳)?", 
 
 
 def why_column_refused(column: str, cells: Iterable[Cell], identifiers: Identifiers) -> str | None:
-    """Why the column must stay out, in words that quote none of it."""
+    """Say why the column must stay out of the study, without quoting any of it, or return None if it may enter."""
     if key(column) in _OURS:
         return "the study has its own of that name"
     cells = [(text, entry) for text, entry in cells if text]
@@ -70,7 +70,7 @@ def _in_words(cells: list[Cell], identifiers: Identifiers) -> str | None:
 
 
 def _in_numbers(cells: list[Cell]) -> str | None:
-    """A measurement may look like a date or an identifier by chance, but not in most rows."""
+    """Say why numeric cells are identifying. A measurement can look like a date or an ID, but not in most rows."""
     if _is_most(len(text) == 4 and text in _birth_years(entry) for text, entry in cells):
         return "it holds years of birth"
     if _is_most(_is_date(text, entry) for text, entry in cells):
@@ -97,7 +97,7 @@ def _is_own_code(text: str, entry: KeyEntry) -> bool:
 
 
 def _birth_years(entry: KeyEntry) -> set[str]:
-    """Many exports have lost the birth date and kept the age."""
+    """Return the patient's possible years of birth, also from their age, since many exports lack the birth date."""
     stated = {patient.birth_date.year for patient in entry.patients if patient.birth_date}
     reckoned = {
         exam.date.year - exam.age_years - off
@@ -109,7 +109,7 @@ def _birth_years(entry: KeyEntry) -> set[str]:
 
 
 def _is_date(text: str, entry: KeyEntry) -> bool:
-    """Any date year first, or a true date of this patient without its separators or as a spreadsheet's day number."""
+    """Whether digits are a date: any with the year first, or this patient's in another order or as a day number."""
     if len(text) < 4 or not text.isdecimal():
         return False
     dates = [*(patient.birth_date for patient in entry.patients), *(exam.date for exam in entry.case.exams)]
@@ -131,7 +131,7 @@ def _ages(cells: Iterable[Cell]) -> list[float]:
 
 
 def _is_age(column: str, cells: Sequence[Cell]) -> bool:
-    """By its name; or under any name, if nearly all its values are the ages in the patients' images."""
+    """Whether a column holds ages: by its name, or because nearly all its values match the ages in the images."""
     if _AGE_COLUMN.fullmatch(key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", column))):
         return True
     agree = [
@@ -143,7 +143,7 @@ def _is_age(column: str, cells: Sequence[Cell]) -> bool:
 
 
 def _tells_patients_apart(cells: list[Cell]) -> bool:
-    """For what the images' headers cannot give away: a name in another script, or the hospital's other number."""
+    """Whether nearly every patient has a value of their own, as with a name in another script or a second ID."""
     texts, patients = {text for text, _ in cells}, {entry.pseudonym for _, entry in cells}
     words = {text for text in texts if not _is_number(text) and _age(text) is None}
     # Counts, such as of platelets in a microlitre, are rounded.

@@ -40,7 +40,7 @@ class ComparisonSummary:
     record: dict[str, object]
 
 
-def compare(study: ReaderStudy, question: ComparisonRequest, progress: Progress = silent) -> ComparisonSummary:
+def compare(study: ReaderStudy, request: ComparisonRequest, progress: Progress = silent) -> ComparisonSummary:
     from RadiomicsHCCLib.reports.study.blocks import Report
     from RadiomicsHCCLib.workflows.cohort.comparing import ComparisonOutput
     from RadiomicsHCCLib.workflows.reader_study import sections
@@ -48,12 +48,12 @@ def compare(study: ReaderStudy, question: ComparisonRequest, progress: Progress 
 
     study, notices = screening.screened(study)
     clinical = load_clinical(study)
-    column, patients = clinical.require(question.truth), patients_of(study, part(progress, 0, 0.3))
-    sides = modelling.joined_sides(clinical, column, question.positive, question.negative)
+    column, patients = clinical.require(request.truth), patients_of(study, part(progress, 0, 0.3))
+    sides = modelling.joined_sides(clinical, column, request.positive, request.negative)
     if sides is None:
         raise InputError(
             f"{column} has the classes {listed_values(modelling.joined_classes(clinical, column))}. "
-            "Say which is meant, with --positive, and which are negative, with --negative."
+            "Name the positive ones with --positive, and the negative ones with --negative."
         )
     rows = lesion_records(patients, clinical, column)
     counts = _leave_out_other_values([record for record, _ in rows if not record[EXCLUDED]], sides)
@@ -77,13 +77,13 @@ def compare(study: ReaderStudy, question: ComparisonRequest, progress: Progress 
     progress(0.4, "Comparing")
     codes, outcome = patient_codes(table, "patient"), f"{column} {sides.names[1]}"
     accuracy, record = sections.accuracy(
-        table, truth, tests, codes, question.subgroups or _SUBGROUPS, question.limits_as_values
+        table, truth, tests, codes, request.subgroups or _SUBGROUPS, request.limits_as_values
     )
     offered = dict.fromkeys(map(table.column, (*_DESCRIBED, *clinical.columns)))
     described = [name for name in offered if name and name != column]
     parts = [
         sections.flow([each for each, _ in rows], left_out, truth, outcome),
-        sections.characteristics(table, column, codes, question.describe, described, question.limits_as_values),
+        sections.characteristics(table, column, codes, request.describe, described, request.limits_as_values),
     ]
     if len(study.protocol.readers) > 1:
         progress(0.6, "Measuring the readers' agreement")
@@ -91,25 +91,19 @@ def compare(study: ReaderStudy, question: ComparisonRequest, progress: Progress 
         parts += agreement.sections(models)
         record["agreement"] = agreement.record
     progress(0.9, "Writing the report")
-    notices += ["Synthetic data: these patients are computer-made phantoms."] * any(
-        each.opened.case.synthetic for each in patients
-    )
-    notices += [
-        "EASL was applied without cirrhosis too, which is a research setting."
-    ] * study.protocol.easl_without_cirrhosis
+    if any(each.opened.case.synthetic for each in patients):
+        notices.append("Synthetic data: these patients are computer-made phantoms.")
+    if study.protocol.easl_without_cirrhosis:
+        notices.append("EASL was applied without cirrhosis too, which is a research setting.")
     counts |= {side: values for side, values in sides.counts(table.texts(column)).items() if side != "left_out"}
     notices += [counts_sentence(column, counts)]
-    notices += [f"No model of this study was trained for {outcome}."] * (not models)
+    if not models:
+        notices.append(f"No model of this study was trained for {outcome}.")
     headline = f"{len(truth)} lesions in {codes.max() + 1} patients; {truth.sum()} have {outcome}."
-    report = Report(
-        f"Readers, guidelines and models against {outcome}",
-        [*parts, accuracy, sections.all_rows([each for each, _ in rows])],
-        headline,
-        notices,
-    )
-    folder = (
-        study.folder / "comparisons" / modelling.short_key(outcome + f" vs {sides.names[0]}" * bool(counts["left_out"]))
-    )
+    parts += [accuracy, sections.all_rows([each for each, _ in rows])]
+    report = Report(f"Readers, guidelines and models against {outcome}", parts, headline, notices)
+    name = f"{outcome} vs {sides.names[0]}" if counts["left_out"] else outcome
+    folder = study.folder / "comparisons" / modelling.short_key(name)
     record |= {"excluded": left_out, "label_counts": counts, "notes": notices}
     ComparisonOutput(report, record, [study.folder]).write(folder)
     return ComparisonSummary(folder / "report.html", headline, notices, record)
@@ -140,7 +134,7 @@ def _asks_the_same(model: modelling.StudyModel, clinical: Clinical, sides: Dicho
 
 
 def _lesions_read_by_all(patients: list[StudyPatient]) -> list[StudyLesion]:
-    """Agreement needs neither a truth nor a consensus."""
+    """Return the lesions that count for reader agreement, which needs neither a reference standard nor a consensus."""
     lesions = (lesion for patient in patients if not patient.why_left_out for lesion in patient.lesions)
     return [each for each in lesions if not each.protocol.why_excluded(each.case, each.number)]
 
@@ -148,7 +142,7 @@ def _lesions_read_by_all(patients: list[StudyPatient]) -> list[StudyLesion]:
 def _results(
     rows: list[tuple[Record, StudyLesion | None]], models: list[modelling.StudyModel], truth: str
 ) -> list[str]:
-    """Adds each test's call and score to the records, and leaves out a lesion that lacks any. Returns the tests."""
+    """Add each test's call and score to the records, exclude a lesion that lacks any, and return the tests' names."""
     scores = {model.title: modelling.held_out_scores(model) for model in models}
     names: dict[str, None] = {}
     for record, lesion in rows:

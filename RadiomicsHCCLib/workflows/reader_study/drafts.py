@@ -32,13 +32,13 @@ class Draft:
 
 
 def load_draft(opened: OpenCase) -> Draft | None:
-    """None for a read that is not begun, or that the first release drafted."""
+    """Return the adjudicator's draft, or None for a read that is not begun or that version 0.1.0 drafted."""
     path = opened.read_folder / _FILE
     return read_record(path, Draft, FORMAT_VERSION, _migrate) if path.exists() else None
 
 
 def _migrate(content: dict[str, Any], version: int) -> dict[str, Any]:
-    """As a read is, or an observation that the adjudicator left alone would no longer equal what they were given."""
+    """Migrate a draft just as its read is, or an unchanged observation would no longer equal its draft."""
     lesions = content.get("lesions", ())
     return content | {
         "lesions": [each | {"given": each["given"] and migrate_observation(each["given"])} for each in lesions]

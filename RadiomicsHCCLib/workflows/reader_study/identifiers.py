@@ -1,4 +1,4 @@
-"""Where a text names or numbers a patient, or gives a true date."""
+"""Finding patients' names, identifiers and unshifted dates in free text."""
 
 import datetime
 import re
@@ -85,7 +85,7 @@ class Identifiers:
             self._add(name, pseudonym, is_label, in_a_series=counts[_stem(name)] > 1)
 
     def _add(self, name: str, pseudonym: str, is_label: bool, in_a_series: bool) -> None:
-        """A label is an ID or a folder's name, which may hold a diagnosis. A series is Cholangio_1, Cholangio_2, …"""
+        """Learn a name. A label is an ID or folder name, which may hold a diagnosis. A series is Cyst_1, Cyst_2, …"""
         if re.fullmatch(r"P\d{3}", name):  # it could not be told from a pseudonym
             return
         for tokens in zip(*(_spellings(each) for each in _TOKEN.findall(_composed(name))), strict=True):
@@ -118,7 +118,7 @@ class Identifiers:
         return sorted({*found, *self._known(text, case)})
 
     def without(self, text: str, case: str, allowed: Collection[datetime.date] = ()) -> str:
-        """The text with a mark in place of all that was found in it."""
+        """Return the text with "[removed]" in place of each identifier."""
         if not (found := self.find(text, case, allowed)):
             return text
         text, kept, end = _composed(text), "", 0
@@ -145,7 +145,7 @@ class Identifiers:
                         yield IdentifierSpan(start, end, IdentifierKind.NAME)
 
     def _is_name(self, typed: str, word: str, case: str) -> bool:
-        """Long and Young are names too. Such a word counts only for its own patient, and with a capital."""
+        """Whether a word is a name. An ordinary one, such as Young, counts only with a capital and for its bearer."""
         bearers = self._words.get(word, ())
         if is_ordinary(word):
             return case in bearers and len(word) > 2 and typed.istitle()
@@ -158,7 +158,7 @@ def is_plainly_harmless(text: str) -> bool:
 
 
 def _stem(name: str) -> str:
-    """The word of a name that is one word and a number."""
+    """Return the word of a name that is one word and a number, such as "cyst" for Cyst_12, or else ""."""
     found = re.fullmatch(r"([^\W\d_]+)[-_ ]?\d+\^*", name)
     return found[1].casefold() if found else ""
 
@@ -177,7 +177,7 @@ def _composed(text: str) -> str:
 
 
 def _spellings(token: str) -> tuple[str, str]:
-    """Müller is Muller in one system and Mueller in another."""
+    """Return a word's two spellings without accents, since Müller is Muller in one system and Mueller in another."""
     first, second = (
         "".join(each for each in unicodedata.normalize("NFKD", spelt) if not unicodedata.combining(each))
         for spelt in (token.casefold(), token.casefold().translate(_UMLAUTS))

@@ -37,7 +37,7 @@ class ColumnPreview:
 
 @dataclass(frozen=True)
 class JoinSummary:
-    """Rows are named by their line, so that this can be logged."""
+    """The result of a join. Rows are named by their line numbers, so that it can be logged."""
 
     rows: int
     columns: list[str]
@@ -137,7 +137,7 @@ def join_table(
 def _places(
     table: Table, column: str, entries: list[KeyEntry], study: ReaderStudy, unmatched: dict[int, str]
 ) -> dict[int, tuple[KeyEntry, str]]:
-    """The patient and lesion of each line that has one."""
+    """Return the patient and lesion of each line, and record in `unmatched` why any line has none."""
     known = {entry.pseudonym: set(map(matchable, entry.identifiers)) for entry in entries}
     places = {}
     for row in table.rows:
@@ -159,7 +159,7 @@ def _places(
 
 
 def _cleaned(table: Table, column: str) -> list[str]:
-    """Numbers and findings are spelt in one way, since each table has its own decimal mark."""
+    """Return a column with numbers and findings in one spelling, since each table has its own decimal mark."""
     texts = cells(table, column)
     if is_yes_no(texts) and not all(NUMBER.fullmatch(text) for text in texts if text):
         return [text and (YES if value else NO) for text, value in zip(texts, numbers(table, column), strict=True)]

@@ -33,7 +33,7 @@ class KeyEntry:
 
     @property
     def identifiers(self) -> set[str]:
-        """By which a table may know this patient. The paths may be another system's."""
+        """The IDs and export names by which a table may refer to this patient. The paths may be another system's."""
         exports = {re.sub(r"(?i)\.zip$", "", PureWindowsPath(path).name) for path in self.exports}
         return (exports | {patient.id for patient in self.patients}) - {""}
 
@@ -59,7 +59,7 @@ class Key:
             raise InputError(f"{folder} holds other files. The key needs a folder of its own.")
 
     def enrolled(self, study: ReaderStudy) -> ReaderStudy:
-        """The study, knowing every patient whose import the key has on record. It finds this key from now on."""
+        """Enrol every patient whose import the key records, remember the key's folder, and return the study."""
         with suppress(InputError):  # without a home folder, `--key` still serves
             write_text(_remembered_key_file(study), json.dumps(str(self.folder)))
         unknown = {name for name, entry in self.entries.items() if entry.case.exams} - set(study.protocol.patients)
@@ -82,7 +82,7 @@ class Key:
         self.entries[entry.pseudonym] = entry
 
     def write_lists(self, failures: list[tuple[Path, str]]) -> None:
-        """For people to read. Only the patients' own files are read back."""
+        """Write the key and the failed imports as CSV files for people. The program never reads them back."""
         rows = (
             [name, patient.id, patient.name, patient.birth_date, entry.shift_days, "; ".join(entry.exports)]
             for name, entry in sorted(self.entries.items())
@@ -102,5 +102,5 @@ def remembered_key(study: ReaderStudy) -> Key | None:
 
 
 def _remembered_key_file(study: ReaderStudy) -> Path:
-    """It is kept among the user's own files, so that nothing in the study leads a reader to the key."""
+    """Return the file that records the key's folder. It is outside the study, so that readers cannot find the key."""
     return cache_folder() / "keys" / f"{digest(study.protocol.id)[:32]}.json"

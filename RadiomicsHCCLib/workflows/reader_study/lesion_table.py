@@ -16,7 +16,7 @@ Record = dict[str, str]
 
 
 def results_of(call: Call | None, round_: Round) -> Record:
-    """A lesion that was not recorded is a negative call."""
+    """Return a call's results. A lesion that the reader did not record counts as negative."""
     missed = {LIRADS: ""} | dict.fromkeys(COMPARED, Outcome.NOT_MET.value)
     return call.results if call else {name: missed.get(name, NO) for name in tests_of(round_)}
 
@@ -28,7 +28,7 @@ def patient_record(patient: StudyPatient, clinical: Clinical, reason: str) -> Re
 def lesion_records(
     patients: Sequence[StudyPatient], clinical: Clinical, truth: str
 ) -> list[tuple[Record, StudyLesion | None]]:
-    """A patient who has no lesion to analyse has one row, for the flow chart."""
+    """Return a row for each lesion. A patient with no lesion to analyse has one row too, for the flow chart."""
     rows: list[tuple[Record, StudyLesion | None]] = []
     for patient in patients:
         if reason := patient.why_left_out or ("" if patient.lesions else "no observation"):

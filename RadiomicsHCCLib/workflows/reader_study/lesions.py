@@ -31,16 +31,16 @@ class StudyLesion:
 
     @property
     def first_readers_call(self) -> Call | None:
-        """In the first round: the one whose outline trains the models."""
+        """The first reader's call in the first round, whose outline trains the models."""
         return self.readers_calls(self.protocol.rounds[0])[0]
 
     def is_disputed(self, round_: Round) -> bool:
-        """They differ on whether it is there, or on a guideline's result."""
+        """Whether the readers differ on the lesion's presence or on a guideline's result."""
         first, *others = (call and call.results for call in self.readers_calls(round_))
         return any(other != first for other in others)
 
     def consensus(self, round_: Round) -> Call | None:
-        """None if it is no lesion in that round. It holds once nothing is pending."""
+        """Return the consensus call, or None if it is no lesion in that round. It is final once nothing is pending."""
         turn = self.protocol.adjudicator, round_
         return self.calls.get(turn) if turn in self.finished else self.readers_calls(round_)[0]
 
@@ -70,7 +70,7 @@ class StudyPatient:
     reopened: frozenset[Round]
 
     def needs_adjudicator(self, round_: Round) -> bool:
-        """Also once they have finished. Their decisions do not lapse when the readers come to agree."""
+        """Whether the adjudicator must read this patient. Once they have, that holds even if the readers agree."""
         has_adjudicated = round_ in self.reopened or (self.protocol.adjudicator, round_) in self.finished
         return self.is_read(round_) and (has_adjudicated or any(each.is_disputed(round_) for each in self.lesions))
 
@@ -89,7 +89,7 @@ class StudyPatient:
 def patient_of(
     study: ReaderStudy, case: str, correct: Callable[[Matches], Matches] = lambda same: same
 ) -> StudyPatient:
-    """Only finished reads count. It stores the matches, so that lesions keep their numbers."""
+    """Match a patient's lesions across the finished reads, and store the matches so that lesions keep their numbers."""
     protocol, folder = study.protocol, study.case_folder(case)
     if protocol.why_excluded(case) and not study.is_whole(case):  # the flow chart still counts them
         nothing = OpenCase(folder, Case(case), Annotations(case, protocol.readers[0], protocol.rounds[0].value))
@@ -135,7 +135,7 @@ def patient_of(
 
 
 def patients_of(study: ReaderStudy, progress: Progress = silent) -> list[StudyPatient]:
-    """Every patient, or an error that names the missing. The reasons for their exclusions are safe to pass on."""
+    """Return every patient, with exclusion reasons that are safe to pass on. A missing patient is an error."""
     study.require_whole()
     study, cases, patients = screening.with_safe_reasons(study), study.cases, []
     for index, case in enumerate(cases):

@@ -1,4 +1,4 @@
-"""The readers' later answers into the adjudicator's read, around what the adjudicator has changed."""
+"""Merging the readers' later answers into the adjudicator's read, while keeping what the adjudicator changed."""
 
 from dataclasses import fields, replace
 from typing import Any
@@ -10,9 +10,9 @@ _BY_FIELD = (Observation, Sighting, ObservationAnswers, PatientAnswers)
 
 
 def three_way_merge(given: Any, own: Any, offered: Any) -> tuple[Any, Any]:
-    """`own` began as `given`, and the readers now say `offered`. Returns the next `own` and `given`.
+    """The adjudicator's `own` began as `given`, and the readers now say `offered`. Return the new `own` and `given`.
 
-    Under a changed value `given` stays, so that the change is still known once the readers have said the same.
+    Where `own` was changed, `given` is kept, so that the change is still known once the readers agree with it.
     """
     if own == given:
         return offered, offered

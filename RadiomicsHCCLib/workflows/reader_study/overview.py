@@ -1,4 +1,4 @@
-"""How far a study has come, in words and numbers alone."""
+"""A study's progress: the reads that are finished, and each lesion's state."""
 
 from dataclasses import dataclass
 

@@ -56,7 +56,7 @@ def change(study: ReaderStudy, case: str, edit: Callable[..., OpenCase], *argume
 
 
 def confirm_agents(study: ReaderStudy, progress: Progress = silent) -> int:
-    """Takes the agent that the headers name, where none is set. Returns for how many exams."""
+    """Confirm the agent that the DICOM headers name wherever none is set, and return the number of exams changed."""
     waiting = [row for row in grid(study) if row.exam.agent is None and row.exam.proposed_agent]
     for row in waiting:
         change(study, row.case, editing.correct_exam, row.exam.id, agent=row.exam.proposed_agent)

@@ -32,7 +32,7 @@ def keeps_categories(dates: Collection[datetime.date], shift_days: int) -> bool:
 
 
 def choose_shift(dates: Collection[datetime.date]) -> int:
-    """At random. There always is one, since the calendar repeats after four years."""
+    """Choose a random date shift in days that changes no category. One exists, as leap years repeat."""
     return next(
         days
         for days in random.SystemRandom().sample(_SHIFTS_DAYS, len(_SHIFTS_DAYS))
@@ -43,8 +43,8 @@ def choose_shift(dates: Collection[datetime.date]) -> int:
 def pseudonymised(case: Case, pseudonym: str, shift_days: int, secret: str) -> Case:
     own_words = {word for patient in case.patients for word in plain(f"{patient.name} {patient.id}").split()}
     exams = tuple(_exam(exam, pseudonym, shift_days, uuid.UUID(secret), own_words) for exam in case.exams)
-    skipped = [Skipped(f"{len(case.skipped)} series or files", "The study's key lists them, with the reasons.")]
-    return Case(case.id, exams, tuple(skipped * bool(case.skipped)))
+    skipped = Skipped(f"{len(case.skipped)} series or files", "The study's key lists them, with the reasons.")
+    return Case(case.id, exams, (skipped,) if case.skipped else ())
 
 
 def _exam(exam: Exam, pseudonym: str, shift_days: int, secret: uuid.UUID, own_words: set[str]) -> Exam:

@@ -86,7 +86,7 @@ def refuse_identifiers(before: OpenCase, after: OpenCase) -> None:
 
 
 def require_none(found: list[IdentifierSpan], subject: str) -> None:
-    """The message quotes nothing, since it may be logged."""
+    """Raise InputError if any identifier was found. The message quotes none, since it may be logged."""
     if found:
         kinds = " and ".join(dict.fromkeys(each.kind for each in found))
         raise InputError(
@@ -109,18 +109,24 @@ def typed_texts(content: Any) -> Iterator[tuple[str, str]]:
 
 
 def with_texts(content: Any, change: Callable[[str], str]) -> Any:
+    """Return JSON with `change` applied to each field of free text."""
+    return with_fields(content, _TEXT_FIELDS, change)
+
+
+def with_fields(content: Any, names: Collection[str], change: Callable[[Any], Any]) -> Any:
+    """Return JSON with `change` applied to each filled-in field that has one of these names, at any depth."""
     if isinstance(content, list):
-        return [with_texts(each, change) for each in content]
+        return [with_fields(each, names, change) for each in content]
     if not isinstance(content, dict):
         return content
     return {
-        name: change(value) if name in _TEXT_FIELDS and isinstance(value, str) else with_texts(value, change)
+        name: change(value) if name in names and value else with_fields(value, names, change)
         for name, value in content.items()
     }
 
 
 def record_as_checked(study: ReaderStudy, texts: set[str]) -> None:
-    """These have passed a check against the key."""
+    """Record that these texts have passed a check against the key."""
     if new := {digest(text) for text in texts if not is_plainly_harmless(text)} - _checked(study):
         with locked(study.folder):
             write_record(study.folder / CHECKED_FILE, CheckedTexts(_checked(study) | new), FORMAT_VERSION)

@@ -10,7 +10,7 @@ from typing import Any
 from RadiomicsHCCLib.cases.key_files import REMOVED
 from RadiomicsHCCLib.cases.lock import locked
 from RadiomicsHCCLib.cases.open_case import is_case
-from RadiomicsHCCLib.cases.study import OLDEST_AGE_YEARS, Protocol, ReaderStudy, change_protocol
+from RadiomicsHCCLib.cases.study import Protocol, ReaderStudy, age_in_study, change_protocol
 from RadiomicsHCCLib.storage import read_json, write_text
 from RadiomicsHCCLib.terms import CASE_FILE
 from RadiomicsHCCLib.workflows.reader_study import adjudication, calls, screening
@@ -97,28 +97,15 @@ def _scrub_case(study: ReaderStudy, case: str, key: Key, identifiers: Identifier
 def _cleaned_records(study: ReaderStudy, case: str, identifiers: Identifiers, passed: set[str]) -> dict[Path, Any]:
     """The files that would change, with their new content. As plain JSON, so that a draft is cleaned like a read."""
     folder = study.case_folder(case)
-    paths = [folder / CASE_FILE, *(path for path in sorted(folder.glob("reads/*/*/[!.]*.json")) if _is_stored(path))]
+    reads = (path for path in sorted(folder.glob("reads/*/*/[!.]*.json")) if not path.name.startswith("report"))
+    paths = [folder / CASE_FILE, *reads]
     stored = {path: read_json(path) for path in paths}
     dates = [datetime.date.fromisoformat(exam["date"]) for exam in stored[paths[0]]["exams"] if exam["date"]]
     cleaned = {}
     for path, content in stored.items():
-        clean = _with_capped_ages(screening.with_texts(content, lambda text: identifiers.without(text, case, dates)))
+        clean = screening.with_texts(content, lambda text: identifiers.without(text, case, dates))
+        clean = screening.with_fields(clean, ["age_years"], age_in_study)
         passed.update(text for _, text in screening.typed_texts(clean))
         if clean != content:
             cleaned[path] = clean
     return cleaned
-
-
-def _is_stored(path: Path) -> bool:
-    return not path.name.startswith("report")
-
-
-def _with_capped_ages(content: Any) -> Any:
-    if isinstance(content, list):
-        return list(map(_with_capped_ages, content))
-    if not isinstance(content, dict):
-        return content
-    return {
-        name: min(value, OLDEST_AGE_YEARS) if name == "age_years" and value else _with_capped_ages(value)
-        for name, value in content.items()
-    }

@@ -60,7 +60,7 @@ def accuracy(
     subgroups: Sequence[str],
     limits_as_values: bool,
 ) -> tuple[ReportSection, dict[str, Any]]:
-    """Single readers stand apart from the consensus, so that they do not add to its Bonferroni correction."""
+    """Compare the tests' accuracy. Single readers are listed apart, so as not to add to the Bonferroni correction."""
     tests = [_test(table, name) for name in names]
     main = [each for each in tests if each.name.endswith(", consensus") or table.column(f"{each.name}, score")]
     single = [each for each in tests if all(each is not other for other in main)]
@@ -95,11 +95,6 @@ def all_rows(rows: Sequence[Record]) -> ReportSection:
     header = [
         name for name in dict.fromkeys(name for row in rows for name in row) if any(row.get(name) for row in rows)
     ]
-    grid = TableBlock(
-        "lesions",
-        "Every lesion, and every patient without one.",
-        header,
-        [[row.get(name) for name in header] for row in rows],
-        folded=True,
-    )
+    values = [[row.get(name) for name in header] for row in rows]
+    grid = TableBlock("lesions", "Every lesion, and every patient without one.", header, values, folded=True)
     return ReportSection("Data", [grid])

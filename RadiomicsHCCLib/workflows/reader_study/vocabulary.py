@@ -56,19 +56,7 @@ thrombus tips tissue tiv transient transitional transplant transplantation treat
 untreated vascular vein venous vessel viable volume wash washout weight
 """
 _KNOWN = frozenset(_WORDS.split())
-_ENDINGS = {
-    "s": "",
-    "es": "",
-    "d": "",
-    "ed": "",
-    "ing": "",
-    "ly": "",
-    "er": "",
-    "r": "",
-    "est": "",
-    "ies": "y",
-    "ied": "y",
-}
+_ENDINGS = dict.fromkeys(("s", "es", "d", "ed", "ing", "ly", "er", "r", "est"), "") | {"ies": "y", "ied": "y"}
 # Small numbers, single letters, liver segments and pseudonyms.
 _SHORT = re.compile(r"\d{1,3}|[a-z]|[ivx]{1,4}[ab]?")
 

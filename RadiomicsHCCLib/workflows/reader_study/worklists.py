@@ -51,7 +51,7 @@ def worklist(study: ReaderStudy, reader: str, round_name: str | None = None, pro
 
 
 def begin(listed: Worklist, case: str) -> tuple[Path, list[str]]:
-    """Prepares a read. Returns the case's folder, and what needs the reader's eye."""
+    """Prepare a read, and return the case's folder with notes on what the reader should look at."""
     study = listed.study
     opened = open_case(study.case_folder(case), listed.reader, listed.round.value)
     if listed.reader == study.protocol.adjudicator:
@@ -81,7 +81,7 @@ def begin(listed: Worklist, case: str) -> tuple[Path, list[str]]:
 
 
 def _finding(clinical: Clinical, case: str, columns: list[str]) -> bool | None:
-    """From the first of these columns that says yes or no. Any other word, such as "unknown", is no answer."""
+    """Return yes or no from the first of these columns that says either. A word such as "unknown" is no answer."""
     values = clinical.values(case)
     for column in columns:
         # In a column of grades, or one coded 1 and 2, a 1 need not mean yes.
@@ -99,17 +99,15 @@ def finish(study: ReaderStudy, case: str, reader: str, round_: Round) -> None:
     found = calls.calls_of(opened, study.protocol)
     if not found and not history.patient_answers(opened, opened.case.exam()).no_observation:
         raise InputError("Record an observation, or say on the form that you found none.")
+    trains_models = reader == study.protocol.readers[0] and round_ is study.protocol.rounds[0]
     for call in found:
         if lacking := [name for name, text in call.results.items() if not text]:
             result = call.assessment.verdicts.get(lacking[0], call.assessment.lirads)
             raise InputError(f"Observation {call.number} has no result yet. {result.reason}")
         if matching.position_of(opened, call.sighting) is None:
             raise InputError(f"Observation {call.number} needs a caliper or an outline, to be matched between readers.")
-        if (
-            (outline := call.sighting.outline)
-            and _gives_features(study, reader, round_)
-            and not opened.is_accepted(outline)
-        ):
+        outline = call.sighting.outline
+        if outline and trains_models and not opened.is_accepted(outline):
             raise InputError(
                 f"Check the outline of observation {call.number}, and accept it: the models are trained on it."
             )
@@ -117,7 +115,3 @@ def finish(study: ReaderStudy, case: str, reader: str, round_: Round) -> None:
     if calls.read_digest(study, case, reader, round_) != state:  # what was marked is not what was checked
         calls.reopen(study, case, reader, round_)
         raise InputError(f"{case} was changed in another window or program meanwhile. Check it, and finish it again.")
-
-
-def _gives_features(study: ReaderStudy, reader: str, round_: Round) -> bool:
-    return reader == study.protocol.readers[0] and round_ is study.protocol.rounds[0]

@@ -30,7 +30,7 @@ from RadiomicsHCCLib.workflows.reader_study.screening import for_export
 
 
 class ReportFormat(StrEnum):
-    """Each value is the file name's ending."""
+    """A form of the report. Each value is its file name's ending."""
 
     HTML = ".html"
     TEXT = ".txt"
@@ -40,7 +40,7 @@ class ReportFormat(StrEnum):
 
 
 def scored(opened: OpenCase, exam: Exam) -> ExamReport:
-    """Every category, and nothing that needs an image: quick enough to follow each click."""
+    """Return the report's results without reading any image, which is quick enough to follow each click."""
     only = only_guideline(opened)
     observations = [
         ObservationReport(each, history.visits(opened, each, exam), only=only)
@@ -50,7 +50,7 @@ def scored(opened: OpenCase, exam: Exam) -> ExamReport:
 
 
 def full_report(opened: OpenCase, exam: Exam) -> ExamReport:
-    """With where each size was measured, and the models' results, which a study's reader is not shown."""
+    """Return the whole report, with where each size was measured and, except in a blind read, the models' results."""
     opened = for_export(opened)
     opened.require_own_images()
     report, is_blind = scored(opened, exam), blind_round(opened) is not None

@@ -73,7 +73,7 @@ def test_a_treated_lesion_stays_treated(blank):
 
 
 def test_two_observations_of_one_exam_cannot_be_merged(blank):
-    with pytest.raises(InputError, match="so they are two"):
+    with pytest.raises(InputError, match="so they cannot be one lesion"):
         editing.merge_observations(with_sizes(with_sizes(blank, 10), 12), 2, 1)
 
 

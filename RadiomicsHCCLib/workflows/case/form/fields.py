@@ -49,7 +49,7 @@ def feature_options(features: Iterable[Feature]) -> tuple[Option, ...]:
 
 @dataclass(frozen=True)
 class Field:
-    """One of its options is the answer; without options, the answer is text."""
+    """A question on the form. The answer is one of its options, or text if it has none."""
 
     name: str
     label: str
@@ -76,7 +76,7 @@ class Field:
         return {self.name: choice.value}
 
     def is_offered(self, situation: Situation, choice: Option) -> bool:
-        """A chosen option that has become impossible stays, so that it can be taken back."""
+        """Whether the option is shown. A chosen one stays even once it is impossible, so that it can be withdrawn."""
         return choice.possible(situation) or self.is_chosen(situation, choice)
 
     def is_shown(self, situation: Situation) -> bool:
@@ -84,11 +84,8 @@ class Field:
             return False
         if situation.only_easl and self.owner is Owner.OBSERVATION and self.name not in _FOR_EASL:
             return False
-        if (
-            self.shown_once_answered
-            and situation.any_guideline_applies
-            and self.value(situation) not in (None, frozenset())
-        ):
+        is_answered = self.shown_once_answered and self.value(situation) not in (None, frozenset())
+        if is_answered and situation.any_guideline_applies:
             return True
         offered = not self.options or any(self.is_offered(situation, choice) for choice in self.options)
         return offered and self.asked(situation)
@@ -103,11 +100,11 @@ class Field:
 
 
 class SizeField(Field):
-    """The answer is a length in millimetres."""
+    """A field whose answer is a length in millimetres."""
 
 
 class SetField(Field):
-    """The answer is a set of its options."""
+    """A field whose answer is a set of its options."""
 
     takes_several = True
 
@@ -119,7 +116,7 @@ class SetField(Field):
 
 
 class FlagsField(Field):
-    """Each option is a yes-or-no answer of its own, and its value is that answer's name."""
+    """A field in which each option is a yes-or-no answer of its own. An option's value is that answer's name."""
 
     takes_several = True
 
@@ -131,7 +128,7 @@ class FlagsField(Field):
 
 
 class SeenField(Field):
-    """Phases, or else absent or unsure. Unticking the last one leaves it unanswered."""
+    """A field whose answer is some phases, or absent, or unsure. Unticking the last leaves it unanswered."""
 
     takes_several = True
 
@@ -150,7 +147,7 @@ class SeenField(Field):
 
 
 def seen_options(counts: Callable[[frozenset[Phase], Agent], bool]) -> tuple[Option, ...]:
-    """Only the phases that the exam has, and in which the feature can count with its agent."""
+    """Return the options of washout or capsule. A phase is offered if the exam has it and the feature counts in it."""
 
     def in_phase(phase: Phase) -> Option:
         def possible(situation: Situation) -> bool:
@@ -159,15 +156,12 @@ def seen_options(counts: Callable[[frozenset[Phase], Agent], bool]) -> tuple[Opt
 
         return option(phase, phase.short_label, possible=possible)
 
-    absent, unsure = (
-        Option("absent", Seen(), "absent"),
-        Option("unsure", Seen(unsure=True), "unsure", "Counts as absent."),
-    )
-    return (*map(in_phase, POSTCONTRAST_PHASES[1:]), absent, unsure)
+    unsure = Option("unsure", Seen(unsure=True), "unsure", "Counts as absent.")
+    return (*map(in_phase, POSTCONTRAST_PHASES[1:]), Option("absent", Seen(), "absent"), unsure)
 
 
 class SignField(Field):
-    """One invasion sign; the field's name is the sign's."""
+    """A field for one sign of microvascular invasion, named as the sign is."""
 
     def value(self, situation: Situation) -> bool | None:
         return situation.answers.invasion_signs.get(InvasionSign(self.name))

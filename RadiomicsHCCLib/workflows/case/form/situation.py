@@ -1,4 +1,4 @@
-"""What decides whether a question matters."""
+"""The state of the form, which decides which questions are asked."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -41,13 +41,8 @@ class Situation:
 
     @property
     def lacks_first_answers(self) -> bool:
-        answers = self.answers
-        return self.undiagnosed and None in (
-            answers.status,
-            answers.categorizable,
-            answers.tumor_in_vein,
-            answers.benign_call,
-        )
+        first = (self.answers.status, self.answers.categorizable, self.answers.tumor_in_vein, self.answers.benign_call)
+        return self.undiagnosed and None in first
 
     @property
     def lirads_applies(self) -> bool:
@@ -61,7 +56,7 @@ class Situation:
 
     @property
     def has_mass_to_judge(self) -> bool:
-        """Whether its features are asked for. They describe a lesion also where no guideline applies."""
+        """Whether the lesion's features are asked for. They describe it even where no guideline applies."""
         not_categorizable = self.any_guideline_applies and self.answers.categorizable is False
         return not (self.answers.treated_locally or not_categorizable or self.answers.vein_without_mass)
 
