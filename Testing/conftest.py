@@ -4,10 +4,13 @@ import os
 import pytest
 from hypothesis import settings
 
+from RadiomicsHCCLib.downloads import cache_folder
 from RadiomicsHCCLib.phantom.dicom import write_dicom
 from RadiomicsHCCLib.phantom.patient import make_patient
 from Testing.folders import DATA, NO_DATA
 
+# Tests that move the cache folder must not compile the feature kernels again.
+os.environ.setdefault("NUMBA_CACHE_DIR", str(cache_folder()))
 gc.set_threshold(100_000)  # as the command line sets it
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")

@@ -17,7 +17,7 @@ from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from RadiomicsHCCLib.features.names import Family, pyradiomics_defaults
+from RadiomicsHCCLib.features.families import FAMILIES
 from RadiomicsHCCLib.features.settings import (
     Binning,
     BinRule,
@@ -57,7 +57,7 @@ INTENSITY = [
 ]
 EXTRACTION = FeatureSettings(
     HCC_VS_OTHER,
-    tuple(Selection(family, pyradiomics_defaults(family)) for family in (Family.SHAPE, Family.FIRST_ORDER)),
+    tuple(Selection(family, FAMILIES[family].defaults) for family in ("shape", "firstorder")),
     PreprocessingMode.LPS,
     resampling=Resampling((2.0, 2.0, 2.0), Interpolator.BSPLINE),
     binning=Binning(BinRule.WIDTH, 25.0),

@@ -3,8 +3,9 @@
 import numpy as np
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.features.families import levels
-from RadiomicsHCCLib.features.names import Family
+from RadiomicsHCCLib.features.families import FAMILIES
+from RadiomicsHCCLib.features.family import Basis
+from RadiomicsHCCLib.features.kernels import discretisation
 from RadiomicsHCCLib.features.settings import BinRule, FeatureSettings, ImageType, PreprocessingMode
 
 _MOST_TEXTURE_LEVELS = 4096
@@ -13,12 +14,14 @@ _MOST_HISTOGRAM_LEVELS = 10_000_000
 
 def _most_levels(settings: FeatureSettings) -> int:
     """A texture matrix grows with the square of the number of levels."""
-    texture = any(each.is_binned and each.family is not Family.FIRST_ORDER for each in settings.selections)
+    texture = any(
+        each.is_binned and FAMILIES[each.family].basis is not Basis.INTENSITIES for each in settings.selections
+    )
     return _MOST_TEXTURE_LEVELS if texture else _MOST_HISTOGRAM_LEVELS
 
 
 def checked_bins(values: np.ndarray, kind: ImageType, settings: FeatureSettings) -> tuple[int, float, int]:
-    """The rule and size as `assign_levels` takes them, and a level that none of these values can pass."""
+    """The rule and size as `discretise` takes them, and a level that none of these values can pass."""
     binning, most = kind.binning or settings.binning, _most_levels(settings)
     lowest, highest = float(values.min()), float(values.max())
     count = highest // binning.value - lowest // binning.value + 1 if binning.rule is BinRule.WIDTH else binning.value
@@ -28,16 +31,16 @@ def checked_bins(values: np.ndarray, kind: ImageType, settings: FeatureSettings)
             "Use wider or fewer bins, or normalize the image."
         )
     if binning.rule is not BinRule.COUNT:
-        rule = levels.WIDTH if binning.rule is BinRule.WIDTH else levels.COUNT_WITHIN_3_SD
+        rule = discretisation.WIDTH if binning.rule is BinRule.WIDTH else discretisation.COUNT_WITHIN_3_SD
     elif settings.frame is PreprocessingMode.REGION:
-        rule = levels.COUNT_WHATEVER_THE_GAIN
+        rule = discretisation.COUNT_WHATEVER_THE_GAIN
     else:
-        rule = levels.COUNT_IN_32_BITS if values.dtype == np.float32 else levels.COUNT
+        rule = discretisation.COUNT_IN_32_BITS if values.dtype == np.float32 else discretisation.COUNT
     return rule, float(binning.value), int(count) + 1
 
 
 def grey_levels(values: np.ndarray, kind: ImageType, settings: FeatureSettings) -> np.ndarray:
     rule, size, _ = checked_bins(values, kind, settings)
     result = np.empty(values.size, np.int32)
-    levels.assign_levels(np.array(values, np.float64), rule, size, result)
+    discretisation.discretise(np.array(values, np.float64), rule, size, result)
     return result

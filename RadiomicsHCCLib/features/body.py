@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import SimpleITK as sitk
 
+from RadiomicsHCCLib.features.masked_image import MaskedImage
 from RadiomicsHCCLib.features.normalization import Spread, image_spread
-from RadiomicsHCCLib.features.outline import MaskedImage
 from RadiomicsHCCLib.features.settings import Population
 from RadiomicsHCCLib.imaging.geometry import Box, bounding_box, widened
 
@@ -23,15 +23,15 @@ class Body:
     spread: Spread
 
 
-def find_body(outline: MaskedImage, population: Population | None = None) -> Body:
+def find_body(masked: MaskedImage, population: Population | None = None) -> Body:
     """The voxels whose darkest neighbour is brighter than a quarter of the mean of such darkest neighbours.
 
     Brightness counts from 0, or for `Population.BODY_ABOVE_AIR` from the value of the image's own air. Without
     a normalization's `population`, it does that where the region itself lies below 0.
     """
-    voxels = heights = sitk.GetArrayViewFromImage(outline.image)
-    region = sitk.GetArrayViewFromImage(outline.mask)[outline.box] != 0
-    if population is None and np.percentile(voxels[outline.box][region], 90) <= 0:
+    voxels = heights = sitk.GetArrayViewFromImage(masked.image)
+    region = sitk.GetArrayViewFromImage(masked.mask)[masked.box] != 0
+    if population is None and np.percentile(voxels[masked.box][region], 90) <= 0:
         population = Population.BODY_ABOVE_AIR
     if population is Population.BODY_ABOVE_AIR:
         air = _air_value(voxels)
@@ -40,14 +40,14 @@ def find_body(outline: MaskedImage, population: Population | None = None) -> Bod
             return Body(whole, _spread(voxels, _darkest_neighbour(np.ones(voxels.shape, bool)), 0))
         heights = _above(voxels, air)
     darkest = _darkest_neighbour(heights)
-    voxel_ml = float(np.prod(outline.image.GetSpacing())) / 1000
-    level = _air_level(darkest, float(np.percentile(heights[outline.box][region], 90)), voxel_ml)
+    voxel_ml = float(np.prod(masked.image.GetSpacing())) / 1000
+    level = _air_level(darkest, float(np.percentile(heights[masked.box][region], 90)), voxel_ml)
     if heights.min() < 0:  # CT, whose air is far below any level, and whose soft tissue is near it
         box = bounding_box(voxels, level)
     else:
         core = bounding_box(darkest, level)
         box = core and widened(core, 1, voxels.shape)
-    return Body(box or outline.box, _spread(voxels, darkest, level))
+    return Body(box or masked.box, _spread(voxels, darkest, level))
 
 
 def _air_value(voxels: np.ndarray) -> np.generic | None:

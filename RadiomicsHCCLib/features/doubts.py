@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import SimpleITK as sitk
 
-from RadiomicsHCCLib.features.outline import ONE_INTENSITY
+from RadiomicsHCCLib.features.masked_image import ONE_INTENSITY
 from RadiomicsHCCLib.features.preparation import Prepared
 
 FEW_VOXELS = 64

@@ -17,17 +17,17 @@ _FROM_CENTRE = np.linalg.norm(np.indices([_SAMPLES_ACROSS] * 3) - (_SAMPLES_ACRO
 
 
 def lesion_means(
-    images: Sequence[sitk.Image], centres: Sequence[Point], radius_mm: float, outline: tuple[sitk.Image, Point] | None
+    images: Sequence[sitk.Image], centres: Sequence[Point], radius_mm: float, masked: tuple[sitk.Image, Point] | None
 ) -> list[float | None]:
     """The lesion's mean on each image, or None where the image does not cover it.
 
     `centres[i]` is the lesion's centre on `images[i]`. `outline` is a mask with the same centre on it.
     """
     step_mm = 3 * radius_mm / _SAMPLES_ACROSS
-    if outline is None:
+    if masked is None:
         inside = step_mm * _FROM_CENTRE <= _BALL_SHARE * radius_mm
     else:
-        depth_mm = ndimage.distance_transform_edt(_cube(*outline, step_mm) >= 0.5) * step_mm
+        depth_mm = ndimage.distance_transform_edt(_cube(*masked, step_mm) >= 0.5) * step_mm
         inside = depth_mm > min(_EDGE_MM, depth_mm.max() / 3)
     if not inside.any():
         raise InputError("The outline does not lie at the caliper. Outline or measure the observation again.")

@@ -13,7 +13,7 @@ from RadiomicsHCCLib import __version__
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features import doubts
 from RadiomicsHCCLib.features.filters import filtered_images
-from RadiomicsHCCLib.features.outline import MaskedImage, place_outline
+from RadiomicsHCCLib.features.masked_image import MaskedImage, masked_image
 from RadiomicsHCCLib.features.preparation import Prepared, prepare
 from RadiomicsHCCLib.features.settings import Engine, FeatureSettings, PreprocessingMode
 from RadiomicsHCCLib.progress import Progress, silent
@@ -43,20 +43,20 @@ def measure(
     progress: Progress = silent,
 ) -> Measurement:
     """The region is all of `mask` that is not zero, unless the settings name a label. The mask may lie on any grid."""
-    outline = place_outline(image, mask, settings)
+    masked = masked_image(image, mask, settings)
     if Engine(engine) is Engine.PYRADIOMICS:
-        values, flags = _with_pyradiomics(outline, settings)
+        values, flags = _with_pyradiomics(masked, settings)
     elif settings.pyradiomics_file is not None:
         raise InputError(f"The settings {settings.name} were loaded for PyRadiomics. Use --engine pyradiomics.")
     else:
         from RadiomicsHCCLib.features.builtin_engine import feature_values
 
-        prepared = prepare(outline, settings)
+        prepared = prepare(masked, settings)
         values, levels_spanned = feature_values(prepared, settings, progress)
         flags = doubts.region_flags(prepared) + doubts.level_flags(levels_spanned)
     if undefined := [name for name, value in values.items() if not math.isfinite(value)]:
         raise InputError(f"{undefined[0]} is not defined for this region: it is too small, too thin or too uniform.")
-    return Measurement(values, tuple(dict.fromkeys((*outline.flags, *flags))))
+    return Measurement(values, tuple(dict.fromkeys((*masked.flags, *flags))))
 
 
 def versions(engine: Engine) -> str:
@@ -73,24 +73,24 @@ def versions(engine: Engine) -> str:
     )
 
 
-def _with_pyradiomics(outline: MaskedImage, settings: FeatureSettings) -> tuple[dict[str, float], list[str]]:
+def _with_pyradiomics(masked: MaskedImage, settings: FeatureSettings) -> tuple[dict[str, float], list[str]]:
     from RadiomicsHCCLib.features import pyradiomics_engine
 
-    image, mask, parameters = outline.image, outline.mask, settings.pyradiomics_file
+    image, mask, parameters = masked.image, masked.mask, settings.pyradiomics_file
     if parameters is None:
-        prepared = prepare(outline, settings)
+        prepared = prepare(masked, settings)
         flags = _flags_before_pyradiomics(prepared, settings)
         if settings.frame is PreprocessingMode.REGION:  # which PyRadiomics cannot make
             image, mask = prepared.image, prepared.mask
             settings = replace(settings, normalization=None, resampling=None, crop=False)
         elif settings.frame is PreprocessingMode.LPS:
             image = sitk.Cast(image, sitk.sitkFloat32)
-        parameters = pyradiomics_engine.to_parameters(settings, 2 if outline.is_picture else 3)
+        parameters = pyradiomics_engine.to_parameters(settings, 2 if masked.is_picture else 3)
     else:
         flags = ["These settings need PyRadiomics, so the region's size and grey levels were not checked."]
     if parameters.get("setting", {}).get("resampledPixelSpacing"):
-        mask = outline.anchor
-    if outline.is_picture:
+        mask = masked.anchor
+    if masked.is_picture:
         image, mask = (each[:, :, each.GetDepth() // 2] for each in (image, mask))
     return pyradiomics_engine.feature_values(image, mask, parameters), flags
 

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Mapping
 
-from RadiomicsHCCLib.features.names import BINNED_FIRST_ORDER, Family, split_column
+from RadiomicsHCCLib.features.families import FAMILIES
+from RadiomicsHCCLib.features.family import Basis, split_column
 from RadiomicsHCCLib.features.settings import BinRule, FeatureSettings, RangeUnit
 
 
@@ -14,21 +15,21 @@ def depends_on_gain(settings: FeatureSettings, powers: Mapping[str, float]) -> b
 
 def _power_of_gain(settings: FeatureSettings, column: str) -> float:
     """NaN where the feature moves, but not as a power."""
-    family, feature = split_column(column)
+    name, feature = split_column(column)
+    family = FAMILIES[name]
+    is_shape = family.basis is Basis.SHAPE
     if settings.pyradiomics_file is not None:
-        return 0 if family.is_shape or settings.pyradiomics_file.get("setting", {}).get("normalize") else math.nan
+        return 0 if is_shape or settings.pyradiomics_file.get("setting", {}).get("normalize") else math.nan
     if settings.normalization:
         return 0
     limits = settings.resegmentation
-    if limits and limits.unit is RangeUnit.INTENSITY and (limits.changes_shape or not family.is_shape):
+    if limits and limits.unit is RangeUnit.INTENSITY and (limits.changes_shape or not is_shape):
         return math.nan
-    if family.is_shape:
+    if is_shape:
         return 0
-    if family is not Family.FIRST_ORDER or feature in BINNED_FIRST_ORDER:
+    if family.is_binned(feature):
         rules = {(image.binning or settings.binning).rule for image in settings.images}
         return math.nan if BinRule.WIDTH in rules else 0
     if settings.energy_shift and feature in ("Energy", "TotalEnergy", "RootMeanSquared"):
         return math.nan
-    return {"Skewness": 0, "Kurtosis": 0, "ExcessKurtosis": 0, "Variance": 2, "Energy": 2, "TotalEnergy": 2}.get(
-        feature, 1
-    )
+    return family.gain_powers.get(feature, math.nan)

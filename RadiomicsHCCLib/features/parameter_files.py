@@ -10,7 +10,7 @@ from typing import Any
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.features.names import NAMES, NOT_IN_PYRADIOMICS, Family, pyradiomics_defaults
+from RadiomicsHCCLib.features.families import FAMILIES
 from RadiomicsHCCLib.features.settings import (
     Binning,
     BinRule,
@@ -29,8 +29,6 @@ from RadiomicsHCCLib.features.settings import (
     Weighting,
 )
 from RadiomicsHCCLib.storage import from_json
-
-_FAMILIES = ("shape", "shape2D", "firstorder", "glcm", "gldm", "glrlm", "glszm", "ngtdm")
 
 
 @dataclass(frozen=True)
@@ -134,7 +132,9 @@ def from_parameters(name: str, content: dict[str, Any]) -> FeatureSettings:
     setting = _Section("setting", file.take("setting", Any))
     images = _Section("imageType", file.take("imageType", Any) or {"Original": None})
     texture = _texture(setting)
-    defaults = [family for family in _FAMILIES if family != Family.SHAPE_2D or texture.across_axis is not None]
+    defaults = [name for name, family in FAMILIES.items() if family.in_pyradiomics]
+    if texture.across_axis is None:
+        defaults.remove("shape2D")
     families = _Section("featureClass", file.take("featureClass", Any) or dict.fromkeys(defaults))
     file.take("voxelSetting", Any)  # It bears only on maps, for which `read_voxel_settings` reads it.
     file.refuse_the_rest()
@@ -164,14 +164,14 @@ def from_parameters(name: str, content: dict[str, Any]) -> FeatureSettings:
 
 
 def _selection(name: str, features: Any) -> Selection:
-    if name not in _FAMILIES:
+    if name not in FAMILIES:
         raise _unsupported(f"the feature class {name}")
-    family = Family(name)
+    family = FAMILIES[name]
     chosen = from_json(tuple[str, ...], features or [], name)
     for feature in chosen:
-        if feature not in NAMES[family] or feature in NOT_IN_PYRADIOMICS.get(family, ()):
+        if feature not in family.features or feature in family.ours:
             raise _unsupported(f"the feature {feature} of {name}")
-    return Selection(family, chosen or pyradiomics_defaults(family))
+    return Selection(name, chosen or family.defaults)
 
 
 def _binning(section: _Section, general: Binning) -> Binning:

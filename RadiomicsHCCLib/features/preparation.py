@@ -8,8 +8,8 @@ import SimpleITK as sitk
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features import corner_grid, region_grid
 from RadiomicsHCCLib.features.body import find_body
+from RadiomicsHCCLib.features.masked_image import MaskedImage
 from RadiomicsHCCLib.features.normalization import image_spread, normalize
-from RadiomicsHCCLib.features.outline import MaskedImage
 from RadiomicsHCCLib.features.settings import (
     FeatureSettings,
     Filter,
@@ -43,15 +43,15 @@ class Prepared:
         return np.array(self.image.GetSpacing()[::-1])
 
 
-def prepare(outline: MaskedImage, settings: FeatureSettings) -> Prepared:
-    in_frame = _in_region_frame if settings.frame is PreprocessingMode.REGION else _as_pyradiomics
-    image, mask = in_frame(outline, settings)
+def prepare(masked: MaskedImage, settings: FeatureSettings) -> Prepared:
+    preprocess = _around_region if settings.frame is PreprocessingMode.REGION else _as_pyradiomics
+    image, mask = preprocess(masked, settings)
     inside = sitk.GetArrayViewFromImage(mask) != 0
     box = _checked_box(inside, settings, " after resampling" if settings.resampling else "")
     shape, texture, flags = inside[box], settings.texture, []
     # Outside the region's frame the values must be PyRadiomics's, so two of its faults are repeated, and flagged.
     as_pyradiomics = settings.frame is not PreprocessingMode.REGION
-    kept_share = _volume_mm3(mask, box) / _volume_mm3(outline.mask, outline.box)
+    kept_share = _volume_mm3(mask, box) / _volume_mm3(masked.mask, masked.box)
     if not as_pyradiomics and abs(kept_share - 1) > _VOLUME_TOLERANCE:
         flags.append(
             f"Resampling changed the region's volume by {kept_share - 1:+.0%}: it is small or thin for this grid."
@@ -61,49 +61,49 @@ def prepare(outline: MaskedImage, settings: FeatureSettings) -> Prepared:
         kept_box = _checked_box(kept, settings, " after resegmentation")
         if limits.changes_shape:
             shape = kept[kept_box]
-        elif as_pyradiomics and kept_box != box and any(each.family.is_shape for each in settings.selections):
+        elif as_pyradiomics and kept_box != box and any(each.is_shape for each in settings.selections):
             shape = inside[kept_box]
             flags.append("As in PyRadiomics, the shape is cut to the box of the voxels that resegmentation kept.")
         inside, box = kept, kept_box
-    if outline.is_picture and settings.frame is PreprocessingMode.AS_STORED and texture.across_axis is not None:
+    if masked.is_picture and settings.frame is PreprocessingMode.AS_STORED and texture.across_axis is not None:
         texture = replace(texture, across_axis=texture.across_axis + 1)
         flags.append("As in PyRadiomics, force2D leaves a 2D image one direction for textures and wavelets. Remove it.")
-    return Prepared(image, mask, box, inside[box], shape, outline.is_picture, texture, tuple(flags))
+    return Prepared(image, mask, box, inside[box], shape, masked.is_picture, texture, tuple(flags))
 
 
 def _volume_mm3(mask: sitk.Image, box: Box) -> float:
     return float(np.count_nonzero(sitk.GetArrayViewFromImage(mask)[box]) * np.prod(mask.GetSpacing()))
 
 
-def _in_region_frame(outline: MaskedImage, settings: FeatureSettings) -> tuple[sitk.Image, sitk.Image]:
-    stored = sitk.GetArrayViewFromImage(outline.image)
+def _around_region(masked: MaskedImage, settings: FeatureSettings) -> tuple[sitk.Image, sitk.Image]:
+    stored = sitk.GetArrayViewFromImage(masked.image)
     how = settings.normalization
-    body = find_body(outline, how.population if how else None)
-    voxels, mask = region_grid.resample(outline, settings.resampling, settings.margin_voxels, body.box)
+    body = find_body(masked, how.population if how else None)
+    voxels, mask = region_grid.resample(masked, settings.resampling, settings.margin_voxels, body.box)
     if how:
         voxels = normalize(voxels, image_spread(stored) if how.population is Population.IMAGE else body.spread, how)
     return placed(voxels, mask, np.zeros(3)), mask
 
 
-def _as_pyradiomics(outline: MaskedImage, settings: FeatureSettings) -> tuple[sitk.Image, sitk.Image]:
-    stored, convert = sitk.GetArrayViewFromImage(outline.image), _conversion(outline, settings)
+def _as_pyradiomics(masked: MaskedImage, settings: FeatureSettings) -> tuple[sitk.Image, sitk.Image]:
+    stored, convert = sitk.GetArrayViewFromImage(masked.image), _conversion(masked, settings)
     if how := settings.resampling:
-        mask = corner_grid.resample_mask(outline.anchor, outline.image, how, settings.margin_voxels)
+        mask = corner_grid.resample_mask(masked.anchor, masked.image, how, settings.margin_voxels)
         if mask is not None:
-            return corner_grid.resample_image(outline.image, mask, how.interpolator, convert), mask
+            return corner_grid.resample_image(masked.image, mask, how.interpolator, convert), mask
     filtered = any(image.filter is not Filter.ORIGINAL for image in settings.images)
     margin = max(stored.shape) if filtered and not (how or settings.crop) else settings.margin_voxels
-    box = widened(outline.box, margin, stored.shape)
-    first, inside = box_limits(box)[0], sitk.GetArrayViewFromImage(outline.mask)[box]
-    return placed(convert(stored[box]), outline.image, first), placed(inside, outline.image, first)
+    box = widened(masked.box, margin, stored.shape)
+    first, inside = box_limits(box)[0], sitk.GetArrayViewFromImage(masked.mask)[box]
+    return placed(convert(stored[box]), masked.image, first), placed(inside, masked.image, first)
 
 
-def _conversion(outline: MaskedImage, settings: FeatureSettings) -> corner_grid.Convert:
-    stored = sitk.GetArrayViewFromImage(outline.image)
+def _conversion(masked: MaskedImage, settings: FeatureSettings) -> corner_grid.Convert:
+    stored = sitk.GetArrayViewFromImage(masked.image)
     pixel_type = np.dtype(np.float32) if settings.frame is PreprocessingMode.LPS else stored.dtype
     if (how := settings.normalization) is None:
         return lambda voxels: voxels.astype(pixel_type, copy=False)
-    spread = image_spread(stored) if how.population is Population.IMAGE else find_body(outline, how.population).spread
+    spread = image_spread(stored) if how.population is Population.IMAGE else find_body(masked, how.population).spread
     return lambda voxels: normalize(voxels.astype(pixel_type, copy=False), spread, how)
 
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.features.names import NAMES, Family, pyradiomics_defaults, words
+from RadiomicsHCCLib.features.families import FAMILIES
+from RadiomicsHCCLib.features.family import words
 from RadiomicsHCCLib.features.parameter_files import read_parameter_file
 from RadiomicsHCCLib.features.settings import (
     Binning,
@@ -24,8 +25,8 @@ from RadiomicsHCCLib.features.settings import (
 from RadiomicsHCCLib.terms import Modality
 
 
-def _defaults(family: Family, without: str = "") -> Selection:
-    return Selection(family, tuple(name for name in pyradiomics_defaults(family) if name not in words(without)))
+def _defaults(family: str, without: str = "") -> Selection:
+    return Selection(family, tuple(name for name in FAMILIES[family].defaults if name not in words(without)))
 
 
 def _at_2_mm(name: str, modality: Modality | None, *selections: Selection) -> FeatureSettings:
@@ -43,9 +44,9 @@ def _pyradiomics_1132(name: str, modality: Modality | None) -> FeatureSettings:
     settings = _at_2_mm(
         name,
         modality,
-        *map(_defaults, (Family.SHAPE, Family.FIRST_ORDER)),
-        _defaults(Family.GLCM, without="MCC SumAverage"),
-        *map(_defaults, (Family.GLRLM, Family.GLSZM, Family.GLDM)),
+        *map(_defaults, ("shape", "firstorder")),
+        _defaults("glcm", without="MCC SumAverage"),
+        *map(_defaults, ("glrlm", "glszm", "gldm")),
     )
     images = (ImageType(), ImageType(Filter.WAVELET), ImageType(Filter.LOG, sigmas_mm=("2.0", "3.0", "4.0", "5.0")))
     return replace(settings, images=images, margin_voxels=10)
@@ -53,7 +54,7 @@ def _pyradiomics_1132(name: str, modality: Modality | None) -> FeatureSettings:
 
 def _analysis_kit(name: str, modality: Modality | None) -> FeatureSettings:
     """The families of Jiang et al. 2019, whose program is closed."""
-    families = (Family.SHAPE, Family.FIRST_ORDER, Family.GLCM, Family.GLRLM, Family.GLSZM)
+    families = ("shape", "firstorder", "glcm", "glrlm", "glszm")
     return _at_2_mm(name, modality, *map(_defaults, families))
 
 
@@ -68,10 +69,10 @@ def _mazda(name: str, modality: Modality | None) -> FeatureSettings:
     return FeatureSettings(
         name,
         (
-            Selection(Family.FIRST_ORDER, words(histogram)),
-            Selection(Family.GLCM, words(haralick)),
-            Selection(Family.GLRLM, words(runs)),
-            *(Selection(family, NAMES[family]) for family in (Family.GRADIENT, Family.AUTOREGRESSIVE, Family.HAAR)),
+            Selection("firstorder", words(histogram)),
+            Selection("glcm", words(haralick)),
+            Selection("glrlm", words(runs)),
+            *(Selection(family, FAMILIES[family].features) for family in ("gradient", "autoregressive", "haar")),
         ),
         PreprocessingMode.REGION,
         binning=Binning(BinRule.COUNT_WITHIN_3_SD, 64.0),
@@ -87,12 +88,12 @@ def _lifex_45(name: str, modality: Modality | None) -> FeatureSettings:
     return FeatureSettings(
         name,
         (
-            Selection(Family.FIRST_ORDER, words(conventional)),
-            Selection(Family.HISTOGRAM, words("Skewness Kurtosis ExcessKurtosis EntropyLog10 Entropy Uniformity")),
-            Selection(Family.GLCM, words(glcm)),
-            _defaults(Family.GLRLM, without=f"{common} RunLengthNonUniformityNormalized RunVariance RunEntropy"),
-            Selection(Family.NGTDM, words("Coarseness Contrast Busyness")),
-            _defaults(Family.GLSZM, without=f"{common} SizeZoneNonUniformityNormalized ZoneVariance ZoneEntropy"),
+            Selection("firstorder", words(conventional)),
+            Selection("histogram", words("Skewness Kurtosis ExcessKurtosis EntropyLog10 Entropy Uniformity")),
+            Selection("glcm", words(glcm)),
+            _defaults("glrlm", without=f"{common} RunLengthNonUniformityNormalized RunVariance RunEntropy"),
+            Selection("ngtdm", words("Coarseness Contrast Busyness")),
+            _defaults("glszm", without=f"{common} SizeZoneNonUniformityNormalized ZoneVariance ZoneEntropy"),
         ),
         PreprocessingMode.REGION,
         resampling=Resampling((1.2, 1.2, 3.0)),
@@ -106,11 +107,11 @@ def _ultrasound_350(name: str, modality: Modality | None) -> FeatureSettings:
     return FeatureSettings(
         name,
         (
-            _defaults(Family.FIRST_ORDER, without="TotalEnergy RobustMeanAbsoluteDeviation"),
-            _defaults(Family.GLCM, without="MCC"),
-            _defaults(Family.GLRLM, without=f"{common} RunLengthNonUniformityNormalized RunEntropy"),
-            _defaults(Family.GLSZM, without=f"{common} SizeZoneNonUniformityNormalized ZoneEntropy"),
-            _defaults(Family.NGTDM),
+            _defaults("firstorder", without="TotalEnergy RobustMeanAbsoluteDeviation"),
+            _defaults("glcm", without="MCC"),
+            _defaults("glrlm", without=f"{common} RunLengthNonUniformityNormalized RunEntropy"),
+            _defaults("glszm", without=f"{common} SizeZoneNonUniformityNormalized ZoneEntropy"),
+            _defaults("ngtdm"),
         ),
         PreprocessingMode.LPS,
         images=(ImageType(), ImageType(Filter.WAVELET)),

@@ -7,7 +7,7 @@ from typing import Any
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.features.names import NOT_IN_PYRADIOMICS
+from RadiomicsHCCLib.features.families import FAMILIES
 from RadiomicsHCCLib.features.settings import Binning, BinRule, FeatureSettings, Filter, ImageType, PreprocessingMode
 
 try:
@@ -50,7 +50,10 @@ def feature_values(image: sitk.Image, mask: sitk.Image, parameters: dict[str, An
 def to_parameters(settings: FeatureSettings, dimensions: int) -> dict[str, Any]:
     """The parameter file that means the same, for an image that is already in the frame of the settings."""
     texture = settings.texture
-    foreign = any(set(each.features) & set(NOT_IN_PYRADIOMICS.get(each.family, ())) for each in settings.selections)
+    foreign = any(
+        not FAMILIES[each.family].in_pyradiomics or set(each.features) & set(FAMILIES[each.family].ours)
+        for each in settings.selections
+    )
     if foreign or texture.each_direction or settings.binning.rule is BinRule.COUNT_WITHIN_3_SD:
         raise InputError(f"PyRadiomics lacks some features of {settings.name}. Use the built-in engine.")
     setting: dict[str, Any] = {
@@ -80,7 +83,7 @@ def to_parameters(settings: FeatureSettings, dimensions: int) -> dict[str, Any]:
     return {
         "setting": {key: value for key, value in setting.items() if value is not None},
         "imageType": {image.filter.value: _image_type(image) for image in settings.images},
-        "featureClass": {each.family.value: list(each.features) for each in settings.selections},
+        "featureClass": {each.family: list(each.features) for each in settings.selections},
     }
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.features import spline
-from RadiomicsHCCLib.features.outline import MaskedImage
+from RadiomicsHCCLib.features.masked_image import MaskedImage
 from RadiomicsHCCLib.features.resampling import new_spacing_mm, require_manageable
 from RadiomicsHCCLib.features.settings import Resampling
 from RadiomicsHCCLib.imaging.geometry import Box, box_between, box_limits, placed
@@ -19,23 +19,23 @@ _OFF_CENTRE = [(1, -0.25), (1, 0.25)]
 _CLOSE_ENOUGH = 0.02
 
 
-def resample(outline: MaskedImage, how: Resampling | None, margin: int, body: Box) -> tuple[np.ndarray, sitk.Image]:
+def resample(masked: MaskedImage, how: Resampling | None, margin: int, body: Box) -> tuple[np.ndarray, sitk.Image]:
     """The voxels and the mask on the new grid. Beyond the box around the body, the image is mirrored."""
-    old_mm = np.array(outline.image.GetSpacing()[::-1])
-    new_mm = new_spacing_mm(how, old_mm, outline.box) if how else old_mm
-    start, stop = box_limits(outline.box)
+    old_mm = np.array(masked.image.GetSpacing()[::-1])
+    new_mm = new_spacing_mm(how, old_mm, masked.box) if how else old_mm
+    start, stop = box_limits(masked.box)
     steps = np.round(new_mm / old_mm, _STEP_DECIMALS)
     fewest = np.floor(np.round((stop - start) / steps, _INDEX_DECIMALS)).clip(1).astype(int)
     require_manageable(fewest + 1 + 2 * margin, new_mm)
-    region = sitk.GetArrayViewFromImage(outline.mask)[outline.box]
+    region = sitk.GetArrayViewFromImage(masked.mask)[masked.box]
     positions = _grid_keeping_volume(region, steps, fewest, margin)
-    stored = sitk.GetArrayViewFromImage(outline.image)
+    stored = sitk.GetArrayViewFromImage(masked.image)
     body_start, body_stop = box_limits(body)
     reach = spline.REACH_VOXELS + np.ceil((margin + 1) * steps).astype(int)
     first = np.maximum(np.minimum(body_start, start), start - reach)
     source = stored[box_between(first, np.minimum(np.maximum(body_stop, stop), stop + reach))]
     voxels = spline.interpolate(source, [at + shift for at, shift in zip(positions, start - first, strict=True)])
-    return voxels, placed(_sampled(region, positions), outline.image, start + [at[0] for at in positions], new_mm)
+    return voxels, placed(_sampled(region, positions), masked.image, start + [at[0] for at in positions], new_mm)
 
 
 def _grid_keeping_volume(region: np.ndarray, steps: np.ndarray, fewest: np.ndarray, margin: int) -> list[np.ndarray]:

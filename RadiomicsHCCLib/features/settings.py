@@ -8,7 +8,8 @@ from enum import StrEnum
 from typing import Any
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.features.names import BINNED_FIRST_ORDER, NAMES, Family, split_column
+from RadiomicsHCCLib.features.families import FAMILIES
+from RadiomicsHCCLib.features.family import Basis, split_column
 
 
 class Engine(StrEnum):
@@ -154,18 +155,23 @@ class Texture:
 
 @dataclass(frozen=True)
 class Selection:
-    family: Family
+    family: str
     features: tuple[str, ...]
 
     def __post_init__(self) -> None:
-        if unknown := [name for name in self.features if name not in NAMES[self.family]]:
+        _require(
+            self.family in FAMILIES, f"There is no feature family {self.family}. Choose from {', '.join(FAMILIES)}."
+        )
+        if unknown := [name for name in self.features if name not in FAMILIES[self.family].features]:
             raise InputError(f"{self.family} has no feature {unknown[0]}.")
 
     @property
     def is_binned(self) -> bool:
-        if self.family is Family.FIRST_ORDER:
-            return any(name in BINNED_FIRST_ORDER for name in self.features)
-        return not self.family.is_shape
+        return any(map(FAMILIES[self.family].is_binned, self.features))
+
+    @property
+    def is_shape(self) -> bool:
+        return FAMILIES[self.family].basis is Basis.SHAPE
 
 
 @dataclass(frozen=True)
@@ -193,9 +199,9 @@ class FeatureSettings:
         _require(self.label is None or self.label > 0, "A label must be 1 or more.")
         if self.frame is PreprocessingMode.REGION and self.resampling:
             _require(self.resampling.interpolator is Interpolator.BSPLINE, "The region frame resamples by B-spline.")
-        for family in (Family.GRADIENT, Family.AUTOREGRESSIVE, Family.HAAR):
-            if any(selection.family is family for selection in self.selections):
-                _require(self.texture.across_axis is not None, f"{family} needs 2D extraction.")
+        for each in self.selections:
+            if FAMILIES[each.family].basis is Basis.SLICES:
+                _require(self.texture.across_axis is not None, f"{each.family} needs 2D extraction (force2D).")
 
     def only(self, columns: Iterable[str]) -> "FeatureSettings":
         """Without the features that none of these columns needs."""

@@ -11,21 +11,22 @@ from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features.binning import checked_bins
-from RadiomicsHCCLib.features.families import bitsets, sliding
-from RadiomicsHCCLib.features.families.compilation import announcing_compilation
-from RadiomicsHCCLib.features.families.lattice import Lattice, empty_lattice, steps
-from RadiomicsHCCLib.features.families.matrices import Matrices
-from RadiomicsHCCLib.features.families.tally import new_tally
+from RadiomicsHCCLib.features.families import FAMILIES
+from RadiomicsHCCLib.features.family import split_column
 from RadiomicsHCCLib.features.filters import filtered_images, image_names
-from RadiomicsHCCLib.features.names import NAMES, Family, split_column
-from RadiomicsHCCLib.features.outline import place_outline
+from RadiomicsHCCLib.features.kernels import bitsets, sliding
+from RadiomicsHCCLib.features.kernels.accumulator import new_accumulator
+from RadiomicsHCCLib.features.kernels.compilation import announcing_compilation
+from RadiomicsHCCLib.features.kernels.matrices import Matrices
+from RadiomicsHCCLib.features.kernels.padded_roi import PaddedRoi, empty_roi, steps
+from RadiomicsHCCLib.features.masked_image import masked_image
 from RadiomicsHCCLib.features.preparation import Prepared, prepare
 from RadiomicsHCCLib.features.settings import FeatureSettings, ImageType, Selection
 from RadiomicsHCCLib.imaging.geometry import box_limits, placed
 from RadiomicsHCCLib.progress import Progress, part, silent
 
 LARGEST_RADIUS = 10
-_FAMILIES = (Family.FIRST_ORDER, Family.HISTOGRAM, Family.GLCM, Family.GLRLM, Family.GLSZM, Family.GLDM, Family.NGTDM)
+_SLIDING_FAMILIES = ("firstorder", "histogram", "glcm", "glrlm", "glszm", "gldm", "ngtdm")
 _WINDOWS_A_TASK = 4096
 
 
@@ -35,10 +36,11 @@ def for_windows(settings: FeatureSettings) -> tuple[FeatureSettings, list[str]]:
         raise InputError(f"The settings {settings.name} cannot be used for maps.")
     kept, left_out = [], []
     for selection in settings.selections:
-        if selection.family not in _FAMILIES:
-            left_out.append(selection.family.value)
+        if selection.family not in _SLIDING_FAMILIES:
+            left_out.append(selection.family)
             continue
-        left_out += ["glcm_MCC"] * ("MCC" in selection.features)
+        if "MCC" in selection.features:
+            left_out.append("glcm_MCC")
         kept.append(Selection(selection.family, tuple(name for name in selection.features if name != "MCC")))
     if not any(each.features for each in kept):
         raise InputError(f"The settings {settings.name} ask for nothing that a window can give: {', '.join(left_out)}.")
@@ -62,7 +64,7 @@ class Windows:
         if not 1 <= radius <= LARGEST_RADIUS:
             raise InputError(f"A window's radius must be from 1 to {LARGEST_RADIUS} voxels, not {radius}.")
         settings, _ = for_windows(settings)
-        return cls(prepare(place_outline(image, mask, settings), settings), settings, radius, threads)
+        return cls(prepare(masked_image(image, mask, settings), settings), settings, radius, threads)
 
     @property
     def centres(self) -> np.ndarray:
@@ -115,7 +117,7 @@ class Windows:
         is_binned = any(each.is_binned for each in settings.selections)
         rule, size, top = checked_bins(voxels[inside], kind, settings) if is_binned else (0, 1.0, 1)
         padded = np.pad(np.where(inside, voxels, np.nan).astype(np.float64), self.radius, constant_values=np.nan)
-        order = np.argsort([_FAMILIES.index(split_column(name)[0]) for name in names], kind="stable")
+        order = np.argsort([_SLIDING_FAMILIES.index(split_column(name)[0]) for name in names], kind="stable")
         request = self._request([names[at] for at in order], padded.shape)._replace(
             is_binned=is_binned, rule=rule, bin_size=size
         )
@@ -138,35 +140,35 @@ class Windows:
     def _offsets(self) -> np.ndarray:
         return np.argwhere(np.ones((2 * self.radius + 1,) * 3)) - self.radius
 
-    def _cube(self) -> Lattice:
-        return empty_lattice(np.ones((2 * self.radius + 1,) * 3, bool), max(self.prepared.texture.distances))
+    def _cube(self) -> PaddedRoi:
+        return empty_roi(np.ones((2 * self.radius + 1,) * 3, bool), max(self.prepared.texture.distances))
 
     def _request(self, names: Sequence[str], shape: tuple[int, ...]) -> sliding.WindowSettings:
         texture, cube = self.prepared.texture, self._cube()
         matrices = Matrices(self.prepared.inside, self.prepared.spacing_mm, texture)
-        touching, distant = steps(matrices.touching, cube), steps(matrices.distant, cube)
+        adjacent, neighbour = steps(matrices.adjacent_offsets, cube), steps(matrices.neighbour_offsets, cube)
         features = [split_column(name) for name in names]
         return sliding.WindowSettings(
             image_steps=self._offsets() @ np.array([shape[1] * shape[2], shape[2], 1]),
-            families=np.array([_FAMILIES.index(family) for family, _ in features], np.int64),
-            positions=np.array([NAMES[family].index(name) for family, name in features], np.int64),
+            families=np.array([_SLIDING_FAMILIES.index(family) for family, _ in features], np.int64),
+            positions=np.array([FAMILIES[family].features.index(name) for family, name in features], np.int64),
             is_binned=False,
             rule=0,
             bin_size=1.0,
             shift=float(self.settings.energy_shift),
             voxel_mm3=float(self.prepared.spacing_mm.prod()),
-            touching=matrices.touching,
-            touching_both_ways=np.concatenate([-touching[::-1], touching]),
-            distant_forward=distant,
-            distant_both_ways=np.concatenate([-distant[::-1], distant]),
-            glcm_weights=matrices.weights(Family.GLCM, matrices.distant),
-            glrlm_weights=matrices.weights(Family.GLRLM, matrices.touching),
+            adjacent_offsets=matrices.adjacent_offsets,
+            adjacent_steps=np.concatenate([-adjacent[::-1], adjacent]),
+            forward_steps=neighbour,
+            neighbour_steps=np.concatenate([-neighbour[::-1], neighbour]),
+            glcm_weights=matrices.weights("glcm", matrices.neighbour_offsets),
+            glrlm_weights=matrices.weights("glrlm", matrices.adjacent_offsets),
             merged=texture.merging is not None,
             symmetric=texture.symmetric,
             tolerance=texture.dependence_tolerance,
             by_bits=cube.voxels.size <= bitsets.MOST_VOXELS
-            and np.array_equal(touching, distant)
-            and any(family in (Family.GLCM, Family.GLRLM, Family.GLSZM, Family.GLDM) for family, _ in features),
+            and np.array_equal(adjacent, neighbour)
+            and any(family in ("glcm", "glrlm", "glszm", "gldm") for family, _ in features),
         )
 
     def _run(
@@ -181,9 +183,9 @@ class Windows:
             np.empty(room, np.int64),
             np.empty(room, np.int64),
             np.zeros(top + 1, np.int64),
-            np.empty(max(map(len, NAMES.values()))),
-            bitsets.new_bitsets(2 * self.radius + 1, request.touching, top),
+            np.empty(max(len(family.features) for family in FAMILIES.values())),
+            bitsets.new_bitsets(2 * self.radius + 1, request.adjacent_offsets, top),
         )
         has_matrix = request.families.max() > sliding.HISTOGRAM
-        tally = new_tally(cube, top if has_matrix else 1, request.distant_both_ways.size)
-        sliding.slide(image, centres, request, cube, tally, scratch, out)
+        accumulator = new_accumulator(cube, top if has_matrix else 1, request.neighbour_steps.size)
+        sliding.slide(image, centres, request, cube, accumulator, scratch, out)

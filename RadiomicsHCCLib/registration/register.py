@@ -10,7 +10,7 @@ from RadiomicsHCCLib.imaging.geometry import Grid
 from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.registration.edges import best_shift, edge_directions
 from RadiomicsHCCLib.registration.exclusions import misleading_tissue
-from RadiomicsHCCLib.registration.judge import judge
+from RadiomicsHCCLib.registration.quality import assess_quality
 from RadiomicsHCCLib.registration.result import Quality, Registration
 from RadiomicsHCCLib.registration.working import SPACING_MM, WorkingImage, blur, edge_strength, working_image
 
@@ -48,7 +48,7 @@ def register(
         return _failed("The images could not be brought to overlap. Are both of the same patient's liver?")
 
     progress(0.95, "Checking the result")
-    quality = judge(target, source, region, transform)
+    quality = assess_quality(target, source, region, transform)
     progress(1.0, "Registered" if quality.ok else "The registration failed")
     return Registration(transform, quality)
 

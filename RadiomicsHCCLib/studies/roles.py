@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from RadiomicsHCCLib.features.names import NAMES, Family
+from RadiomicsHCCLib.features.families import FAMILIES
 from RadiomicsHCCLib.models.channels import SECOND_READER
 from RadiomicsHCCLib.tables import Table, key
 from RadiomicsHCCLib.tables.columns import cells, is_numeric, spelling
@@ -23,11 +23,13 @@ _IDENTIFIER = re.compile(
     r"|split|set|patient|subject|participant|case|study|exam|lesion|observation|segment|label|reader|rater|round|mask|image"
 )
 _DIAGNOSTICS = re.compile(r"(.*_)?(diagnostics|general_info)_.*")
-_FAMILY = "|".join(family.lower() for family in Family)
+_FAMILY = "|".join(family.lower() for family in FAMILIES)
 _OF_A_FAMILY = re.compile(r"(.*_)?(first_?order|glcm|gldm|glrlm|glszm|ngtdm|glzlm|gldzm|ngldm)_.*")
 # These families' names are ordinary words too, so the feature's own name must follow.
 _OF_A_WORD_FAMILY = re.compile(
-    "(.*_)?({})(_.*)?".format("|".join(f"{family}_({'|'.join(names)})".lower() for family, names in NAMES.items()))
+    "(.*_)?({})(_.*)?".format(
+        "|".join(f"{name}_({'|'.join(each.features)})".lower() for name, each in FAMILIES.items())
+    )
 )
 _OF_LIFEX = re.compile(r"(^|_)(CONVENTIONAL|DISCRETIZED|HISTO|SHAPE|MORPHOLOGICAL|INTENSITY-[A-Z]+)_[A-Z]+[a-z]")
 _FOLLOW_UP = re.compile(

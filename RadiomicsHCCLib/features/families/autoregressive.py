@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from RadiomicsHCCLib.features.family import Basis, Family, words
 
-def features(slices: np.ndarray) -> np.ndarray:
+
+def features(slices: np.ndarray) -> dict[str, float]:
     """The weights of the left, upper left, upper and upper right neighbours, and the noise's SD over the region's.
 
     `slices` holds grey levels, and NaN outside the region.
@@ -14,7 +16,12 @@ def features(slices: np.ndarray) -> np.ndarray:
     samples = samples[np.isfinite(samples).all(axis=-1)]
     pixels, neighbours = samples[:, 0], samples[:, 1:]
     if len(pixels) <= neighbours.shape[1]:
-        return np.full(5, np.nan)
+        return dict.fromkeys(AUTOREGRESSIVE.features, np.nan)
     weights = np.linalg.lstsq(neighbours, pixels)[0]
     noise, spread = np.sqrt(np.mean((pixels - neighbours @ weights) ** 2)), np.nanstd(slices)
-    return np.append(weights, noise / spread if spread else 0.0)
+    return {f"Theta{n}": weight for n, weight in enumerate(weights, 1)} | {"Sigma": noise / spread if spread else 0.0}
+
+
+AUTOREGRESSIVE = Family(
+    "autoregressive", words("Theta1 Theta2 Theta3 Theta4 Sigma"), Basis.SLICES, lambda roi: features(roi.slices)
+)

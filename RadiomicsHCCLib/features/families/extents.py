@@ -1,8 +1,7 @@
 """The diameters and principal axes of a region, in two or three dimensions."""
 
 import numpy as np
-from scipy.spatial import ConvexHull
-from scipy.spatial.distance import pdist
+import scipy  # which loads scipy.spatial only once it is used
 
 _FEW_POINTS = 300  # among which comparing all pairs is faster than finding the hull
 
@@ -28,8 +27,8 @@ def line_ends(vertices: np.ndarray) -> np.ndarray:
 
 def diameter(points_mm: np.ndarray) -> float:
     if len(points_mm) > _FEW_POINTS:
-        points_mm = points_mm[ConvexHull(points_mm).vertices]
-    return float(pdist(points_mm).max(initial=0))
+        points_mm = points_mm[scipy.spatial.ConvexHull(points_mm).vertices]
+    return float(scipy.spatial.distance.pdist(points_mm).max(initial=0))
 
 
 def axis_lengths_mm(inside: np.ndarray, spacing_mm: np.ndarray) -> np.ndarray:

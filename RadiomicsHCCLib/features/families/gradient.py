@@ -2,14 +2,30 @@
 
 import numpy as np
 
-from RadiomicsHCCLib.features.families.first_order import moments
+from RadiomicsHCCLib.features.family import Basis, Family, words
 
 
-def features(slices: np.ndarray) -> np.ndarray:
+def features(slices: np.ndarray) -> dict[str, float]:
     """`slices` holds grey levels, and NaN outside the region. A difference spans two pixels and is not halved."""
+    from RadiomicsHCCLib.features.kernels.first_order import moments
+
     down, across = slices[:, 2:, 1:-1] - slices[:, :-2, 1:-1], slices[:, 1:-1, 2:] - slices[:, 1:-1, :-2]
     magnitudes = np.hypot(down, across)[np.isfinite(down + across + slices[:, 1:-1, 1:-1])]
     if not magnitudes.size:
-        return np.full(5, np.nan)
+        return dict.fromkeys(GRADIENT.features, np.nan)
     mean, variance, skewness, kurtosis = moments(magnitudes)
-    return np.array([mean, variance, skewness, kurtosis - 3 if variance else 0.0, np.mean(magnitudes > 0)])
+    return {
+        "Mean": mean,
+        "Variance": variance,
+        "Skewness": skewness,
+        "ExcessKurtosis": kurtosis - 3 if variance else 0.0,
+        "NonZeroShare": float(np.mean(magnitudes > 0)),
+    }
+
+
+GRADIENT = Family(
+    "gradient",
+    words("Mean Variance Skewness ExcessKurtosis NonZeroShare"),
+    Basis.SLICES,
+    lambda roi: features(roi.slices),
+)

@@ -2,13 +2,17 @@
 
 import numpy as np
 
+from RadiomicsHCCLib.features.family import Basis, Family, words
 
-def features(slices: np.ndarray) -> np.ndarray:
+_BANDS = words("LL LH HL HH")
+
+
+def features(slices: np.ndarray) -> dict[str, float]:
     """The mean squared coefficient of LL, LH, HL and HH at two scales. The first letter is for the horizontal.
 
     `slices` holds grey levels, and NaN outside the region. The filters are orthonormal.
     """
-    energies, smooth = [], slices
+    energies, smooth = {}, slices
     for gap in (1, 2):
         left, right = smooth[:, :, :-gap], smooth[:, :, gap:]
         bands = [
@@ -16,5 +20,10 @@ def features(slices: np.ndarray) -> np.ndarray:
         ]
         smooth = bands[0]
         whole = np.isfinite(smooth)
-        energies += [np.mean(band[whole] ** 2) if whole.any() else np.nan for band in bands]
-    return np.array(energies)
+        for name, band in zip(_BANDS, bands, strict=True):
+            energies[f"Energy{name}Scale{gap}"] = float(np.mean(band[whole] ** 2)) if whole.any() else np.nan
+    return energies
+
+
+_NAMES = tuple(f"Energy{band}Scale{scale}" for scale in (1, 2) for band in _BANDS)
+HAAR = Family("haar", _NAMES, Basis.SLICES, lambda roi: features(roi.slices))

@@ -2,28 +2,34 @@
 
 import numpy as np
 
+from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features.families.extents import axis_lengths_mm, diameter, line_ends, mesh_vertices
+from RadiomicsHCCLib.features.family import Basis, Family, Roi, words
 
 
-def features(inside: np.ndarray, spacing_mm: np.ndarray) -> np.ndarray:
+def _features(roi: Roi) -> dict[str, float]:
+    axis = 0 if roi.prepared.is_picture else roi.prepared.texture.across_axis
+    if axis is None:
+        raise InputError("shape2D of a 3D image needs force2D.")
+    if (slices := roi.prepared.shape.shape[axis]) > 1:
+        raise InputError(f"shape2D needs a region of one slice, not {slices}. Leave that class out.")
+    inside, spacing_mm = roi.prepared.shape.squeeze(axis), np.delete(roi.prepared.spacing_mm, axis)
     area, perimeter = _area_and_perimeter(inside, spacing_mm)
     sphericity = 2 * np.sqrt(np.pi * area) / perimeter
     vertices = mesh_vertices(inside)
     major, minor = axis_lengths_mm(inside, spacing_mm)
-    return np.array(
-        [
-            area,
-            inside.sum() * spacing_mm.prod(),
-            perimeter,
-            perimeter / area,
-            sphericity,
-            1 / sphericity,
-            diameter(vertices[line_ends(vertices).all(axis=0)] * spacing_mm / 2),
-            major,
-            minor,
-            minor / major,
-        ]
-    )
+    return {
+        "MeshSurface": area,
+        "PixelSurface": inside.sum() * spacing_mm.prod(),
+        "Perimeter": perimeter,
+        "PerimeterSurfaceRatio": perimeter / area,
+        "Sphericity": sphericity,
+        "SphericalDisproportion": 1 / sphericity,
+        "MaximumDiameter": diameter(vertices[line_ends(vertices).all(axis=0)] * spacing_mm / 2),
+        "MajorAxisLength": major,
+        "MinorAxisLength": minor,
+        "Elongation": minor / major,
+    }
 
 
 def _area_and_perimeter(inside: np.ndarray, spacing_mm: np.ndarray) -> tuple[float, float]:
@@ -37,3 +43,10 @@ def _area_and_perimeter(inside: np.ndarray, spacing_mm: np.ndarray) -> tuple[flo
     area = (one / 8 + diagonal / 4 + (level + upright) / 2 + three * 7 / 8 + four) * height_mm * width_mm
     cut_corners = (one + three + 2 * diagonal) * np.hypot(height_mm, width_mm) / 2
     return area, cut_corners + level * width_mm + upright * height_mm
+
+
+_NAMES = words(
+    "MeshSurface PixelSurface Perimeter PerimeterSurfaceRatio Sphericity SphericalDisproportion MaximumDiameter "
+    "MajorAxisLength MinorAxisLength Elongation"
+)
+SHAPE_2D = Family("shape2D", _NAMES, Basis.SHAPE, _features, in_pyradiomics=True, optional=("SphericalDisproportion",))

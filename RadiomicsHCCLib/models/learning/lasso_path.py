@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 from scipy.special import expit, logit
 
-from RadiomicsHCCLib.features.families.compilation import kernel
+from RadiomicsHCCLib.features.kernels.compilation import kernel
 from RadiomicsHCCLib.models.learning.folds import Split
 
 _RATIO = 0.86  # from one penalty to the next

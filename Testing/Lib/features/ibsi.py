@@ -10,7 +10,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.features import FeatureSettings, measure
-from RadiomicsHCCLib.features.names import NAMES, Family
+from RadiomicsHCCLib.features.families import FAMILIES
 from RadiomicsHCCLib.features.settings import (
     Binning,
     BinRule,
@@ -35,15 +35,15 @@ _STATISTICS = _pairs(
     "rmad:RobustMeanAbsoluteDeviation"
 )
 TAGS = {
-    ("morph", Family.SHAPE): _pairs(
+    ("morph", "shape"): _pairs(
         "volume:MeshVolume vol_approx:VoxelVolume area_mesh:SurfaceArea av:SurfaceVolumeRatio comp_1:Compactness1 "
         "comp_2:Compactness2 sph_dispr:SphericalDisproportion sphericity:Sphericity diam:Maximum3DDiameter "
         "pca_maj_axis:MajorAxisLength pca_min_axis:MinorAxisLength pca_least_axis:LeastAxisLength "
         "pca_elongation:Elongation pca_flatness:Flatness"
     ),
-    ("stat", Family.FIRST_ORDER): _STATISTICS | _pairs("energy:Energy rms:RootMeanSquared"),
-    ("ih", Family.HISTOGRAM): _STATISTICS | _pairs("entropy:Entropy uniformity:Uniformity"),
-    ("cm", Family.GLCM): _pairs(
+    ("stat", "firstorder"): _STATISTICS | _pairs("energy:Energy rms:RootMeanSquared"),
+    ("ih", "histogram"): _STATISTICS | _pairs("entropy:Entropy uniformity:Uniformity"),
+    ("cm", "glcm"): _pairs(
         "joint_max:MaximumProbability joint_avg:JointAverage joint_var:SumSquares joint_entr:JointEntropy "
         "diff_avg:DifferenceAverage diff_var:DifferenceVariance diff_entr:DifferenceEntropy sum_avg:SumAverage "
         "sum_var:ClusterTendency sum_entr:SumEntropy energy:JointEnergy contrast:Contrast "
@@ -51,22 +51,22 @@ TAGS = {
         "inv_var:InverseVariance corr:Correlation auto_corr:Autocorrelation clust_tend:ClusterTendency "
         "clust_shade:ClusterShade clust_prom:ClusterProminence info_corr1:Imc1 info_corr2:Imc2"
     ),
-    ("rlm", Family.GLRLM): _pairs(
+    ("rlm", "glrlm"): _pairs(
         "sre:ShortRunEmphasis lre:LongRunEmphasis lgre:LowGrayLevelRunEmphasis hgre:HighGrayLevelRunEmphasis "
         "srlge:ShortRunLowGrayLevelEmphasis srhge:ShortRunHighGrayLevelEmphasis lrlge:LongRunLowGrayLevelEmphasis "
         "lrhge:LongRunHighGrayLevelEmphasis glnu:GrayLevelNonUniformity glnu_norm:GrayLevelNonUniformityNormalized "
         "rlnu:RunLengthNonUniformity rlnu_norm:RunLengthNonUniformityNormalized r_perc:RunPercentage "
         "gl_var:GrayLevelVariance rl_var:RunVariance rl_entr:RunEntropy"
     ),
-    ("szm", Family.GLSZM): _pairs(
+    ("szm", "glszm"): _pairs(
         "sze:SmallAreaEmphasis lze:LargeAreaEmphasis lgze:LowGrayLevelZoneEmphasis hgze:HighGrayLevelZoneEmphasis "
         "szlge:SmallAreaLowGrayLevelEmphasis szhge:SmallAreaHighGrayLevelEmphasis lzlge:LargeAreaLowGrayLevelEmphasis "
         "lzhge:LargeAreaHighGrayLevelEmphasis glnu:GrayLevelNonUniformity glnu_norm:GrayLevelNonUniformityNormalized "
         "zsnu:SizeZoneNonUniformity zsnu_norm:SizeZoneNonUniformityNormalized z_perc:ZonePercentage "
         "gl_var:GrayLevelVariance zs_var:ZoneVariance zs_entr:ZoneEntropy"
     ),
-    ("ngt", Family.NGTDM): {name.lower(): name for name in NAMES[Family.NGTDM]},
-    ("ngl", Family.GLDM): _pairs(
+    ("ngt", "ngtdm"): {name.lower(): name for name in FAMILIES["ngtdm"].features},
+    ("ngl", "gldm"): _pairs(
         "lde:SmallDependenceEmphasis hde:LargeDependenceEmphasis lgce:LowGrayLevelEmphasis hgce:HighGrayLevelEmphasis "
         "ldlge:SmallDependenceLowGrayLevelEmphasis ldhge:SmallDependenceHighGrayLevelEmphasis "
         "hdlge:LargeDependenceLowGrayLevelEmphasis hdhge:LargeDependenceHighGrayLevelEmphasis "

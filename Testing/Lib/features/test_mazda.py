@@ -11,16 +11,20 @@ from Testing.Lib.features.oracle import whole
 ROWS, COLUMNS = np.indices((16, 16))
 
 
+def values(family, slices):
+    return list(family.features(slices).values())
+
+
 def test_gradient_of_a_ramp():
     # Central differences over two pixels: 6 and 8, so 10.
-    assert gradient.features((3.0 * ROWS + 4 * COLUMNS)[None]) == pytest.approx([10, 0, 0, 0, 1])
+    assert values(gradient, (3.0 * ROWS + 4 * COLUMNS)[None]) == pytest.approx([10, 0, 0, 0, 1])
 
 
 def test_gradient_of_an_edge_is_a_bernoulli_variable():
     p = 2 / 14  # two of the fourteen inner columns see the step
     spread = p * (1 - p)
     expected = [5 * p, 25 * spread, (1 - 2 * p) / np.sqrt(spread), (1 - 6 * spread) / spread, p]
-    assert gradient.features(5.0 * (COLUMNS >= 8)[None]) == pytest.approx(expected)
+    assert values(gradient, 5.0 * (COLUMNS >= 8)[None]) == pytest.approx(expected)
 
 
 def test_autoregressive_weights_are_recovered_through_the_preset():
@@ -46,11 +50,11 @@ def test_autoregressive_weights_are_recovered_through_the_preset():
     ],
 )
 def test_haar_energy_lies_in_the_band_of_the_pattern(texture, energies):
-    assert haar.features(texture[None]) == pytest.approx(energies)
+    assert values(haar, texture[None]) == pytest.approx(energies)
 
 
 def test_haar_energy_of_white_noise_is_its_variance_in_every_band():
-    assert haar.features(np.random.default_rng(0).normal(0, 3, (4, 200, 200))) == pytest.approx([9] * 8, rel=0.04)
+    assert values(haar, np.random.default_rng(0).normal(0, 3, (4, 200, 200))) == pytest.approx([9] * 8, rel=0.04)
 
 
 @pytest.mark.parametrize("family", [gradient, autoregressive, haar])

@@ -8,7 +8,7 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features import PRESETS, Engine, FeatureSettings, load_settings, measure
 from RadiomicsHCCLib.features.body import find_body
 from RadiomicsHCCLib.features.gain import depends_on_gain
-from RadiomicsHCCLib.features.outline import place_outline
+from RadiomicsHCCLib.features.masked_image import masked_image
 from RadiomicsHCCLib.storage import from_json, to_json
 from Testing.Lib.features.ibsi import phantom
 from Testing.Lib.features.oracle import differences, random_region
@@ -90,7 +90,7 @@ def test_something_bright_is_not_taken_for_the_body(bright):
     voxels[2:38, 2:38, 2:38] = 300
     voxels[bright] = 5000
     image = sitk.GetImageFromArray(voxels)
-    body = find_body(place_outline(image, ball(image, (25, 25, 25), 10), load_settings("mazda")))
+    body = find_body(masked_image(image, ball(image, (25, 25, 25), 10), load_settings("mazda")))
     assert [side.start for side in body.box] == [2, 2, 2]
     assert 300 <= body.spread.mean < 650
 

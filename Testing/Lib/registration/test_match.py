@@ -5,8 +5,8 @@ import pytest
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.registration.judge import judge
 from RadiomicsHCCLib.registration.match import carry_outline, match_point
+from RadiomicsHCCLib.registration.quality import assess_quality
 from RadiomicsHCCLib.registration.result import Quality, Registration
 from RadiomicsHCCLib.registration.working import working_image
 from Testing.Lib.registration import pairs
@@ -79,13 +79,13 @@ def test_no_match_outside_either_image_or_after_failure(mr):
 
 def test_the_verdict_names_folding_and_poor_overlap(mr):
     image = working_image(mr)
-    same = judge(image, image, image.body, sitk.Transform())
+    same = assess_quality(image, image, image.body, sitk.Transform())
     assert (same.ok, same.folding) == (True, 0)
     assert (same.similarity, same.overlap) == pytest.approx((1, 1), abs=0.01)
     near_spot = image.grid.sample(ball(mr, SPOT, 120)) > 0.5
-    assert any("folds" in problem for problem in judge(image, image, near_spot, bump(mr, 60)).problems)
+    assert any("folds" in problem for problem in assess_quality(image, image, near_spot, bump(mr, 60)).problems)
     # The scan is 211 mm long.
-    apart = judge(image, image, image.body, sitk.TranslationTransform(3, (0, 0, 170)))
+    apart = assess_quality(image, image, image.body, sitk.TranslationTransform(3, (0, 0, 170)))
     assert apart.overlap == pytest.approx(41 / 211, abs=0.04)
     assert any("share only" in problem for problem in apart.problems)
 

@@ -30,7 +30,7 @@ class MaskedImage:
     flags: tuple[str, ...]
 
 
-def place_outline(image: sitk.Image, mask: sitk.Image, settings: FeatureSettings) -> MaskedImage:
+def masked_image(image: sitk.Image, mask: sitk.Image, settings: FeatureSettings) -> MaskedImage:
     if image.GetDimension() not in (2, 3) or mask.GetDimension() != image.GetDimension():
         raise InputError("The image and the mask must both be 3D, or both 2D.")
     for name, each in (("image", image), ("mask", mask)):

@@ -2,16 +2,17 @@
 
 import hashlib
 import logging
+import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.misc.appdirs import user_cache_dir
 
+from RadiomicsHCCLib.downloads import cache_folder
 from RadiomicsHCCLib.progress import Progress, silent
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -21,10 +22,10 @@ COMPILING = "Compiling the feature engine, which is done once and takes up to a 
 
 @cache
 def _cache_folder() -> str:
-    """Named by the families' source: numba does not notice a change in a kernel that another file's kernel calls."""
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
-    root = getattr(numba.config, "CACHE_DIR", "") or user_cache_dir("RadiomicsHCC", appauthor=False)
-    return str(Path(root) / f"kernels-{digest.hexdigest()[:16]}")
+    """The folder is named by a digest of the source, since numba misses a change in a file that a kernel calls into."""
+    sources = (path for name in ("families", "kernels") for path in (Path(__file__).parents[1] / name).glob("*.py"))
+    digest = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(sources))))
+    return str(Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder()) / f"kernels-{digest.hexdigest()[:16]}")
 
 
 def kernel(function: Function, allocates: bool = False) -> Function:
@@ -33,16 +34,14 @@ def kernel(function: Function, allocates: bool = False) -> Function:
     One that allocates nothing is spared numba's reference counts, which would take most of a small window's time.
     """
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": allocates}
-    compiled = numba.njit(function, **options)
     config: Any = numba.config
-    folder, usual = _cache_folder(), config.CACHE_DIR
-    config.CACHE_DIR = folder
+    usual, config.CACHE_DIR = config.CACHE_DIR, _cache_folder()
     try:
-        with suppress(RuntimeError):  # with nowhere to write, each process compiles for itself
-            compiled.enable_caching()
+        return cast(Function, numba.njit(function, cache=True, **options))
+    except RuntimeError:  # with nowhere to write, each process compiles for itself
+        return cast(Function, numba.njit(function, **options))
     finally:
         config.CACHE_DIR = usual
-    return cast(Function, compiled)
 
 
 class _Announcer(event.Listener):

@@ -6,14 +6,14 @@ from typing import NamedTuple, cast
 import numpy as np
 from scipy.special import xlogy
 
-from RadiomicsHCCLib.features.families.compilation import kernel
-from RadiomicsHCCLib.features.families.lattice import Lattice
+from RadiomicsHCCLib.features.kernels.compilation import kernel
+from RadiomicsHCCLib.features.kernels.padded_roi import PaddedRoi
 
 EMPTY = cast(int, np.int64(0))  # for a literal 0, numba would compile each kernel a second time
 _TIMES_LOG = xlogy(np.arange(4096) / 2, np.arange(4096) / 2) / math.log(2)
 
 
-class Tally(NamedTuple):
+class Accumulator(NamedTuple):
     """The kernels' working memory, for one thread. They leave `counts`, `margins` and `column_of_size` all zero."""
 
     counts: np.ndarray  # the cell of row i and column j is at i * width + j
@@ -26,18 +26,18 @@ class Tally(NamedTuple):
     column_of_size: np.ndarray
     margins: np.ndarray  # four rows for sums over rows, columns and diagonals
     in_margins: np.ndarray  # for each of those rows, the places that are in use
-    marks: np.ndarray  # a number for each voxel of the lattice
+    marks: np.ndarray  # a number for each voxel of the roi
     stack: np.ndarray
 
 
-def new_tally(lattice: Lattice, top: int, neighbours: int) -> Tally:
-    """For any region with no more voxels than this lattice's, and no level above `top`."""
-    voxels = lattice.voxels.size
+def new_accumulator(roi: PaddedRoi, top: int, neighbours: int) -> Accumulator:
+    """For any region with no more voxels than this roi's, and no level above `top`."""
+    voxels = roi.voxels.size
     # n zones of different sizes take at least n² / 2 voxels.
-    width_bits = (max(top, *lattice.shape, neighbours + 1, math.isqrt(2 * voxels)) + 1).bit_length()
+    width_bits = (max(top, *roi.shape, neighbours + 1, math.isqrt(2 * voxels)) + 1).bit_length()
     width = 1 << width_bits
     cells = (top + 1) * width
-    return Tally(
+    return Accumulator(
         counts=np.zeros(cells),
         width=width,
         width_bits=width_bits,
@@ -48,17 +48,17 @@ def new_tally(lattice: Lattice, top: int, neighbours: int) -> Tally:
         column_of_size=np.zeros(voxels + 1, np.int32),
         margins=np.zeros((4, 2 * width)),
         in_margins=np.empty((4, 2 * width + 1), np.uint32),
-        marks=np.zeros(lattice.levels.size, np.int32),
+        marks=np.zeros(roi.levels.size, np.int32),
         stack=np.empty(voxels + 1, np.int64),
     )
 
 
 @kernel
-def count_entries(tally: Tally, entries: int, weight: float, used: int) -> int:
+def count_entries(accumulator: Accumulator, entries: int, weight: float, used: int) -> int:
     """Add the waiting entries to a matrix with `used` filled cells, and return how many it has then."""
-    counts, filled, end = tally.counts, tally.filled, np.uint64(used)
+    counts, filled, end = accumulator.counts, accumulator.filled, np.uint64(used)
     if weight > 0:
-        for cell in tally.entries[:entries]:
+        for cell in accumulator.entries[:entries]:
             filled[end] = cell  # and kept only if it is new: a branch here would be mispredicted half the time
             end += np.uint64(counts[cell] == 0)
             counts[cell] += weight
@@ -66,9 +66,9 @@ def count_entries(tally: Tally, entries: int, weight: float, used: int) -> int:
 
 
 @kernel
-def place(tally: Tally, cell: int) -> tuple[np.uint32, np.uint32]:
+def place(accumulator: Accumulator, cell: int) -> tuple[np.uint32, np.uint32]:
     """Row and column."""
-    return np.uint32(cell >> tally.width_bits), np.uint32(cell & (tally.width - 1))
+    return np.uint32(cell >> accumulator.width_bits), np.uint32(cell & (accumulator.width - 1))
 
 
 @kernel
@@ -85,9 +85,9 @@ def entropy_of(total: float, sum_times_log: float) -> float:
 
 
 @kernel
-def clear(tally: Tally, used: int) -> None:
-    for cell in tally.filled[:used]:
-        tally.counts[cell] = 0
+def clear(accumulator: Accumulator, used: int) -> None:
+    for cell in accumulator.filled[:used]:
+        accumulator.counts[cell] = 0
 
 
 @kernel

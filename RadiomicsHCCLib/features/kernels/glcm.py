@@ -2,62 +2,62 @@
 
 import numpy as np
 
-from RadiomicsHCCLib.features.families.compilation import kernel
-from RadiomicsHCCLib.features.families.glcm_formulas import add_glcm_features
-from RadiomicsHCCLib.features.families.lattice import Lattice
-from RadiomicsHCCLib.features.families.tally import EMPTY, Tally, clear, count_entries, divide, fill
+from RadiomicsHCCLib.features.kernels.accumulator import EMPTY, Accumulator, clear, count_entries, divide, fill
+from RadiomicsHCCLib.features.kernels.compilation import kernel
+from RadiomicsHCCLib.features.kernels.glcm_formulas import add_glcm_features
+from RadiomicsHCCLib.features.kernels.padded_roi import PaddedRoi
 
 
 @kernel
-def count_pairs(lattice: Lattice, step: int, weight: float, symmetric: bool, tally: Tally, used: int) -> int:
+def count_pairs(roi: PaddedRoi, step: int, weight: float, symmetric: bool, accumulator: Accumulator, used: int) -> int:
     """Of a symmetric matrix, only the upper triangle is filled."""
-    levels, entries, count = lattice.levels, tally.entries, np.uint64(0)
-    for voxel in lattice.voxels:
+    levels, entries, count = roi.levels, accumulator.entries, np.uint64(0)
+    for voxel in roi.voxels:
         # Unsigned indices spare numba its test for negative ones.
         row, column = levels[np.uint64(voxel)], levels[np.uint64(voxel + step)]
         paired = column > 0
         if symmetric:
             row, column = min(row, column), max(row, column)
-        entries[count] = row * tally.width + column
+        entries[count] = row * accumulator.width + column
         count += np.uint64(paired)
-    return count_entries(tally, int(count), weight, used)
+    return count_entries(accumulator, int(count), weight, used)
 
 
 @kernel
 def glcm_features(
-    lattice: Lattice,
+    roi: PaddedRoi,
     steps: np.ndarray,
     weights: np.ndarray,
     merged: bool,
     symmetric: bool,
-    tally: Tally,
+    accumulator: Accumulator,
     out: np.ndarray,
 ) -> None:
     """The mean over the directions that have a pair, or the features of their merged matrix. MCC is left at 0."""
     fill(out, 0.0)
     matrices, used = 0.0, EMPTY
     for index in range(steps.size):
-        used = count_pairs(lattice, steps[index], weights[index], symmetric, tally, used)
+        used = count_pairs(roi, steps[index], weights[index], symmetric, accumulator, used)
         if used and (not merged or index == steps.size - 1):
-            add_glcm_features(tally, used, lattice.top, symmetric, out)
-            clear(tally, used)
+            add_glcm_features(accumulator, used, roi.top, symmetric, out)
+            clear(accumulator, used)
             matrices, used = matrices + 1, EMPTY
     divide(out, matrices)
 
 
 def maximal_correlation(
-    lattice: Lattice, steps: np.ndarray, weights: np.ndarray, merged: bool, symmetric: bool, tally: Tally
+    roi: PaddedRoi, steps: np.ndarray, weights: np.ndarray, merged: bool, symmetric: bool, accumulator: Accumulator
 ) -> float:
     """Haralick's MCC, apart from the others because it costs the cube of the number of levels."""
-    if np.ptp(lattice.levels[lattice.voxels]) == 0:
+    if np.ptp(roi.levels[roi.voxels]) == 0:
         return 1.0
     coefficients, used = [], 0
     for index, (step, weight) in enumerate(zip(steps, weights, strict=True)):
-        used = count_pairs(lattice, step, weight, symmetric, tally, used)
+        used = count_pairs(roi, step, weight, symmetric, accumulator, used)
         if used and (not merged or index == steps.size - 1):
-            matrix = tally.counts.reshape(-1, tally.width)[: lattice.top + 1, : lattice.top + 1]
+            matrix = accumulator.counts.reshape(-1, accumulator.width)[: roi.top + 1, : roi.top + 1]
             coefficients.append(_second_singular_value(matrix + matrix.T if symmetric else matrix))
-            clear(tally, used)
+            clear(accumulator, used)
             used = 0
     return float(np.mean(coefficients)) if coefficients else np.nan
 

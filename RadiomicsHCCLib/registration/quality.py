@@ -13,7 +13,7 @@ MAX_FOLDING = 0.002
 MIN_OVERLAP = 0.3
 
 
-def judge(fixed: WorkingImage, moving: WorkingImage, region: np.ndarray, transform: sitk.Transform) -> Quality:
+def assess_quality(fixed: WorkingImage, moving: WorkingImage, region: np.ndarray, transform: sitk.Transform) -> Quality:
     deformation = Deformation.of(transform, fixed.ends_of(region))
     warped = fixed.grid.sample(moving.grid.image(moving.values), deformation.transform())
     shared = region & np.isfinite(warped)

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from RadiomicsHCCLib.features.families.bitsets import (
+from RadiomicsHCCLib.features.kernels.accumulator import Accumulator
+from RadiomicsHCCLib.features.kernels.bitsets import (
     MOST_LEVELS_FOR_PAIRS,
     Bitsets,
     gather,
@@ -13,16 +14,15 @@ from RadiomicsHCCLib.features.families.bitsets import (
     glrlm_of_bitsets,
     glszm_of_bitsets,
 )
-from RadiomicsHCCLib.features.families.compilation import kernel
-from RadiomicsHCCLib.features.families.first_order import first_order_features
-from RadiomicsHCCLib.features.families.glcm import glcm_features
-from RadiomicsHCCLib.features.families.gldm import gldm_features
-from RadiomicsHCCLib.features.families.glrlm import glrlm_features
-from RadiomicsHCCLib.features.families.glszm import glszm_features
-from RadiomicsHCCLib.features.families.lattice import Lattice
-from RadiomicsHCCLib.features.families.levels import assign_levels
-from RadiomicsHCCLib.features.families.ngtdm import ngtdm_features
-from RadiomicsHCCLib.features.families.tally import Tally
+from RadiomicsHCCLib.features.kernels.compilation import kernel
+from RadiomicsHCCLib.features.kernels.discretisation import discretise
+from RadiomicsHCCLib.features.kernels.first_order import first_order_features
+from RadiomicsHCCLib.features.kernels.glcm import glcm_features
+from RadiomicsHCCLib.features.kernels.gldm import gldm_features
+from RadiomicsHCCLib.features.kernels.glrlm import glrlm_features
+from RadiomicsHCCLib.features.kernels.glszm import glszm_features
+from RadiomicsHCCLib.features.kernels.ngtdm import ngtdm_features
+from RadiomicsHCCLib.features.kernels.padded_roi import PaddedRoi
 
 FIRST_ORDER, HISTOGRAM, GLCM, GLRLM, GLSZM, GLDM, NGTDM = range(7)
 
@@ -38,10 +38,10 @@ class WindowSettings(NamedTuple):
     bin_size: float
     shift: float
     voxel_mm3: float
-    touching: np.ndarray
-    touching_both_ways: np.ndarray
-    distant_forward: np.ndarray
-    distant_both_ways: np.ndarray
+    adjacent_offsets: np.ndarray  # z, y, x at a distance of 1, for GLRLM
+    adjacent_steps: np.ndarray  # the same as differences of index, both ways, for GLSZM
+    forward_steps: np.ndarray  # to the neighbours at the settings' distances, one way, for GLCM
+    neighbour_steps: np.ndarray  # the same both ways, for GLDM and NGTDM
     glcm_weights: np.ndarray
     glrlm_weights: np.ndarray
     merged: bool
@@ -82,8 +82,8 @@ def slide(
     image: np.ndarray,
     centres: np.ndarray,
     request: WindowSettings,
-    cube: Lattice,
-    tally: Tally,
+    cube: PaddedRoi,
+    accumulator: Accumulator,
     scratch: Scratch,
     out: np.ndarray,
 ) -> None:
@@ -100,16 +100,16 @@ def slide(
             continue
         values, levels, voxels, top = scratch.values[:count], scratch.levels[:count], scratch.voxels[:count], 0
         if request.is_binned:
-            top = assign_levels(values, request.rule, request.bin_size, levels)
+            top = discretise(values, request.rule, request.bin_size, levels)
             for at in range(count):
                 cube.levels[np.uint64(voxels[at])] = levels[at]
                 scratch.histogram[np.uint64(levels[at])] += 1
-        window = Lattice(cube.levels, voxels, cube.shape, top)
+        window = PaddedRoi(cube.levels, voxels, cube.shape, top)
         in_sets = gather(cube, scratch.sets) if request.by_bits else 0
         for column in range(request.families.size):
             family = request.families[column]
             if column == 0 or family != request.families[column - 1]:
-                _family(family, window, values, in_sets, request, tally, scratch)
+                _family(family, window, values, in_sets, request, accumulator, scratch)
             out[row, column] = features[request.positions[column]]
         for at in range(count * request.is_binned):
             scratch.histogram[np.uint64(levels[at])] = 0
@@ -118,11 +118,11 @@ def slide(
 @kernel
 def _family(
     family: int,
-    window: Lattice,
+    window: PaddedRoi,
     values: np.ndarray,
     in_sets: int,
     request: WindowSettings,
-    tally: Tally,
+    accumulator: Accumulator,
     scratch: Scratch,
 ) -> None:
     out, ordered = scratch.features, scratch.ordered[: values.size]
@@ -139,25 +139,32 @@ def _family(
         first_order_features(ordered, histogram, request.shift * (family == FIRST_ORDER), request.voxel_mm3, out)
     elif family == GLCM and 0 < in_sets <= MOST_LEVELS_FOR_PAIRS:
         glcm_of_bitsets(
-            scratch.sets, in_sets, window.top, request.glcm_weights, request.merged, request.symmetric, tally, out
+            scratch.sets, in_sets, window.top, request.glcm_weights, request.merged, request.symmetric, accumulator, out
         )
     elif family == GLRLM and in_sets:
         glrlm_of_bitsets(
-            scratch.sets, in_sets, window, request.touching, request.glrlm_weights, request.merged, tally, out
+            scratch.sets,
+            in_sets,
+            window,
+            request.adjacent_offsets,
+            request.glrlm_weights,
+            request.merged,
+            accumulator,
+            out,
         )
     elif family == GLSZM and in_sets:
-        glszm_of_bitsets(scratch.sets, in_sets, tally, out)
+        glszm_of_bitsets(scratch.sets, in_sets, accumulator, out)
     elif family == GLDM and in_sets and request.tolerance == 0:
-        gldm_of_bitsets(scratch.sets, in_sets, tally, out)
+        gldm_of_bitsets(scratch.sets, in_sets, accumulator, out)
     elif family == GLCM:
         glcm_features(
-            window, request.distant_forward, request.glcm_weights, request.merged, request.symmetric, tally, out
+            window, request.forward_steps, request.glcm_weights, request.merged, request.symmetric, accumulator, out
         )
     elif family == GLRLM:
-        glrlm_features(window, request.touching, request.glrlm_weights, request.merged, tally, out)
+        glrlm_features(window, request.adjacent_offsets, request.glrlm_weights, request.merged, accumulator, out)
     elif family == GLSZM:
-        glszm_features(window, request.touching_both_ways, tally, out)
+        glszm_features(window, request.adjacent_steps, accumulator, out)
     elif family == GLDM:
-        gldm_features(window, request.distant_both_ways, request.tolerance, tally, out)
+        gldm_features(window, request.neighbour_steps, request.tolerance, accumulator, out)
     else:
-        ngtdm_features(window, request.distant_both_ways, tally, out)
+        ngtdm_features(window, request.neighbour_steps, accumulator, out)

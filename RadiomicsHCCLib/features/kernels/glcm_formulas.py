@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from RadiomicsHCCLib.features.families.compilation import kernel
-from RadiomicsHCCLib.features.families.tally import EMPTY, Tally, entropy_of, place, times_log
+from RadiomicsHCCLib.features.families.texture import GlcmValues
+from RadiomicsHCCLib.features.kernels.accumulator import EMPTY, Accumulator, entropy_of, place, times_log
+from RadiomicsHCCLib.features.kernels.compilation import kernel
 
 
 @kernel
@@ -55,14 +56,19 @@ def _homogeneity(
 
 
 @kernel
-def add_glcm_features(tally: Tally, used: int, top: int, symmetric: bool, out: np.ndarray) -> None:
-    rows, columns, sums, differences = tally.margins[0], tally.margins[1], tally.margins[2], tally.margins[3]
-    in_rows, in_columns = tally.in_margins[0], tally.in_margins[1]
-    in_sums, in_differences = tally.in_margins[2], tally.in_margins[3]
+def add_glcm_features(accumulator: Accumulator, used: int, top: int, symmetric: bool, out: np.ndarray) -> None:
+    rows, columns, sums, differences = (
+        accumulator.margins[0],
+        accumulator.margins[1],
+        accumulator.margins[2],
+        accumulator.margins[3],
+    )
+    in_rows, in_columns = accumulator.in_margins[0], accumulator.in_margins[1]
+    in_sums, in_differences = accumulator.in_margins[2], accumulator.in_margins[3]
     row_count = column_count = sum_count = difference_count = EMPTY
     total = largest = energy = logs = autocorrelation = 0.0
-    for cell in tally.filled[:used]:
-        (i, j), count = place(tally, cell), tally.counts[cell]
+    for cell in accumulator.filled[:used]:
+        (i, j), count = place(accumulator, cell), accumulator.counts[cell]
         total += count
         sum_count = _add(sums, in_sums, sum_count, np.uint32(i + j), count)
         difference_count = _add(differences, in_differences, difference_count, np.uint32(max(i, j) - min(i, j)), count)
@@ -96,31 +102,34 @@ def add_glcm_features(tally: Tally, used: int, top: int, symmetric: bool, out: n
     deviations, larger_entropy = math.sqrt(row_variance * column_variance), max(row_entropy, column_entropy)
     # Haralick's HXY1 and HXY2 both equal HX + HY.
     information = max(row_entropy + column_entropy - entropy, 0.0)
-    values = (
-        largest,
-        row_mean,  # JointAverage
-        row_variance,  # SumSquares
-        energy,
-        entropy,
-        entropy * math.log10(2.0),
-        autocorrelation,
-        covariance / deviations if deviations > 0 else 1.0,  # Correlation
-        -information / larger_entropy if larger_entropy > 0 else 0.0,  # Imc1
-        math.sqrt(1 - math.exp(-2 * information)),  # Imc2
-        difference_mean,
-        difference_variance,
-        difference_entropy,
-        difference_variance + difference_mean * difference_mean,  # Contrast
-        plain,
-        normalized,
-        moment,
-        normalized_moment,
-        inverse_variance,
-        sum_mean,
-        sum_entropy,
-        tendency,
-        shade,
-        prominence,
+    correlation = covariance / deviations if deviations > 0 else 1.0  # numba takes no `if` within so long a call
+    imc1 = -information / larger_entropy if larger_entropy > 0 else 0.0
+    values = GlcmValues(
+        MaximumProbability=largest,
+        JointAverage=row_mean,
+        SumSquares=row_variance,
+        JointEnergy=energy,
+        JointEntropy=entropy,
+        JointEntropyLog10=entropy * math.log10(2.0),
+        Autocorrelation=autocorrelation,
+        Correlation=correlation,
+        Imc1=imc1,
+        Imc2=math.sqrt(1 - math.exp(-2 * information)),
+        DifferenceAverage=difference_mean,
+        DifferenceVariance=difference_variance,
+        DifferenceEntropy=difference_entropy,
+        Contrast=difference_variance + difference_mean * difference_mean,
+        Id=plain,
+        Idn=normalized,
+        Idm=moment,
+        Idmn=normalized_moment,
+        InverseVariance=inverse_variance,
+        SumAverage=sum_mean,
+        SumEntropy=sum_entropy,
+        ClusterTendency=tendency,
+        ClusterShade=shade,
+        ClusterProminence=prominence,
+        MCC=0.0,  # see `maximal_correlation`
     )
     for index in range(len(values)):
         out[index] += values[index]

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from RadiomicsHCCLib.features.families.compilation import kernel
-from RadiomicsHCCLib.features.families.first_order import moments
+from RadiomicsHCCLib.features.kernels.compilation import kernel
+from RadiomicsHCCLib.features.kernels.first_order import moments
 
 WIDTH, COUNT, COUNT_IN_32_BITS, COUNT_WHATEVER_THE_GAIN, COUNT_WITHIN_3_SD = range(5)
 _GAIN_ROUNDING = 2 * float(np.finfo(np.float32).eps)
 
 
 @kernel
-def assign_levels(values: np.ndarray, rule: int, size: float, levels: np.ndarray) -> int:
+def discretise(values: np.ndarray, rule: int, size: float, levels: np.ndarray) -> int:
     """`size` is the bins' width or their count. Returns the highest level."""
     lowest = highest = values[0]
     for value in values:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 
-class Lattice(NamedTuple):
+class PaddedRoi(NamedTuple):
     """A flattened box with a border of zeros, so that a neighbour is one addition away and never out of bounds."""
 
     levels: np.ndarray  # int32; 0 outside the region
@@ -16,10 +16,10 @@ class Lattice(NamedTuple):
     top: int  # the highest level
 
 
-def empty_lattice(inside: np.ndarray, border: int) -> Lattice:
+def empty_roi(inside: np.ndarray, border: int) -> PaddedRoi:
     padded = np.pad(inside, border)
     depth, rows, columns = padded.shape
-    return Lattice(np.zeros(padded.size, np.int32), np.flatnonzero(padded), (depth, rows, columns), 0)
+    return PaddedRoi(np.zeros(padded.size, np.int32), np.flatnonzero(padded), (depth, rows, columns), 0)
 
 
 def directions(distances: Collection[int], across_axis: int | None) -> np.ndarray:
@@ -37,7 +37,7 @@ def directions(distances: Collection[int], across_axis: int | None) -> np.ndarra
     )
 
 
-def steps(offsets: np.ndarray, lattice: Lattice) -> np.ndarray:
+def steps(offsets: np.ndarray, roi: PaddedRoi) -> np.ndarray:
     """The offsets as differences of index. Those of `directions` are all positive."""
-    _, rows, columns = lattice.shape
+    _, rows, columns = roi.shape
     return offsets @ np.array([rows * columns, columns, 1])

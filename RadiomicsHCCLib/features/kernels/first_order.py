@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from RadiomicsHCCLib.features.families.compilation import kernel
+from RadiomicsHCCLib.features.families.intensity import FirstOrderValues
+from RadiomicsHCCLib.features.kernels.compilation import kernel
 
 
 @kernel
@@ -62,44 +63,41 @@ def first_order_features(
     """`ordered` has the intensities in rising order, and `histogram` the number of voxels at each grey level."""
     mean, variance, skewness, kurtosis = moments(ordered)
     lowest, highest = ordered[0], ordered[-1]
-    p10, p25, p75, p90 = (
-        _quantile(ordered, 0.1),
-        _quantile(ordered, 0.25),
-        _quantile(ordered, 0.75),
-        _quantile(ordered, 0.9),
-    )
+    p10, p90 = _quantile(ordered, 0.1), _quantile(ordered, 0.9)
+    p25, p75 = _quantile(ordered, 0.25), _quantile(ordered, 0.75)
     mean_square = variance + (mean + shift) * (mean + shift)
     entropy = uniformity = 0.0
     for count in histogram:
         share = count / ordered.size
         entropy += entropy_term(share)
         uniformity += share * share
-    values = (
-        mean,
-        variance,
-        math.sqrt(variance),
-        skewness,
-        kurtosis,
-        kurtosis - 3 if variance > 0 else 0.0,
-        lowest,
-        highest,
-        highest - lowest,
-        _quantile(ordered, 0.01),
-        p10,
-        p25,
-        _quantile(ordered, 0.5),
-        p75,
-        p90,
-        _quantile(ordered, 0.99),
-        p75 - p25,
-        _mean_absolute_deviation(ordered, lowest, highest),
-        _mean_absolute_deviation(ordered, p10, p90),
-        mean_square * ordered.size,  # Energy
-        mean_square * ordered.size * voxel_mm3,  # TotalEnergy
-        math.sqrt(mean_square),
-        entropy,
-        entropy * math.log10(2.0),
-        uniformity,
+    excess_kurtosis = kurtosis - 3 if variance > 0 else 0.0  # numba takes no `if` within so long a call
+    values = FirstOrderValues(
+        Mean=mean,
+        Variance=variance,
+        StandardDeviation=math.sqrt(variance),
+        Skewness=skewness,
+        Kurtosis=kurtosis,
+        ExcessKurtosis=excess_kurtosis,
+        Minimum=lowest,
+        Maximum=highest,
+        Range=highest - lowest,
+        P1=_quantile(ordered, 0.01),
+        P10=p10,
+        P25=p25,
+        Median=_quantile(ordered, 0.5),
+        P75=p75,
+        P90=p90,
+        P99=_quantile(ordered, 0.99),
+        InterquartileRange=p75 - p25,
+        MeanAbsoluteDeviation=_mean_absolute_deviation(ordered, lowest, highest),
+        RobustMeanAbsoluteDeviation=_mean_absolute_deviation(ordered, p10, p90),
+        Energy=mean_square * ordered.size,
+        TotalEnergy=mean_square * ordered.size * voxel_mm3,
+        RootMeanSquared=math.sqrt(mean_square),
+        Entropy=entropy,
+        EntropyLog10=entropy * math.log10(2.0),
+        Uniformity=uniformity,
     )
     for index in range(len(values)):
         out[index] = values[index]
