@@ -69,12 +69,8 @@ def stated_job(arguments: argparse.Namespace, path: Path) -> RfJob:
 def rf(arguments: argparse.Namespace) -> None:
     """Make B-mode, attenuation, spectral and Nakagami maps from raw (RF) ultrasound, and a region's features."""
     points = parse_points(arguments.points) if arguments.points else ()
-    job = replace(
-        stated_job(arguments, arguments.file),
-        mask=arguments.mask,
-        points=points,
-        picture=arguments.picture and tuple(arguments.picture),
-    )
+    picture = arguments.picture and tuple(arguments.picture)
+    job = replace(stated_job(arguments, arguments.file), mask=arguments.mask, points=points, picture=picture)
     if (arguments.model or arguments.picture) and not (job.mask or points):
         raise InputError("--model and --picture need a region: give --mask or --points.")
     result = arguments.model and scans.run_model(

@@ -102,18 +102,17 @@ def match_spots(
     def lies_on(spot: HotSpot, points: np.ndarray) -> bool:
         return bool(np.linalg.norm(points - spot.centre, axis=1).min(initial=np.inf) <= reach_mm)
 
-    counted = [
-        each
-        for each in spots
-        if any(lies_on(each, one) for one in lesions) or not any(lies_on(each, one) for one in ignored)
-    ]
+    def lies_on_any(spot: HotSpot, regions: Sequence[np.ndarray]) -> bool:
+        return any(lies_on(spot, points) for points in regions)
+
+    counted = [spot for spot in spots if lies_on_any(spot, lesions) or not lies_on_any(spot, ignored)]
     ranks = [
         next((rank for rank, spot in enumerate(counted, start=1) if lies_on(spot, points)), 0) for points in lesions
     ]
     return FrocMatch(
         tuple(counted[rank - 1].score if rank else -np.inf for rank in ranks),
         tuple(rank or np.inf for rank in ranks),
-        tuple(spot.score for spot in counted if not any(lies_on(spot, points) for points in lesions)),
+        tuple(spot.score for spot in counted if not lies_on_any(spot, lesions)),
     )
 
 

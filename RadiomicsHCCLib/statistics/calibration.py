@@ -42,7 +42,7 @@ def deviance(truth: np.ndarray, probabilities: np.ndarray) -> float:
     return float(-2 * np.mean(np.log(np.clip(np.where(truth, probabilities, 1 - probabilities), 1e-12, 1))))
 
 
-def net_benefit(truth: np.ndarray, probabilities: np.ndarray, thresholds: np.ndarray = THRESHOLDS) -> np.ndarray:
+def net_benefit(truth: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     """Return the net benefit at each threshold probability (Vickers and Elkin, Med Decis Making 2006;26:565)."""
-    acted = probabilities >= thresholds[:, None]
-    return (acted & truth).mean(axis=1) - (acted & ~truth).mean(axis=1) * thresholds / (1 - thresholds)
+    acted = probabilities >= THRESHOLDS[:, None]
+    return (acted & truth).mean(axis=1) - (acted & ~truth).mean(axis=1) * THRESHOLDS / (1 - THRESHOLDS)

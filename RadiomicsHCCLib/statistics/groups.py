@@ -112,9 +112,8 @@ def anova_with_tukey(
 
 
 def _clustered_p(values: np.ndarray, sample: _Sample) -> float:
-    design = np.column_stack(
-        [np.ones(len(values)), *(sample.classes == each for each in np.unique(sample.classes)[1:])]
-    )
+    others = (sample.classes == each for each in np.unique(sample.classes)[1:])
+    design = np.column_stack([np.ones(len(values)), *others])
     if sample.patients.max() < design.shape[1]:
         return math.nan
     fitted = OLS(values.astype(float), design).fit(cov_type="cluster", cov_kwds={"groups": sample.patients}, use_t=True)

@@ -92,11 +92,8 @@ def _categories(texts: list[str], order: Sequence[str], table: Table) -> tuple[t
         if set(bare) <= set(scale):
             return tuple(f"LR-{name.upper()}" for name in scale), np.array([scale.index(each) for each in bare]), True
     strays = [text for text, name in zip(texts, bare, strict=True) if not name]
-    if (
-        strays
-        and 2 * len(strays) < len(texts)
-        and any(spelling(text).startswith("l") for text in texts if category(text))
-    ):
+    names_lirads = any(spelling(text).startswith("l") for text in texts if category(text))
+    if strays and 2 * len(strays) < len(texts) and names_lirads:
         raise InputError(
             f"{table.path}: '{strays[0]}' is no LI-RADS category. Empty that cell to leave its row out, or list all "
             "the categories with --order."

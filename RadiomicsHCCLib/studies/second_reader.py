@@ -32,11 +32,8 @@ def second_readings(
     if request.second_reader:
         values = _from_other_table(table, columns, request, patient, notes)
     else:
-        values = {
-            name: numbers(table, SECOND_READER + name)
-            for name in columns.features
-            if table.column(SECOND_READER + name)
-        }
+        read_twice = [name for name in columns.features if table.column(SECOND_READER + name)]
+        values = {name: numbers(table, SECOND_READER + name) for name in read_twice}
     second = pd.DataFrame({SECOND_READER + name: column for name, column in values.items()}, x.index)
     both = second.notna() & x[list(values)].notna().to_numpy()
     counts = both.groupby(level=0).any().sum()

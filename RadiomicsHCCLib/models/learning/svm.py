@@ -97,13 +97,10 @@ class LinearSvm(Classifier):
         margins = [linear(list(self.columns_), *pair) for pair in zip(svc.coef_, svc.intercept_, strict=True)]
         if len(margins) == 1:
             return margins
-        return [
-            Node(
-                MeanProbability(),
-                [linear([margin], [sign]) for margin, sign in zip(margins, side, strict=True) if sign],
-            )
-            for side in self._sides()
-        ]
+        votes = (
+            [linear([each], [sign]) for each, sign in zip(margins, side, strict=True) if sign] for side in self._sides()
+        )
+        return [Node(MeanProbability(), each) for each in votes]
 
     def describe(self) -> str:
         return f"a one-against-one linear SVM (C = {self.cost:g})"

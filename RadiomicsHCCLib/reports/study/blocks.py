@@ -68,16 +68,11 @@ class TableBlock:
 
     def in_full(self) -> tuple[list[str], list[list[object]]]:
         """Return the header and rows for a CSV file, unrounded and with each interval in columns of its own."""
-        wide = [
-            any(isinstance(row[at], Estimate | Percent | Ratio) for row in self.rows) for at in range(len(self.header))
-        ]
-        header = [
-            name + end
-            for name, is_wide in zip(self.header, wide, strict=True)
-            for end in ("", " low", " high")[: 1 + 2 * is_wide]
-        ]
-        return header, [
-            [part for cell, is_wide in zip(row, wide, strict=True) for part in _numbers(cell)[: 1 + 2 * is_wide]]
+        columns = zip(*self.rows, strict=True) if self.rows else [()] * len(self.header)
+        widths = [3 if any(isinstance(cell, Estimate | Percent | Ratio) for cell in each) else 1 for each in columns]
+        ends = ("", " low", " high")
+        return [name + end for name, width in zip(self.header, widths, strict=True) for end in ends[:width]], [
+            [part for cell, width in zip(row, widths, strict=True) for part in _numbers(cell)[:width]]
             for row in self.rows
         ]
 

@@ -181,19 +181,16 @@ def _scale(analysis: Analysis, name: str, weight: float, scores: pd.Series | Non
     ticks = {format_number(tick): tick for tick in _with_ends(low, high, item.formula.log)}
     if _is_yes_no(analysis.validated.problem.x[name]):
         ticks = {"no": 0.0, "yes": 1.0}
-    return Scale(
-        name,
-        {text: weight * (item.formula.value({name: tick}) - item.mean) / item.scale for text, tick in ticks.items()},
-    )
+    values = {text: item.formula.value({name: tick}) for text, tick in ticks.items()}
+    return Scale(name, {text: weight * (value - item.mean) / item.scale for text, value in values.items()})
 
 
 def _with_ends(low: float, high: float, log: bool = False) -> list[float]:
     along = math.log if log else float
-    ticks = (
-        [10.0**power for power in range(math.ceil(math.log10(low)), math.floor(math.log10(high)) + 1)]
-        if log
-        else round_ticks(low, high, 5)
-    )
+    if log:
+        ticks = [10.0**power for power in range(math.ceil(math.log10(low)), math.floor(math.log10(high)) + 1)]
+    else:
+        ticks = round_ticks(low, high, 5)
     clear = (along(high) - along(low)) / 10
     return [low, *(tick for tick in ticks if along(low) + clear < along(tick) < along(high) - clear), high]
 
@@ -222,14 +219,10 @@ def variable_blocks(study: Study, analysis: Analysis) -> Iterator[Block]:
     if not singles:
         return
     factors = [each for each in results if isinstance(each.final, Calibrated) and each.final.role is Role.MODEL]
-    rows: list[list[Cell]] = []
+    raw, rows = analysis.validated.problem.x, list[list[Cell]]()
     for each in (*factors, *singles):
         model = each.final
-        values = (
-            analysis.validated.problem.x[model.column].to_numpy()
-            if isinstance(model, OneVariable)
-            else model.held_out_[:, 0]
-        )
+        values = raw[model.column].to_numpy() if isinstance(model, OneVariable) else model.held_out_[:, 0]
         described = numeric_characteristic(each.name, values, subset.y, 2, subset.patients)
         accuracy = accuracy_cells(accuracy_of(each.held_out, subset))[:2]
         summaries = next(iter(described.summaries.values()))

@@ -137,11 +137,8 @@ def paper_validation_blocks(study: Study, analysis: Analysis) -> Iterator[Block]
     paper_validation, models, subset = study.recipe.paper_validation, models_of(analysis), analysis.subset
     if paper_validation is None:
         return
-    caution = (
-        "One split is noisy"
-        if paper_validation.tested
-        else "Pooled scores of different fits mislead, most where the signal is weak"
-    )
+    pooling = "Pooled scores of different fits mislead, most where the signal is weak"
+    caution = "One split is noisy" if paper_validation.tested else pooling
     yield (
         f"For comparison with the paper: {paper_validation.label(len(set(subset.patients)))}. {caution}, so this is "
         "not the headline. The training figures are from rows that the model has seen."

@@ -49,18 +49,12 @@ def members(record: Any) -> dict[str, Any]:
 
 
 def comparison_record(comparison: Comparison) -> dict[str, Any]:
-    tests = {
-        name: {
-            **{field: getattr(each, field) for field in ("rows", "missing", "auc", "average_precision")},
-            **(jsonable(each.accuracy) or {}),
-            **(
-                {"odds_ratio": odds.estimate, "odds_ratio_p": odds.p, "separated": odds.penalized}
-                if (odds := each.odds_ratio)
-                else {}
-            ),
-        }
-        for name, each in comparison.tests.items()
-    }
+    tests = {}
+    for name, each in comparison.tests.items():
+        tests[name] = {field: getattr(each, field) for field in ("rows", "missing", "auc", "average_precision")}
+        tests[name] |= jsonable(each.accuracy) or {}
+        if odds := each.odds_ratio:
+            tests[name] |= {"odds_ratio": odds.estimate, "odds_ratio_p": odds.p, "separated": odds.penalized}
     names = {"auc": "delong_p", "accuracy": "mcnemar_p"}
     pairs = [
         {
@@ -113,25 +107,20 @@ def metrics(study: Study) -> dict[str, Any]:
         }
         for analysis in study.analyses
     ]
-    return jsonable(
-        {
-            **{
-                "format_version": FORMAT_VERSION,
-                "software": f"RadiomicsHCC {__version__}",
-                "recipe": study.recipe.name,
-            },
-            **{"model": main.name, "auc": main.auc, "classes": study.analyses[0].classes},
-            **{"rows": len(cohort.y), "patients": len(set(cohort.patients)), "features": len(cohort.columns.features)},
-            **{"folds": FOLDS, "repeats": study.request.repeats, "seed": study.request.seed},
-            **{"synthetic": cohort.origin.synthetic, "excluded": cohort.excluded, "notes": study.notes},
-            **{
-                "label_counts": cohort.label_counts,
-                "clinical": list(cohort.columns.clinical),
-                "unused_columns": cohort.columns.unused,
-                "analyses": analyses,
-            },
-        }
-    )
+    record = {
+        "format_version": FORMAT_VERSION,
+        "software": f"RadiomicsHCC {__version__}",
+        "recipe": study.recipe.name,
+        **{"model": main.name, "auc": main.auc, "classes": study.analyses[0].classes},
+        **{"rows": len(cohort.y), "patients": len(set(cohort.patients)), "features": len(cohort.columns.features)},
+        **{"folds": FOLDS, "repeats": study.request.repeats, "seed": study.request.seed},
+        **{"synthetic": cohort.origin.synthetic, "excluded": cohort.excluded, "notes": study.notes},
+        "label_counts": cohort.label_counts,
+        "clinical": list(cohort.columns.clinical),
+        "unused_columns": cohort.columns.unused,
+        "analyses": analyses,
+    }
+    return jsonable(record)
 
 
 def _result_record(analysis: Analysis, result: CrossValidationResult) -> dict[str, Any]:

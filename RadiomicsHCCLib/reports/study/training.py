@@ -30,14 +30,9 @@ def headline(study: Study) -> str:
     main = analysis.validated.main
     about = f"for {class_names(study, analysis)[1]}" if len(analysis.classes) == 2 else "as the mean over the classes"
     baselines = [each for each in analysis.validated.results.values() if each.final.role is Role.BASELINE]
-    return " ".join(
-        (
-            f"{main.name}: AUC {shown(main.auc)} {about}.",
-            *(["That is no better than chance."] if main.auc.low <= 0.5 else []),
-            *(f"{each.name}: {shown(each.auc)}." for each in baselines),
-            validation_sentence(study.request.repeats),
-        )
-    )
+    caution = " That is no better than chance." if main.auc.low <= 0.5 else ""
+    others = "".join(f" {each.name}: {shown(each.auc)}." for each in baselines)
+    return f"{main.name}: AUC {shown(main.auc)} {about}.{caution}{others} {validation_sentence(study.request.repeats)}"
 
 
 def study_report(study: Study) -> Report:
@@ -89,26 +84,18 @@ def against_tests(study: Study) -> dict[str, Comparison]:
     models = [main]
     if isinstance(main.final, StackedModel) and len(main.final.parts_) == 1:  # and the same without its clinical inputs
         models.append(analysis.validated.results[main.final.parts_[0].name])
-    tests = [
-        *(test.of(subset.rows) for test in study.tests),
-        *(
-            IndexTest(each.name, each.held_out.probabilities[:, 1], each.held_out.calls.astype(float))
-            for each in models
-        ),
-    ]
+    tests = [test.of(subset.rows) for test in study.tests]
+    for each in models:
+        tests.append(IndexTest(each.name, each.held_out.probabilities[:, 1], each.held_out.calls.astype(float)))
     groups = {name: members[subset.rows] for name, members in study.subgroups.items()}
     return compare_within(groups, subset.y == 1, tests, subset.patients)
 
 
 def _flow(name: str, cohort: Cohort) -> Block:
     codes, counts = cohort.original_labels.codes, patients_by_class(cohort.original_labels.codes, cohort.patients)
-    analysed = [
-        f"{len(codes)} rows of {len(set(cohort.patients))} patients analysed",
-        *(
-            f"{each}: {np.sum(codes == code)} rows, {counts[code]} patients"
-            for code, each in enumerate(cohort.original_labels.names)
-        ),
-    ]
+    analysed = [f"{len(codes)} rows of {len(set(cohort.patients))} patients analysed"]
+    for code, each in enumerate(cohort.original_labels.names):
+        analysed.append(f"{each}: {np.sum(codes == code)} rows, {counts[code]} patients")
     return flow_chart(name, f"{cohort.rows_read} rows in the table", cohort.excluded, analysed)
 
 

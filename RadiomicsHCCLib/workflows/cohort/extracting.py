@@ -7,14 +7,7 @@ from functools import partial
 from itertools import chain, combinations, cycle
 from pathlib import Path
 
-from RadiomicsHCCLib.cases.open_case import (
-    DEFAULT_READER,
-    DEFAULT_ROUND,
-    is_case,
-    load_case,
-    open_case,
-    stored_reads,
-)
+from RadiomicsHCCLib.cases.open_case import DEFAULT_READER, DEFAULT_ROUND, is_case, load_case, open_case, stored_reads
 from RadiomicsHCCLib.cases.study import CASES, EXCLUDED_FROM_STUDY, is_study, open_study, study_of
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features import PRESETS, load_settings
@@ -75,38 +68,35 @@ class CohortItem:
     aliases: Sequence[str] = field(default_factory=tuple)  # by which a table of labels may know it
 
 
-def extract(extraction: Extraction, progress: Progress = silent) -> Extracted:
+def extract(request: Extraction, progress: Progress = silent) -> Extracted:
     """Measure the cohort and write its table. Each case's rows are cached in a folder beside the table."""
     progress(0, "Reading the cohort")
-    parameters = extraction.settings if isinstance(extraction.settings, Path) else None
-    refuse_overwriting([extraction.output], [extraction.cohort, parameters, *extraction.labels])
-    return extract_items(
-        case_items(extraction) if extraction.cohort.is_dir() else _listed(extraction), extraction, progress
-    )
+    parameters = request.settings if isinstance(request.settings, Path) else None
+    refuse_overwriting([request.output], [request.cohort, parameters, *request.labels])
+    return extract_items(case_items(request) if request.cohort.is_dir() else _listed(request), request, progress)
 
 
-def extract_items(items: Sequence[CohortItem], extraction: Extraction, progress: Progress = silent) -> Extracted:
-    if extraction.settings:
-        load_settings(extraction.settings, Modality.MR, engine=None)  # a bad file is one error, not one for each case
+def extract_items(items: Sequence[CohortItem], request: Extraction, progress: Progress = silent) -> Extracted:
+    if request.settings:
+        load_settings(request.settings, Modality.MR, engine=None)  # a bad file is one error, not one for each case
     if not items:
-        raise InputError(f"{extraction.cohort} has no case to measure.")
-    labels = [Labels(path, extraction.identifier, extraction.about_patient) for path in extraction.labels]
+        raise InputError(f"{request.cohort} has no case to measure.")
+    labels = [Labels(path, request.identifier, request.about_patient) for path in request.labels]
     known = {key(column) for table in labels for column in table.columns}
-    if unknown := [name for name in extraction.about_patient if key(name) not in known]:
+    if unknown := [name for name in request.about_patient if key(name) not in known]:
         raise InputError(f"--about-patient names {unknown[0]}, which is no column of the tables given with --labels.")
     notes: list[str] = []
     items = _with_stated_patients(items, labels, notes) if labels else items
-    recipe = load_recipe(extraction.recipe)
-    rows = partial(
-        _rows, items, labels, ("case", "patient", *(prediagnostic.OWN_COLUMNS if recipe.prediagnostic else ()))
-    )
-    cache = extraction.output.resolve().with_name(f"{extraction.output.name}.cache")
-    done = run_jobs([item.job for item in items], cache, extraction.workers, progress)
+    recipe = load_recipe(request.recipe)
+    reserved = ("case", "patient", *(prediagnostic.OWN_COLUMNS if recipe.prediagnostic else ()))
+    rows = partial(_rows, items, labels, reserved)
+    cache = request.output.resolve().with_name(f"{request.output.name}.cache")
+    done = run_jobs([item.job for item in items], cache, request.workers, progress)
     if labels and not recipe.needs_liver:
         _count_lesions(items, labels, done)
     notes += _unused_label(items, done)
     header, count = _header(rows(done, notes))
-    write_table(extraction.output, header, ([row.get(name) for name in header] for row in rows(done, [])))
+    write_table(request.output, header, ([row.get(name) for name in header] for row in rows(done, [])))
     for stale in set(cache.glob("*.json")) - {each.file for each in done}:
         stale.unlink(missing_ok=True)
     failures = [f"{item.name}: {failure}" for item, each in zip(items, done, strict=True) for failure in each.failures]
@@ -167,7 +157,7 @@ def _rows(
             yield with_values(row, joined, reserved)
 
 
-def _rank(column: str) -> int:
+def _column_order(column: str) -> int:
     if column.startswith("diagnostics_"):
         return 1 if column == FLAGS else 4
     if column.startswith(SECOND_READER):
@@ -180,45 +170,34 @@ def _header(rows: Iterable[Record]) -> tuple[list[str], int]:
     count = 0
     for row in rows:
         names, count = names | dict.fromkeys(row), count + 1
-    return sorted(names, key=_rank), count
+    return sorted(names, key=_column_order), count
 
 
-def case_items(extraction: Extraction, only: Sequence[Path] = ()) -> list[CohortItem]:
-    if not only and is_study(above := extraction.cohort.resolve().parent) and extraction.cohort.resolve().name == CASES:
+def case_items(request: Extraction, only: Sequence[Path] = ()) -> list[CohortItem]:
+    if not only and is_study(above := request.cohort.resolve().parent) and request.cohort.resolve().name == CASES:
         open_study(above).require_whole()
     folders = only or (
-        [extraction.cohort] if is_case(extraction.cohort) else sorted(filter(is_case, extraction.cohort.iterdir()))
+        [request.cohort] if is_case(request.cohort) else sorted(filter(is_case, request.cohort.iterdir()))
     )
     if not folders:
-        raise InputError(f"{extraction.cohort} holds no case. Import each patient into a folder of their own in it.")
+        raise InputError(f"{request.cohort} holds no case. Import each patient into a folder of their own in it.")
     folders = [folder.resolve() for folder in folders]
-    recipe = load_recipe(extraction.recipe)
+    recipe = load_recipe(request.recipe)
     if recipe.takes_rf:
         raise InputError(f"The recipe {recipe.name} takes a table of RF files, not cases.")
     known = {read for folder in folders for read in stored_reads(folder)}
-    for reader in filter(None, (extraction.reader, extraction.second_reader)):
-        if known and (reader.lower(), extraction.round.lower()) not in known:
+    for reader in filter(None, (request.reader, request.second_reader)):
+        if known and (reader.lower(), request.round.lower()) not in known:
             found = "; ".join(f"{name} in round {round_name}" for name, round_name in sorted(known))
-            raise InputError(
-                f"{extraction.cohort} has no read by {reader} in round {extraction.round}. It has: {found}."
-            )
-    if extraction.second_reader and extraction.second_reader.lower() == extraction.reader.lower():
+            raise InputError(f"{request.cohort} has no read by {reader} in round {request.round}. It has: {found}.")
+    if request.second_reader and request.second_reader.lower() == request.reader.lower():
         raise InputError("The second reader must differ from the first.")
-    if extraction.phases and recipe.measures_parenchyma:
+    if request.phases and recipe.measures_parenchyma:
         raise InputError(f"The recipe {recipe.name} measures a fixed phase, so other phases cannot be chosen.")
-    channels = on_phases(*extraction.phases, region=recipe.channels[0].region) or recipe.channels
-    settings = (
-        extraction.settings.resolve() if isinstance(extraction.settings, Path) else extraction.settings or recipe.preset
-    )
-    plan = MeasurementPlan(
-        channels,
-        settings,
-        extraction.reader,
-        extraction.round,
-        extraction.second_reader,
-        extraction.aligned,
-        extraction.easl_without_cirrhosis,
-    )
+    channels = on_phases(*request.phases, region=recipe.channels[0].region) or recipe.channels
+    settings = request.settings.resolve() if isinstance(request.settings, Path) else request.settings or recipe.preset
+    reads = request.reader, request.round, request.second_reader
+    plan = MeasurementPlan(channels, settings, *reads, request.aligned, request.easl_without_cirrhosis)
     plans = {each: replace(plan, excluded=_excluded_lesions(each, plan)) for each in folders if not _is_excluded(each)}
     jobs = _pairs_and_controls(plans) if recipe.prediagnostic else {each: CaseJob(each, plans[each]) for each in plans}
     people = {folder: _people(folder) for folder in folders}
@@ -286,25 +265,24 @@ def _pairs_and_controls(plans: Mapping[Path, MeasurementPlan]) -> dict[Path, Ext
     }
 
 
-def _listed(extraction: Extraction) -> list[CohortItem]:
+def _listed(request: Extraction) -> list[CohortItem]:
     """Read a table of images and masks, as PyRadiomics's batch mode does. Paths are relative to the table."""
-    if extraction.labels or extraction.second_reader or extraction.phases or extraction.aligned:
+    if request.labels or request.second_reader or request.phases or request.aligned:
         raise InputError(
             "A list of images carries its own columns; --labels, --second-reader, --phases and --aligned are for cases."
         )
-    recipe = load_recipe(extraction.recipe)
-    is_rf = recipe.takes_rf or extraction.settings == scans.PRESET
-    if is_rf and extraction.settings not in (None, scans.PRESET):
+    recipe = load_recipe(request.recipe)
+    is_rf = recipe.takes_rf or request.settings == scans.PRESET
+    if is_rf and request.settings not in (None, scans.PRESET):
         raise InputError(f"RF is measured with the preset {scans.PRESET}.")
-    table = read_table(extraction.cohort, ("Image",) if is_rf else ("Image", "Mask"))
-    settings = extraction.settings or (recipe.preset if extraction.recipe else next(iter(PRESETS)))
-    located, items = partial(listed_path, extraction.cohort), []
+    paths = ("Image",) if is_rf else ("Image", "Mask")
+    table = read_table(request.cohort, paths)
+    settings = request.settings or (recipe.preset if request.recipe else next(iter(PRESETS)))
+    located, items = partial(listed_path, request.cohort), []
     for row in table.rows:
-        if empty := [column for column in ("Image", "Mask")[: 2 - is_rf] if not row.text(column)]:
+        if empty := [column for column in paths if not row.text(column)]:
             raise row.error(empty[0], "a path is needed")
-        job = (
-            rf_job(table, row, extraction.rf, located) if is_rf else file_job(table, row, settings, extraction.modality)
-        )
+        job = rf_job(table, row, request.rf, located) if is_rf else file_job(table, row, settings, request.modality)
         carried: Record = {
             name: portable(row, name, cell)
             for name, cell in zip(map(str.strip, table.header), row.cells, strict=True)
@@ -313,5 +291,5 @@ def _listed(extraction: Extraction) -> list[CohortItem]:
         items.append(CohortItem(f"line {row.line} ({row.text('Image')})", job, carried))
     # A table is never a scan's sidecar, though its name may begin like one.
     read = (file for item in items for file in item.job.files() if file.suffix.lower() != ".csv")
-    refuse_overwriting([extraction.output], chain(read, named_files(table)))
+    refuse_overwriting([request.output], chain(read, named_files(table)))
     return items

@@ -127,9 +127,8 @@ def _without_shading(means: np.ndarray, found: "LiverWindows") -> np.ndarray:
     def blurred(values: np.ndarray) -> np.ndarray:
         voxels = np.zeros(found.scored.shape, np.float32)
         voxels[found.scored] = values
-        return ndimage.uniform_filter(
-            ndimage.uniform_filter(voxels, sides, mode="constant"), sides // 2 | 1, mode="constant"
-        )[found.scored]
+        once = ndimage.uniform_filter(voxels, sides, mode="constant")
+        return ndimage.uniform_filter(once, sides // 2 | 1, mode="constant")[found.scored]
 
     residual = means - np.median(means)
     for _ in range(4):

@@ -31,10 +31,8 @@ class StoredMap:
 def channels_for(exam: Exam, model: Model | None) -> tuple[Channel, ...]:
     if model:
         return model.channels
-    phases = [phase for phase in aligning.DYNAMIC_PHASES if exam.image_of(phase)] or [
-        exam.phase_of(exam.reference_image)
-    ]
-    return on_phases(*phases, region=Region.WINDOW)
+    phases = [phase for phase in aligning.DYNAMIC_PHASES if exam.image_of(phase)]
+    return on_phases(*(phases or [exam.phase_of(exam.reference_image)]), region=Region.WINDOW)
 
 
 def why_not_a_map_model(model: Model) -> str | None:
@@ -120,10 +118,8 @@ def _around(volume: sitk.Image, spot: HotSpot, grid: sitk.Image) -> sitk.Image:
     """Return the connected region around the spot that is above half its height over the map's median."""
     scores, peak = sitk.GetArrayViewFromImage(volume), volume.TransformPhysicalPointToIndex(spot.centre)[::-1]
     offsets = np.ogrid[tuple(slice(-at, size - at) for at, size in zip(peak, scores.shape, strict=True))]
-    near = (
-        sum((offset * mm) ** 2 for offset, mm in zip(offsets, volume.GetSpacing()[::-1], strict=True))
-        <= _WIDEST_OUTLINE_MM**2
-    )
+    squared_mm2 = sum((offset * mm) ** 2 for offset, mm in zip(offsets, volume.GetSpacing()[::-1], strict=True))
+    near = squared_mm2 <= _WIDEST_OUTLINE_MM**2
     parts, _ = ndimage.label(near & (scores >= min((scores[peak] + np.median(scores[scores > 0])) / 2, scores[peak])))
     mask = sitk.GetImageFromArray(ndimage.binary_dilation(parts == parts[peak]).view(np.uint8))
     mask.CopyInformation(volume)

@@ -47,30 +47,22 @@ class WindowJob(PairJob):
             row = {"exam": earlier.id, "observation": site.number}
             inside = _most_central(points, on_reference(regions, earlier, site.earlier.mask), random)
             if not len(inside) or len(clear) < ELSEWHERE:
-                measured.refuse(
-                    row | {BECAME_HCC: "yes"},
-                    "No window fits there: it lies on the capsule or a vessel.",
-                    is_failure=False,
-                )
+                reason = "No window fits there: it lies on the capsule or a vessel."
+                measured.refuse(row | {BECAME_HCC: "yes"}, reason, is_failure=False)
                 continue
             chosen = np.concatenate([inside, _controls(found, clear, random)])
             values = found.features(rows=chosen)
             for at in range(len(chosen)):
-                kind = (
-                    {BECAME_HCC: "yes", CONTROL: ""} if at < len(inside) else {BECAME_HCC: "no", CONTROL: SAME_PATIENT}
-                )
-                measured.rows.append(
-                    {**row, **kind, **{name: float(column[at]) for name, column in values.items()}, **origin}
-                )
+                label, control = ("yes", "") if at < len(inside) else ("no", SAME_PATIENT)
+                features = {name: float(column[at]) for name, column in values.items()}
+                measured.rows.append({**row, BECAME_HCC: label, CONTROL: control, **features, **origin})
 
 
 def _most_central(points: np.ndarray, lesion: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Sample windows from the third of the lesion's that lie nearest its centre, so that they hold mostly lesion."""
     on_it = np.flatnonzero(KDTree(lesion).query(points, distance_upper_bound=2.0)[0] <= 2.0)
-    nearest = on_it[np.argsort(np.linalg.norm(points[on_it] - lesion.mean(axis=0), axis=1))][
-        : max(len(on_it) // 3, IN_A_LESION)
-    ]
-    return random.permutation(nearest)[:IN_A_LESION]
+    nearest = on_it[np.argsort(np.linalg.norm(points[on_it] - lesion.mean(axis=0), axis=1))]
+    return random.permutation(nearest[: max(len(on_it) // 3, IN_A_LESION)])[:IN_A_LESION]
 
 
 def _controls(found: LiverWindows, clear: np.ndarray, random: np.random.Generator) -> np.ndarray:

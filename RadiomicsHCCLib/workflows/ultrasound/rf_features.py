@@ -77,10 +77,8 @@ def region_flags(rf: Rf, maps: Maps, inside: np.ndarray) -> list[str]:
         )
     if np.mean(rf.samples[inside] == 0) > 0.5:
         flags.append("Most of the region has no signal.")
-    if (
-        rf.samples.dtype.kind == "i"
-        and np.mean(np.abs(rf.samples[inside].astype(float)) >= np.iinfo(rf.samples.dtype).max) > 0.01
-    ):
+    inner = rf.samples[inside]
+    if inner.dtype.kind == "i" and np.mean(np.abs(inner.astype(float)) >= np.iinfo(inner.dtype).max) > 0.01:
         flags.append("The signal is clipped in the region.")
     return flags
 
@@ -125,9 +123,8 @@ def _flat(path: Path) -> np.ndarray:
             pixels = pixel_array(path)
         except Exception as error:  # pydicom raises many kinds on a damaged file
             raise InputError(f"{path} is not a readable DICOM picture: {error}") from error
-        pixels = (pixels.mean(axis=-1) if pixels.shape[-1] == 3 else pixels).reshape(
-            -1, *pixels.shape[-3 if pixels.shape[-1] == 3 else -2 :][:2]
-        )
+        grey = pixels.mean(axis=-1) if pixels.shape[-1] == 3 else pixels
+        pixels = grey.reshape(-1, *grey.shape[-2:])
     else:
         try:
             with Image.open(path) as opened:

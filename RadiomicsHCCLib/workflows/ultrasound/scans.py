@@ -66,12 +66,8 @@ class RfJob:
 
     def files(self) -> Iterable[Path]:
         scans = [path for path in (self.source.path, self.reference) if path]
-        sidecars = [
-            each
-            for path in scans
-            for each in path.parent.glob("*")
-            if each.name.startswith(path.name.split(".")[0].removesuffix("_rf"))
-        ]
+        stems = [(path.parent, path.name.split(".")[0].removesuffix("_rf")) for path in scans]
+        sidecars = [each for folder, stem in stems for each in folder.glob("*") if each.name.startswith(stem)]
         return (*scans, *filter(Path.is_file, sidecars), *filter(None, [self.mask]), *(self.picture or ()))
 
     def measure(self) -> Measured:
@@ -204,14 +200,10 @@ def view(job: RfJob, progress: Progress = silent) -> View:
     # OND spans many decades, so it is shown in dB.
     shown = values | {"ond": 10 * np.log10(np.maximum(values["ond"], 1e-12 * values["ond"].max()))}
     units = UNITS | {"ond": "dB, against the phantom" if job.reference else "dB"}
-    overlays = {
-        name: Overlay(
-            _overlay_picture(geometry, shown[name]),
-            *(_ATTENUATIONS if name == ATTENUATION else _range(shown[name])),
-            unit,
-        )
-        for name, unit in units.items()
-    }
+    overlays = {}
+    for name, unit in units.items():
+        low, high = _ATTENUATIONS if name == ATTENUATION else _range(shown[name])
+        overlays[name] = Overlay(_overlay_picture(geometry, shown[name]), low, high, unit)
     described = replace(opened.rf, samples=opened.rf.samples[:, :0], grid=None)
     return View(geometry.picture(values["bmode"], -DYNAMIC_RANGE_DB), overlays, described, opened.notes())
 
@@ -277,8 +269,5 @@ def run_model(
     _, typed, clinical = clinical_inputs(model, {}, entered or {})
     scans = rf_features.rf_scans(opened.rf, opened.maps, inside, method, job.picture if method.with_picture else None)
     result = predict(model, [scan for scan in scans if scan.channel in model.channels], clinical, progress)
-    return replace(
-        result,
-        entered=typed,
-        notes=(*result.notes, *rf_features.region_flags(opened.rf, opened.maps, inside), *opened.notes()),
-    )
+    notes = (*result.notes, *rf_features.region_flags(opened.rf, opened.maps, inside), *opened.notes())
+    return replace(result, entered=typed, notes=notes)

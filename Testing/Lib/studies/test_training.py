@@ -36,8 +36,7 @@ def with_clinical(table, seed=0):
     ("recipe", "classes"), [*((recipe, ("no", "yes")) for recipe in RECIPES), ("cirrhosis", "abc"), ("mvi", "abc")]
 )
 def test_each_model_file_predicts_as_its_fitted_pipeline_does(recipe, classes, tmp_path, monkeypatch):
-    module = __import__(f"RadiomicsHCCLib.studies.{recipe.replace('-', '_')}", fromlist=["RECIPE"])
-    monkeypatch.setattr(module, "RECIPE", replace(module.RECIPE, protocol=None))
+    monkeypatch.setitem(RECIPES, recipe, replace(RECIPES[recipe], paper_validation=None))
     channels = [each.name for each in load_recipe(recipe).channels][: 2 if len(classes) == 2 else 1]
     table, new = (
         with_clinical(cohort(36, 5, seed, 1.5, classes=tuple(classes), channels=channels), seed) for seed in (0, 1)
