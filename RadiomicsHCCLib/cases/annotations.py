@@ -96,11 +96,8 @@ class Annotations:
 
     def with_observation(self, observation: Observation) -> "Annotations":
         by_number = {other.number: other for other in self.observations} | {observation.number: observation}
-        return replace(
-            self,
-            observations=tuple(by_number[number] for number in sorted(by_number)),
-            next_number=max(self.next_number, observation.number + 1),
-        )
+        observations = tuple(by_number[number] for number in sorted(by_number))
+        return replace(self, observations=observations, next_number=max(self.next_number, observation.number + 1))
 
     def without_observation(self, number: int) -> "Annotations":
         return replace(self, observations=tuple(other for other in self.observations if other.number != number))

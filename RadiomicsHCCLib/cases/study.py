@@ -144,16 +144,15 @@ def is_study(folder: Path) -> bool:
 def open_study(folder: Path) -> ReaderStudy:
     if not is_study(folder):
         raise InputError(f"{folder} is not a study: it has no {STUDY_FILE}.")
-    protocol = read_record(
-        folder / STUDY_FILE,
-        Protocol,
-        FORMAT_VERSION,
-        lambda content, _: content | {"patients": _patients_by_traces(folder, content)},
-    )
+
+    def migrate(content: dict[str, Any], version: int) -> dict[str, Any]:
+        return content | {"patients": _infer_patients(folder, content)}
+
+    protocol = read_record(folder / STUDY_FILE, Protocol, FORMAT_VERSION, migrate)
     return ReaderStudy(folder.resolve(), protocol)
 
 
-def _patients_by_traces(folder: Path, content: dict[str, Any]) -> list[str]:
+def _infer_patients(folder: Path, content: dict[str, Any]) -> list[str]:
     """Infer the patients of a format 1 study, which listed none but numbered them without gaps."""
     names = [path.name for path in (folder / CASES).glob("*")]
     names += [each["case"] for each in content.get("exclusions", ())]

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from RadiomicsHCCLib.cases.case import Case
+from RadiomicsHCCLib.cases.case import Case, CaseImage
 from RadiomicsHCCLib.cli import console
 from RadiomicsHCCLib.cli.study_commands import show_trained
 from RadiomicsHCCLib.reports.records import as_json
@@ -31,7 +31,7 @@ def add_commands(commands: console.Commands) -> None:
     )
     parser.add_argument("--date", type=console.date, help="the exam's date, YYYY-MM-DD, where the files do not say")
     console.add_modality_option(parser)
-    parser.add_argument("--same-patient", action="store_true", help="accept exams whose patient names or IDs differ")
+    parser.add_argument("--same-patient", action="store_true", help="confirm that differing names are one patient's")
     console.add_json_option(parser)
 
     parser = console.add_command(commands, "report", report)
@@ -84,18 +84,13 @@ def report(arguments: argparse.Namespace) -> None:
 
 
 def exams_as_json(folder: Path, case: Case) -> list[dict[str, object]]:
+    def image_json(image: CaseImage) -> dict[str, object]:
+        details = {name: getattr(image, name) for name in ("id", "description", "proposal", "acquired", "notes")}
+        return {"phase": image.phase, "path": folder / image.file, **details}
+
     return [
-        {
-            **{name: getattr(exam, name) for name in ("id", "date", "modality", "agent", "proposed_agent")},
-            "images": [
-                {
-                    "phase": image.phase,
-                    "path": folder / image.file,
-                    **{name: getattr(image, name) for name in ("id", "description", "proposal", "acquired", "notes")},
-                }
-                for image in exam.images
-            ],
-        }
+        {name: getattr(exam, name) for name in ("id", "date", "modality", "agent", "proposed_agent")}
+        | {"images": list(map(image_json, exam.images))}
         for exam in case.by_date
     ]
 

@@ -50,7 +50,7 @@ def add_commands(commands: console.Commands) -> None:
     add("--nudge", metavar="X,Y,Z", type=console.point, help="shift the registered positions on the prior (mm)")
 
     add = parser.add_argument_group("an observation").add_argument
-    add("--observation", metavar="N", type=int, help="the observation to change; by default, one is added")
+    add("--observation", metavar="N", type=int, help="the one to change; without it, --diameter or --size adds one")
     add("--new", action="store_true", help="add an observation without a size, such as tumor in vein")
     add("--diameter", metavar="X1,Y1,Z1,X2,Y2,Z2", type=console.line, help="measure and outline it from this line")
     add("--on", metavar="PHASE_OR_IMAGE", help="the image that a caliper or mask lies on (default: portal phase)")

@@ -51,7 +51,7 @@ class PatientAnswers:
     chronic_hcv: Annotated[bool, _NOT_IN_TABLES] = False
     hcc_now_or_before: Annotated[bool, _NOT_IN_TABLES] = False
     extrahepatic_cancer: Annotated[bool, _NOT_IN_TABLES] = False
-    extrahepatic_spread: Annotated[bool, _NOT_IN_TABLES] = False  # spread of HCC
+    extrahepatic_spread: Annotated[bool, _NOT_IN_TABLES] = False
     poor_hepatobiliary_phase: bool = False
     no_observation: Annotated[bool, _NOT_IN_TABLES] = False  # the reader looked and found none
     laboratory: Annotated[dict[Analyte, LabValue], _NOT_IN_TABLES] = field(default_factory=dict)

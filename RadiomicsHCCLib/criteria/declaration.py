@@ -10,7 +10,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Question:
-    """What a field's name and type do not say. One without a label is laid out by hand, in `workflows/case/form`."""
+    """How a field is asked and read. With a label it enters the form by itself; without, the form lays it out."""
 
     label: str = ""
     help: str = ""

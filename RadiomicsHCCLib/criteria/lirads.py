@@ -73,12 +73,8 @@ def categorize(findings: Findings) -> LiradsResult:
 
 def _in_scope(findings: Findings) -> LiradsResult:
     patient, answers = findings.patient, findings.answers
-    require(
-        ("age_years", patient.age_years),
-        ("cirrhosis", patient.cirrhosis),
-        ("status", answers.status),
-        ("categorizable", answers.categorizable),
-    )
+    about_patient = ("age_years", patient.age_years), ("cirrhosis", patient.cirrhosis)
+    require(*about_patient, ("status", answers.status), ("categorizable", answers.categorizable))
     if findings.status_conflict:
         raise UndecidedError(findings.status_conflict, ("status",))
     if not answers.categorizable:

@@ -44,11 +44,9 @@ def predict_table(
     models: Sequence[Model], path: TableSource, limits_as_values: bool = False
 ) -> tuple[list[str], list[list[object]]]:
     """Return the table's header and rows with scores added. Its `phase` column chooses among several models."""
-    columns = {
-        name: levels
-        for model in models
-        for name, levels in (dict.fromkeys(model.features, ()) | model.clinical).items()
-    }
+    columns: dict[str, tuple[str, ...]] = {}
+    for model in models:
+        columns |= dict.fromkeys(model.features, ()) | model.clinical
     table = read_table(path, list(columns))
     if len(models) > 1 and not any(row.text("phase") for row in table.rows):
         names = ", ".join(model.name for model in models)

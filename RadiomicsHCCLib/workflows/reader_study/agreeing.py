@@ -137,11 +137,9 @@ def _stability(models: Sequence[StudyModel]) -> Iterator[Block]:
     for model in models:
         table = pd.read_csv(model.folder / TABLE, low_memory=False).query("excluded.isna()")
         second = table.columns[table.columns.str.startswith(SECOND_READER)]
-        iccs = (
-            feature_iccs(table[[*second.str.removeprefix(SECOND_READER), *second]].astype(float))
-            if len(second)
-            else pd.Series()
-        )
+        if second.empty:
+            continue
+        iccs = feature_iccs(table[[*second.str.removeprefix(SECOND_READER), *second]].astype(float))
         if len(iccs := iccs[np.isfinite(iccs.to_numpy(float))]):
             yield (
                 f"{model.title}: between the first two readers, {(iccs > _STABLE_ICC).sum()} of {len(iccs)} features "

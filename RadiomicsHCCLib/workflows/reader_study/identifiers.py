@@ -44,21 +44,12 @@ class IdentifierKind(StrEnum):
     AGE = "an age over 89"
 
 
-_PATTERNS = (
-    (
-        IdentifierKind.NAME,
-        re.compile(r"\b(?:Mrs?|Ms|Miss|Herrn?|Frau|Mme)\.? +[A-ZÀ-Þ][^\W\d_]+|[\w.+-]+@[\w-]+\.[\w.]+"),
-    ),
-    (IdentifierKind.NUMBER, re.compile(r"(?<!\d)(?<!\d[.,])\d{7,}|\b[A-Za-z]{1,3}-?(?:\d{2,}[-/]\d{3,}|\d{5,})")),
-    (
-        IdentifierKind.NUMBER,
-        re.compile(r"(?<![\d.,])(?:\+\d{1,3}[ -])?(?:\(?\d{2,5}\)?[ /-]){1,3}\d{3,4}[ -]\d{4}(?!\d)"),
-    ),
-    (
-        IdentifierKind.AGE,
-        re.compile(r"(?i)(?<![\d.,])(?:9\d|1[01]\d)[- ]?(?:years?|yrs?|y/?o|y)\b|\baged? (?:9\d|1[01]\d)\b"),
-    ),
-)
+_PATTERNS = {
+    r"\b(?:Mrs?|Ms|Miss|Herrn?|Frau|Mme)\.? +[A-ZÀ-Þ][^\W\d_]+|[\w.+-]+@[\w-]+\.[\w.]+": IdentifierKind.NAME,
+    r"(?<!\d)(?<!\d[.,])\d{7,}|\b[A-Za-z]{1,3}-?(?:\d{2,}[-/]\d{3,}|\d{5,})": IdentifierKind.NUMBER,
+    r"(?<![\d.,])(?:\+\d{1,3}[ -])?(?:\(?\d{2,5}\)?[ /-]){1,3}\d{3,4}[ -]\d{4}(?!\d)": IdentifierKind.NUMBER,
+    r"(?i)(?<![\d.,])(?:9\d|1[01]\d)[- ]?(?:years?|yrs?|y/?o|y)\b|\baged? (?:9\d|1[01]\d)\b": IdentifierKind.AGE,
+}
 
 
 @dataclass(frozen=True, order=True)
@@ -109,12 +100,9 @@ class Identifiers:
     def find(self, text: str, case: str, allowed: Collection[datetime.date] = ()) -> list[IdentifierSpan]:
         """Search a text about the patient with this pseudonym. The `allowed` dates are already shifted."""
         text = _EPONYMS.sub(lambda found: "#" * len(found[0]), _composed(text))
-        found = [IdentifierSpan(*each.span(), kind) for kind, pattern in _PATTERNS for each in pattern.finditer(text)]
-        found += [
-            IdentifierSpan(*each.span(), IdentifierKind.DATE)
-            for each in _DATE.finditer(text)
-            if _is_true_date(each, allowed)
-        ]
+        spans = [(each, kind) for pattern, kind in _PATTERNS.items() for each in re.finditer(pattern, text)]
+        spans += [(each, IdentifierKind.DATE) for each in _DATE.finditer(text) if _is_true_date(each, allowed)]
+        found = (IdentifierSpan(*each.span(), kind) for each, kind in spans)
         return sorted({*found, *self._known(text, case)})
 
     def without(self, text: str, case: str, allowed: Collection[datetime.date] = ()) -> str:

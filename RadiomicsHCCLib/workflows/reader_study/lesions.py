@@ -105,11 +105,8 @@ def patient_of(
             for name, each in finished
             for call in calls_of(opened_by(opened, name, each.value), protocol)
         }
-        places = {
-            member: place
-            for member, call in calls.items()
-            if (place := matching.position_of(call.opened, call.sighting))
-        }
+        positions = {member: matching.position_of(call.opened, call.sighting) for member, call in calls.items()}
+        places = {member: position for member, position in positions.items() if position}
         stored = load_matches(folder)
         if (matches := correct(matching.update_matches(stored, places, set(finished)))) != stored:
             for each in protocol.rounds:
@@ -121,11 +118,8 @@ def patient_of(
                     finished.remove((protocol.adjudicator, each))
             save_matches(folder, matches)
     calls = {member: call for member, call in calls.items() if (member.reader, call.round) in finished}
-    reopened = frozenset(
-        each
-        for each in protocol.rounds
-        if (protocol.adjudicator, each) not in finished and was_ever_finished(study, case, protocol.adjudicator, each)
-    )
+    unfinished = (each for each in protocol.rounds if (protocol.adjudicator, each) not in finished)
+    reopened = frozenset(each for each in unfinished if was_ever_finished(study, case, protocol.adjudicator, each))
     lesions = [
         StudyLesion(case, lesion.number, protocol, found, frozenset(finished), reopened)
         for lesion in matches.lesions

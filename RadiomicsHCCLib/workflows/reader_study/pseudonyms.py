@@ -11,7 +11,7 @@ from itertools import permutations
 from RadiomicsHCCLib.cases.case import Case, CaseImage, Exam
 from RadiomicsHCCLib.cases.study import age_in_study
 from RadiomicsHCCLib.criteria.growth import six_months_after
-from RadiomicsHCCLib.imaging.found import Patient, Skipped
+from RadiomicsHCCLib.imaging.found import Patient, Skipped, SourceSlice
 from RadiomicsHCCLib.imaging.phases.names import plain
 
 _SHIFTS_DAYS = range(-4400, -400)
@@ -69,6 +69,10 @@ def _image(image: CaseImage, start: datetime.time | None, secret: uuid.UUID, own
     def uid(true: str) -> str:  # scanners build UIDs from the date and their serial number
         return true and f"2.25.{uuid.uuid5(secret, true).int}"
 
+    def with_new_uids(source: SourceSlice) -> SourceSlice:
+        instance, series = uid(source.sop_instance_uid), uid(source.series_instance_uid)
+        return replace(source, sop_instance_uid=instance, series_instance_uid=series)
+
     words = [
         word for word in plain(image.description).split() if _SEQUENCE_WORD.fullmatch(word) and word not in own_words
     ]
@@ -85,13 +89,7 @@ def _image(image: CaseImage, start: datetime.time | None, secret: uuid.UUID, own
         fingerprint=image.fingerprint,
         study_instance_uid=uid(image.study_instance_uid),
         frame_of_reference_uid=uid(image.frame_of_reference_uid),
-        slices=tuple(
-            each
-            and replace(
-                each, sop_instance_uid=uid(each.sop_instance_uid), series_instance_uid=uid(each.series_instance_uid)
-            )
-            for each in image.slices
-        ),
+        slices=tuple(each and with_new_uids(each) for each in image.slices),
     )
 
 
