@@ -1,6 +1,5 @@
 """Whether a file says where its voxels lie. ITK fills in what is absent, and picks among what disagrees."""
 
-import itertools
 import math
 import re
 from pathlib import Path
@@ -10,8 +9,8 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.geometry import Grid, apply_affine
-from RadiomicsHCCLib.imaging.metaimage import header_fields
 from RadiomicsHCCLib.imaging.nifti import header_transforms
+from RadiomicsHCCLib.imaging.text_headers import read_text_header
 
 DEFAULT_GEOMETRY = (
     "The image has voxels of exactly 1 mm and an origin of 0, as an array that was saved without its geometry has. "
@@ -19,7 +18,6 @@ DEFAULT_GEOMETRY = (
 )
 
 _SHEAR = 2e-3
-_LONGEST_LINE_BYTES = 2**20
 _CONVERT_AGAIN = "Convert it again from its DICOM files, or for a mask, save it with its image's geometry."
 
 Header = sitk.Image | sitk.ImageFileReader
@@ -97,10 +95,7 @@ def _nifti_fault(path: Path, header: sitk.ImageFileReader) -> str:
 
 
 def _nrrd_fault(path: Path, header: sitk.ImageFileReader) -> str:
-    with path.open("rb") as stream:
-        lines = itertools.takewhile(bytes.strip, iter(lambda: stream.readline(_LONGEST_LINE_BYTES), b""))
-        pairs = (line.decode("latin-1").partition(": ") for line in lines)
-        fields = {key.lower().replace(" ", ""): value for key, _, value in pairs}
+    fields = read_text_header(path).fields
     if fields.get("spacedirections", "").count("(") < 3 or "nan" in fields["spacedirections"].lower():
         return "does not say how it lies in the patient: it has no space directions"
     if units := set(re.findall(r'"([^"]+)"', fields.get("spaceunits", ""))) - {"mm", "millimeter", "millimeters"}:
@@ -109,7 +104,7 @@ def _nrrd_fault(path: Path, header: sitk.ImageFileReader) -> str:
 
 
 def _metaimage_fault(path: Path, header: sitk.ImageFileReader) -> str:
-    sized = {"ElementSpacing", "ElementSize"} & header_fields(path).keys()
+    sized = {"ElementSpacing", "ElementSize"} & read_text_header(path).fields.keys()
     return "" if sized else "does not say how large its voxels are: it has no ElementSpacing"
 
 

@@ -8,10 +8,11 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.checks import require_finite, require_within_limit, size_words, unreadable_voxels
-from RadiomicsHCCLib.imaging.metaimage import header_fields, require_sound_metaimage
+from RadiomicsHCCLib.imaging.metaimage import require_sound_metaimage
 from RadiomicsHCCLib.imaging.nifti import read_own_voxels, require_sound_nifti
 from RadiomicsHCCLib.imaging.placement import require_placed, sheared
 from RadiomicsHCCLib.imaging.provenance import PROVENANCE_KEY
+from RadiomicsHCCLib.imaging.text_headers import read_text_header
 from RadiomicsHCCLib.storage import replacing
 from RadiomicsHCCLib.terms import Point
 
@@ -133,7 +134,7 @@ def _read_header(path: Path, name: str) -> sitk.ImageFileReader:
     except OSError as error:
         raise InputError(f"{name} could not be read: {error.strerror}.") from error
     unreadable = InputError(f"{name} is truncated, damaged or not a {suffix} file: its header is unreadable.")
-    if _READERS[suffix] == "MetaImageIO" and "ElementDataFile" not in header_fields(path):
+    if _READERS[suffix] == "MetaImageIO" and "ElementDataFile" not in read_text_header(path).fields:
         raise unreadable
     reader = sitk.ImageFileReader()
     reader.SetImageIO(_READERS[suffix])

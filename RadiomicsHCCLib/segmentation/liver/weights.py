@@ -1,13 +1,11 @@
 """Get the liver network's trained weights, which KU Leuven publishes inside the package pyliverlesionseg."""
 
 import hashlib
-import math
+import io
 import tempfile
 import zipfile
 import zlib
 from pathlib import Path
-
-import numpy as np
 
 from RadiomicsHCCLib.downloads import cache_folder, download
 from RadiomicsHCCLib.errors import InputError
@@ -31,26 +29,7 @@ _MEMBER = (
 _SHA256 = "591ea17ca58630bc5c972d58e8600068c46a4d56a5ca45af52c1c1277a41c662"
 _SIZE_BYTES = 15_604_616
 
-# The hash fixes every byte of the HDF5 file, so its arrays can be read by position, with no HDF5 library to install.
-# These are h5py's `shape` and `id.get_offset()` of conv3d_1 to conv3d_15.
-_KERNELS = (
-    ((3, 3, 1, 1, 20), 11_968),
-    ((3, 3, 3, 20, 40), 18_536),
-    ((3, 3, 1, 40, 40), 110_520),
-    ((3, 3, 3, 40, 80), 172_728),
-    ((3, 3, 1, 80, 80), 523_912),
-    ((3, 3, 3, 80, 160), 759_064),
-    ((3, 3, 3, 160, 160), 2_149_216),
-    ((3, 3, 3, 160, 160), 4_918_728),
-    ((3, 3, 3, 320, 160), 7_693_600),
-    ((3, 3, 1, 160, 80), 13_230_032),
-    ((3, 3, 3, 160, 80), 13_700_120),
-    ((3, 3, 1, 80, 40), 15_086_944),
-    ((3, 3, 3, 80, 40), 15_211_712),
-    ((3, 3, 1, 40, 20), 15_561_736),
-    ((1, 1, 1, 20, 1), 2_145_432),
-)
-_LAST_BIAS_OFFSET = 13_968
+_LAYERS = 15
 
 
 def weights_path() -> Path:
@@ -85,6 +64,9 @@ def fetch_weights(progress: Progress = silent, package: Path | None = None) -> P
 
 
 def load_weights(path: Path) -> Weights:
+    """Read the weights from the published HDF5 file, after checking its hash."""
+    import h5py  # Slicer does not bundle it, and its own process imports this file.
+
     try:
         content = path.read_bytes()
     except OSError as error:
@@ -93,8 +75,9 @@ def load_weights(path: Path) -> Weights:
         raise InputError(
             f"{path} is damaged or is not the liver network's weights: its SHA-256 differs. Fetch it again."
         )
-    kernels = (np.frombuffer(content, "<f4", math.prod(shape), offset).reshape(shape) for shape, offset in _KERNELS)
-    return Weights(tuple(kernels), float(np.frombuffer(content, "<f4", 1, _LAST_BIAS_OFFSET)[0]))
+    with h5py.File(io.BytesIO(content)) as file:
+        layers = [file[f"conv3d_{number}/conv3d_{number}"] for number in range(1, _LAYERS + 1)]
+        return Weights(tuple(layer["kernel:0"][:] for layer in layers), float(layers[-1]["bias:0"][0]))
 
 
 def download_package(folder: Path, progress: Progress) -> Path:

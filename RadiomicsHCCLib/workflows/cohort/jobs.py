@@ -12,7 +12,7 @@ from typing import Protocol
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features.extraction import versions
 from RadiomicsHCCLib.features.settings import Engine
-from RadiomicsHCCLib.imaging.detached import data_files
+from RadiomicsHCCLib.imaging.text_headers import data_files
 from RadiomicsHCCLib.models.origin import as_text
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.storage import read_json, write_text

@@ -11,8 +11,8 @@ from RadiomicsHCCLib.cases.matches import MATCHES_FILE
 from RadiomicsHCCLib.cases.open_case import is_case
 from RadiomicsHCCLib.cases.study import STUDY_FILES, is_study
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.detached import data_files
 from RadiomicsHCCLib.imaging.dicom.signature import START_BYTES, is_dicom
+from RadiomicsHCCLib.imaging.text_headers import data_files
 from RadiomicsHCCLib.imaging.volumes import volume_suffix
 from RadiomicsHCCLib.terms import CASE_FILE
 
