@@ -1,4 +1,4 @@
-"""Fetching wheels with pip, under the user's own index and proxy settings. It builds and runs nothing."""
+"""The user's cache folder, and fetching wheels with pip under the user's own settings. Nothing is built or run."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from RadiomicsHCCLib.progress import Progress
 
 
 def cache_folder() -> Path:
-    """The user's own folder for what can be fetched or made again."""
+    """The one folder for what can be fetched or made again. `RADIOMICS_HCC_CACHE` overrides the usual place."""
     if chosen := os.environ.get("RADIOMICS_HCC_CACHE"):
         return Path(chosen).expanduser()
     if sys.platform == "win32":

@@ -18,14 +18,23 @@ def add_commands(commands: console.Commands) -> None:
     )
     parser.add_argument("mask", metavar="MASK", type=Path, help="a label map, .seg.nrrd, DICOM SEG or RTSTRUCT")
     how = parser.add_mutually_exclusive_group()
-    how.add_argument("--preset", choices=list(PRESETS), default=next(iter(PRESETS)), help="default: %(default)s")
+    how.add_argument(
+        "--preset",
+        choices=list(PRESETS),
+        default=next(iter(PRESETS)),
+        help="a published study's settings (default: %(default)s)",
+    )
     how.add_argument("--params", metavar="FILE", type=Path, help="a PyRadiomics parameter file")
-    how.add_argument("--model", help="extract what this model needs")
+    how.add_argument("--model", help="use the settings of this model file or embedded model")
     parser.add_argument(
-        "--engine", type=Engine, choices=list(Engine), default=Engine.BUILTIN, help="default: %(default)s"
+        "--engine",
+        type=Engine,
+        choices=list(Engine),
+        default=Engine.BUILTIN,
+        help="what computes the features (default: %(default)s)",
     )
     console.add_modality_option(parser)
-    parser.add_argument("-o", "--output", metavar="OUT.csv", required=True, type=Path)
+    parser.add_argument("-o", "--output", metavar="OUT.csv", required=True, type=Path, help="the table to write")
 
 
 def features(arguments: argparse.Namespace) -> None:
@@ -38,6 +47,6 @@ def features(arguments: argparse.Namespace) -> None:
     for row in rows:
         for note in [f"Refused: {row.refusal}"] if row.refusal else row.flags:
             print(f"{arguments.mask}, segment {row.segment}: {note}", file=sys.stderr)
-    print(f"{arguments.output}: {len(rows)} row{'s' * (len(rows) > 1)}.")
+    print(f"{arguments.output}: {len(rows)} row{'s' if len(rows) > 1 else ''}.")
     if any(row.refusal for row in rows):
         raise SystemExit(console.SOME_FAILED)

@@ -17,37 +17,50 @@ def add_commands(commands: console.Commands) -> None:
     parser = console.add_command(commands, "segment", segment)
     parser.add_argument("image", metavar="IMAGE", type=Path, help=_IMAGE_HELP)
     what = parser.add_mutually_exclusive_group(required=True)
-    what.add_argument("--diameter", metavar="X1,Y1,Z1,X2,Y2,Z2", type=console.line, help="a caliper across a lesion")
+    what.add_argument(
+        "--diameter",
+        metavar="X1,Y1,Z1,X2,Y2,Z2",
+        type=console.line,
+        help="outline the lesion whose longest diameter joins these two points (LPS mm)",
+    )
     what.add_argument("--liver", action="store_true", help="outline the liver")
-    parser.add_argument("-o", "--output", metavar="MASK", required=True, type=Path)
+    parser.add_argument("-o", "--output", metavar="MASK", required=True, type=Path, help="the mask file to write")
     console.add_modality_option(parser)
-    parser.add_argument("--yes", action="store_true", help="consent to fetching the liver network's weights")
-    parser.add_argument("--weights-package", metavar="WHEEL", type=Path, help="take the weights from this file instead")
+    parser.add_argument("--yes", action="store_true", help="allow downloading the liver network's weights, if needed")
     parser.add_argument(
-        "--totalsegmentator", metavar="RESULT", type=Path, help="take the liver from this result instead"
+        "--weights-package",
+        metavar="WHEEL",
+        type=Path,
+        help="take the weights from this pyliverlesionseg file, offline",
+    )
+    parser.add_argument(
+        "--totalsegmentator",
+        metavar="RESULT",
+        type=Path,
+        help="take the liver from this file or folder of TotalSegmentator, and run no network",
     )
     console.add_json_option(parser)
 
     parser = console.add_command(commands, "region", region)
-    parser.add_argument("region", type=LiverRegion, choices=list(LiverRegion))
+    parser.add_argument("region", type=LiverRegion, choices=list(LiverRegion), help="the kind of region to make")
     parser.add_argument("image", metavar="IMAGE", type=Path, help=_IMAGE_HELP)
     lesions = parser.add_mutually_exclusive_group(required=True)
-    lesions.add_argument("--lesion", metavar="MASK", type=Path, help="all of this liver's lesions")
-    lesions.add_argument("--no-lesions", action="store_true", help="say that there is none for the region to avoid")
-    parser.add_argument("--liver", metavar="MASK", type=Path)
-    parser.add_argument("--width", metavar="MM", type=float, default=5.0, help="of the rim (default: %(default)s)")
-    parser.add_argument("--count", type=int, default=1, help="of controls for each lesion (default: %(default)s)")
-    parser.add_argument("--seed", type=int, default=0, help="for placing controls (default: %(default)s)")
-    parser.add_argument("-o", "--output", metavar="MASK", required=True, type=Path)
+    lesions.add_argument("--lesion", metavar="MASK", type=Path, help="a mask with all of this liver's lesions")
+    lesions.add_argument("--no-lesions", action="store_true", help="confirm that this liver has no lesion to avoid")
+    parser.add_argument("--liver", metavar="MASK", type=Path, help="the liver's mask; largest-slices needs none")
+    parser.add_argument("--width", metavar="MM", type=float, default=5.0, help="the rim's width (default: %(default)s)")
+    parser.add_argument("--count", type=int, default=1, help="control regions per lesion (default: %(default)s)")
+    parser.add_argument("--seed", type=int, default=0, help="the random seed for controls (default: %(default)s)")
+    parser.add_argument("-o", "--output", metavar="MASK", required=True, type=Path, help="the mask file to write")
 
     parser = console.add_command(commands, "register", register)
     parser.add_argument("fixed", metavar="FIXED", type=Path, help=_IMAGE_HELP)
-    parser.add_argument("moving", metavar="MOVING", type=Path)
-    parser.add_argument("--mask", metavar="LIVER", type=Path, help="the liver on the fixed image")
+    parser.add_argument("moving", metavar="MOVING", type=Path, help="the image to align with FIXED, such as a prior")
+    parser.add_argument("--mask", metavar="LIVER", type=Path, help="the liver's mask on FIXED, to fit the liver alone")
     parser.add_argument(
-        "--carry", metavar="MASK", type=Path, help="outlines on the fixed image to carry to the moving one"
+        "--carry", metavar="MASK", type=Path, help="propagate these outlines from FIXED to MOVING, as carried.seg.nrrd"
     )
-    parser.add_argument("-o", "--output", metavar="DIR", required=True, type=Path)
+    parser.add_argument("-o", "--output", metavar="DIR", required=True, type=Path, help="the folder for the results")
     console.add_json_option(parser)
 
 
@@ -78,7 +91,7 @@ def _consent(question: str, arguments: argparse.Namespace) -> bool:
 
 
 def region(arguments: argparse.Namespace) -> None:
-    """Derive one of the published studies' regions from a lesion or liver outline."""
+    """Make a region that a published study measured, such as a rim, from lesion and liver masks."""
     options = liver_regions.RegionOptions(arguments.width, arguments.count, arguments.seed)
     volumes = liver_regions.write_region(
         arguments.region, arguments.image, arguments.lesion, arguments.liver, options, arguments.output
@@ -100,4 +113,4 @@ def register(arguments: argparse.Namespace) -> None:
             f"{' '.join(quality.problems)} See {arguments.output / QUALITY_FILE}."
         )
     if not arguments.json:
-        print(f"{arguments.output}: the registration holds (similarity {quality.similarity:.2f}).")
+        print(f"{arguments.output}: the registration passed its checks (similarity {quality.similarity:.2f}).")

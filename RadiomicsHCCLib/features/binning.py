@@ -1,4 +1,4 @@
-"""How the settings bin an image, and the limit on the number of bins."""
+"""Discretisation of intensities by the settings, and the limit on the number of bins."""
 
 import numpy as np
 
@@ -21,7 +21,7 @@ def _most_levels(settings: FeatureSettings) -> int:
 
 
 def checked_bins(values: np.ndarray, kind: ImageType, settings: FeatureSettings) -> tuple[int, float, int]:
-    """The rule and size as `discretise` takes them, and a level that none of these values can pass."""
+    """Return the rule and size that `discretise` takes, and an upper bound on the grey levels of these values."""
     binning, most = kind.binning or settings.binning, _most_levels(settings)
     lowest, highest = float(values.min()), float(values.max())
     count = highest // binning.value - lowest // binning.value + 1 if binning.rule is BinRule.WIDTH else binning.value
@@ -40,6 +40,7 @@ def checked_bins(values: np.ndarray, kind: ImageType, settings: FeatureSettings)
 
 
 def grey_levels(values: np.ndarray, kind: ImageType, settings: FeatureSettings) -> np.ndarray:
+    """Discretise a region's intensities into grey levels, which count from 1."""
     rule, size, _ = checked_bins(values, kind, settings)
     result = np.empty(values.size, np.int32)
     discretisation.discretise(np.array(values, np.float64), rule, size, result)

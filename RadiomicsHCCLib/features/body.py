@@ -24,10 +24,10 @@ class Body:
 
 
 def find_body(masked: MaskedImage, population: Population | None = None) -> Body:
-    """The voxels whose darkest neighbour is brighter than a quarter of the mean of such darkest neighbours.
+    """Find the body: the voxels whose 3 × 3 × 3 minimum exceeds a quarter of the mean of such minima in the body.
 
-    Brightness counts from 0, or for `Population.BODY_ABOVE_AIR` from the value of the image's own air. Without
-    a normalization's `population`, it does that where the region itself lies below 0.
+    Brightness counts from 0, or for `Population.BODY_ABOVE_AIR` from the value of the image's own air. Without a
+    `population`, it counts from the air if the region itself lies below 0.
     """
     voxels = heights = sitk.GetArrayViewFromImage(masked.image)
     region = sitk.GetArrayViewFromImage(masked.mask)[masked.box] != 0
@@ -75,7 +75,7 @@ def _above(voxels: np.ndarray, air: np.generic) -> np.ndarray:
 
 
 def _darkest_neighbour(voxels: np.ndarray) -> np.ndarray:
-    """Of 3 × 3 × 3. Noise in air is never bright in all 27, and beyond the image's edge counts as air."""
+    """The minimum over 3 × 3 × 3 voxels. Noise in air is never bright in all 27; beyond the image counts as air."""
     darkest = voxels.copy()
     for axis, length in enumerate(voxels.shape):
         if length >= 3:
@@ -87,9 +87,9 @@ def _darkest_neighbour(voxels: np.ndarray) -> np.ndarray:
 
 
 def _air_level(darkest: np.ndarray, bright_in_region: float, voxel_ml: float) -> float:
-    """The level comes down from the maximum, so it never sees the air.
+    """The threshold between air and body. It is sought from the maximum down, so the amount of air cannot move it.
 
-    It passes by a bright object, such as a marker, which is too small for a body and does not hold the region.
+    A bright object that is too small for a body and does not hold the region, such as a marker, is passed over.
     """
     values, counts = _positive_histogram(darkest)
     if not values.size:

@@ -39,7 +39,7 @@ def resample_image(image: sitk.Image, grid: sitk.Image, interpolator: Interpolat
 
 
 def _nearby_spline(image: sitk.Image, grid: sitk.Image, convert: Convert) -> np.ndarray | None:
-    """ITK's values without its spline of the whole image, or None where only ITK itself can give them."""
+    """ITK's B-spline values from only the nearby voxels, which is faster. None where they might differ from ITK's."""
     matrix, offset = index_map(grid, image)
     steps, stored = np.diag(matrix), sitk.GetArrayViewFromImage(image)
     if np.abs(matrix - np.diag(steps)).max() > 1e-13 or steps.min() <= 0:

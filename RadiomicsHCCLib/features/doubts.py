@@ -13,7 +13,7 @@ MANY_LEVELS = 512
 
 
 class DoubtfulRegionWarning(UserWarning):
-    """A flag that `extract` could not return."""
+    """A reason to doubt a region's features, which `measure` returns as a flag and `extract` as this warning."""
 
 
 def region_flags(prepared: Prepared) -> list[str]:
@@ -30,7 +30,7 @@ def level_flags(levels_spanned: Mapping[str, int]) -> list[str]:
     """`levels_spanned` is the number of bins from the lowest to the highest in use, for each filtered image."""
     flags = []
     if flat := [image for image, count in levels_spanned.items() if count == 1]:
-        flags.append(f"One grey level after binning in {', '.join(flat)}: features of grey levels say nothing there.")
+        flags.append(f"One grey level after binning in {', '.join(flat)}: texture features are meaningless there.")
     if many := [image for image, count in levels_spanned.items() if count > MANY_LEVELS]:
         flags.append(
             f"Up to {max(levels_spanned.values())} grey levels after binning in {', '.join(many)}: "

@@ -36,7 +36,7 @@ def lesion_means(
 
 
 def ball_median(image: sitk.Image, centre: Point, radius_mm: float) -> float | None:
-    """None where the image does not cover the ball. A median takes no notice of a small vessel."""
+    """The median in a ball around an LPS point, which ignores a small vessel. None if the image does not cover it."""
     values = _cube(image, centre, 2 * radius_mm / _SAMPLES_ACROSS)[_FROM_CENTRE <= _SAMPLES_ACROSS / 2]
     return float(np.nanmedian(values)) if _is_covered(values) else None
 

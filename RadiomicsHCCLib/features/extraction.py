@@ -28,7 +28,7 @@ class Measurement:
 def extract(
     image: sitk.Image, mask: sitk.Image, settings: FeatureSettings, engine: Engine = Engine.BUILTIN
 ) -> dict[str, float]:
-    """The values of `measure`. Each flag becomes a `DoubtfulRegionWarning`."""
+    """Return the features of one region by name. It is `measure`, with each flag as a `DoubtfulRegionWarning`."""
     measurement = measure(image, mask, settings, engine)
     for flag in measurement.flags:
         warnings.warn(flag, doubts.DoubtfulRegionWarning, stacklevel=2)
@@ -42,7 +42,11 @@ def measure(
     engine: Engine = Engine.BUILTIN,
     progress: Progress = silent,
 ) -> Measurement:
-    """The region is all of `mask` that is not zero, unless the settings name a label. The mask may lie on any grid."""
+    """Return the features of one region, with the reasons to doubt them.
+
+    The region is all of `mask` that is not 0, unless the settings name a label. The mask may lie on any grid.
+    `settings` come from `load_settings`. Raises InputError if a feature is not defined for the region.
+    """
     masked = masked_image(image, mask, settings)
     if Engine(engine) is Engine.PYRADIOMICS:
         values, flags = _with_pyradiomics(masked, settings)
@@ -60,7 +64,7 @@ def measure(
 
 
 def versions(engine: Engine) -> str:
-    """Of all that bears on the values."""
+    """Name the version of every package that the feature values depend on."""
     if engine == Engine.PYRADIOMICS:
         from RadiomicsHCCLib.features.pyradiomics_engine import VERSION
 
@@ -96,7 +100,7 @@ def _with_pyradiomics(masked: MaskedImage, settings: FeatureSettings) -> tuple[d
 
 
 def _flags_before_pyradiomics(prepared: Prepared, settings: FeatureSettings) -> list[str]:
-    """The same flags as from the built-in engine, and its refusal of more bins than PyRadiomics has memory for."""
+    """Give the built-in engine's flags, and refuse more bins than PyRadiomics has memory for."""
     from RadiomicsHCCLib.features.binning import grey_levels
 
     levels_spanned = {}

@@ -79,8 +79,9 @@ def _periodic_surroundings(prepared: Prepared, axes: list[int], reach: int) -> t
     voxels = sitk.GetArrayViewFromImage(prepared.image)
     indices, box = [], []
     for axis, (span, length) in enumerate(zip(prepared.box, voxels.shape, strict=True)):
-        margin, extent = reach * (axis in axes), span.stop - span.start
-        wanted = np.arange(span.start - margin, span.stop + margin + extent % 2 * (axis in axes))
+        extent = span.stop - span.start
+        margin, to_even = (reach, extent % 2) if axis in axes else (0, 0)
+        wanted = np.arange(span.start - margin, span.stop + margin + to_even)
         indices.append(wanted % (length + length % 2) % length)
         box.append(slice(margin, margin + extent))
     return voxels[np.ix_(*indices)], tuple(box)

@@ -9,12 +9,12 @@ from RadiomicsHCCLib.features.settings import BinRule, FeatureSettings, RangeUni
 
 
 def depends_on_gain(settings: FeatureSettings, powers: Mapping[str, float]) -> bool:
-    """Whether the product of these columns, each to its power, does. In SD over mean, say, the gain cancels."""
+    """Whether the product of these columns, each to its power, changes with the gain. SD over mean does not."""
     return sum(power * _power_of_gain(settings, column) for column, power in powers.items()) != 0
 
 
 def _power_of_gain(settings: FeatureSettings, column: str) -> float:
-    """NaN where the feature moves, but not as a power."""
+    """The power of the gain by which a feature is multiplied, or NaN if it changes in another way."""
     name, feature = split_column(column)
     family = FAMILIES[name]
     is_shape = family.basis is Basis.SHAPE

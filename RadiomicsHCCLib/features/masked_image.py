@@ -1,4 +1,4 @@
-"""An image and a region, checked and turned into the frame that the settings ask for."""
+"""An image and its mask, checked and oriented as the settings' preprocessing mode asks."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ _SAME_GRID_VOXELS = 1e-3
 
 @dataclass(frozen=True)
 class MaskedImage:
-    """Both images are 3D; a picture has become one slice. The masks hold 0 and 1."""
+    """An image and its region. All images are 3D, so a 2D picture has become one slice. The masks hold 0 and 1."""
 
     image: sitk.Image
     mask: sitk.Image  # on the image's grid
@@ -91,7 +91,7 @@ def _on_grid(mask: sitk.Image, image: sitk.Image) -> sitk.Image:
 
 
 def _aligned(mask: sitk.Image, image: sitk.Image) -> sitk.Image:
-    """As a mask file is read: how the mask is stored does not settle the voxels that lie on its edge."""
+    """Resample a mask as `read_segments` does, so that its stored orientation cannot decide the voxels on its edge."""
     patch = Patch.of(mask)
     if patch.is_empty:
         return _on_grid(mask, image)
@@ -100,8 +100,8 @@ def _aligned(mask: sitk.Image, image: sitk.Image) -> sitk.Image:
 
 def _ambiguous_axes(image: sitk.Image) -> list[str]:
     second, first = np.sort(np.abs(np.reshape(image.GetDirection(), (3, 3))), axis=0)[1:]
-    tied = bool((first - second < 1e-3).any())
-    return ["The image lies at 45° to the patient's axes, so its stored order of axes can move features."] * tied
+    flag = "The image lies at 45° to the patient's axes, so the order in which they are stored can change features."
+    return [flag] if (first - second < 1e-3).any() else []
 
 
 def _reaches_outside(mask: sitk.Image, image: sitk.Image) -> bool:

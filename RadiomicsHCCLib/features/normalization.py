@@ -18,7 +18,7 @@ class Spread:
 
 
 def image_spread(voxels: np.ndarray) -> Spread:
-    """By ITK's formula, to the last bit: that decides the bin of a whole number which lies on an edge."""
+    """The mean and SD by ITK's formula. Their last bit decides the bin of a whole number that lies on an edge."""
     planes = (plane.astype(np.float64).ravel() for plane in voxels)  # so that the whole image is never copied
     sums = [(plane.sum(), np.einsum("i,i", plane, plane)) for plane in planes]
     total, squares = map(math.fsum, zip(*sums, strict=True))

@@ -40,7 +40,7 @@ class VoxelSettings:
 
 
 class _Section:
-    """Hands out its entries, so that those never asked for can be refused."""
+    """A section of a parameter file. It hands out its entries, so that those never asked for can be refused."""
 
     def __init__(self, name: str, entries: Any) -> None:
         if not isinstance(entries, dict | None):
@@ -71,14 +71,14 @@ def _unsupported(what: str) -> InputError:
 
 
 def read_parameter_file(path: Path, engine: Engine | None) -> FeatureSettings:
-    """`engine` is None where the user has no choice of one, so that no message advises the other."""
+    """Read a parameter file. `engine` is None where the user cannot choose one, so that no message advises that."""
     content = _content(path)
     with _naming(path, engine):
         return (_for_pyradiomics if engine == Engine.PYRADIOMICS else from_parameters)(path.name, content)
 
 
 def read_voxel_settings(path: Path) -> VoxelSettings:
-    """The section `voxelSetting`, which bears only on maps."""
+    """Read a parameter file's section `voxelSetting`, which applies only to feature maps."""
     content = _content(path)
     with _naming(path, None):
         section = _Section("voxelSetting", content.get("voxelSetting"))

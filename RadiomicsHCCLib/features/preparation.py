@@ -26,7 +26,7 @@ _VOLUME_TOLERANCE = 0.1
 
 @dataclass(frozen=True)
 class Prepared:
-    """`inside` is the region within `box` of the image. `shape` is the region for shape features, in its own box."""
+    """A preprocessed image. `inside` is the region within `box`, and `shape` the region for shape features."""
 
     image: sitk.Image
     mask: sitk.Image  # before resegmentation
@@ -39,7 +39,7 @@ class Prepared:
 
     @property
     def spacing_mm(self) -> np.ndarray:
-        """In array order: z, y, x."""
+        """The voxel size in array order: z, y, x."""
         return np.array(self.image.GetSpacing()[::-1])
 
 
@@ -49,7 +49,7 @@ def prepare(masked: MaskedImage, settings: FeatureSettings) -> Prepared:
     inside = sitk.GetArrayViewFromImage(mask) != 0
     box = _checked_box(inside, settings, " after resampling" if settings.resampling else "")
     shape, texture, flags = inside[box], settings.texture, []
-    # Outside the region's frame the values must be PyRadiomics's, so two of its faults are repeated, and flagged.
+    # Except in the mode REGION, the values must be PyRadiomics's, so two of its faults are repeated, and flagged.
     as_pyradiomics = settings.frame is not PreprocessingMode.REGION
     kept_share = _volume_mm3(mask, box) / _volume_mm3(masked.mask, masked.box)
     if not as_pyradiomics and abs(kept_share - 1) > _VOLUME_TOLERANCE:
@@ -126,7 +126,7 @@ def _checked_box(inside: np.ndarray, settings: FeatureSettings, when: str) -> Bo
     count = 0 if box is None else int(inside[box].sum())
     if box is None or count < settings.minimum_voxels:
         raise InputError(
-            f"The region is too small: it has {count} voxel{'s' * (count != 1)}{when}, "
+            f"The region is too small: it has {count} voxel{'' if count == 1 else 's'}{when}, "
             f"and {settings.minimum_voxels} are needed."
         )
     if (dimensions := sum(length > 1 for length in inside[box].shape)) < settings.minimum_dimensions:

@@ -1,4 +1,4 @@
-"""The studies' settings. Those for CT and MR use the region's own frame, so how an image was stored moves no value."""
+"""The published studies' settings. Those for CT and MR give the same values however an image was stored."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -40,7 +40,7 @@ def _at_2_mm(name: str, modality: Modality | None, *selections: Selection) -> Fe
 
 
 def _pyradiomics_1132(name: str, modality: Modality | None) -> FeatureSettings:
-    """The count of Sun et al. 2022. The bin width, sigmas and shifts are ours."""
+    """The 1,132 features of Sun et al. 2022. The bin width, sigmas and shifts are our choice."""
     settings = _at_2_mm(
         name,
         modality,
@@ -53,7 +53,7 @@ def _pyradiomics_1132(name: str, modality: Modality | None) -> FeatureSettings:
 
 
 def _analysis_kit(name: str, modality: Modality | None) -> FeatureSettings:
-    """The families of Jiang et al. 2019, whose program is closed."""
+    """The feature families of Jiang et al. 2019, whose program is not public."""
     families = ("shape", "firstorder", "glcm", "glrlm", "glszm")
     return _at_2_mm(name, modality, *map(_defaults, families))
 
@@ -102,7 +102,7 @@ def _lifex_45(name: str, modality: Modality | None) -> FeatureSettings:
 
 
 def _ultrasound_350(name: str, modality: Modality | None) -> FeatureSettings:
-    """The counts of Dong et al. 2019: 70 features in 2D, on an image and its four wavelet bands. The choice is ours."""
+    """As many features as Dong et al. 2019 had: 70 of our choice, in 2D, on an image and its four wavelet bands."""
     common = "GrayLevelNonUniformityNormalized"
     return FeatureSettings(
         name,
@@ -132,9 +132,10 @@ PRESETS: dict[str, Callable[[str, Modality | None], FeatureSettings]] = {
 def load_settings(
     preset_name_or_path: str | Path, modality: Modality | str | None = None, engine: Engine | None = Engine.BUILTIN
 ) -> FeatureSettings:
-    """A preset, or a PyRadiomics parameter file, which is refused if `engine` cannot do all that it asks.
+    """Return the settings of a preset, by its name, or of a PyRadiomics parameter file, by its path.
 
-    A command without a choice of engine passes None, which means the built-in one.
+    `modality` is "ct" or "mr", for a preset that treats them differently. A file is refused if `engine` cannot do all
+    that it asks; None means the built-in engine, where the user has no choice.
     """
     if isinstance(preset_name_or_path, str) and preset_name_or_path in PRESETS:
         if modality is not None and modality.lower() not in list(Modality):

@@ -48,7 +48,7 @@ def feature_values(image: sitk.Image, mask: sitk.Image, parameters: dict[str, An
 
 
 def to_parameters(settings: FeatureSettings, dimensions: int) -> dict[str, Any]:
-    """The parameter file that means the same, for an image that is already in the frame of the settings."""
+    """Express the settings as a PyRadiomics parameter file, for an image that is already oriented as they ask."""
     texture = settings.texture
     foreign = any(
         not FAMILIES[each.family].in_pyradiomics or set(each.features) & set(FAMILIES[each.family].ours)

@@ -1,4 +1,4 @@
-"""Resampling onto a grid centred on the region, from the body alone: the extent of neither file can move a value."""
+"""Resampling onto a grid centred on the region, so that the extent of the image or mask file cannot change a value."""
 
 from itertools import product
 
@@ -39,7 +39,7 @@ def resample(masked: MaskedImage, how: Resampling | None, margin: int, body: Box
 
 
 def _grid_keeping_volume(region: np.ndarray, steps: np.ndarray, fewest: np.ndarray, margin: int) -> list[np.ndarray]:
-    """Where the grid lies moves a small region's volume by up to a third."""
+    """Place the grid so that it keeps the region's volume, which for a small region could change by a third."""
     wanted = np.count_nonzero(region) / steps.prod()
 
     def miss(grid: list[np.ndarray]) -> float:
@@ -57,7 +57,7 @@ def _grid_keeping_volume(region: np.ndarray, steps: np.ndarray, fewest: np.ndarr
 def _positions(
     extents: tuple[int, ...], steps: np.ndarray, counts: np.ndarray, shifts: np.ndarray, margin: int
 ) -> list[np.ndarray]:
-    """Counted from the region's first voxel, so that they are the same numbers wherever the image begins.
+    """The new voxels' positions along each axis, in old voxels from the region's first, wherever the image begins.
 
     An axis that keeps its spacing keeps its voxels.
     """

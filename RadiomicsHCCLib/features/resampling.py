@@ -1,4 +1,4 @@
-"""What both kinds of resampling grid share."""
+"""The new spacing and the size limit, which `corner_grid` and `region_grid` share."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ _MOST_VOXELS = 2**27
 
 
 def new_spacing_mm(how: Resampling, old_mm: np.ndarray, box: Box) -> np.ndarray:
-    """In array order. A region that is one slice thick stays so."""
+    """The spacing (z, y, x) to resample to. Along an axis where the region is one voxel thick, it is kept."""
     wanted, (start, stop) = np.array(how.spacing_mm[::-1]), box_limits(box)
     return np.where((wanted == 0) | (stop - start == 1), old_mm, wanted)
 

@@ -18,7 +18,7 @@ class Engine(StrEnum):
 
 
 class PreprocessingMode(StrEnum):
-    """How far the way an image is stored may bear on its features."""
+    """How an image is oriented and resampled, which decides whether the way it was stored can change its features."""
 
     AS_STORED = "as_stored"  # PyRadiomics's: the stored axes and pixel type, on a grid that starts at the mask's corner
     LPS = "lps"  # the same, once the image is turned to LPS and 32-bit floats and the mask is put on its grid
@@ -132,7 +132,10 @@ class ImageType:
     def __post_init__(self) -> None:
         numbers = all(re.fullmatch(r"\d+(\.\d+)?", sigma) and float(sigma) > 0 for sigma in self.sigmas_mm)
         _require(self.filter is not Filter.LOG or (numbers and bool(self.sigmas_mm)), "LoG needs a sigma above 0.")
-        _require(self.levels > 0 and self.skipped_levels >= 0, "A wavelet needs a level from 1, and a start from 0.")
+        _require(
+            self.levels > 0 and self.skipped_levels >= 0,
+            "A wavelet's level must be 1 or more, and its start_level 0 or more.",
+        )
 
 
 @dataclass(frozen=True)
@@ -150,7 +153,10 @@ class Texture:
         _require(len(set(self.distances)) == len(self.distances), "The setting distances lists a distance twice.")
         _require(self.dependence_tolerance >= 0, "The tolerance of GLDM cannot be negative.")
         plain_2d = self.across_axis is not None and self.distances == (1,) and self.merging is None
-        _require(plain_2d or not self.each_direction, "Separate directions need 2D, a distance of 1 and no merging.")
+        _require(
+            plain_2d or not self.each_direction,
+            "Features for each direction need 2D extraction, a distance of 1 and no weightingNorm.",
+        )
 
 
 @dataclass(frozen=True)
@@ -178,7 +184,7 @@ class Selection:
 class FeatureSettings:
     name: str
     selections: tuple[Selection, ...]
-    frame: PreprocessingMode = PreprocessingMode.AS_STORED
+    frame: PreprocessingMode = PreprocessingMode.AS_STORED  # models store it under this name
     normalization: Normalization | None = None
     resampling: Resampling | None = None
     margin_voxels: int = 5  # kept around the region for the filters, where the image is resampled or cropped
@@ -198,13 +204,16 @@ class FeatureSettings:
         _require(self.margin_voxels >= 0, "The margin around the region cannot be negative.")
         _require(self.label is None or self.label > 0, "A label must be 1 or more.")
         if self.frame is PreprocessingMode.REGION and self.resampling:
-            _require(self.resampling.interpolator is Interpolator.BSPLINE, "The region frame resamples by B-spline.")
+            _require(
+                self.resampling.interpolator is Interpolator.BSPLINE,
+                "The preprocessing mode `region` resamples only by B-spline.",
+            )
         for each in self.selections:
             if FAMILIES[each.family].basis is Basis.SLICES:
                 _require(self.texture.across_axis is not None, f"{each.family} needs 2D extraction (force2D).")
 
     def only(self, columns: Iterable[str]) -> "FeatureSettings":
-        """Without the features that none of these columns needs."""
+        """Return the settings without the features that none of these columns needs."""
         wanted = set(map(split_column, columns))
         kept = (
             Selection(each.family, tuple(name for name in each.features if (each.family, name) in wanted))

@@ -20,7 +20,7 @@ def support(positions: Sequence[np.ndarray], shape: Sequence[int]) -> Box:
 
 
 def interpolate(voxels: np.ndarray, positions: Sequence[np.ndarray]) -> np.ndarray:
-    """The image is mirrored at its edges."""
+    """Interpolate at continuous indices, which are given for each axis. The image is mirrored at its edges."""
     for axis in (2, 1, 0):
         length, at = voxels.shape[axis], positions[axis]
         if length == 1 or (at % 1 == 0).all():

@@ -31,7 +31,7 @@ _WINDOWS_A_TASK = 4096
 
 
 def for_windows(settings: FeatureSettings) -> tuple[FeatureSettings, list[str]]:
-    """Without what a window cannot give, and the names of that."""
+    """Return the settings without the features that a sliding window cannot give, and the names of those."""
     if settings.texture.each_direction or settings.pyradiomics_file is not None:
         raise InputError(f"The settings {settings.name} cannot be used for maps.")
     kept, left_out = [], []
@@ -43,13 +43,15 @@ def for_windows(settings: FeatureSettings) -> tuple[FeatureSettings, list[str]]:
             left_out.append("glcm_MCC")
         kept.append(Selection(selection.family, tuple(name for name in selection.features if name != "MCC")))
     if not any(each.features for each in kept):
-        raise InputError(f"The settings {settings.name} ask for nothing that a window can give: {', '.join(left_out)}.")
+        raise InputError(
+            f"The settings {settings.name} ask only for features that cannot be mapped: {', '.join(left_out)}."
+        )
     return replace(settings, selections=tuple(each for each in kept if each.features)), left_out
 
 
 @dataclass(frozen=True)
 class Windows:
-    """Indices are z, y, x within the prepared region's box."""
+    """The windows of one region, each `2 * radius + 1` voxels wide. Indices are z, y, x within the region's box."""
 
     prepared: Prepared
     settings: FeatureSettings
@@ -86,7 +88,7 @@ class Windows:
         return ndimage.uniform_filter(self.prepared.inside.astype(np.float32), 2 * self.radius + 1, mode="constant")
 
     def image(self, voxels: np.ndarray) -> sitk.Image:
-        """An array of the box's shape, in its place in the patient."""
+        """Make an image, in its place in the patient, from an array of the box's shape."""
         return placed(voxels, self.prepared.image, box_limits(self.prepared.box)[0])
 
     def features(
@@ -117,8 +119,8 @@ class Windows:
         is_binned = any(each.is_binned for each in settings.selections)
         rule, size, top = checked_bins(voxels[inside], kind, settings) if is_binned else (0, 1.0, 1)
         padded = np.pad(np.where(inside, voxels, np.nan).astype(np.float64), self.radius, constant_values=np.nan)
-        order = np.argsort([_SLIDING_FAMILIES.index(split_column(name)[0]) for name in names], kind="stable")
-        request = self._request([names[at] for at in order], padded.shape)._replace(
+        by_family = np.argsort([_SLIDING_FAMILIES.index(split_column(name)[0]) for name in names], kind="stable")
+        request = self._request([names[at] for at in by_family], padded.shape)._replace(
             is_binned=is_binned, rule=rule, bin_size=size
         )
         flat = np.ravel_multi_index((centres + self.radius).T, padded.shape)
@@ -135,7 +137,7 @@ class Windows:
         tasks = [slice(start, start + _WINDOWS_A_TASK) for start in range(0, len(flat), _WINDOWS_A_TASK)]
         for count, _ in enumerate(pool.map(lambda rows: run(flat[rows], out[rows]), tasks), start=1):
             progress(count / len(tasks), "Sliding the window")
-        return out[:, np.argsort(order)]
+        return out[:, np.argsort(by_family)]
 
     def _offsets(self) -> np.ndarray:
         return np.argwhere(np.ones((2 * self.radius + 1,) * 3)) - self.radius

@@ -1,4 +1,4 @@
-"""What is asked of an image's voxels, whichever kind of file they come from."""
+"""The checks on an image's size and values, whichever kind of file it comes from."""
 
 import math
 

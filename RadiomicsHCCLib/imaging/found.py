@@ -1,4 +1,4 @@
-"""What intake finds. `SourceSlice` and `PhaseProposal` are stored in users' cases, so their fields never change."""
+"""Records of what was found in image files. Cases store `SourceSlice` and `PhaseProposal`, so their fields stay."""
 
 import datetime
 import re
@@ -108,7 +108,7 @@ class Patient:
 
 @dataclass(frozen=True)
 class FoundExam:
-    """`images` are in acquisition order. `modality` is None when only plain image files were given."""
+    """One exam, with its `images` in acquisition order. `modality` is None if only plain image files were given."""
 
     date: datetime.date | None
     modality: Modality | None
@@ -129,7 +129,7 @@ class Skipped:
 
 @dataclass(frozen=True)
 class Intake:
-    """`exams` are by date, those without one last."""
+    """The exams that were found, by date and those without one last, and the files that were left out."""
 
     exams: tuple[FoundExam, ...]
     skipped: tuple[Skipped, ...]

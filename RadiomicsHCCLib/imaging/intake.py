@@ -1,4 +1,4 @@
-"""Takes images as they arrive: folders, zips, DICOMDIR and single files."""
+"""Reading images as they arrive: in folders, zips, DICOMDIR and single files."""
 
 import datetime
 import logging
@@ -34,10 +34,10 @@ def read_sources(
     progress: Progress = silent,
     check_patients: Callable[[Sequence[Patient]], None] | None = None,
 ) -> Intake:
-    """Write every usable volume to `staging` as NRRD, and say what each is and what was left out.
+    """Write every usable volume to the folder `staging` as NRRD, and say what each is and what was left out.
 
-    `check_patients` gets the patient of each DICOM exam before any pixel is read, and may raise. Two exams give two
-    entries even if they are equal, since two anonymous patients look alike.
+    `sources` are files, folders or zips. `check_patients` gets the patient of each DICOM exam before any pixel is read,
+    and may raise. Two exams give two entries even if they are equal, since two anonymous patients look alike.
     """
     store = Staging(staging)
     exams = []

@@ -1,4 +1,4 @@
-"""Faults that ITK's MetaImage reader only prints: it returns garbage for damaged compressed voxels."""
+"""The check that a MetaImage file is whole. ITK only prints such faults, and returns garbage for the voxels."""
 
 import math
 import zlib
@@ -33,7 +33,7 @@ def require_sound_metaimage(path: Path, header: sitk.ImageFileReader, name: str)
 
 
 def _inflated_size(path: Path, start: int, needed: int) -> int:
-    """Zero unless the stream ends properly, checksum included, at about the size that the header claims."""
+    """The size of the unpacked voxels, or 0 unless their stream ends, checksum included, near the `needed` size."""
     inflater, size = zlib.decompressobj(wbits=zlib.MAX_WBITS | 32), 0
     with path.open("rb") as stream:
         stream.seek(start)

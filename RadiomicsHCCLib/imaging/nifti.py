@@ -1,4 +1,4 @@
-"""Faults that ITK's NIfTI reader hides: it takes a cut file for whole, NaN for zero, and one file for another."""
+"""Checks on NIfTI files, since ITK takes a cut file for whole, NaN for zero, and one file for another."""
 
 import gzip
 import math
@@ -25,17 +25,17 @@ def header_transforms(path: Path) -> dict[str, np.ndarray]:
         header = stream.read(348)
     if header[344:347] not in (b"n+1", b"ni1"):
         return {}
-    order = "<" if header[:4] in _LITTLE_ENDIAN_STARTS else ">"
-    handedness, *spacing = np.frombuffer(header, order + "f4", 4, 76).astype(float)
-    qform_code, sform_code = np.frombuffer(header, order + "i2", 2, 252)
-    quaternion, offset, rows = np.split(np.frombuffer(header, order + "f4", 18, 256).astype(float), [3, 6])
-    stated = {}
+    byte_order = "<" if header[:4] in _LITTLE_ENDIAN_STARTS else ">"
+    handedness, *spacing = np.frombuffer(header, byte_order + "f4", 4, 76).astype(float)
+    qform_code, sform_code = np.frombuffer(header, byte_order + "i2", 2, 252)
+    quaternion, offset, rows = np.split(np.frombuffer(header, byte_order + "f4", 18, 256).astype(float), [3, 6])
+    transforms = {}
     if qform_code > 0:
         axes = _rotation(*quaternion) * np.abs(spacing) * (1, 1, -1 if handedness < 0 else 1)
-        stated["qform"] = np.column_stack([axes, offset])
+        transforms["qform"] = np.column_stack([axes, offset])
     if sform_code > 0:
-        stated["sform"] = rows.reshape(3, 4)
-    return {form: _RAS_TO_LPS @ matrix * _MM_PER_UNIT.get(header[123] & 7, 1.0) for form, matrix in stated.items()}
+        transforms["sform"] = rows.reshape(3, 4)
+    return {form: _RAS_TO_LPS @ matrix * _MM_PER_UNIT.get(header[123] & 7, 1.0) for form, matrix in transforms.items()}
 
 
 def _rotation(b: float, c: float, d: float) -> np.ndarray:
@@ -66,7 +66,7 @@ def require_sound_nifti(path: Path, header: sitk.ImageFileReader, name: str) -> 
 
 
 def read_own_voxels(compressed: Path, header: sitk.ImageFileReader) -> sitk.Image:
-    """Asked for a.nii.gz, ITK takes the voxels from a.nii if that lies beside it."""
+    """Read a .nii.gz file itself. Asked for a.nii.gz, ITK takes the voxels from a.nii if that lies beside it."""
     if not compressed.with_suffix("").exists():
         return header.Execute()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:

@@ -1,4 +1,4 @@
-"""Whether a file says where its voxels lie. ITK fills in what is absent, and picks among what disagrees."""
+"""Checks that a file says where its voxels lie. ITK fills in absent geometry, and picks among what disagrees."""
 
 import math
 import re
@@ -40,7 +40,7 @@ def sheared(name: str) -> InputError:
 
 
 def has_default_geometry(image: Header) -> bool:
-    """Whether it has the 1 mm voxels at the origin that programs give to a bare array."""
+    """Whether an image has the 1 mm voxels and the origin of 0 that programs give to a bare array."""
     return _has_unit_voxels(image) and not any(image.GetOrigin())
 
 
@@ -76,20 +76,22 @@ def _sign_of_lost_geometry(mask: Header, image: Header) -> str:
 
 
 def _nifti_fault(path: Path, header: sitk.ImageFileReader) -> str:
-    stated = header_transforms(path)
-    if not stated:
+    transforms = header_transforms(path)
+    if not transforms:
         return "does not say how it lies in the patient: it has neither a qform nor an sform, or is an Analyze file"
-    if not all(np.isfinite(matrix).all() and np.linalg.det(matrix[:, :3]) for matrix in stated.values()):
+    if not all(np.isfinite(matrix).all() and np.linalg.det(matrix[:, :3]) for matrix in transforms.values()):
         return "has no valid voxel size in its header"
-    if any(map(_is_sheared, stated.values())):
+    if any(map(_is_sheared, transforms.values())):
         return "has a sheared grid, as from a tilted gantry"
     grid = Grid.of(header)
     used, indices = grid.field_of_view, grid.to_indices(grid.field_of_view)[:, ::-1]
     # A qform's rotation is rounded, which shows most at the far corner.
     tolerance_mm = max(min(header.GetSpacing()[:3]) / 10, 1e-3 * np.linalg.norm(np.ptp(used, axis=0)))
-    apart_mm = max(np.linalg.norm(apply_affine(matrix, indices) - used, axis=1).max() for matrix in stated.values())
+    apart_mm = max(np.linalg.norm(apply_affine(matrix, indices) - used, axis=1).max() for matrix in transforms.values())
     if apart_mm > tolerance_mm:
-        parts = "its qform and its sform" if len(stated) == 2 else f"its {next(iter(stated))} and its voxel size"
+        parts = (
+            "its qform and its sform" if len(transforms) == 2 else f"its {next(iter(transforms))} and its voxel size"
+        )
         return f"contradicts itself: {parts} place it up to {apart_mm:.1f} mm apart"
     return ""
 

@@ -102,7 +102,7 @@ def _stem(file: SourceFile) -> str:
 
 
 def _names(files: Sequence[SourceFile]) -> list[str]:
-    """Where files share a name, as in arterial/image.nii and portal/image.nii, the folder tells them apart."""
+    """Name each file by its stem, or by its folder too where stems repeat, as in arterial/image.nii."""
     counts = Counter(map(_stem, files))
     return [
         _stem(file) if counts[_stem(file)] == 1 else f"{PureWindowsPath(file.label).parent.name}/{_stem(file)}"

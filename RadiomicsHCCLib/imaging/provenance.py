@@ -14,7 +14,7 @@ PROVENANCE_KEY = "RadiomicsHCC_provenance"
 
 @dataclass(frozen=True)
 class Provenance:
-    """Whatever is not known is empty. `slices[k]` is the source of slice k, or None if that was interpolated."""
+    """An image's origin; what is not known is empty. `slices[k]` is the source of slice k, or None if interpolated."""
 
     patient: Patient = field(default_factory=Patient)
     study_instance_uid: str = ""
@@ -23,7 +23,7 @@ class Provenance:
 
 
 def with_provenance(image: sitk.Image, provenance: Provenance) -> sitk.Image:
-    """A copy that shares the image's voxels, against which `read_segments` checks a DICOM mask."""
+    """Return the image with its provenance, which `read_segments` checks a DICOM mask against. Voxels are shared."""
     marked = sitk.Image(image)
     marked.SetMetaData(PROVENANCE_KEY, json.dumps(to_json(provenance)))
     return marked

@@ -24,7 +24,7 @@ _NOT_AN_IMAGE = "It is not a DICOM, NIfTI, NRRD or MetaImage file."
 
 @dataclass(frozen=True, slots=True)
 class SourceFile:
-    """`label` is where the user knows the file to be, which for a zip's member is not its `path`."""
+    """A file to read. `label` is where the user knows it to be, which for a zip's member is not its `path`."""
 
     path: Path
     label: str
@@ -173,7 +173,7 @@ class _Finder:
 
 
 def _can_open(path: Path) -> bool:
-    """Only trying tells: on Windows, os.access says yes to all, even to a drive's System Volume Information."""
+    """Try to open a path. On Windows, os.access says yes to all, even to a drive's System Volume Information."""
     try:
         if path.is_dir():
             next(path.iterdir(), None)

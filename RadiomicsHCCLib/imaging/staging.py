@@ -36,7 +36,7 @@ class Staged:
         slices: tuple[SourceSlice | None, ...] = (),
         notes: tuple[str, ...] = (),
     ) -> "Staged":
-        """Keeps fingerprints unique within an exam, whose `uses` of each digest are counted up."""
+        """Make the record with a fingerprint that is unique in its exam. `uses` counts each digest of that exam."""
         uses[digest] += 1
         if uses[digest] == 1:
             return cls(path, digest, slices, notes)
@@ -65,8 +65,8 @@ class Staging:
 
 
 def header_modality(image: sitk.Image) -> Modality | None:
-    stated = {value.lower().removeprefix("met_mod_") for value in _header_values(image, _MODALITY_KEYS)}
-    return next((modality for modality in Modality if modality in stated), None)
+    recorded = {value.lower().removeprefix("met_mod_") for value in _header_values(image, _MODALITY_KEYS)}
+    return next((modality for modality in Modality if modality in recorded), None)
 
 
 def comparison_factors(images: Sequence[sitk.Image]) -> list[float]:

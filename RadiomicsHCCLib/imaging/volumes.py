@@ -8,6 +8,7 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.checks import require_finite, require_within_limit, size_words, unreadable_voxels
+from RadiomicsHCCLib.imaging.geometry import Grid
 from RadiomicsHCCLib.imaging.metaimage import require_sound_metaimage
 from RadiomicsHCCLib.imaging.nifti import read_own_voxels, require_sound_nifti
 from RadiomicsHCCLib.imaging.placement import require_placed, sheared
@@ -28,7 +29,7 @@ _COMPLEX = (sitk.sitkComplexFloat32, sitk.sitkComplexFloat64)
 
 
 def volume_suffix(name: str) -> str | None:
-    """The ending by which a file name is that of a NIfTI, NRRD or MetaImage file."""
+    """The suffix of a NIfTI, NRRD or MetaImage file's name, or None for any other name."""
     return next((suffix for suffix in _READERS if name.lower().endswith(suffix)), None)
 
 
@@ -102,7 +103,7 @@ def write_volume(image: sitk.Image, path: Path, compressed: bool = True) -> None
 
 
 def _writes_whole(image: sitk.Image, path: Path, compressed: bool) -> bool:
-    """ITK's writers can report success for a file that a full disk cut short, so it is read back."""
+    """Write a file and read it back, since ITK can report success for a file that a full disk cut short."""
     try:
         sitk.WriteImage(image, str(path), useCompression=compressed, compressionLevel=1)
         written = sitk.ReadImage(str(path))
@@ -113,10 +114,8 @@ def _writes_whole(image: sitk.Image, path: Path, compressed: bool) -> bool:
 
 def require_inside(image: sitk.Image, point: Point, name: str) -> None:
     """Refuse a point that lies in none of the image's voxels. `name` names the image in the message."""
-    if all(map(math.isfinite, point)):
-        index = image.TransformPhysicalPointToContinuousIndex([float(value) for value in point])
-        if all(-0.5 <= at <= length - 0.5 for at, length in zip(index, image.GetSize(), strict=True)):
-            return
+    if all(map(math.isfinite, point)) and Grid.of(image).contains(np.array(point, float)):
+        return
     coordinates = ", ".join(f"{value:.1f}" for value in point)
     raise InputError(f"The point ({coordinates}) is outside {name}. Coordinates are LPS millimetres, not RAS.")
 

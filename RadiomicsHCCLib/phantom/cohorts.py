@@ -31,7 +31,7 @@ _LESION = {Phase.ARTERIAL: 1.55, Phase.PORTAL: 0.78, Phase.DELAYED: 0.75, Phase.
 
 @dataclass(frozen=True)
 class CohortExam:
-    """Its phases lie exactly on each other."""
+    """A synthetic exam whose phases lie exactly on each other."""
 
     date: datetime.date
     agent: Agent

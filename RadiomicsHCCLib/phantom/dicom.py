@@ -28,13 +28,13 @@ class Identity:
 
 
 def write_dicom(patient: PhantomPatient, folder: Path) -> None:
-    """The same patient gives the same bytes."""
+    """Write the patient's two exams into `folder` as DICOM. The same patient gives the same bytes."""
     for exam in (patient.prior, patient.current):
         write_exam(exam, Identity(f"SYNTHETIC-{patient.seed}"), folder)
 
 
 def write_exam(exam: PhantomExam | CohortExam, identity: Identity, folder: Path) -> None:
-    """Its dynamic phases, as `folder/<date>/<series>/<slice>.dcm`."""
+    """Write an exam's dynamic phases, as `folder/<date>/<series>/<slice>.dcm`."""
     dynamic = {phase: image for phase, image in exam.images.items() if phase in _SECONDS_AFTER_BOLUS}
     for number, (phase, image) in enumerate(dynamic.items(), start=1):
         dataset = Dataset()

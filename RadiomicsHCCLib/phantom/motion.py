@@ -44,16 +44,8 @@ class Pose:
         breathed = source.image(lower + (rows % 1) * (upper - lower))
         inverse = self._rotation.T
         rigid = sitk.AffineTransform(inverse.ravel().tolist(), (-inverse @ self.shift_mm).tolist())
-        moved = sitk.Resample(
-            breathed,
-            target.size,
-            rigid,
-            sitk.sitkLinear,
-            target.origin,
-            target.spacing,
-            useNearestNeighborExtrapolator=True,
-        )
-        return sitk.GetArrayFromImage(moved)
+        grid = target.size, rigid, sitk.sitkLinear, target.origin, target.spacing
+        return sitk.GetArrayFromImage(sitk.Resample(breathed, *grid, useNearestNeighborExtrapolator=True))
 
     @property
     def _rotation(self) -> np.ndarray:

@@ -67,7 +67,7 @@ _LESIONS = (
 
 
 def make_patient(seed: int = 0) -> PhantomPatient:
-    """The same seed gives the same patient. Seeds differ in lesion shapes, small vessels, texture and noise."""
+    """Make a synthetic patient. Each `seed` gives its own lesion shapes, small vessels, texture and noise."""
     rng = np.random.default_rng(seed)
     # Longer than the scan, so that anatomy moves into view rather than being made up at the ends.
     anatomy = make_anatomy(Grid.centred((256, 192, 72), _SCAN.spacing), rng)

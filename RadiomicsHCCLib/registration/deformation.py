@@ -1,4 +1,4 @@
-"""What a transform does to tissue."""
+"""A transform as a displacement field, with its inverse, Jacobians and strains."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,7 @@ class Deformation:
 
     @classmethod
     def of(cls, transform: sitk.Transform, points: np.ndarray, margin_mm: float = 0.0) -> "Deformation":
-        """The transform within the box that holds the points."""
+        """Sample `transform` within the box that holds the LPS `points` with a margin."""
         grid = Grid.around(points, NODE_SPACING_MM, margin_mm)
         field = sitk.TransformToDisplacementField(
             transform, sitk.sitkVectorFloat64, grid.size, grid.origin, grid.spacing
@@ -39,7 +39,7 @@ class Deformation:
         return points + np.stack(shifts, axis=-1)
 
     def inverse(self, points: np.ndarray, margin_mm: float) -> "Deformation":
-        """The way back, within the box that holds these points of the moving image."""
+        """The inverse deformation, within the box that holds these points of the moving image."""
         grid = Grid.around(points, NODE_SPACING_MM, margin_mm)
         targets = grid.points()
         undo = np.linalg.inv(self.jacobians().mean(axis=(0, 1, 2))).T
@@ -49,7 +49,7 @@ class Deformation:
         return Deformation(grid, sources - targets)
 
     def jacobians(self) -> np.ndarray:
-        """A 3 × 3 matrix at each node."""
+        """The 3 × 3 Jacobian matrix at each node of the grid."""
         return np.eye(3) + np.stack(np.gradient(self.shifts_mm, NODE_SPACING_MM, axis=(2, 1, 0)), axis=-1)
 
     def volume_ratios(self) -> np.ndarray:

@@ -32,7 +32,7 @@ class Match:
 def match_point(
     registration: Registration, fixed: sitk.Image, moving: sitk.Image, point: Point, radius_mm: float
 ) -> Match:
-    """Where the lesion of this centre and radius lies on the moving image, if the registration holds around it."""
+    """Find the lesion at the fixed image's LPS `point` on the moving image, if the anatomy around it lines up."""
     if not registration.quality.ok:
         return Match(None, _failure(registration))
     centre = np.array(point, float)
@@ -95,9 +95,9 @@ def breathing_shift(fixed: sitk.Image, moving: sitk.Image, point: Point, radius_
 def carry_outline(
     registration: Registration, mask: sitk.Image, moving: sitk.Image, keep_shape: bool = False
 ) -> sitk.Image:
-    """An outline drawn on the fixed image, as zeros and ones on the moving image's grid.
+    """Propagate an outline from the fixed image to the moving one, as 0 and 1 on the moving image's grid.
 
-    With `keep_shape` it is only moved and turned, so that measures of its shape stay what they were.
+    With `keep_shape` it is only moved and rotated, so that its shape features stay what they were.
     """
     if not registration.quality.ok:
         raise InputError(_failure(registration))

@@ -14,6 +14,7 @@ MIN_OVERLAP = 0.3
 
 
 def assess_quality(fixed: WorkingImage, moving: WorkingImage, region: np.ndarray, transform: sitk.Transform) -> Quality:
+    """Measure overlap, folding and the similarity of edges within `region` of the fixed image, and give a verdict."""
     deformation = Deformation.of(transform, fixed.ends_of(region))
     warped = fixed.grid.sample(moving.grid.image(moving.values), deformation.transform())
     shared = region & np.isfinite(warped)

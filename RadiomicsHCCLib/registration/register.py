@@ -102,10 +102,10 @@ def _fit(
         progress(0.4, "Aligning rigidly")
         rigid = sitk.Euler3DTransform(elastix.fit(pair(shift, region), elastix.RIGID)[0])
         rigid.SetTranslation((rigid.GetTranslation() + shift_mm).tolist())
-        progress(0.5, "Looking for what has grown or slid")
+        progress(0.5, "Finding tissue that has grown or slid")
         (loose,) = elastix.fit(pair(rigid, region), elastix.LOOSE)
         trusted = region & ~misleading_tissue(loose, fixed, region)
-        progress(0.7, "Following the breathing")
+        progress(0.7, "Aligning with a B-spline")
         # If most of the tissue seems to mislead, the loose fit itself went astray.
         (bspline,) = elastix.fit(pair(rigid, trusted if trusted.sum() > region.sum() / 2 else region), elastix.STIFF)
     except elastix.ElastixError:

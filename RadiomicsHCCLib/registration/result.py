@@ -59,6 +59,6 @@ def load_registration(folder: Path) -> Registration:
 
 
 def resample(moving: sitk.Image, fixed: sitk.Image, registration: Registration) -> sitk.Image:
-    """The moving image on the fixed grid. It is deformed, so it is for looking at and never for measuring."""
+    """Resample the moving image onto the fixed grid. It is deformed, so it is for viewing and never for measuring."""
     background = float(sitk.GetArrayViewFromImage(moving).min())
     return sitk.Resample(moving, fixed, registration.transform, sitk.sitkLinear, background)

@@ -24,7 +24,7 @@ class WorkingImage:
     body: np.ndarray
 
     def ends_of(self, region: np.ndarray) -> np.ndarray:
-        """The lowest and the highest corner of a region that is not empty."""
+        """The lowest and the highest corner, as LPS points, of the box around a region that is not empty."""
         start, stop = box_limits(bounding_box(region) or NO_BOX)
         return self.grid.to_points(np.array([start, stop - 1]))
 

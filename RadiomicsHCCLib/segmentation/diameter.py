@@ -13,9 +13,9 @@ _MARGIN_PIXELS = 6
 
 
 def longest_in_plane_diameter(mask: sitk.Image) -> tuple[Point, Point]:
-    """The ends of the longest line from outer edge to outer edge of the nonzero voxels, within one acquired slice.
+    """Return the ends, in LPS mm, of the longest line across a mask's nonzero voxels within one acquired slice.
 
-    The line stays on one piece of that slice: the span of two separate nodules is the size of neither.
+    The line runs from outer edge to outer edge of one piece: the span of two separate nodules is the size of neither.
     """
     axis = slice_axis(mask)
     in_plane = [other for other in range(3) if other != axis]
@@ -50,7 +50,7 @@ def slice_axis(image: sitk.Image) -> int:
 
 
 def _longest_chord(pixels: np.ndarray, spacing_mm: np.ndarray) -> np.ndarray:
-    """The two ends, in continuous pixel indices."""
+    """The two ends of the longest chord of a 2D mask, in continuous pixel indices."""
     edge = _edge_points(pixels)
     hull = edge[ConvexHull(edge).vertices]
     lengths_mm = distance.cdist(hull * spacing_mm, hull * spacing_mm)

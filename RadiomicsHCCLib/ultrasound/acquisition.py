@@ -13,7 +13,7 @@ SOUND_M_S = 1540.0
 MOST_SAMPLES = 2**26
 """In the frames that are used at once: 64 frames of 256 lines by 4096."""
 FEWEST_SAMPLES, FEWEST_LINES = 128, 4
-_SWINGS_BACK = -0.15
+_RF_AUTOCORRELATION = -0.15
 # For each value: its option, what it is, and the range in which it can be true.
 _VALUES = {
     "sampling_mhz": ("--sampling-mhz", "sampling rate in MHz", 2.0, 2000.0),
@@ -29,12 +29,12 @@ Gain = tuple[tuple[float, float], ...]
 
 
 class MissingValueError(InputError):
-    """The file does not say, and the user has not."""
+    """A value of the acquisition is needed that neither the file nor the user has given."""
 
 
 @dataclass(frozen=True)
 class Acquisition:
-    """None where it is not known. Line spacing is at the probe's face."""
+    """How RF was acquired. A value that is not known is None. The line spacing is that at the probe's face."""
 
     sampling_mhz: float | None = None
     line_spacing_mm: float | None = None
@@ -53,7 +53,7 @@ class Acquisition:
             raise InputError("A gain curve needs rising depths in mm, each with its gain in dB.")
 
     def over(self, recorded: "Acquisition") -> "Acquisition":
-        """What the user states takes the place of what a file records."""
+        """Return the `recorded` values, with those that are set here in their place."""
         return replace(
             recorded, **{each.name: value for each in fields(self) if (value := getattr(self, each.name)) is not None}
         )
@@ -95,7 +95,7 @@ class Rf:
         return (self.acquisition.first_depth_mm or 0) + self.sample_mm * np.arange(self.samples.shape[2])
 
     def as_received(self, frame: int) -> np.ndarray:
-        """Without any offset, and before the recorded gain."""
+        """Return a frame's lines without their offset, and with the recorded gain undone."""
         lines = self.samples[frame].astype(np.float64)
         lines -= lines.mean(axis=1, keepdims=True)
         if gain := (self.frame_gains and self.frame_gains[frame]) or self.acquisition.gain:
@@ -103,7 +103,7 @@ class Rf:
         return lines
 
     def image(self, voxels: np.ndarray) -> sitk.Image:
-        """On the RF grid: x is depth, y the line and z the frame."""
+        """Make an image on the RF grid, in which x is depth, y the line and z the frame."""
         image = sitk.GetImageFromArray(voxels)
         image.SetSpacing((self.sample_mm, self.line_mm, 1.0))
         image.SetOrigin((float(self.depths_mm[0]), 0.0, float(self.first_frame)))
@@ -115,28 +115,28 @@ class Rf:
         return image
 
 
-def swings(lines: np.ndarray) -> bool:
-    """Half a period on, RF has the other sign. An envelope never has."""
+def oscillates(lines: np.ndarray) -> bool:
+    """Whether lines oscillate as RF does: half a period on, RF has the other sign, and an envelope never has."""
     lines = lines[:: max(len(lines) // 32, 1)].astype(np.float64)
     lines -= lines.mean(axis=1, keepdims=True)
     power = ndimage.uniform_filter1d(lines**2, max(lines.shape[1] // 16, 8), axis=1)
     lines /= np.sqrt(np.maximum(power, 1e-9 * power.max() + 1e-300))  # so that every depth has its say
     spectrum = np.mean(np.abs(np.fft.rfft(lines, 2 * lines.shape[1])) ** 2, axis=0)
     correlation = np.fft.irfft(spectrum)[: max(lines.shape[1] // 24, 4)]
-    return bool(correlation.min() < _SWINGS_BACK * correlation[0])
+    return bool(correlation.min() < _RF_AUTOCORRELATION * correlation[0])
 
 
 def chosen_frames(count: int, lines: int, samples: int, frame: int | None) -> slice:
-    """`frame` counts from 1. Asked before any sample is read."""
+    """Check a file's size before it is read, and return the frames to read. `frame` counts from 1; None means all."""
     if samples < FEWEST_SAMPLES or lines < FEWEST_LINES or count < 1:
         raise InputError(
             f"It has {count} frame(s) of {lines} lines with {samples} samples, and RF needs at least {FEWEST_LINES} "
-            f"lines of {FEWEST_SAMPLES}. Is depth not its first axis?"
+            f"lines of {FEWEST_SAMPLES}. Check that depth is its first axis."
         )
     if frame is not None and not 1 <= frame <= count:
         raise InputError(f"It has no frame {frame}: its frames are 1 to {count}.")
     if lines * samples * (1 if frame else count) > MOST_SAMPLES:
-        cure = " Choose one frame, with --frame." * (not frame and count > 1)
+        cure = " Choose one frame, with --frame." if not frame and count > 1 else ""
         raise InputError(
             f"Its {count} × {lines} × {samples} samples are more than the limit of {MOST_SAMPLES:,}.{cure}"
         )

@@ -1,7 +1,8 @@
 """B-mode, the three maps of Dong et al. 2019, and the attenuation.
 
-The paper's appendix is lost, so the definitions of DEA, SDSD and OND are ours. DEA is a loss of energy, which a change
-of echogenicity moves as much as attenuation does. So it is a feature, and has no unit of attenuation.
+The maps are direct energy attenuation (DEA), the standard deviation of the spectrum difference (SDSD) and the omega of
+the Nakagami distribution (OND). The paper's appendix is lost, so their definitions are ours. Echogenicity moves DEA as
+much as attenuation does, so it is a feature, and has no unit of attenuation.
 """
 
 import re
@@ -69,7 +70,7 @@ def envelope(lines: np.ndarray) -> np.ndarray:
 
 
 def b_mode(rf: Rf, frame: int) -> np.ndarray:
-    """In dB below the brightest, with the scanner's gain left in."""
+    """The B-mode picture of a frame, in dB below its brightest sample, with the scanner's gain left in."""
     lines = rf.samples[frame].astype(np.float32)
     amplitudes = envelope(lines - lines.mean(axis=1, keepdims=True))
     return 20 * np.log10(np.maximum(amplitudes / (amplitudes.max() or 1), 10 ** (-DYNAMIC_RANGE_DB / 20)))
@@ -77,7 +78,7 @@ def b_mode(rf: Rf, frame: int) -> np.ndarray:
 
 def parameter_maps(rf: Rf, settings: MapSettings, reference: Reference | None = None) -> Maps:
     gates = _Gates(rf, settings)
-    known = gates.of_reference(reference) if reference else None
+    scanner = gates.of_reference(reference) if reference else None
     values = {name: np.empty(rf.samples.shape, np.float32) for name in ("bmode", *UNITS)}
     attenuation = gates.no_attenuation_yet()
     for frame in range(len(rf.samples)):
@@ -85,11 +86,11 @@ def parameter_maps(rf: Rf, settings: MapSettings, reference: Reference | None = 
         spectra = gates.spectra(lines)
         loss, centre_mhz, difference = gates.compare(gates.averaged(spectra))
         omega = gates.omega(lines)
-        if known:
-            loss, difference, omega = loss - known.loss, difference - known.difference, omega / known.omega
+        if scanner:
+            loss, difference, omega = loss - scanner.loss, difference - scanner.difference, omega / scanner.omega
         values["bmode"][frame], values["ond"][frame] = b_mode(rf, frame), omega
         values["dea"][frame] = gates.on_every_sample(loss / (gates.round_trip_cm * centre_mhz))
-        attenuation.estimates[frame] = gates.attenuation(spectra, known.log_differences if known else 0.0)
+        attenuation.estimates[frame] = gates.attenuation(spectra, scanner.log_differences if scanner else 0.0)
         values[ATTENUATION][frame] = gates.on_every_sample(attenuation.smoothed(frame))
         values["sdsd"][frame] = gates.on_every_sample(difference.std(axis=-1))
     values[ATTENUATION][..., : gates.measured.start] = values[ATTENUATION][..., gates.measured.stop :] = np.nan
@@ -97,7 +98,7 @@ def parameter_maps(rf: Rf, settings: MapSettings, reference: Reference | None = 
 
 
 @dataclass(frozen=True)
-class _Known:
+class _ScannerResponse:
     """What the scanner itself adds at each depth."""
 
     loss: np.ndarray
@@ -132,7 +133,7 @@ class _Gates:
         self.band, self._passed = _around_peak(_typical(self.spectra(middle)), USABLE_DB, 2.5 * USABLE_DB)
 
     def spectra(self, lines: np.ndarray) -> np.ndarray:
-        """By line, gate and frequency."""
+        """The power spectra, by line, gate and frequency."""
         gates = np.lib.stride_tricks.sliding_window_view(lines, self.length, axis=1)[:, :: self._hop]
         gates = (gates - gates.mean(axis=-1, keepdims=True)) * scipy.signal.windows.hann(self.length, sym=False)
         return np.abs(fft.rfft(gates, fft.next_fast_len(self.length, real=True))) ** 2
@@ -153,7 +154,7 @@ class _Gates:
         return log_differences(spectra, self.band, self._apart)
 
     def attenuation(self, spectra: np.ndarray, scanners_own: np.ndarray | float) -> np.ndarray:
-        """In dB/cm/MHz, by line and pair of gates."""
+        """The attenuation in dB/cm/MHz, by line and pair of gates."""
         differences = self.log_differences(spectra) - scanners_own
         slopes = slopes_db_per_mhz(differences, spectra, self.frequencies_mhz, self.band, self._apart, self._lines)
         return slopes / self.round_trip_cm
@@ -174,7 +175,7 @@ class _Gates:
         first = np.minimum(at.astype(int), len(self.middles) - 2)
         return values[:, first] + (at - first) * (values[:, first + 1] - values[:, first])
 
-    def of_reference(self, reference: Reference) -> _Known:
+    def of_reference(self, reference: Reference) -> _ScannerResponse:
         own, other = self._rf, reference.rf
         if other.samples.shape[2] != own.samples.shape[2] or not np.allclose(
             own.depths_mm, other.depths_mm, atol=own.sample_mm
@@ -188,7 +189,7 @@ class _Gates:
         its_own = reference.attenuation * self.round_trip_cm
         omega = np.mean([self.omega(other.as_received(frame)).mean(axis=0) for frame in frames], axis=0)
         by_frame = [self.log_differences(self.spectra(other.as_received(frame))).mean(axis=0) for frame in frames]
-        return _Known(
+        return _ScannerResponse(
             loss - its_own * centre_mhz,
             difference - its_own * self.frequencies_mhz[self.band],
             np.maximum(omega, _QUIETEST * omega.max()),

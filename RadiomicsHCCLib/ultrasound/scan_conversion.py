@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw
 from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.geometry import Grid
 from RadiomicsHCCLib.ultrasound.acquisition import Rf
 
 _PIXELS = 700
@@ -66,10 +67,8 @@ class Geometry:
         smooth = ndimage.uniform_filter1d(
             values.astype(np.float32), 2 * int(pixel_mm / self._sample_mm / 2) + 1, axis=1
         )
-        image = sitk.GetImageFromArray(ndimage.map_coordinates(smooth, self.indices(x, y), order=1, cval=outside)[None])
-        image.SetSpacing((pixel_mm, pixel_mm, 1.0))
-        image.SetOrigin((*low.tolist(), 0.0))
-        return image
+        pixels = ndimage.map_coordinates(smooth, self.indices(x, y), order=1, cval=outside)[None]
+        return Grid(pixels.shape[::-1], (*low.tolist(), 0.0), (pixel_mm, pixel_mm, 1.0)).image(pixels)
 
     def region(self, outline: np.ndarray) -> np.ndarray:
         """The samples within a closed outline of points in the picture."""
@@ -91,7 +90,7 @@ class Geometry:
 
 
 def outline_through(points: Sequence[Sequence[float]]) -> np.ndarray:
-    """Four points, the ends of two calipers in any order, give quarter ellipses; more are an outline as they stand."""
+    """Join the four ends of two calipers, in any order, by quarter ellipses. More points are an outline already."""
     corners = np.array(points, float)
     if len(corners) < 4 or not np.isfinite(corners).all():
         raise InputError("A region needs four points, or more.")

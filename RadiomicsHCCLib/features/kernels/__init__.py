@@ -1,1 +1,1 @@
-"""The formulas. The compiled ones allocate nothing, so that they serve a sliding window as well as a region."""
+"""The numba code of the features. It allocates nothing, so that it serves a sliding window as well as a region."""

@@ -1,4 +1,4 @@
-"""A matrix that remembers its filled cells, so that reading and clearing it cost nothing for the empty ones."""
+"""A sparse accumulator: a texture matrix that lists its filled cells, so that the empty ones cost no time."""
 
 import math
 from typing import NamedTuple, cast
@@ -31,7 +31,7 @@ class Accumulator(NamedTuple):
 
 
 def new_accumulator(roi: PaddedRoi, top: int, neighbours: int) -> Accumulator:
-    """For any region with no more voxels than this roi's, and no level above `top`."""
+    """Make working memory for any region with no more voxels than `roi`, and no grey level above `top`."""
     voxels = roi.voxels.size
     # n zones of different sizes take at least n² / 2 voxels.
     width_bits = (max(top, *roi.shape, neighbours + 1, math.isqrt(2 * voxels)) + 1).bit_length()
@@ -67,7 +67,7 @@ def count_entries(accumulator: Accumulator, entries: int, weight: float, used: i
 
 @kernel
 def place(accumulator: Accumulator, cell: int) -> tuple[np.uint32, np.uint32]:
-    """Row and column."""
+    """The row and the column of a cell."""
     return np.uint32(cell >> accumulator.width_bits), np.uint32(cell & (accumulator.width - 1))
 
 
@@ -80,7 +80,7 @@ def times_log(count: float) -> float:
 
 @kernel
 def entropy_of(total: float, sum_times_log: float) -> float:
-    """In bits, of counts with this total and this sum of `times_log`."""
+    """The entropy in bits of counts with this total and this sum of `times_log`."""
     return max((times_log(total) - sum_times_log) / total, 0.0)
 
 
@@ -92,7 +92,7 @@ def clear(accumulator: Accumulator, used: int) -> None:
 
 @kernel
 def fill(values: np.ndarray, value: float) -> None:
-    """Compiles far faster than numba's assignment to a slice."""
+    """Set every value. This compiles far faster than numba's assignment to a slice."""
     for index in range(values.size):
         values[index] = value
 

@@ -55,7 +55,7 @@ _ones: Any = intrinsic(_population)  # the number of bits that are set, in one i
 
 @kernel
 def gather(cube: PaddedRoi, sets: Bitsets) -> int:
-    """Returns how many levels there are."""
+    """Fill `sets` from the window's grey levels, and return how many different levels it has."""
     count = 0
     for bit in range(cube.voxels.size):
         level = np.uint64(cube.levels[np.uint64(cube.voxels[bit])])
@@ -189,7 +189,7 @@ def glszm_of_bitsets(sets: Bitsets, count: int, accumulator: Accumulator, out: n
 
 @kernel
 def gldm_of_bitsets(sets: Bitsets, count: int, accumulator: Accumulator, out: np.ndarray) -> None:
-    """For a tolerance of 0. Row n of `beyond` has the voxels with n or more neighbours of their own level."""
+    """GLDM features for a tolerance of 0. Row n of `beyond` has the voxels with n or more neighbours of their level."""
     words, beyond, used, most = sets.words, sets.moved, EMPTY, 2 * len(sets.steps)
     for row in range(most + 2):
         beyond[row, 0] = beyond[row, 1] = np.uint64(0) if row else ~np.uint64(0)

@@ -29,9 +29,10 @@ def _cache_folder() -> str:
 
 
 def kernel(function: Function, allocates: bool = False) -> Function:
-    """Division by zero gives NaN or infinity, as in numpy; extraction refuses such values.
+    """Compile a function with numba. Division by zero gives NaN or infinity, which extraction refuses.
 
-    One that allocates nothing is spared numba's reference counts, which would take most of a small window's time.
+    Unless it `allocates`, it is spared reference counts by numba's private option `_nrt`. With them, sliding windows
+    take about 30% longer.
     """
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": allocates}
     config: Any = numba.config
@@ -55,7 +56,7 @@ class _Announcer(event.Listener):
             self.logged = True
 
     def on_end(self, event: event.Event) -> None:
-        """Only a start is news."""
+        """The end of a compilation needs no message."""
 
 
 @contextmanager

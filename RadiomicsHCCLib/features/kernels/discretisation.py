@@ -1,4 +1,4 @@
-"""Intensities to grey levels, which count from 1. The edges are numpy's to the last bit, since ties are common."""
+"""Discretisation of intensities into grey levels from 1. The edges are numpy's to the last bit, as ties are common."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ _GAIN_ROUNDING = 2 * float(np.finfo(np.float32).eps)
 
 @kernel
 def discretise(values: np.ndarray, rule: int, size: float, levels: np.ndarray) -> int:
-    """`size` is the bins' width or their count. Returns the highest level."""
+    """Write the grey level of each value into `levels`, and return the highest. `size` is the bin width or count."""
     lowest = highest = values[0]
     for value in values:
         lowest, highest = min(lowest, value), max(highest, value)

@@ -43,7 +43,7 @@ def _quantile(ordered: np.ndarray, share: float) -> float:
 
 @kernel
 def _mean_absolute_deviation(values: np.ndarray, low: float, high: float) -> float:
-    """Of the values from `low` to `high`."""
+    """The mean absolute deviation of the values from `low` to `high`."""
     count = total = deviation = 0.0
     for value in values:
         if low <= value <= high:

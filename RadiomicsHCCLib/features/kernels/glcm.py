@@ -10,7 +10,7 @@ from RadiomicsHCCLib.features.kernels.padded_roi import PaddedRoi
 
 @kernel
 def count_pairs(roi: PaddedRoi, step: int, weight: float, symmetric: bool, accumulator: Accumulator, used: int) -> int:
-    """Of a symmetric matrix, only the upper triangle is filled."""
+    """Count the pairs of voxels one `step` apart. Of a symmetric matrix, only the upper triangle is filled."""
     levels, entries, count = roi.levels, accumulator.entries, np.uint64(0)
     for voxel in roi.voxels:
         # Unsigned indices spare numba its test for negative ones.
@@ -63,7 +63,7 @@ def maximal_correlation(
 
 
 def _second_singular_value(matrix: np.ndarray) -> float:
-    """Of p(i, j) / √(px(i) py(j)), which is the root of the second eigenvalue of Haralick's Q."""
+    """The second singular value of p(i, j) / √(px(i) py(j)): the root of the second eigenvalue of Haralick's Q."""
     matrix = matrix[np.ix_(matrix.any(axis=1), matrix.any(axis=0))]
     if min(matrix.shape) < 2:
         return 0.0

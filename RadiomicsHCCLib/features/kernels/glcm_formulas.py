@@ -11,7 +11,7 @@ from RadiomicsHCCLib.features.kernels.compilation import kernel
 
 @kernel
 def _add(counts: np.ndarray, places: np.ndarray, used: int, index: np.uint32, count: float) -> int:
-    """To a margin, of which only the places in use are ever visited: narrow bins then cost little more than wide."""
+    """Add to a marginal sum, and list its new places. Only those are visited, so narrow bins cost little time."""
     places[used] = index
     used += counts[index] == 0
     counts[index] += count

@@ -10,7 +10,7 @@ from RadiomicsHCCLib.features.kernels.size_formulas import add_size_features
 
 @kernel
 def _count_runs(roi: PaddedRoi, step: int, weight: float, accumulator: Accumulator, used: int) -> int:
-    """Without a branch, which the processor would mispredict at every other voxel."""
+    """Count the runs along `step`. It has no branch, which the processor would mispredict at every other voxel."""
     levels, lengths, entries, count = roi.levels, accumulator.marks, accumulator.entries, np.uint64(0)
     for voxel in roi.voxels:
         here, before, after = np.uint64(voxel), np.uint64(voxel - step), np.uint64(voxel + step)

@@ -35,7 +35,7 @@ def glszm_features(roi: PaddedRoi, neighbours: np.ndarray, accumulator: Accumula
 
 @kernel
 def enter_zone(accumulator: Accumulator, zone: int, level: int, size: int, columns: int) -> int:
-    """Returns how many different sizes there are so far."""
+    """Note one zone for counting, and return how many different sizes there are so far."""
     if accumulator.column_of_size[size] == 0:
         columns += 1
         accumulator.column_of_size[size], accumulator.zone_sizes[columns] = columns, size

@@ -1,4 +1,4 @@
-"""A region or window as the texture kernels see it, and the steps from a voxel to its neighbours."""
+"""A region or window as the texture kernels see it, and the offsets from a voxel to its neighbours."""
 
 import itertools
 from collections.abc import Collection
@@ -38,6 +38,6 @@ def directions(distances: Collection[int], across_axis: int | None) -> np.ndarra
 
 
 def steps(offsets: np.ndarray, roi: PaddedRoi) -> np.ndarray:
-    """The offsets as differences of index. Those of `directions` are all positive."""
+    """Convert offsets (z, y, x) to differences of index in `roi.levels`. Those of `directions` are all positive."""
     _, rows, columns = roi.shape
     return offsets @ np.array([rows * columns, columns, 1])

@@ -65,7 +65,7 @@ class Scratch(NamedTuple):
 
 @kernel
 def _sort_into(values: np.ndarray, ordered: np.ndarray, ranks: np.ndarray) -> None:
-    """By counting smaller values. That has no branches, and for a window it beats a sort that must guess them."""
+    """Sort by counting smaller values. That has no branches, so for a small window it beats the usual sorts."""
     for index in range(values.size):
         value, rank = values[index], 0
         for other in range(values.size):

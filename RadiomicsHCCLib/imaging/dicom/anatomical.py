@@ -34,8 +34,8 @@ def doubt_in_type(technique: Technique, modality: Modality) -> str:
     if technique.image_type[:1] == ("DERIVED",):
         unknown = any(not (_SHOWS_TISSUE.fullmatch(word) or _HARMLESS.fullmatch(word)) for word in words)
         # A CT's values can vouch for it. MR signal has no unit, so there a workstation's product must say what it is.
-        unstated = modality is Modality.MR and "SECONDARY" in technique.image_type
-        if unknown or (unstated and not any(map(_SHOWS_TISSUE.fullmatch, words))):
+        must_name_tissue = modality is Modality.MR and "SECONDARY" in technique.image_type
+        if unknown or (must_name_tissue and not any(map(_SHOWS_TISSUE.fullmatch, words))):
             return f"It is a derived image ({' '.join(technique.image_type)}) that is not known to be anatomical."
     return ""
 

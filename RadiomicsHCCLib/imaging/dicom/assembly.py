@@ -11,6 +11,7 @@ from RadiomicsHCCLib.imaging.checks import require_finite, require_within_limit
 from RadiomicsHCCLib.imaging.dicom.pixels import PixelReader
 from RadiomicsHCCLib.imaging.dicom.stacks import Stack
 from RadiomicsHCCLib.imaging.found import SourceSlice
+from RadiomicsHCCLib.imaging.geometry import Grid
 
 _ROUNDING_MM = 0.11  # Some scanners write positions to a tenth of a millimetre.
 _MAX_GRID_SLICES_PER_SOURCE = 3
@@ -55,12 +56,10 @@ def assemble(stack: Stack, reader: PixelReader) -> Volume:
                 voxels[between] = below + weight * (pixels - below)
         below = pixels
 
-    image = sitk.GetImageFromArray(_compact(voxels))
-    image.SetSpacing((plane.between_columns_mm, plane.between_rows_mm, step_mm))
-    image.SetDirection(plane.axes.T.ravel().tolist())
+    spacing, direction = (plane.between_columns_mm, plane.between_rows_mm, step_mm), plane.axes.T.ravel().tolist()
     corner_mm = corner[1] * plane.between_columns_mm * plane.axes[0] + corner[0] * plane.between_rows_mm * plane.axes[1]
-    image.SetOrigin((stack.frames[0].position + corner_mm).tolist())
-    return Volume(image, tuple(slices), (*stack.notes, *notes))
+    grid = Grid(size, tuple((stack.frames[0].position + corner_mm).tolist()), spacing, tuple(direction))
+    return Volume(grid.image(_compact(voxels)), tuple(slices), (*stack.notes, *notes))
 
 
 def _levels(stack: Stack) -> tuple[np.ndarray, float, list[str]]:

@@ -17,7 +17,7 @@ _SURELY_ONE_ZONE_S = 25 * 60
 
 @dataclass(frozen=True)
 class Clock:
-    """Both times are in the zone that is `utc_offset` ahead of UTC, which is None where the file does not say."""
+    """A frame's times, in the zone that is `utc_offset` ahead of UTC. That is None where the file does not say."""
 
     acquired: datetime.datetime | None
     injected: datetime.time | None
@@ -25,7 +25,7 @@ class Clock:
 
 
 def read_clock(tags: Dataset, exam_date: datetime.date | None) -> Clock:
-    """A date-time can have its own offset from UTC. All other times have the file's (PS3.3 C.12.1.1.8)."""
+    """Read a frame's times. A date-time can have its own UTC offset; all others have the file's (PS3.3 C.12.1.1.8)."""
     injected, offset = _injected(tags), _file_offset(tags)
     moment = values.moment(tags, "FrameAcquisitionDateTime") or values.moment(tags, "AcquisitionDateTime")
     if moment is None:
@@ -46,8 +46,8 @@ def read_clock(tags: Dataset, exam_date: datetime.date | None) -> Clock:
 
 def in_one_zone(exam: Sequence[Frame]) -> list[Frame]:
     """The frames with their times in the zone of the first series that states one."""
-    stated = [frame for frame in exam if frame.utc_offset is not None]
-    zone = min(stated, key=lambda frame: (frame.series.number or 0, frame.rank)).utc_offset if stated else None
+    zoned = [frame for frame in exam if frame.utc_offset is not None]
+    zone = min(zoned, key=lambda frame: (frame.series.number or 0, frame.rank)).utc_offset if zoned else None
     return [
         frame
         if zone is None or frame.utc_offset is None or frame.utc_offset == zone

@@ -1,4 +1,4 @@
-"""Recognises series that look like a phase and are none."""
+"""Recognises series that look like a contrast phase and are none, such as scouts, subtractions and projections."""
 
 import re
 

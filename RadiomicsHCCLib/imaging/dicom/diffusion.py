@@ -25,7 +25,7 @@ TRACE = "trace"
 
 
 def b_value(tags: Dataset) -> float | None:
-    """In s/mm², or None if no tag states it."""
+    """The b-value in s/mm², or None if no tag states it."""
     if (standard := number(tags, "DiffusionBValue")) is not None:
         return standard
     for private in _PRIVATE_B_VALUES:

@@ -75,7 +75,7 @@ def read_exam(
 
 
 def _on_common_scales(stacks: Sequence[Stack]) -> list[Stack]:
-    """Signal is compared between the contrast phases, between the two echoes, and between a series' b-values."""
+    """Put on one scale the stacks whose signal is compared: contrast phases, the two echoes, a series' b-values."""
 
     def compared_within(stack: Stack) -> Hashable:
         series = [_from_header(other, stacks) for other in stacks if other.series.uid == stack.series.uid]
@@ -99,10 +99,10 @@ def _in_acquisition_order(stacks: Sequence[Stack], times: dict[Stack, datetime.d
     numbered = sorted(stacks, key=lambda stack: stack.series.number or 0)
     # A volume without a time stays behind the one that is numbered before it.
     latest = datetime.datetime.min
-    order = {}
+    start_of = {}
     for stack in numbered:
-        latest = order[stack] = times[stack] or latest
-    return sorted(numbered, key=order.__getitem__)
+        latest = start_of[stack] = times[stack] or latest
+    return sorted(numbered, key=start_of.__getitem__)
 
 
 def _stage(
@@ -132,9 +132,9 @@ def _stage(
 
 
 def _injection_time(stacks: Sequence[Stack]) -> datetime.time | None:
-    """Headers that disagree tell of a test bolus or of a scanner that stamps each series, and are not believed."""
-    stated = {stack.technique.injected for stack in stacks} - {None}
-    return stated.pop() if len(stated) == 1 else None
+    """The injection time, if all headers agree. Others come from a test bolus, or are stamped on each series."""
+    times = {stack.technique.injected for stack in stacks} - {None}
+    return times.pop() if len(times) == 1 else None
 
 
 def _seconds_after(injected: datetime.time | None, acquired: datetime.datetime | None) -> float | None:
@@ -151,10 +151,10 @@ def _evidence(
     acquired: datetime.datetime | None,
     injected: datetime.time | None,
 ) -> Evidence:
-    stated = _from_header(stack, exam)
+    header = _from_header(stack, exam)
     seconds = _seconds_after(injected, acquired)
-    doubt = stated.doubt or staged.doubt
-    return replace(stated, acquired=acquired, seconds_after_injection=seconds, path=staged.path, doubt=doubt)
+    doubt = header.doubt or staged.doubt
+    return replace(header, acquired=acquired, seconds_after_injection=seconds, path=staged.path, doubt=doubt)
 
 
 def _b_value(stack: Stack, exam: Sequence[Stack]) -> float | None:

@@ -219,8 +219,8 @@ def _concerns(tags: Dataset, series: Series) -> frozenset[Concern]:
     }
 
 
-def _age_years(stated: str, born: datetime.date | None, date: datetime.date | None) -> int | None:
-    if (match := re.fullmatch(r"(\d+)([DWMY]?)", stated)) and int(match[1]):
+def _age_years(age_text: str, born: datetime.date | None, date: datetime.date | None) -> int | None:
+    if (match := re.fullmatch(r"(\d+)([DWMY]?)", age_text)) and int(match[1]):
         return int(match[1]) // {"D": 365, "W": 52, "M": 12}.get(match[2], 1)
     if born and date and born < date:
         years = date.year - born.year - ((date.month, date.day) < (born.month, born.day))
@@ -277,8 +277,8 @@ def _technique(tags: Dataset, modality: Modality, injected: datetime.time | None
 
 def _image_type(tags: Dataset, modality: Modality) -> tuple[str, ...]:
     """The image type, followed by what other tags say of the image's kind."""
-    stated = values.values(tags, "FrameType") or values.values(tags, "ImageType")
-    words = [*(str(word).upper() for word in stated), text(tags, "ComplexImageComponent")]
+    image_type = values.values(tags, "FrameType") or values.values(tags, "ImageType")
+    words = [*(str(word).upper() for word in image_type), text(tags, "ComplexImageComponent")]
     if (calculation := text(tags, "VolumeBasedCalculationTechnique")) not in ("NONE", "MIXED", "MPR"):
         words.append(calculation)
     if modality is Modality.MR:

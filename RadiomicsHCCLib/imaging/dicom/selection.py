@@ -28,7 +28,7 @@ from RadiomicsHCCLib.terms import Modality
 
 
 def group_exams(frames: Sequence[Frame]) -> list[list[Frame]]:
-    """One exam is one study of one patient with one modality."""
+    """Group frames into exams. One exam is one study of one patient with one modality."""
 
     def exam(frame: Frame) -> tuple[Any, ...]:
         series = frame.series
@@ -66,14 +66,14 @@ def _stacks(series: Sequence[Frame]) -> list[Stack]:
 
 @lru_cache(maxsize=256)
 def _kind(technique: Technique, modality: Modality) -> tuple[Any, ...]:
-    """What the image type means. Its other words can change from one slab of a volume to the next."""
+    """The part of an image type that tells volumes apart. Its other words can change from one slab to the next."""
     words = technique.image_type
     meaningful = (SEQUENCE_TYPES | REFORMATS).intersection(words)
     return words[:2], frozenset(meaningful), decoy_in_type(words), doubt_in_type(technique, modality)
 
 
 def _by_type_if_apart(volume: Stack) -> list[Stack]:
-    """Slabs of different types that do not adjoin are no volume with missing slices."""
+    """Split a volume by image type if its slabs do not adjoin: that is no single volume with missing slices."""
     types = group_by(volume.frames, attrgetter("technique.image_type"))
     if len(types) == 1 or (not volume.repeats and np.diff(volume.heights_mm).max() <= 3 * volume.step_mm):
         return [volume]
@@ -81,7 +81,7 @@ def _by_type_if_apart(volume: Stack) -> list[Stack]:
 
 
 def _beside_its_trace(stack: Stack, series: Sequence[Stack]) -> str | None:
-    """Diffusion is read on the trace image, which combines the directions."""
+    """Why a single diffusion direction is left out: its series has the trace image, which combines them. Else None."""
     own = stack.technique
     if not own.b_value or own.gradient_direction in ("", TRACE):
         return None

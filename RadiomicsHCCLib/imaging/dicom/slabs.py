@@ -31,7 +31,7 @@ def join_slabs(volumes: Sequence[Stack]) -> list[Stack]:
 
 
 def _only_continuation(volumes: Sequence[Stack]) -> tuple[Stack, Stack] | None:
-    """Where several phases could continue a slab, nothing says which does."""
+    """Find a slab and the only one that continues it. If several could, nothing says which does, and none is taken."""
     pairs = [(lower, upper) for lower in volumes for upper in volumes if _continues(lower, upper)]
     return next((pair for pair in pairs if sum(pair[0] is a or pair[1] is b for a, b in pairs) == 1), None)
 

@@ -123,19 +123,19 @@ def _split(stack: Stack) -> list[Stack]:
             partial = tag in _WEAK_TAGS and any(part.repeats for part in parts)
             if _overlap(parts) and not partial and not _interleaved(parts, stack):
                 return [volume for part in parts for volume in _split(part)]
-    for order in (attrgetter("rank"), _time_order):
-        if not _ordered_by(order, stack):
+    for sort_key in (attrgetter("rank"), _time_order):
+        if not _ordered_by(sort_key, stack):
             continue
-        parts = _sweeps(stack, order)
+        parts = _split_at_reversals(stack, sort_key)
         whole = [part for part in parts if len(part.frames) >= MIN_SLICES]
         covers = sum(len(part.frames) for part in whole) >= 0.9 * len(stack.frames)
         if covers and (stack.repeats or _overlap(parts)) and not _interleaved(whole, stack):
             return parts
-    return _turns(stack) if stack.repeats else [stack]
+    return _split_by_repetition(stack) if stack.repeats else [stack]
 
 
 def _slices_clear_each_other(stack: Stack) -> bool:
-    """Two phases on shifted grids repeat no position, but they crowd the slices closer than they are thick."""
+    """Whether slices lie at least their thickness apart. Those of two phases on shifted grids lie closer."""
     gaps = np.diff(stack.heights_mm)
     gaps = gaps[gaps > _SAME_PLACE_MM]
     return bool(gaps.min() >= 0.9 * max(stack.technique.thickness_mm or 0, stack.step_mm))
@@ -168,13 +168,13 @@ def _time_order(frame: Frame) -> tuple[Any, ...]:
     )
 
 
-def _ordered_by(order: Callable[[Frame], Any], stack: Stack) -> bool:
-    return len(set(map(order, stack.frames))) == len(stack.frames)
+def _ordered_by(sort_key: Callable[[Frame], Any], stack: Stack) -> bool:
+    return len(set(map(sort_key, stack.frames))) == len(stack.frames)
 
 
-def _sweeps(stack: Stack, order: Callable[[Frame], Any]) -> list[Stack]:
+def _split_at_reversals(stack: Stack, sort_key: Callable[[Frame], Any]) -> list[Stack]:
     """Cut the ordered frames wherever the position stops or turns back."""
-    indices = sorted(range(len(stack.frames)), key=lambda index: order(stack.frames[index]))
+    indices = sorted(range(len(stack.frames)), key=lambda index: sort_key(stack.frames[index]))
     sweeps = [[stack.frames[indices[0]]]]
     direction = 0.0
     for previous, index in pairwise(indices):
@@ -187,8 +187,8 @@ def _sweeps(stack: Stack, order: Callable[[Frame], Any]) -> list[Stack]:
     return [Stack.of(sweep) for sweep in sweeps]
 
 
-def _turns(stack: Stack) -> list[Stack]:
-    """The first frame at every position, then the second, and so on."""
+def _split_by_repetition(stack: Stack) -> list[Stack]:
+    """Split into the first frame at every position, then the second, and so on."""
     depth = max(map(len, stack.places))
     if all(len(place) == depth for place in stack.places):
         turns = list(zip(*(sorted(place, key=_time_order) for place in stack.places), strict=True))

@@ -14,7 +14,7 @@ _TIE = 1e-3
 
 
 def align(voxels: np.ndarray, to_patient: np.ndarray, grid: Grid, source: str) -> Patch:
-    """`voxels` is boolean and `to_patient` takes its indices to LPS. `source` names the mask in messages."""
+    """Resample a boolean mask onto `grid`. `to_patient` takes its indices to LPS, and `source` names it in messages."""
     to_grid = np.linalg.inv(grid.to_patient) @ to_patient
     ends = corners(np.zeros(3), np.array(voxels.shape) - 1)
     _require_inside(voxels, to_grid, grid, source)

@@ -25,7 +25,7 @@ from RadiomicsHCCLib.imaging.masks.planes import (
 )
 from RadiomicsHCCLib.imaging.masks.segment import Choice, Colour, Segment
 
-_OFF_LATTICE_PIXELS = 0.1
+_OFF_GRID_PIXELS = 0.1
 _BACKGROUND_CODE = "125040"  # DCM
 
 
@@ -36,9 +36,9 @@ def read_dicom_seg(dataset: Dataset, path: Path, grid: Grid, wanted: Choice) -> 
         raise InputError(f"{path} is damaged: it has {dataset.NumberOfFrames} frames but describes {len(frames)}.")
     dataset.NumberOfFrames = len(frames)
     positions = np.array([_group(dataset, f, "PlanePositionSequence").ImagePositionPatient for f in frames], float)
-    to_patient = _canvas(dataset, positions, path)
+    to_patient = _plane_to_patient(dataset, positions, path)
     places = apply_affine(np.linalg.inv(to_patient), positions)
-    if np.abs(places[:, 1:] - np.rint(places[:, 1:])).max() > _OFF_LATTICE_PIXELS:
+    if np.abs(places[:, 1:] - np.rint(places[:, 1:])).max() > _OFF_GRID_PIXELS:
         raise InputError(f"{path} has frames that do not line up in one stack. Export it as a label map.")
     on_slices = slice_spacing_if_on_slices(positions, to_patient[:3, 0], grid)
     thicknesses = _thicknesses(dataset, distinct_heights(places[:, 0]), on_slices)
@@ -107,8 +107,8 @@ def _frames(dataset: Dataset) -> Iterator[np.ndarray]:
         yield bits[start % 8 : start % 8 + length].reshape(dataset.Rows, dataset.Columns)
 
 
-def _canvas(dataset: Dataset, positions: np.ndarray, path: Path) -> np.ndarray:
-    """From (height, row, column) to LPS."""
+def _plane_to_patient(dataset: Dataset, positions: np.ndarray, path: Path) -> np.ndarray:
+    """The affine matrix from (height in mm, row, column) to LPS."""
     steps = []
     for frame in dataset.PerFrameFunctionalGroupsSequence:
         cosines = np.array(_group(dataset, frame, "PlaneOrientationSequence").ImageOrientationPatient, float)
@@ -121,7 +121,7 @@ def _canvas(dataset: Dataset, positions: np.ndarray, path: Path) -> np.ndarray:
     matrix = np.eye(4)
     matrix[:3] = np.column_stack([normal, down, across, positions[0]])
     places = apply_affine(np.linalg.inv(matrix), positions)
-    if np.abs(places[:, 1:] - np.rint(places[:, 1:])).max() > _OFF_LATTICE_PIXELS and np.ptp(places[:, 0]) > 0:
+    if np.abs(places[:, 1:] - np.rint(places[:, 1:])).max() > _OFF_GRID_PIXELS and np.ptp(places[:, 0]) > 0:
         # With a tilted gantry the frames step along the table, not along their normal.
         run = positions[places[:, 0].argmax()] - positions[places[:, 0].argmin()]
         matrix[:3, 0] = run / np.ptp(places[:, 0])
@@ -131,12 +131,12 @@ def _canvas(dataset: Dataset, positions: np.ndarray, path: Path) -> np.ndarray:
 def _thicknesses(dataset: Dataset, heights: np.ndarray, on_slices: float | None) -> list[float]:
     """The depth that each frame stands for. The gaps alone cannot tell, because empty frames are left out."""
     measures = [_group(dataset, frame, "PixelMeasuresSequence") for frame in dataset.PerFrameFunctionalGroupsSequence]
-    stated = [abs(float(item.get("SpacingBetweenSlices") or item.get("SliceThickness") or 0)) for item in measures]
-    if min(stated) > 0 and len(set(stated)) > 1:
-        return stated
+    recorded = [abs(float(item.get("SpacingBetweenSlices") or item.get("SliceThickness") or 0)) for item in measures]
+    if min(recorded) > 0 and len(set(recorded)) > 1:
+        return recorded
     gaps = np.diff(heights)
     spacing = abs(float(measures[0].get("SpacingBetweenSlices") or 0))
-    for guess in (spacing, stated[0], on_slices, gaps.min() if len(gaps) else None):
+    for guess in (spacing, recorded[0], on_slices, gaps.min() if len(gaps) else None):
         # A slice thickness is no spacing where slices overlap.
         if guess and (gaps > 0.9 * guess).all() and (step := even_step(heights, guess)):
             return [step] * len(measures)

@@ -1,4 +1,4 @@
-"""A DICOM mask has nothing on a slice that its series lacked. Where intake interpolated that slice, so is the mask."""
+"""Interpolating a DICOM mask across the slices that its series lacked, as the image itself was interpolated."""
 
 from collections.abc import Sequence
 from itertools import pairwise

@@ -67,7 +67,7 @@ def read_label_map(path: Path, reference: sitk.Image, wanted: Choice) -> list[Se
 
 
 def _claim(patch: Patch, taken: np.ndarray) -> Patch:
-    """Labels of one layer did not overlap in the file, so resampling must not give two of them the same voxel."""
+    """Take from a patch the voxels that are `taken`: labels of one layer must not overlap after resampling either."""
     free = patch.voxels & ~taken[patch.box]
     taken[patch.box] |= free
     return Patch.trimmed(patch.grid, patch.start, free) if free.any() else patch
@@ -156,7 +156,7 @@ def _label_boxes(layer: np.ndarray, path: Path) -> dict[int, Box]:
 
 
 def _refuse_grey_image(layer: np.ndarray, boxes: dict[int, Box], path: Path) -> None:
-    """A label's voxels touch each other. Those of one grey level, or of a blurred mask's edge, are scattered."""
+    """Refuse an image that was given as a mask. A label's voxels touch; those of one grey level are scattered."""
     if len(boxes) <= _FEW_LABELS:
         return
     sample = list(boxes)[:: len(boxes) // _FEW_LABELS]

@@ -13,7 +13,7 @@ _LONGEST_HEADER_BYTES = 2**22
 
 
 def label_names(path: Path, image: sitk.Image) -> dict[int, str]:
-    """`image` was read from `path`. Empty unless the file has a label table."""
+    """The names in a NIfTI file's label table, by label, if it has one. `image` was read from `path`."""
     if ".nii" not in path.name.lower() or not image.HasMetaDataKey("vox_offset"):
         return {}
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:

@@ -1,4 +1,4 @@
-"""An outline from one caliper line says so in its file, so that a model does not take it for one that was drawn."""
+"""The note in a mask file that marks an outline made from one caliper line, which models tell from a drawn one."""
 
 from pathlib import Path
 
@@ -23,5 +23,5 @@ def outline_method(path: Path) -> OutlineMethod:
 
 
 def _note(mask: sitk.Image) -> str:
-    """An editor may keep the header, so the count of voxels tells whether the outline was changed since."""
+    """The note, with the count of voxels. An editor may keep the header, and the count then shows the change."""
     return f"RadiomicsHCC outline from one line, {np.count_nonzero(sitk.GetArrayViewFromImage(mask))} voxels"

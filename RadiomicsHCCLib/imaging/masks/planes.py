@@ -1,4 +1,4 @@
-"""DICOM gives a mask as loose planes, and leaves out the empty ones. Stack them into a volume."""
+"""Stacking the loose planes of a DICOM mask, which leaves out the empty ones, into a volume."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ from RadiomicsHCCLib.imaging.masks.patch import Patch
 
 SAME_PLANE_MM = 0.05
 
-_OFF_LATTICE_SLICES = 0.1
+_OFF_GRID_SLICES = 0.1
 _PARTS_OF_UNEVEN_SLICE = 5
 
 
@@ -27,7 +27,7 @@ class MaskSlice:
 
 
 def align_planes(planes: list[MaskSlice], to_patient: np.ndarray, grid: Grid, source: str) -> Patch:
-    """`to_patient` takes (height in millimetres, row, column) to LPS."""
+    """Stack the planes and resample them onto `grid`. `to_patient` takes (height in mm, row, column) to LPS."""
     planes = sorted(planes, key=lambda plane: plane.height_mm)
     heights = np.array([plane.height_mm for plane in planes])
     thicknesses = np.array([plane.thickness_mm for plane in planes])
@@ -59,8 +59,8 @@ def even_step(heights: np.ndarray, guess: float) -> float | None:
     slices = np.concatenate([[0], np.cumsum(np.rint(np.diff(heights) / guess))])
     # Rounding in the guess would add up over many slices.
     step = float(np.ptp(heights) / slices[-1]) if slices[-1] else guess
-    fits = np.abs((heights - heights[0]) / step - slices).max() < _OFF_LATTICE_SLICES
-    return step if fits and abs(step / guess - 1) < _OFF_LATTICE_SLICES else None
+    fits = np.abs((heights - heights[0]) / step - slices).max() < _OFF_GRID_SLICES
+    return step if fits and abs(step / guess - 1) < _OFF_GRID_SLICES else None
 
 
 def distinct_heights(heights: np.ndarray) -> np.ndarray:
@@ -81,7 +81,7 @@ def slice_spacing_if_on_slices(points: np.ndarray, normal: np.ndarray, grid: Gri
     if axis is None:
         return None
     at = grid.to_indices(points)[:, axis]
-    return grid.spacing[2 - axis] if np.abs(at - np.rint(at)).max() < _OFF_LATTICE_SLICES else None
+    return grid.spacing[2 - axis] if np.abs(at - np.rint(at)).max() < _OFF_GRID_SLICES else None
 
 
 def _slab_faces(heights: np.ndarray, thicknesses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

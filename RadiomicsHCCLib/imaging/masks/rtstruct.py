@@ -33,7 +33,7 @@ _ON_CENTRE_PIXELS = 0.02
 def read_rtstruct(
     dataset: Dataset, path: Path, grid: Grid, wanted: Choice, slices: Sequence[SourceSlice | None]
 ) -> list[Segment]:
-    """Points and open lines enclose nothing, and are left out."""
+    """Read the wanted structures as segments on `grid`. Points and open lines enclose nothing, and are left out."""
     names = {int(roi.ROINumber): str(roi.get("ROIName") or "") for roi in dataset.StructureSetROISequence}
     segments = []
     for roi in dataset.ROIContourSequence:
@@ -55,7 +55,7 @@ def read_rtstruct(
 
 def _rasterise(contours: list[np.ndarray], grid: Grid, source: str, drawn_on_image: bool | None) -> Patch:
     normal = max(map(_area_vector, contours), key=lambda vector: float(np.linalg.norm(vector)))
-    to_patient = _canvas(normal / np.linalg.norm(normal), grid)
+    to_patient = _plane_to_patient(normal / np.linalg.norm(normal), grid)
     drawn = [apply_affine(np.linalg.inv(to_patient), contour) for contour in contours]
     if any(np.ptp(contour[:, 0]) > _FLAT_MM for contour in drawn):
         raise InputError(f"{source} has contours that are not in parallel planes. Export it as a label map.")
@@ -75,8 +75,8 @@ def _rasterise(contours: list[np.ndarray], grid: Grid, source: str, drawn_on_ima
     return align_planes(planes, to_patient, grid, source)
 
 
-def _canvas(normal: np.ndarray, grid: Grid) -> np.ndarray:
-    """From (height, row, column) to LPS. The pixels are the image's own if the contours are parallel to its slices."""
+def _plane_to_patient(normal: np.ndarray, grid: Grid) -> np.ndarray:
+    """The matrix from (height in mm, row, column) to LPS, with the image's pixels for contours along its slices."""
     matrix = grid.to_patient
     axis = parallel_axis(normal, grid)
     if axis is None:
@@ -90,7 +90,7 @@ def _canvas(normal: np.ndarray, grid: Grid) -> np.ndarray:
 
 
 def _thickness(heights: np.ndarray, to_patient: np.ndarray, grid: Grid, drawn_on_image: bool | None) -> float:
-    """The file does not say how thick its slices were, so the image's slices or the gaps between contours must."""
+    """The slice thickness in mm. The file has none, so it comes from the image or from the gaps between contours."""
     normal = to_patient[:3, 0]
     on_slices = slice_spacing_if_on_slices(to_patient[:3, 3] + np.outer(heights, normal), normal, grid)
     gaps = np.diff(heights)

@@ -18,8 +18,7 @@ from pydicom.valuerep import format_number_as_ds
 from RadiomicsHCCLib import __version__
 from RadiomicsHCCLib.imaging.found import SourceSlice
 from RadiomicsHCCLib.imaging.geometry import Grid
-from RadiomicsHCCLib.imaging.masks.seg_source import SegSource
-from RadiomicsHCCLib.imaging.masks.segment import Segment
+from RadiomicsHCCLib.imaging.masks.segment import Segment, SegSource
 from RadiomicsHCCLib.terms import RESEARCH_USE, Modality
 
 _SOFTWARE = "RadiomicsHCC"

@@ -1,12 +1,15 @@
-"""One named outline."""
+"""One named outline, and the image that it was drawn on."""
 
+import datetime
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import SimpleITK as sitk
 
+from RadiomicsHCCLib.imaging.found import Patient, SourceSlice
 from RadiomicsHCCLib.imaging.geometry import Grid
 from RadiomicsHCCLib.imaging.masks.patch import Patch
+from RadiomicsHCCLib.terms import Modality
 
 Choice = Callable[[str, int], bool]
 """Whether to read the segment with this name and label."""
@@ -27,7 +30,7 @@ _PALETTE: tuple[Colour, ...] = (
 
 @dataclass(frozen=True, init=False, eq=False)
 class Segment:
-    """Only the box around the outline is kept: a hundred whole masks of a large CT would not fit in memory."""
+    """A named outline. Only the box around it is kept, since a hundred whole masks of a CT would not fit in memory."""
 
     name: str
     label: int
@@ -44,8 +47,20 @@ class Segment:
 
     @property
     def mask(self) -> sitk.Image:
-        """0 and 1 as uint8, on the whole grid. Each use makes a new image."""
+        """The outline as 0 and 1 (uint8) on the whole grid. Each use makes a new image."""
         return self.patch.image()
+
+
+@dataclass(frozen=True)
+class SegSource:
+    """The image that a DICOM SEG outlines. `slices[k]` is the source of slice k, or None if that was interpolated."""
+
+    modality: Modality
+    patient: Patient
+    study_instance_uid: str
+    study_date: datetime.date | None
+    frame_of_reference_uid: str
+    slices: tuple[SourceSlice | None, ...]
 
 
 def common_grid(segments: Sequence[Segment]) -> Grid:

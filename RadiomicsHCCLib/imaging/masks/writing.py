@@ -7,8 +7,8 @@ import numpy as np
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.masks.seg_source import SegSource
-from RadiomicsHCCLib.imaging.masks.segment import Segment, common_grid
+from RadiomicsHCCLib.imaging.geometry import Grid
+from RadiomicsHCCLib.imaging.masks.segment import Segment, SegSource, common_grid
 from RadiomicsHCCLib.imaging.volumes import write_volume
 from RadiomicsHCCLib.storage import replacing
 
@@ -16,7 +16,7 @@ NOTE_KEY = "ITK_FileNotes"  # ITK keeps this entry in every format.
 
 
 def write_segments(segments: Sequence[Segment], path: Path, note: str = "") -> None:
-    """A `.seg.nrrd` keeps names, colours and overlaps. Any other image file keeps only the labels, and `note`."""
+    """Write the segments. A `.seg.nrrd` keeps names, colours and overlaps; other files keep labels and `note`."""
     grid = common_grid(segments)
     layers, layer_of = _stack(segments, grid.shape)
     if path.name.lower().endswith(".seg.nrrd"):
@@ -35,7 +35,7 @@ def write_segments(segments: Sequence[Segment], path: Path, note: str = "") -> N
 
 
 def write_dicom_seg(segments: Sequence[Segment], path: Path, source: SegSource) -> None:
-    """A binary Segmentation in the source's study. DICOM numbers the segments from 1, whatever their labels."""
+    """Write a binary DICOM SEG in the source's study. It numbers the segments from 1, whatever their labels."""
     from RadiomicsHCCLib.imaging.masks.seg_export import build_seg  # highdicom loads slowly.
 
     grid = common_grid(segments)
@@ -75,7 +75,7 @@ def _describe_for_slicer(image: sitk.Image, segments: Sequence[Segment], layer_o
     image.SetMetaData("Segmentation_ContainedRepresentationNames", "Binary labelmap|")
     image.SetMetaData("Segmentation_ReferenceImageExtentOffset", "0 0 0")
     # Without this, Slicer's Segment Editor can paint only inside the box of what is outlined already.
-    to_lps = np.column_stack([np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing(), image.GetOrigin()])
+    to_lps = Grid.of(image).to_patient[:3, [2, 1, 0, 3]]
     to_ras = [*(to_lps * [[-1], [-1], [1]]).ravel().tolist(), 0, 0, 0, 1]
     geometry = "".join(f"{each};" for each in (*to_ras, *(end for size in image.GetSize() for end in (0, size - 1))))
     image.SetMetaData("Segmentation_ConversionParameters", f"Reference image geometry|{geometry}|&")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Volumes of one dynamic run have the same `view` and `grid`. `path` is the image, for its signal.
+    """The facts about one volume. Those of a dynamic run share `view` and `grid`. `path` is the image file.
 
     `doubt` says why the volume is not positively an anatomical image, and is empty if it is one.
     """

@@ -30,7 +30,7 @@ def words(alternatives: str, anywhere: str = "") -> re.Pattern[str]:
 
 @lru_cache(maxsize=1024)
 def plain(name: str) -> str:
-    """Lower case, without accents, with single spaces between words."""
+    """Return a name in lower case, without accents, and with single spaces between words."""
     name = "".join(letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter))
     name = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).casefold()
     name = re.sub(r"(?<![a-z])c-(?![a-z\d])|(?<![a-z\d])-c(?![a-z\d])", " unenhanced ", name)
@@ -109,7 +109,7 @@ _TIME = re.compile(
 
 @dataclass(frozen=True)
 class ContrastHint:
-    """`phase` and `seconds` are set only when the name gives exactly one. `mixed` names cover a whole run."""
+    """What a name says of contrast. `phase` and `seconds` are set if it gives exactly one; `mixed` means a run."""
 
     phase: Phase | None
     abbreviated: bool

@@ -1,4 +1,4 @@
-"""Weighs names, times and signal into one proposal for each volume of an exam. Where they disagree, it doubts."""
+"""Combines names, times and signal into a phase for each volume of an exam. If they disagree, confidence is low."""
 
 import dataclasses
 from collections import Counter
@@ -87,16 +87,16 @@ def _calculated(phases: Proposals) -> list[Evidence]:
 
 
 def _contrast_phases(volumes: Sequence[Evidence], modality: Modality | None, agent: Agent | None) -> Proposals:
-    stated = _stated(volumes, modality, agent)
-    known = {volume: p.phase for volume, p in stated.items() if p.confidence is not Confidence.LOW}
+    declared = _from_name_and_time(volumes, modality, agent)
+    known = {volume: p.phase for volume, p in declared.items() if p.confidence is not Confidence.LOW}
     runs = group_by(volumes, _run_key)
     inferred: Proposals = {}
     for run in runs:
         if len(run) > 1 and not all(volume in known for volume in run):
             inferred |= Run(run, known, modality).propose()
-    inferred |= _from_intervals(volumes, inferred | {volume: stated[volume] for volume in known}, modality, agent)
+    inferred |= _from_intervals(volumes, inferred | {volume: declared[volume] for volume in known}, modality, agent)
 
-    proposals = {volume: _weigh(volume, stated.get(volume), inferred.get(volume)) for volume in volumes}
+    proposals = {volume: _combine(volume, declared.get(volume), inferred.get(volume)) for volume in volumes}
     _respect_agent(proposals, agent)
     for run in runs:
         _doubt_impossible_order(run, proposals)
@@ -104,24 +104,24 @@ def _contrast_phases(volumes: Sequence[Evidence], modality: Modality | None, age
     return proposals
 
 
-def _stated(volumes: Sequence[Evidence], modality: Modality | None, agent: Agent | None) -> Proposals:
+def _from_name_and_time(volumes: Sequence[Evidence], modality: Modality | None, agent: Agent | None) -> Proposals:
     """What each volume's own name and injection time say."""
     # "AP" also means abdomen and pelvis, or front to back. It counts beside other names of phases.
     several_named = len({contrast_hint(volume.name).phase for volume in volumes} - {None}) > 1
     proposals = {}
     for namesakes in group_by(volumes, lambda volume: plain(volume.name)):
-        named = _named(namesakes, several_named, modality, agent)
+        named = _from_name(namesakes, several_named, modality, agent)
         for volume in namesakes:
             timed = None
             if (seconds := volume.seconds_after_injection) is not None:
                 when = f"It began {spoken(seconds)} {'before' if seconds < 0 else 'after'} the injection."
-                timed = _timed(seconds, when, Confidence.HIGH, modality, agent)
+                timed = _from_time(seconds, when, Confidence.HIGH, modality, agent)
             if proposal := _reconcile(named, timed):
                 proposals[volume] = proposal
     return proposals
 
 
-def _named(
+def _from_name(
     namesakes: Sequence[Evidence], several_named: bool, modality: Modality | None, agent: Agent | None
 ) -> PhaseProposal | None:
     hint = contrast_hint(namesakes[0].name)
@@ -139,11 +139,11 @@ def _named(
             hint.phase, sure if hint.abbreviated else Confidence.HIGH, f"Its name says {hint.phase.label}."
         )
     if hint.seconds is not None:
-        return _timed(hint.seconds, f"Its name says {spoken(hint.seconds)}.", Confidence.HIGH, modality, agent)
+        return _from_time(hint.seconds, f"Its name says {spoken(hint.seconds)}.", Confidence.HIGH, modality, agent)
     return None
 
 
-def _timed(
+def _from_time(
     seconds: float, reason: str, at_best: Confidence, modality: Modality | None, agent: Agent | None
 ) -> PhaseProposal:
     phase, sure = phase_at(seconds, modality, agent)
@@ -172,7 +172,7 @@ def _reconcile(named: PhaseProposal | None, timed: PhaseProposal | None) -> Phas
 def _from_intervals(
     volumes: Sequence[Evidence], so_far: Proposals, modality: Modality | None, agent: Agent | None
 ) -> Proposals:
-    """Count from the arterial phase, where no injection time is recorded."""
+    """Propose phases by the time since the arterial phase, for exams that record no injection time."""
     arterial = [volume for volume in volumes if so_far.get(volume, _NO_CLUE).assigned is Phase.ARTERIAL]
     if not arterial or len({volume.acquired for volume in volumes} - {None}) < 2:
         return {}
@@ -182,9 +182,9 @@ def _from_intervals(
         if interval is None or volume is arterial[0]:
             continue
         reason = f"It began {spoken(interval)} {'before' if interval < 0 else 'after'} the arterial phase."
-        proposal = _timed(usual_arterial_seconds(modality) + interval, reason, Confidence.MEDIUM, modality, agent)
+        proposal = _from_time(usual_arterial_seconds(modality) + interval, reason, Confidence.MEDIUM, modality, agent)
         if interval < 0 and (volume.contrast_recorded or contrast_hint(volume.name).post):
-            proposal = _doubted(proposal, "Yet it is marked as enhanced.")
+            proposal = _downgraded(proposal, "Yet it is marked as enhanced.")
         # The injection time is only an estimate, so its doubt does not undo what the run has shown.
         shown = so_far.get(volume, _NO_CLUE).assigned
         if shown is not proposal.phase and not (shown is Phase.PRECONTRAST and interval < -15):
@@ -192,16 +192,16 @@ def _from_intervals(
     return proposals
 
 
-def _weigh(volume: Evidence, stated: PhaseProposal | None, inferred: PhaseProposal | None) -> PhaseProposal:
-    if stated is None:
+def _combine(volume: Evidence, declared: PhaseProposal | None, inferred: PhaseProposal | None) -> PhaseProposal:
+    if declared is None:
         return inferred or _NO_CLUE
-    if stated.confidence is not Confidence.LOW or volume.seconds_after_injection is not None:
-        return stated
-    return inferred if inferred and inferred.assigned is stated.phase else stated
+    if declared.confidence is not Confidence.LOW or volume.seconds_after_injection is not None:
+        return declared
+    return inferred if inferred and inferred.assigned is declared.phase else declared
 
 
 def _respect_agent(proposals: Proposals, agent: Agent | None) -> None:
-    """Gadoxetate has no delayed phase (LI-RADS v2018 Core, p. 20), and most agents have no hepatobiliary one."""
+    """Correct phases by agent: gadoxetate has no delayed one (LI-RADS v2018 Core, p. 20), most no hepatobiliary one."""
     phases = {proposal.phase for proposal in proposals.values()}
     delayed = [volume for volume, proposal in proposals.items() if proposal.phase is Phase.DELAYED]
     arterial = next((volume for volume, proposal in proposals.items() if proposal.assigned is Phase.ARTERIAL), None)
@@ -210,7 +210,7 @@ def _respect_agent(proposals: Proposals, agent: Agent | None) -> None:
         if agent is Agent.GADOXETATE:
             proposals[volume] = _late_gadoxetate(volume, proposal, arterial, Phase.HEPATOBILIARY in phases)
         elif agent is None and Phase.HEPATOBILIARY in phases and contrast_hint(volume.name).phase is not Phase.DELAYED:
-            proposals[volume] = _doubted(proposal, "If the agent was gadoxetate, it is the transitional phase.")
+            proposals[volume] = _downgraded(proposal, "If the agent was gadoxetate, it is the transitional phase.")
     impossible = {
         Agent.GADOBENATE: {Phase.TRANSITIONAL},
         Agent.EXTRACELLULAR: {Phase.TRANSITIONAL, Phase.HEPATOBILIARY},
@@ -218,7 +218,7 @@ def _respect_agent(proposals: Proposals, agent: Agent | None) -> None:
     }
     for volume, proposal in proposals.items():
         if agent and proposal.phase in impossible.get(agent, ()):
-            proposals[volume] = _doubted(proposal, f"The recorded agent ({agent.label}) has no such phase.")
+            proposals[volume] = _downgraded(proposal, f"The recorded agent ({agent.label}) has no such phase.")
 
 
 def _late_gadoxetate(
@@ -230,7 +230,7 @@ def _late_gadoxetate(
         seconds = usual_arterial_seconds(Modality.MR) + interval
     if seconds is not None and seconds >= 110:
         when = f"{reason} It began about {spoken(seconds)} after the injection."
-        return _timed(seconds, when, Confidence.MEDIUM, Modality.MR, Agent.GADOXETATE)
+        return _from_time(seconds, when, Confidence.MEDIUM, Modality.MR, Agent.GADOXETATE)
     sure = has_hepatobiliary and proposal.confidence is not Confidence.LOW
     return PhaseProposal(Phase.TRANSITIONAL, Confidence.MEDIUM if sure else Confidence.LOW, reason)
 
@@ -239,7 +239,7 @@ def _doubt_impossible_order(run: Sequence[Evidence], proposals: Proposals) -> No
     seen: set[Phase] = set()
     for volume in run:
         if proposals[volume].phase is Phase.PRECONTRAST and len(seen) > 1 and Phase.PRECONTRAST in seen:
-            proposals[volume] = _doubted(proposals[volume], "But it repeats that phase after contrast was given.")
+            proposals[volume] = _downgraded(proposals[volume], "But it repeats that phase after contrast was given.")
         elif proposals[volume].assigned is not Phase.UNASSIGNED or contrast_hint(volume.name).post:
             seen.add(proposals[volume].phase)
     # Only real times count here: series numbers can follow the order of reconstruction.
@@ -248,11 +248,11 @@ def _doubt_impossible_order(run: Sequence[Evidence], proposals: Proposals) -> No
         if _stage(proposals[earlier].phase) > _stage(proposals[later].phase):
             first, second = proposals[earlier].phase.label, proposals[later].phase.label
             for volume in (earlier, later):
-                proposals[volume] = _doubted(proposals[volume], f"But {first} was acquired before {second}.")
+                proposals[volume] = _downgraded(proposals[volume], f"But {first} was acquired before {second}.")
 
 
 def _prefer_main_run(runs: list[list[Evidence]], proposals: Proposals, known: dict[Evidence, Phase]) -> None:
-    """A T1 scan that merely falls in a phase's time does not compete with the dynamic run's own image of it."""
+    """Downgrade a T1 scan that merely falls in a phase's time, if the dynamic run has its own image of that phase."""
 
     def phases(run: list[Evidence]) -> set[Phase]:
         return {proposals[volume].assigned for volume in run} - {Phase.UNASSIGNED}
@@ -263,11 +263,11 @@ def _prefer_main_run(runs: list[list[Evidence]], proposals: Proposals, known: di
         hint = contrast_hint(volume.name)
         named = volume in known and (hint.phase or hint.seconds)
         if proposals[volume].assigned in taken and not named:
-            proposals[volume] = _doubted(proposals[volume], "The dynamic run has its own image of this phase.")
+            proposals[volume] = _downgraded(proposals[volume], "The dynamic run has its own image of this phase.")
 
 
 def _doubt_enhanced_echoes(volumes: Sequence[Evidence], proposals: Proposals) -> None:
-    """Fat is read on unenhanced in- and opposed-phase images, but Dixon scans make a pair in every phase."""
+    """Downgrade in- and opposed-phase images after contrast. Dixon makes them in every phase; fat is read before."""
     enhanced = [volume for volume in volumes if proposals[volume].phase in POSTCONTRAST_PHASES]
     first = next((volume for volume in enhanced if proposals[volume].confidence is not Confidence.LOW), None)
     seen: set[Hashable] = set()
@@ -279,9 +279,9 @@ def _doubt_enhanced_echoes(volumes: Sequence[Evidence], proposals: Proposals) ->
         after = (interval is not None and interval > -5) or (volume.seconds_after_injection or 0) > 0
         key = proposal.phase, plain(volume.name), _run_key(volume)
         if after or contrast_hint(volume.name).post:
-            proposals[volume] = _doubted(proposal, "But it was acquired after contrast.")
+            proposals[volume] = _downgraded(proposal, "But it was acquired after contrast.")
         elif key in seen:
-            proposals[volume] = _doubted(proposal, "But it repeats an earlier one, perhaps after contrast.")
+            proposals[volume] = _downgraded(proposal, "But it repeats an earlier one, perhaps after contrast.")
         seen.add(key)
 
 
@@ -289,20 +289,20 @@ def _prefer_axial(proposals: Proposals) -> None:
     axial = {proposal.assigned for volume, proposal in proposals.items() if volume.view == "axial"}
     for volume, proposal in proposals.items():
         if volume.view != "axial" and proposal.assigned in axial - {Phase.UNASSIGNED}:
-            proposals[volume] = _doubted(proposal, f"It is {volume.view}, and there is an axial one.")
+            proposals[volume] = _downgraded(proposal, f"It is {volume.view}, and there is an axial one.")
 
 
 def _prefer_original(proposals: Proposals) -> None:
-    """What a workstation made from a phase has its time and often its name, and must not be measured in its place."""
+    """Downgrade a derived image that has an original. It shares its time and name, but must not be measured."""
     original = {proposal.assigned for volume, proposal in proposals.items() if volume.image_type[:1] == ("ORIGINAL",)}
     for volume, proposal in proposals.items():
         competes = volume.is_derived and proposal.assigned in original.intersection(_CONTRAST_ORDER)
         if competes and not says_it_is_anatomical(volume.name, volume.image_type):
-            proposals[volume] = _doubted(proposal, "But it is a derived image, and the phase has an original one.")
+            proposals[volume] = _downgraded(proposal, "But it is a derived image, and the phase has an original one.")
 
 
 def without_false_times(volumes: Sequence[Evidence]) -> list[Evidence]:
-    """Volumes of one kind cannot begin together. If they seem to, the time is the series' or an anonymiser's."""
+    """Drop the times of like volumes that seem to begin together. Such a time is the series' or an anonymiser's."""
 
     def moment(volume: Evidence) -> Hashable:
         return volume.acquired, _run_key(volume), volume.image_type, volume.echo_ms, volume.b_value, _dixon(volume)
@@ -329,5 +329,5 @@ def _stage(phase: Phase) -> int:
     return _CONTRAST_ORDER.index(Phase.DELAYED if phase is Phase.TRANSITIONAL else phase)
 
 
-def _doubted(proposal: PhaseProposal, why: str) -> PhaseProposal:
+def _downgraded(proposal: PhaseProposal, why: str) -> PhaseProposal:
     return PhaseProposal(proposal.phase, Confidence.LOW, f"{proposal.reason} {why}")

@@ -50,7 +50,7 @@ class Run:
             index = phases.index(Phase.ARTERIAL)
             if not any(self._bolus_passed(earlier) for earlier in range(index)):
                 return index, "the arterial phase comes later"
-        stated, reason = self._stated_start(phases)
+        marked, reason = self._marked_start(phases)
         for index in range(min(len(volumes) - 1, _MAX_SIGNAL_PAIRS)):
             change = self._change(index)
             if change and change.bolus_passed:
@@ -60,12 +60,12 @@ class Run:
             if change and change.bolus_arrived:
                 # Scanners record the agent for a whole series, its unenhanced first volume included.
                 within_series = volumes[index].series == volumes[index + 1].series
-                if stated in (None, index + 1) or (within_series and stated == index):
+                if marked in (None, index + 1) or (within_series and marked == index):
                     return index + 1, f"the vessels first brighten in volume {index + 2} of {len(volumes)}"
                 return None, ""
-        return stated, reason
+        return marked, reason
 
-    def _stated_start(self, phases: list[Phase | None]) -> tuple[int | None, str]:
+    def _marked_start(self, phases: list[Phase | None]) -> tuple[int | None, str]:
         hints = [contrast_hint(volume.name) for volume in self._volumes]
         recorded = [volume.contrast_recorded for volume in self._volumes]
         for marks, source in (([hint.post for hint in hints], "the series' names"), (recorded, "the headers")):
@@ -120,7 +120,7 @@ class Run:
         return change is not None and change.bolus_passed
 
     def _change(self, index: int) -> SignalChange | None:
-        """From volume `index` to the next."""
+        """The change of signal from volume `index` to the next, or None if it cannot be measured."""
         if index not in self._changes:
             pair = [self._coarse(volume.path) for volume in self._volumes[index : index + 2] if volume.path]
             self._changes[index] = measure_change(pair[0], pair[1], self._modality) if len(pair) == 2 else None

@@ -31,7 +31,10 @@ _DRAWING_STEP = 0.04
 
 
 def outline_lesion(image: sitk.Image, start: Point, end: Point) -> sitk.Image:
-    """Outline the lesion whose opposite edges the caliper joins: one connected piece of 1s on the image's grid."""
+    """Outline a lesion in a 3D image, and return one connected piece of 1s on the image's grid.
+
+    `start` and `end` are opposite edges of the lesion, along its longest diameter, in LPS millimetres.
+    """
     _require_usable(image, start, end)
     frame = CaliperFrame.of(image, start, end)
     return _to_mask(image, frame, _find_surface(image, frame))

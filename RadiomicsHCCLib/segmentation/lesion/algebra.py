@@ -15,7 +15,7 @@ def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 def inverse(symmetric: np.ndarray) -> np.ndarray:
-    """Of a positive definite matrix, by halves."""
+    """Invert a positive definite matrix by its four blocks."""
     half = len(symmetric) // 2
     first, coupling = np.linalg.inv(symmetric[:half, :half]), symmetric[:half, half:]
     solved = first @ coupling

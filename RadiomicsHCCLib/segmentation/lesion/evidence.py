@@ -40,7 +40,7 @@ def edge_evidence(profiles: Profiles, guess: np.ndarray) -> np.ndarray:
 
 
 def _region_evidence(profiles: Profiles, inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
-    """Highest where all that comes before looks like lesion, and all that comes after like its surroundings."""
+    """Evidence that is highest where all before it on the ray looks like lesion, and all after it like surroundings."""
     odds = _SIGNAL_WEIGHT * _log_odds(_standardised(profiles.signal, inside, outside), inside, outside)
     odds += _ROUGHNESS_WEIGHT * _log_odds(_standardised(profiles.roughness, inside, outside), inside, outside)
     odds *= profiles.in_view
@@ -48,7 +48,7 @@ def _region_evidence(profiles: Profiles, inside: np.ndarray, outside: np.ndarray
 
 
 def _slope_evidence(profiles: Profiles, guess: np.ndarray, nearby: np.ndarray) -> np.ndarray:
-    """Highest on steep slopes, above all those that run the same way as on the rest of the edge."""
+    """Evidence that is highest on steep slopes, above all those that run the same way as on the rest of the edge."""
     slope = np.gradient(profiles.signal, axis=1)
     slope /= _quantile(np.abs(slope), nearby, 0.7) + _TINY
     steepness = np.abs(slope)
@@ -77,7 +77,7 @@ def _density(bins: np.ndarray, weights: np.ndarray, local_share: float) -> np.nd
 
 
 def _standardised(values: np.ndarray, inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
-    """On a scale that is fine near the lesion's own values and coarse for air and bone, whatever the units."""
+    """Rescale values finely near the lesion's own and coarsely for air and bone, whatever their units."""
     offsets = values - _quantile(values, inside, 0.5)
     spread = _quantile(np.abs(offsets), inside / inside.sum() + outside / outside.sum(), 0.5)
     return np.arcsinh(offsets / (spread + 1e-3 * np.abs(offsets).max() + _TINY))

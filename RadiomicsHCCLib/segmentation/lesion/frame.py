@@ -12,7 +12,7 @@ from RadiomicsHCCLib.terms import Point
 
 @dataclass(frozen=True)
 class CaliperFrame:
-    """The caliper runs from (-1, 0, 0) to (1, 0, 0), and was drawn in the plane z = 0."""
+    """Coordinates in which the caliper runs from (-1, 0, 0) to (1, 0, 0), and was drawn in the plane z = 0."""
 
     half_length_mm: float
     middle_index: np.ndarray
@@ -46,7 +46,7 @@ class CaliperFrame:
 
 
 def _plane_normal(along: np.ndarray, image_axes: np.ndarray, acquired: int) -> np.ndarray:
-    """A line does not fix a plane. Take the acquired one if it nearly holds the line, else the one that best does."""
+    """The normal of the caliper's plane: the acquired plane if it nearly holds the line, else the nearest one."""
     leaning = np.abs(along @ image_axes)
     axis = image_axes[:, acquired if leaning[acquired] < 0.2 else np.argmin(leaning)]
     normal = axis - (axis @ along) * along

@@ -44,7 +44,10 @@ _LEAST_TOWARDS_RIGHT = 0.55
 
 
 def outline_liver(image: sitk.Image, modality: Modality, weights: Path, progress: Progress = silent) -> sitk.Image:
-    """A uint8 mask on the image's grid. What cannot be a liver is refused, since the network always finds something."""
+    """Outline the liver, and return a uint8 mask on the image's grid. `weights` is the file from `fetch_weights`.
+
+    A result that cannot be a liver raises InputError, since the network always finds something.
+    """
     network = load_weights(weights)
     progress(0.0, "Preparing the image")
     body = body_image(image, modality)
@@ -60,7 +63,7 @@ def outline_liver(image: sitk.Image, modality: Modality, weights: Path, progress
 
 
 def _search(body: np.ndarray, modality: Modality, network: Weights, progress: Progress) -> np.ndarray:
-    """A scan longer than the network's window is scouted first, then outlined around the best find."""
+    """The probability of liver at each voxel. A long scan is scouted first, then outlined around the best find."""
     if len(body) <= _WINDOW_SLICES:
         return _predict(body, modality, network, progress)
     scouts = math.ceil((len(body) - _WINDOW_SLICES) / _SCOUT_STEP_SLICES) + 1

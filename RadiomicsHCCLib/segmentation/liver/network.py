@@ -27,14 +27,14 @@ _LEAK = 0.01
 
 @dataclass(frozen=True)
 class Weights:
-    """Kernels are (x, y, z, in, out). Only the last layer's bias matters: normalising cancels all the others."""
+    """The network's kernels (x, y, z, in, out) and its last bias. Normalising cancels the other layers' biases."""
 
     kernels: tuple[np.ndarray, ...]
     bias: float
 
 
 def liver_probability(volume: np.ndarray, weights: Weights, progress: Progress = silent) -> np.ndarray:
-    """`volume` is (z, x, y) in RAS, with sides that are multiples of 27."""
+    """Run the network on a `volume` (z, x, y) in RAS, whose sides are multiples of 27 voxels."""
     kernels = iter(weights.kernels)
     done, total = 0.0, _work(volume.shape, weights)
 

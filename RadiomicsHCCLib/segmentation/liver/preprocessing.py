@@ -65,14 +65,5 @@ def _resample_to_ras(image: sitk.Image, spacing_mm: float, modality: Modality) -
     size = 2 * np.floor(np.ptp(ends, axis=0) / (2 * spacing_mm) + 1e-3)
     origin = ends.mean(axis=0) - np.array([-1, -1, 1]) * (size - 1) * spacing_mm / 2
     background = _CT_AIR_HU if modality is Modality.CT else float(sitk.GetArrayViewFromImage(image).min())
-    return sitk.Resample(
-        image,
-        size.astype(int).tolist(),
-        sitk.Transform(),
-        sitk.sitkLinear,
-        origin.tolist(),
-        [spacing_mm] * 3,
-        _RAS,
-        background,
-        sitk.sitkFloat32,
-    )
+    grid = size.astype(int).tolist(), sitk.Transform(), sitk.sitkLinear, origin.tolist(), [spacing_mm] * 3, _RAS
+    return sitk.Resample(image, *grid, background, sitk.sitkFloat32)

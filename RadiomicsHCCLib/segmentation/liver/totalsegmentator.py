@@ -12,7 +12,7 @@ _LIVER_LABEL = 5  # In the tasks `total` and `total_mr`.
 
 
 def liver_from_totalsegmentator(path: Path, reference: sitk.Image) -> sitk.Image:
-    """`path` is a multi-label file, a folder with a file for each organ, or that folder's liver.nii.gz."""
+    """Return the liver on the grid of `reference`. `path` is a multi-label file, a folder or its liver.nii.gz."""
     if path.is_dir():
         files = [path / name for name in _LIVER_FILES if (path / name).is_file()]
         if not files:

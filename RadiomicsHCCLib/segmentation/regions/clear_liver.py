@@ -17,7 +17,7 @@ _MARGIN_MM = 2.0
 
 
 def clear_liver(image: sitk.Image, liver: sitk.Image) -> sitk.Image:
-    """Of what stands out from the liver, only the thin and long is taken for a vessel or duct."""
+    """Return the liver without its capsule and vessels. Only what stands out and is thin and long is a vessel."""
     space = Workspace.around(liver, "liver", CAPSULE_MM)
     organ = space.union(liver)
     bright, dark = outliers(space, space.values(image), organ)

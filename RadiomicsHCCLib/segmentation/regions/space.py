@@ -58,7 +58,7 @@ class Workspace:
         return voxels
 
     def mask(self, voxels: np.ndarray) -> sitk.Image:
-        """Back on the whole grid."""
+        """Make a mask on the image's whole grid from voxels of the workspace."""
         whole = np.zeros(self.whole.shape, np.uint8)
         whole[self.box] = np.flip(voxels, self.reversed_axes).transpose(np.argsort(self.axes))
         return self.whole.image(whole)
@@ -68,7 +68,7 @@ class Workspace:
         return self._near(voxels, distance_mm, beyond_edge=False)
 
     def grow_evenly(self, voxels: np.ndarray, distance_mm: float) -> np.ndarray:
-        """The same, measured from the middles of the faces: their corners stick out of a curved surface."""
+        """Grow as `grow` does, but from the middles of voxel faces, whose corners stick out of a curved surface."""
         return np.any([self._near(voxels, distance_mm, beyond_edge=False, faces=(axis,)) for axis in range(3)], axis=0)
 
     def shrink(self, voxels: np.ndarray, distance_mm: float) -> np.ndarray:

@@ -18,12 +18,12 @@ _MARGIN_MM = 1.0
 
 
 def vessels(space: Workspace, intensities: np.ndarray, liver: np.ndarray) -> np.ndarray:
-    """What is much brighter or darker than the liver around it, so the phase does not matter."""
+    """Mark what is much brighter or darker than the liver around it, so that the phase does not matter."""
     return space.grow(np.logical_or(*outliers(space, intensities, liver)), _MARGIN_MM) & liver
 
 
 def outliers(space: Workspace, intensities: np.ndarray, liver: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The bright ones and the dark ones. Spots smaller than a 5 mm ball stay: they are the texture that is measured."""
+    """Mark bright and dark structures. Spots under 5 mm are not marked: they are the texture that is measured."""
     core = space.shrink(liver, _PARTIAL_VOLUME_MM)
     if not core.any():
         return core, core

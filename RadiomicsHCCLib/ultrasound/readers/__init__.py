@@ -7,7 +7,7 @@ import numpy as np
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.volumes import volume_suffix
-from RadiomicsHCCLib.ultrasound.acquisition import Acquisition, Rf, swings
+from RadiomicsHCCLib.ultrasound.acquisition import Acquisition, Rf, oscillates
 from RadiomicsHCCLib.ultrasound.readers import arrays, clarius, images, ultrasonix
 
 SUFFIXES = (".mha", ".mhd", ".nrrd", ".nhdr", ".mat", ".npy", ".npz", ".raw", ".lzo", ".tar", ".rf")
@@ -15,10 +15,10 @@ SUFFIXES = (".mha", ".mhd", ".nrrd", ".nhdr", ".mat", ".npy", ".npz", ".raw", ".
 
 @dataclass(frozen=True)
 class RfSource:
-    """A file, and what the user says of it."""
+    """An RF file and how to read it. `overrides` take the place of what the file records."""
 
     path: Path
-    stated: Acquisition = field(default_factory=Acquisition)
+    overrides: Acquisition = field(default_factory=Acquisition)
     frame: int | None = None  # from 1; without it, all
     variable: str | None = None  # of a file with several arrays
     axes: str = arrays.USUAL_AXES
@@ -32,14 +32,16 @@ def read_rf(source: RfSource) -> Rf:
         raise InputError(f"{path} is not a kind of RF file that is read ({', '.join(SUFFIXES)}).")
     try:
         if volume_suffix(path.name):
-            rf = images.read(path, source.frame, source.stated)
+            rf = images.read(path, source.frame, source.overrides)
         elif suffix in (".mat", ".npy", ".npz"):
             rf = arrays.read(path, source.frame, source.variable, source.axes)
         else:
             rf = (ultrasonix.read if suffix == ".rf" else clarius.read)(path, source.frame)
         _require_rf(rf.samples)
         rf = replace(
-            rf, acquisition=source.stated.over(rf.acquisition), frame_gains=() if source.stated.gain else rf.frame_gains
+            rf,
+            acquisition=source.overrides.over(rf.acquisition),
+            frame_gains=() if source.overrides.gain else rf.frame_gains,
         )
         rf.acquisition.needed("sampling_mhz", "line_spacing_mm")
     except InputError as error:
@@ -53,8 +55,8 @@ def _require_rf(samples: np.ndarray) -> None:
     frame = samples[len(samples) // 2]
     if np.ptp(frame.astype(np.float64), axis=1).max() == 0:
         raise InputError("Its lines hold no signal.")
-    if not swings(frame):
-        if frame.shape[0] >= 64 and swings(frame.T):
+    if not oscillates(frame):
+        if frame.shape[0] >= 64 and oscillates(frame.T):
             raise InputError(
                 "It oscillates across its lines and not along them. Depth must be its first axis, or give --axes."
             )

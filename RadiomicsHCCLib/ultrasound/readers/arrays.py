@@ -37,12 +37,12 @@ class _Transposed:
 
 
 def read(path: Path, frame: int | None, variable: str | None, axes: str) -> Rf:
-    order = [name.strip() for name in axes.lower().split(",")]
-    if sorted(order) not in (["depth", "line"], ["depth", "frame", "line"]):
+    axis_names = [name.strip() for name in axes.lower().split(",")]
+    if sorted(axis_names) not in (["depth", "line"], ["depth", "frame", "line"]):
         raise InputError(f"--axes lists depth, line and perhaps frame, in the array's order; not '{axes}'.")
     try:
         with ExitStack() as opened:
-            return _rf(dict(_variables(path, opened)), frame, variable, order)
+            return _rf(dict(_variables(path, opened)), frame, variable, axis_names)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # these libraries raise many kinds on a damaged file
@@ -86,7 +86,7 @@ def _require_within_limit(size_bytes: int) -> None:
 
 
 def _flattened(values: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Fields of structures and items of cells too, as `scan.rf` and `frames.2`."""
+    """List the variables, with the fields of structures and the items of cells as `scan.rf` and `frames.2`."""
     for name, value in values.items():
         if isinstance(value, list) or (isinstance(value, np.ndarray) and value.dtype == object):
             value = dict(enumerate(value if isinstance(value, list) else value.ravel(), start=1))
@@ -97,7 +97,7 @@ def _flattened(values: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[st
         )
 
 
-def _rf(variables: dict[str, Any], frame: int | None, variable: str | None, order: list[str]) -> Rf:
+def _rf(variables: dict[str, Any], frame: int | None, variable: str | None, axis_names: list[str]) -> Rf:
     large = [
         name
         for name, each in variables.items()
@@ -110,13 +110,13 @@ def _rf(variables: dict[str, Any], frame: int | None, variable: str | None, orde
     array = variables[variable or large[0]]
     if array.dtype.kind not in "iuf":
         raise InputError("It is complex, as IQ data is, or not numbers. The maps need the RF itself.")
-    order = [name for name in order if name != "frame" or len(array.shape) > 2]
-    if len(array.shape) != len(order):
+    axis_names = [name for name in axis_names if name != "frame" or len(array.shape) > 2]
+    if len(array.shape) != len(axis_names):
         raise InputError(f"It has {len(array.shape)} axes. Beamformed RF has depth, lines and perhaps frames.")
-    sizes = dict(zip(order, array.shape, strict=True))
+    sizes = dict(zip(axis_names, array.shape, strict=True))
     frames = chosen_frames(sizes.get("frame", 1), sizes["line"], sizes["depth"], frame)
-    samples = np.array(array[tuple(frames if name == "frame" else slice(None) for name in order)])
-    samples = samples.transpose([order.index(name) for name in ("frame", "line", "depth") if name in order])
+    samples = np.array(array[tuple(frames if name == "frame" else slice(None) for name in axis_names)])
+    samples = samples.transpose([axis_names.index(name) for name in ("frame", "line", "depth") if name in axis_names])
     numbers = {
         name.rpartition(".")[2].lower(): float(np.ravel(each[(slice(None),) * len(each.shape)])[0])
         for name, each in variables.items()

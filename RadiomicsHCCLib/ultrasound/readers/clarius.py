@@ -44,20 +44,20 @@ def _read(name: str, names: Collection[str], opener: Opener, frame: int | None) 
         return ""
 
     stem = re.sub(r"(?i)\.raw(\.lzo)?$", "", name)
-    notes = text(f"{stem}.yml")
-    if (kind := re.search(r"(?m)^type:\s*(.+?)\s*$", notes)) and kind[1].upper() != "RF":
+    sidecar = text(f"{stem}.yml")
+    if (kind := re.search(r"(?m)^type:\s*(.+?)\s*$", sidecar)) and kind[1].upper() != "RF":
         raise InputError(f"Its sidecar says that it is {kind[1]:.40} data. The maps need the RF itself.")
     with opener(name) as file:
         data, count, first = _frames(io.BytesIO(unpack(file)) if name.lower().endswith(".lzo") else file, frame)
-    stated = re.search(r"samples per line:\s*(\d+), number of lines:\s*(\d+)", notes)
-    if stated and (int(stated[2]), int(stated[1])) != data["lines"].shape[1:]:
+    size = re.search(r"samples per line:\s*(\d+), number of lines:\s*(\d+)", sidecar)
+    if size and (int(size[2]), int(size[1])) != data["lines"].shape[1:]:
         raise InputError(f"Its size is not the one in {stem}.yml. Are they of one scan?")
-    sampling_mhz, delay = _value(notes, "sampling rate", "MHz"), _value(notes, "delay samples")
+    sampling_mhz, delay = _value(sidecar, "sampling rate", "MHz"), _value(sidecar, "delay samples")
     depth_mm = delay * SOUND_M_S / (2000 * sampling_mhz) if sampling_mhz and delay else None
-    nominal = re.search(r"(?m)^tgc:(.*)", notes)
+    nominal = re.search(r"(?m)^tgc:(.*)", sidecar)
     recorded = Acquisition(
         sampling_mhz,
-        centre_mhz=_value(notes, "transmit frequency", "MHz"),
+        centre_mhz=_value(sidecar, "transmit frequency", "MHz"),
         first_depth_mm=depth_mm,
         gain=_gain(nominal[1]) if nominal else None,
     )
@@ -71,7 +71,7 @@ def _read(name: str, names: Collection[str], opener: Opener, frame: int | None) 
         if curves
         else ()
     )
-    steered = any(float(angle) for angle in re.findall(rf"angle:\s*{_NUMBER}", notes))
+    steered = any(float(angle) for angle in re.findall(rf"angle:\s*{_NUMBER}", sidecar))
     return Rf(data["lines"], recorded, gains, count, first, steered=steered)
 
 
@@ -93,8 +93,8 @@ def _frames(file: IO[bytes], frame: int | None) -> tuple[np.ndarray, int, int]:
     return np.frombuffer(file.read((frames.stop - frames.start) * layout.itemsize), layout), count, frames.start
 
 
-def _value(notes: str, name: str, unit: str = "") -> float | None:
-    found = re.search(rf"(?m)^{name}:\s*{_NUMBER}\s*{unit}\s*$", notes)
+def _value(sidecar: str, name: str, unit: str = "") -> float | None:
+    found = re.search(rf"(?m)^{name}:\s*{_NUMBER}\s*{unit}\s*$", sidecar)
     return float(found[1]) if found else None
 
 

@@ -36,7 +36,7 @@ def rf_job(table: Table, row: Row, common: RfJob, located: Callable[[str], Path]
     source = replace(
         common.source,
         path=located(row.text("Image")),
-        stated=stated.over(common.source.stated),
+        overrides=stated.over(common.source.overrides),
         frame=int(row.number("frame") or 0) or common.source.frame,
     )
     attenuation = row.number("reference_attenuation")

@@ -35,17 +35,18 @@ def write_feature_maps(
     threads: int = 1,
     progress: Progress = silent,
 ) -> Mapped:
-    """Each map covers the mask's box, and outside the mask is 0, or the parameter file's `initValue`.
+    """Write a map of each feature, or of those in `only`, into `folder`. `source` is a preset or a parameter file.
 
-    Without `radius`, the windows have the file's `kernelRadius`.
+    `radius` is in voxels, and by default the file's `kernelRadius`. Each map covers the mask's box, and outside the
+    mask is 0, or the file's `initValue`.
     """
     from RadiomicsHCCLib.features.windows import Windows, for_windows
 
     image, modality = read_with_modality(image_path, modality)
     settings, left_out = for_windows(load_settings(source, modality, engine=None))
     from_file = source not in PRESETS
-    stated = read_voxel_settings(Path(source)) if from_file else VoxelSettings()
-    radius = stated.radius if radius is None else radius
+    voxel_settings = read_voxel_settings(Path(source)) if from_file else VoxelSettings()
+    radius = voxel_settings.radius if radius is None else radius
     if radius is None:
         raise InputError("Give --radius, or a parameter file that has a kernelRadius under voxelSetting.")
     windows = Windows.of(image, one_segment(mask_path, image, settings), replace(settings, label=None), radius, threads)
@@ -59,7 +60,7 @@ def write_feature_maps(
     undefined = np.zeros(len(centres), bool)
 
     def write(path: Path, column: np.ndarray) -> None:
-        voxels = np.full(inside.shape, stated.outside, np.float32)
+        voxels = np.full(inside.shape, voxel_settings.outside, np.float32)
         voxels[inside] = column
         write_volume(windows.image(voxels), path, compressed=False)
 
@@ -68,7 +69,9 @@ def write_feature_maps(
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(write, paths, values.T))
         files, undefined = files + paths, undefined | np.isnan(values).any(axis=1)
-    notes = [f"Left out, as a window has none: {', '.join(left_out)}."] if left_out else []
+    notes = (
+        [f"Left out, because they cannot be computed in a sliding window: {', '.join(left_out)}."] if left_out else []
+    )
     if undefined.any():
         notes.append(f"{undefined.sum()} windows hold too few voxels for some features, which are NaN there.")
     return Mapped(files, len(centres), [*notes, *windows.prepared.flags])

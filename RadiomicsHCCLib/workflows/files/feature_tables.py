@@ -127,14 +127,14 @@ def _settings_of(model: Model, modality: Modality | None, image_path: Path) -> F
 
 
 def _listed(columns: list[str]) -> str:
-    """Patterns take the place of a list that would overflow a spreadsheet's cell."""
+    """Join columns' names. Patterns take the place of a list that would overflow a spreadsheet's cell."""
     if len(columns) > _MOST_LISTED:
         columns = list(dict.fromkeys(f"*_{column.partition('_')[2]}" for column in columns))
     return " ".join(columns)
 
 
 def _listed_segments(mask_path: Path, image: sitk.Image) -> dict[int, str]:
-    """Names by label, also of segments that are empty or do not fit the image."""
+    """The segments' names by label, also of those that are empty or do not fit the image."""
     listed: dict[int, str] = {}
     read_segments(mask_path, image, lambda name, label: bool(listed.update({label: name})))
     if not listed:

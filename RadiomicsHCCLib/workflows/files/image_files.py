@@ -26,14 +26,14 @@ _RESAMPLED, _CARRIED = "resampled.nrrd", "carried.seg.nrrd"
 REGISTRATION_FILES = (TRANSFORM_FILE, QUALITY_FILE, _RESAMPLED, _CARRIED)
 
 
-def read_with_modality(path: Path, stated: Modality | None = None) -> tuple[sitk.Image, Modality | None]:
-    """Read an image file or a DICOM series. One of a case's images is known as that patient's, as DICOM is."""
+def read_with_modality(path: Path, modality: Modality | None = None) -> tuple[sitk.Image, Modality | None]:
+    """Read an image file or a DICOM series, with its modality. A `modality` that the file contradicts is refused."""
     image, found = read_image(path)
     if provenance := _provenance_in_case(path.resolve()):
         image = with_provenance(image, provenance)
-    if found and stated and found is not stated:
-        raise InputError(f"{path} says that it is {found.label}, but --modality says {stated.label}.")
-    return image, found or stated
+    if found and modality and found is not modality:
+        raise InputError(f"{path} says that it is {found.label}, but --modality says {modality.label}.")
+    return image, found or modality
 
 
 def _provenance_in_case(path: Path) -> Provenance | None:
@@ -84,7 +84,7 @@ def register_files(
     carry: Path | None = None,
     progress: Progress = silent,
 ) -> Quality:
-    """`carry` is a mask on the fixed image, to be carried to the moving one if the registration holds."""
+    """Register two image files into the folder `output`. `carry` is a mask to propagate from fixed to moving."""
     refuse_overwriting([output / name for name in REGISTRATION_FILES], [fixed_path, moving_path, liver, carry])
     (fixed, _), (moving, _) = read_with_modality(fixed_path), read_image(moving_path)
     mask = read_liver(liver, fixed) if liver else None

@@ -73,7 +73,7 @@ def write_region(
     options: RegionOptions,
     output: Path,
 ) -> list[tuple[str, float]]:
-    """Returns the name and volume of each segment written."""
+    """Write a study's region to `output`, and return the name and the volume in mL of each segment."""
     if lesion_path is None and region not in (LiverRegion.PARENCHYMA_2D, LiverRegion.PARENCHYMA_3D):
         raise InputError(f"The region {region} needs --lesion.")
     if liver_path is None and region is not LiverRegion.LARGEST_SLICES:

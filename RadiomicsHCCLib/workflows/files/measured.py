@@ -13,6 +13,7 @@ class Measured:
     failures: list[str] = field(default_factory=list)
 
     def refuse(self, row: Record, cause: str, about: str = "", is_failure: bool = True) -> None:
-        """The row stays, so that a flow chart can count it."""
+        """Add a row that says why it has no features. It stays in the table, so that a flow chart can count it."""
         self.rows.append(row | {FLAGS: REFUSED + cause})
-        self.failures += [f"{about}: {cause}" if about else cause] * is_failure
+        if is_failure:
+            self.failures.append(f"{about}: {cause}" if about else cause)

@@ -16,7 +16,7 @@ _UNFINISHED = ".unfinished"
 
 
 def require_usable(folder: Path, inputs: Iterable[object]) -> None:
-    """Asked before the long work, so that none of it is lost."""
+    """Refuse a folder that cannot take the results. Call it before the long work, so that none of that is lost."""
     written = [folder / name for name in _OWN_FILES]
     written += [path for name, kind in _OWN_FOLDERS.items() for path in (folder / name).glob(kind)]
     refuse_overwriting([folder, *written], inputs)
@@ -34,7 +34,7 @@ def clear(folder: Path) -> None:
 
 
 def finish(folder: Path, record: Mapping[str, object], files: Iterable[str]) -> None:
-    """The metrics come last, so a folder that has them is whole."""
+    """Write the metrics and the list of files. They come last, so a folder that has them is whole."""
     write_text(
         folder / METRICS, json.dumps({**record, "files": [METRICS, *files]}, indent=1, ensure_ascii=False) + "\n"
     )
@@ -42,7 +42,7 @@ def finish(folder: Path, record: Mapping[str, object], files: Iterable[str]) -> 
 
 
 def _foreign_files(folder: Path) -> list[Path]:
-    """What the user has added to an earlier run's subfolders does not stand in the way of the next."""
+    """The files that a run could overwrite and no earlier run wrote. What users add to its subfolders is allowed."""
     earlier = _earlier_files(folder)
     named = [folder / name for name in _OWN_FILES if name not in earlier]
     alike = [] if earlier else [path for name, kind in _OWN_FOLDERS.items() for path in (folder / name).glob(kind)]

@@ -54,7 +54,7 @@ def _owner(path: Path) -> str | None:
 
 
 def _is_of_a_trained_model(study: Path, path: Path) -> bool:
-    """`study compare` reads its scores back. `study train` takes a model off the list before it writes it anew."""
+    """Whether `study compare` would read this file back. `study train` unlists a model before it writes it anew."""
     first, *rest = path.relative_to(study).parts
     return (
         first.lower() == "models"
@@ -65,7 +65,7 @@ def _is_of_a_trained_model(study: Path, path: Path) -> bool:
 
 
 def _identity(file: Path) -> tuple[int, int] | Path:
-    """The same through links, and in any letter case where the file system ignores it."""
+    """A key for a file that is the same through links, and in any letter case where the file system ignores it."""
     status = file.stat()
     return (status.st_dev, status.st_ino) if status.st_ino else file.resolve()  # some network drives number no file
 
@@ -78,7 +78,7 @@ def _read_with(source: Path) -> Iterator[Path]:
 
 
 def _images_in(folder: Path) -> list[Path]:
-    """DICOM comes first, as it does when the folder is read. A case or a cohort is guarded by its layout."""
+    """The images that reading a folder would use, DICOM first. A case or a cohort is guarded by its layout instead."""
     if is_case(folder) or is_study(folder) or any(map(is_case, folder.iterdir())):
         return []
     files = list(filter(Path.is_file, folder.rglob("*")))
