@@ -27,7 +27,7 @@ _RANGE = re.compile(r"\d\s*([-–~]|to)\s*\d")
 
 
 def cells(table: Table, column: str) -> list[str]:
-    """Return a column's texts, with "" for a missing value. A dash is missing too, unless the column also has a plus."""
+    """Return a column's texts, with "" for a missing value. A dash is missing too, unless the column has a plus."""
     texts = table.texts(column)
     dashes = set() if "+" in texts else {"-", "–", "—"}
     return ["" if text.casefold() in _NO_VALUE or text in dashes else text for text in texts]

@@ -56,7 +56,7 @@ class Driver:
         return results[0]
 
     def has(self, step: str, *needs: Need) -> bool:
-        """Whether the step's packages are installed. If not, it is noted as skipped, since a self-test downloads nothing."""
+        """Whether the step's packages are installed. If not, it is skipped: a self-test downloads nothing."""
         if lacking := installing.missing(needs, desktop.privatePackagesFolder()):
             self.diagnostics.note(f"skipped {step}: not installed are {', '.join(need.value for need in lacking)}")
         return not lacking
