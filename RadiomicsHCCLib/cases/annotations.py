@@ -117,7 +117,7 @@ class Annotations:
         return {sighting.outline.file for sighting in sightings if sighting.outline}
 
 
-def migrate(content: dict[str, Any], version: int) -> dict[str, Any]:
+def migrate(content: dict[str, Any]) -> dict[str, Any]:
     """Bring the JSON of a read in format version 1 up to date."""
     return content | {"observations": [migrate_observation(each) for each in content.get("observations", ())]}
 

@@ -145,7 +145,7 @@ def open_study(folder: Path) -> ReaderStudy:
     if not is_study(folder):
         raise InputError(f"{folder} is not a study: it has no {STUDY_FILE}.")
 
-    def migrate(content: dict[str, Any], version: int) -> dict[str, Any]:
+    def migrate(content: dict[str, Any]) -> dict[str, Any]:
         return content | {"patients": _infer_patients(folder, content)}
 
     protocol = read_record(folder / STUDY_FILE, Protocol, FORMAT_VERSION, migrate)

@@ -96,7 +96,7 @@ class Prediction:
         return rows
 
 
-def migrate(content: dict[str, Any], version: int) -> dict[str, Any]:
+def migrate(content: dict[str, Any]) -> dict[str, Any]:
     """The embedded models of format version 1 mostly scored the outline's shape, so their results are out of date."""
     return content | {"made_from": ""} if family(content["model"]) == HCC_VS_OTHER else content
 

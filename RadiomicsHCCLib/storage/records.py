@@ -16,8 +16,8 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.storage.atomic import write_text
 
 T = TypeVar("T")
-Migration = Callable[[dict[str, Any], int], dict[str, Any]]
-"""Takes a record's JSON and its format version, and returns the JSON of the current version."""
+Migration = Callable[[dict[str, Any]], dict[str, Any]]
+"""Takes a record's JSON in one format version, and returns it in the next."""
 
 
 class DamagedRecordError(InputError):
@@ -29,7 +29,7 @@ def write_record(path: Path, record: Any, format_version: int) -> None:
     write_text(path, json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
 
 
-def read_record(path: Path, kind: type[T], format_version: int, migrate: Migration | None = None) -> T:
+def read_record(path: Path, kind: type[T], format_version: int, *migrations: Migration) -> T:
     """Read what `write_record` wrote. A file from an earlier release is migrated, and one from a later is refused."""
     content = read_json(path)
     found = content.pop("format_version", None) if isinstance(content, dict) else None
@@ -40,7 +40,9 @@ def read_record(path: Path, kind: type[T], format_version: int, migrate: Migrati
             f"{path} has format version {found}, and this release reads up to {format_version}. Update RadiomicsHCC."
         )
     try:
-        return from_json(kind, migrate(content, found) if migrate and found < format_version else content)
+        for migrate in migrations[max(found - 1, 0) :]:  # The first is from format version 1, and so on.
+            content = migrate(content)
+        return from_json(kind, content)
     except (KeyError, TypeError, AttributeError) as error:
         raise DamagedRecordError(f"{path} is damaged: it is not laid out as format version {found} is.") from error
     except InputError as error:

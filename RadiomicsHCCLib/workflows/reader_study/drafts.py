@@ -37,7 +37,7 @@ def load_draft(opened: OpenCase) -> Draft | None:
     return read_record(path, Draft, FORMAT_VERSION, _migrate) if path.exists() else None
 
 
-def _migrate(content: dict[str, Any], version: int) -> dict[str, Any]:
+def _migrate(content: dict[str, Any]) -> dict[str, Any]:
     """Migrate a draft just as its read is, or an unchanged observation would no longer equal its draft."""
     lesions = content.get("lesions", ())
     return content | {
