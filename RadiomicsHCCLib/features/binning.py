@@ -1,11 +1,15 @@
 """Discretisation of intensities by the settings, and the limit on the number of bins."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features.families import FAMILIES
 from RadiomicsHCCLib.features.family import Basis
+from RadiomicsHCCLib.features.filters import filtered_images
 from RadiomicsHCCLib.features.kernels import discretisation
+from RadiomicsHCCLib.features.preparation import Prepared
 from RadiomicsHCCLib.features.settings import BinRule, FeatureSettings, ImageType, PreprocessingMode
 
 _MOST_TEXTURE_LEVELS = 4096
@@ -39,9 +43,13 @@ def checked_bins(values: np.ndarray, kind: ImageType, settings: FeatureSettings)
     return rule, float(binning.value), int(count) + 1
 
 
-def grey_levels(values: np.ndarray, kind: ImageType, settings: FeatureSettings) -> np.ndarray:
-    """Discretise a region's intensities into grey levels, which count from 1."""
-    rule, size, _ = checked_bins(values, kind, settings)
-    result = np.empty(values.size, np.int32)
-    discretisation.discretise(np.array(values, np.float64), rule, size, result)
-    return result
+def binned_images(prepared: Prepared, settings: FeatureSettings) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+    """Give each filtered image's name, with the region's intensities and grey levels. Without binning, all are 1."""
+    for kind in settings.images:
+        for name, voxels in filtered_images(prepared, kind):
+            values = voxels[prepared.inside]
+            levels = np.ones(values.size, np.int32)
+            if settings.is_binned:
+                rule, size, _ = checked_bins(values, kind, settings)
+                discretisation.discretise(np.array(values, np.float64), rule, size, levels)
+            yield name, values, levels

@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from RadiomicsHCCLib.features.binning import grey_levels
+from RadiomicsHCCLib.features.binning import binned_images
 from RadiomicsHCCLib.features.families import FAMILIES
 from RadiomicsHCCLib.features.family import Roi
-from RadiomicsHCCLib.features.filters import filtered_images
 from RadiomicsHCCLib.features.kernels.compilation import announcing_compilation
 from RadiomicsHCCLib.features.kernels.matrices import Matrices
 from RadiomicsHCCLib.features.preparation import Prepared
@@ -23,27 +22,22 @@ def feature_values(
 ) -> tuple[dict[str, float], dict[str, int]]:
     """Return the features by column, and the number of grey levels that each binned image spans."""
     matrices = Matrices(prepared.inside, prepared.spacing_mm, prepared.texture)
-    mask_only = Roi(prepared, np.empty(0), np.empty(0), matrices, float(settings.energy_shift))
+    mask_only = Roi(prepared, np.empty(0), np.empty(0), matrices, settings)
     columns = dict(_columns("original", mask_only, (each for each in settings.selections if each.is_shape)))
     selections = [each for each in settings.selections if not each.is_shape]
-    binned = any(selection.is_binned for selection in selections)
     levels_spanned = {}
     with announcing_compilation(progress):
-        for kind in settings.images if selections else ():
-            for image, voxels in filtered_images(prepared, kind):
-                values = voxels[prepared.inside]
-                levels = np.ones(values.size, np.int32)
-                if binned:
-                    levels = grey_levels(values, kind, settings)
-                    levels_spanned[image] = int(np.ptp(levels)) + 1
-                columns.update(_columns(image, replace(mask_only, intensities=values, levels=levels), selections))
+        for image, values, levels in binned_images(prepared, settings) if selections else ():
+            if settings.is_binned:
+                levels_spanned[image] = int(np.ptp(levels)) + 1
+            columns.update(_columns(image, replace(mask_only, intensities=values, levels=levels), selections))
     return columns, levels_spanned
 
 
 def _columns(image: str, roi: Roi, selections: Iterable[Selection]) -> Iterator[tuple[str, float]]:
     for selection in selections:
         family = FAMILIES[selection.family]
-        values = family.compute(replace(roi, wanted=selection.features))
+        values = family.compute(roi)
         endings = _DIRECTIONS if family.has_directions and roi.prepared.texture.each_direction else ("",)
         for name in (feature + ending for feature in selection.features for ending in endings):
             yield f"{image}_{family.name}_{name}", float(values[name])

@@ -12,7 +12,6 @@ import SimpleITK as sitk
 from RadiomicsHCCLib import __version__
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features import doubts
-from RadiomicsHCCLib.features.filters import filtered_images
 from RadiomicsHCCLib.features.masked_image import MaskedImage, masked_image
 from RadiomicsHCCLib.features.preparation import Prepared, prepare
 from RadiomicsHCCLib.features.settings import Engine, FeatureSettings, PreprocessingMode
@@ -101,12 +100,8 @@ def _with_pyradiomics(masked: MaskedImage, settings: FeatureSettings) -> tuple[d
 
 def _flags_before_pyradiomics(prepared: Prepared, settings: FeatureSettings) -> list[str]:
     """Give the built-in engine's flags, and refuse more bins than PyRadiomics has memory for."""
-    from RadiomicsHCCLib.features.binning import grey_levels
+    from RadiomicsHCCLib.features.binning import binned_images
 
-    levels_spanned = {}
-    if any(selection.is_binned for selection in settings.selections):
-        for kind in settings.images:
-            for name, voxels in filtered_images(prepared, kind):
-                levels = grey_levels(voxels[prepared.inside], kind, settings)
-                levels_spanned[name] = int(np.ptp(levels)) + 1
+    images = binned_images(prepared, settings) if settings.is_binned else ()
+    levels_spanned = {name: int(np.ptp(levels)) + 1 for name, _, levels in images}
     return doubts.region_flags(prepared) + doubts.level_flags(levels_spanned)

@@ -10,6 +10,7 @@ import numpy as np
 if TYPE_CHECKING:
     from RadiomicsHCCLib.features.kernels.matrices import Matrices
     from RadiomicsHCCLib.features.preparation import Prepared
+    from RadiomicsHCCLib.features.settings import FeatureSettings
 
 
 class Basis(Enum):
@@ -29,8 +30,7 @@ class Roi:
     intensities: np.ndarray  # one for each voxel of the region
     levels: np.ndarray  # their grey levels, counted from 1; all 1 if no selected feature is binned
     matrices: "Matrices"
-    energy_shift: float
-    wanted: tuple[str, ...] = ()  # the selected features, so that a family can skip a costly one
+    settings: "FeatureSettings"
 
     @property
     def slices(self) -> np.ndarray:

@@ -212,6 +212,10 @@ class FeatureSettings:
             if FAMILIES[each.family].basis is Basis.SLICES:
                 _require(self.texture.across_axis is not None, f"{each.family} needs 2D extraction (force2D).")
 
+    @property
+    def is_binned(self) -> bool:
+        return any(each.is_binned for each in self.selections)
+
     def only(self, columns: Iterable[str]) -> "FeatureSettings":
         """Return the settings without the features that none of these columns needs."""
         wanted = set(map(split_column, columns))

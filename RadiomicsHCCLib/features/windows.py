@@ -116,12 +116,11 @@ class Windows:
         progress: Progress,
     ) -> np.ndarray:
         inside, settings = self.prepared.inside, self.settings.only(names)
-        is_binned = any(each.is_binned for each in settings.selections)
-        rule, size, top = checked_bins(voxels[inside], kind, settings) if is_binned else (0, 1.0, 1)
+        rule, size, top = checked_bins(voxels[inside], kind, settings) if settings.is_binned else (0, 1.0, 1)
         padded = np.pad(np.where(inside, voxels, np.nan).astype(np.float64), self.radius, constant_values=np.nan)
         by_family = np.argsort([_SLIDING_FAMILIES.index(split_column(name)[0]) for name in names], kind="stable")
         request = self._request([names[at] for at in by_family], padded.shape)._replace(
-            is_binned=is_binned, rule=rule, bin_size=size
+            is_binned=settings.is_binned, rule=rule, bin_size=size
         )
         flat = np.ravel_multi_index((centres + self.radius).T, padded.shape)
         values = padded.ravel()
@@ -179,14 +178,14 @@ class Windows:
         cube = self._cube()
         room = cube.voxels.size + 1
         scratch = sliding.Scratch(
-            np.empty(room),
-            np.empty(room),
-            np.empty(room, np.int32),
-            np.empty(room, np.int64),
-            np.empty(room, np.int64),
-            np.zeros(top + 1, np.int64),
-            np.empty(max(len(family.features) for family in FAMILIES.values())),
-            bitsets.new_bitsets(2 * self.radius + 1, request.adjacent_offsets, top),
+            values=np.empty(room),
+            ordered=np.empty(room),
+            levels=np.empty(room, np.int32),
+            voxels=np.empty(room, np.int64),
+            keys=np.empty(room, np.int64),
+            histogram=np.zeros(top + 1, np.int64),
+            features=np.empty(max(len(family.features) for family in FAMILIES.values())),
+            sets=bitsets.new_bitsets(2 * self.radius + 1, request.adjacent_offsets, top),
         )
         has_matrix = request.families.max() > sliding.HISTOGRAM
         accumulator = new_accumulator(cube, top if has_matrix else 1, request.neighbour_steps.size)

@@ -29,7 +29,7 @@ FIRST_ORDER = Family(
     "firstorder",
     _NAMES,
     Basis.INTENSITIES,
-    lambda roi: _statistics(roi, roi.intensities, roi.energy_shift),
+    lambda roi: _statistics(roi, roi.intensities, float(roi.settings.energy_shift)),
     in_pyradiomics=True,
     ours=words("ExcessKurtosis 1Percentile 25Percentile 75Percentile 99Percentile EntropyLog10"),
     optional=("StandardDeviation",),

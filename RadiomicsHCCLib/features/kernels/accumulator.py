@@ -54,11 +54,11 @@ def new_accumulator(roi: PaddedRoi, top: int, neighbours: int) -> Accumulator:
 
 
 @kernel
-def count_entries(accumulator: Accumulator, entries: int, weight: float, used: int) -> int:
+def count_entries(matrix: Accumulator, entries: int, weight: float, used: int) -> int:
     """Add the waiting entries to a matrix with `used` filled cells, and return how many it has then."""
-    counts, filled, end = accumulator.counts, accumulator.filled, np.uint64(used)
+    counts, filled, end = matrix.counts, matrix.filled, np.uint64(used)
     if weight > 0:
-        for cell in accumulator.entries[:entries]:
+        for cell in matrix.entries[:entries]:
             filled[end] = cell  # and kept only if it is new: a branch here would be mispredicted half the time
             end += np.uint64(counts[cell] == 0)
             counts[cell] += weight
@@ -66,9 +66,9 @@ def count_entries(accumulator: Accumulator, entries: int, weight: float, used: i
 
 
 @kernel
-def place(accumulator: Accumulator, cell: int) -> tuple[np.uint32, np.uint32]:
+def place(matrix: Accumulator, cell: int) -> tuple[np.uint32, np.uint32]:
     """The row and the column of a cell."""
-    return np.uint32(cell >> accumulator.width_bits), np.uint32(cell & (accumulator.width - 1))
+    return np.uint32(cell >> matrix.width_bits), np.uint32(cell & (matrix.width - 1))
 
 
 @kernel
@@ -85,9 +85,9 @@ def entropy_of(total: float, sum_times_log: float) -> float:
 
 
 @kernel
-def clear(accumulator: Accumulator, used: int) -> None:
-    for cell in accumulator.filled[:used]:
-        accumulator.counts[cell] = 0
+def clear(matrix: Accumulator, used: int) -> None:
+    for cell in matrix.filled[:used]:
+        matrix.counts[cell] = 0
 
 
 @kernel

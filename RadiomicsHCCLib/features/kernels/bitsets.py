@@ -77,11 +77,11 @@ def _back(low: np.uint64, high: np.uint64, step: np.ndarray) -> tuple[np.uint64,
 
 
 @kernel
-def _count(accumulator: Accumulator, row: int, column: int, amount: float, used: int) -> int:
-    cell = np.uint64(row * accumulator.width + column)
-    accumulator.filled[np.uint64(used)] = cell
-    used += (accumulator.counts[cell] == 0) & (amount > 0)
-    accumulator.counts[cell] += amount
+def _count(matrix: Accumulator, row: int, column: int, amount: float, used: int) -> int:
+    cell = np.uint64(row * matrix.width + column)
+    matrix.filled[np.uint64(used)] = cell
+    used += (matrix.counts[cell] == 0) & (amount > 0)
+    matrix.counts[cell] += amount
     return used
 
 
@@ -93,7 +93,7 @@ def glcm_of_bitsets(
     weights: np.ndarray,
     merged: bool,
     symmetric: bool,
-    accumulator: Accumulator,
+    matrix: Accumulator,
     out: np.ndarray,
 ) -> None:
     fill(out, 0.0)
@@ -108,16 +108,16 @@ def glcm_of_bitsets(
                 if symmetric:
                     pairs += (a != b) * (_ones(words[b, 0] & moved[a, 0]) + _ones(words[b, 1] & moved[a, 1]))
                     row, column = min(row, column), max(row, column)
-                used = _count(accumulator, row, column, pairs * weights[index], used)
+                used = _count(matrix, row, column, pairs * weights[index], used)
         if used and (not merged or index == len(sets.steps) - 1):
-            add_glcm_features(accumulator, used, top, symmetric, out)
-            clear(accumulator, used)
+            add_glcm_features(matrix, used, top, symmetric, out)
+            clear(matrix, used)
             matrices, used = matrices + 1, EMPTY
     divide(out, matrices)
 
 
 @kernel
-def _count_runs(sets: Bitsets, count: int, step: np.ndarray, weight: float, accumulator: Accumulator, used: int) -> int:
+def _count_runs(sets: Bitsets, count: int, step: np.ndarray, weight: float, matrix: Accumulator, used: int) -> int:
     """With n(k) voxels from which k of a level lie in a row, n(k) − 2 n(k + 1) + n(k + 2) runs have the length k."""
     for at in range(count):
         low, high = sets.words[at, 0], sets.words[at, 1]
@@ -125,7 +125,7 @@ def _count_runs(sets: Bitsets, count: int, step: np.ndarray, weight: float, accu
         while length < 1 or before:
             now = _ones(low) + _ones(high)
             if length > 0:
-                used = _count(accumulator, sets.levels[at], length, (before - 2 * last + now) * weight, used)
+                used = _count(matrix, sets.levels[at], length, (before - 2 * last + now) * weight, used)
             next_low, next_high = _back(low, high, step)
             low, high, length, before, last = low & next_low, high & next_high, length + 1, last, now
     return used
@@ -139,17 +139,17 @@ def glrlm_of_bitsets(
     offsets: np.ndarray,
     weights: np.ndarray,
     merged: bool,
-    accumulator: Accumulator,
+    matrix: Accumulator,
     out: np.ndarray,
 ) -> None:
     fill(out, 0.0)
     matrices, used = 0.0, EMPTY
     for index in range(len(offsets)):
         if has_extent(window, offsets[index]):
-            used = _count_runs(sets, count, sets.steps[index], weights[index], accumulator, used)
+            used = _count_runs(sets, count, sets.steps[index], weights[index], matrix, used)
         if used and (not merged or index == len(offsets) - 1):
-            add_size_features(accumulator, used, accumulator.sizes, out)
-            clear(accumulator, used)
+            add_size_features(matrix, used, matrix.sizes, out)
+            clear(matrix, used)
             matrices, used = matrices + 1, EMPTY
     divide(out, matrices)
 
@@ -176,19 +176,19 @@ def _zone_at(low: np.uint64, high: np.uint64, axes: np.ndarray) -> tuple[np.uint
 
 
 @kernel
-def glszm_of_bitsets(sets: Bitsets, count: int, accumulator: Accumulator, out: np.ndarray) -> None:
+def glszm_of_bitsets(sets: Bitsets, count: int, matrix: Accumulator, out: np.ndarray) -> None:
     zones = columns = EMPTY
     for at in range(count):
         low, high = sets.words[at, 0], sets.words[at, 1]
         while low | high:
             zone_low, zone_high = _zone_at(low, high, sets.axes)
-            columns = enter_zone(accumulator, zones, sets.levels[at], _ones(zone_low) + _ones(zone_high), columns)
+            columns = enter_zone(matrix, zones, sets.levels[at], _ones(zone_low) + _ones(zone_high), columns)
             low, high, zones = low ^ zone_low, high ^ zone_high, zones + 1
-    zone_features(accumulator, zones, columns, out)
+    zone_features(matrix, zones, columns, out)
 
 
 @kernel
-def gldm_of_bitsets(sets: Bitsets, count: int, accumulator: Accumulator, out: np.ndarray) -> None:
+def gldm_of_bitsets(sets: Bitsets, count: int, matrix: Accumulator, out: np.ndarray) -> None:
     """GLDM features for a tolerance of 0. Row n of `beyond` has the voxels with n or more neighbours of their level."""
     words, beyond, used, most = sets.words, sets.moved, EMPTY, 2 * len(sets.steps)
     for row in range(most + 2):
@@ -206,5 +206,5 @@ def gldm_of_bitsets(sets: Bitsets, count: int, accumulator: Accumulator, out: np
         low, high = beyond[row, 0] ^ beyond[row + 1, 0], beyond[row, 1] ^ beyond[row + 1, 1]
         for at in range(count if low | high else 0):
             voxels = _ones(words[at, 0] & low) + _ones(words[at, 1] & high)
-            used = _count(accumulator, sets.levels[at], row + 1, float(voxels), used)
-    dependence_features(accumulator, used, out)
+            used = _count(matrix, sets.levels[at], row + 1, float(voxels), used)
+    dependence_features(matrix, used, out)

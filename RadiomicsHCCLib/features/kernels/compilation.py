@@ -3,8 +3,8 @@
 import hashlib
 import logging
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -59,7 +59,5 @@ class _Announcer(event.Listener):
         """The end of a compilation needs no message."""
 
 
-@contextmanager
-def announcing_compilation(progress: Progress) -> Iterator[None]:
-    with event.install_listener("numba:compile", _Announcer(progress)):
-        yield
+def announcing_compilation(progress: Progress) -> AbstractContextManager[Any]:
+    return event.install_listener("numba:compile", _Announcer(progress))

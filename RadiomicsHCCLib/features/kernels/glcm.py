@@ -9,18 +9,18 @@ from RadiomicsHCCLib.features.kernels.padded_roi import PaddedRoi
 
 
 @kernel
-def count_pairs(roi: PaddedRoi, step: int, weight: float, symmetric: bool, accumulator: Accumulator, used: int) -> int:
+def count_pairs(roi: PaddedRoi, step: int, weight: float, symmetric: bool, matrix: Accumulator, used: int) -> int:
     """Count the pairs of voxels one `step` apart. Of a symmetric matrix, only the upper triangle is filled."""
-    levels, entries, count = roi.levels, accumulator.entries, np.uint64(0)
+    levels, entries, count = roi.levels, matrix.entries, np.uint64(0)
     for voxel in roi.voxels:
         # Unsigned indices spare numba its test for negative ones.
         row, column = levels[np.uint64(voxel)], levels[np.uint64(voxel + step)]
         paired = column > 0
         if symmetric:
             row, column = min(row, column), max(row, column)
-        entries[count] = row * accumulator.width + column
+        entries[count] = row * matrix.width + column
         count += np.uint64(paired)
-    return count_entries(accumulator, int(count), weight, used)
+    return count_entries(matrix, int(count), weight, used)
 
 
 @kernel
@@ -30,34 +30,34 @@ def glcm_features(
     weights: np.ndarray,
     merged: bool,
     symmetric: bool,
-    accumulator: Accumulator,
+    matrix: Accumulator,
     out: np.ndarray,
 ) -> None:
     """The mean over the directions that have a pair, or the features of their merged matrix. MCC is left at 0."""
     fill(out, 0.0)
     matrices, used = 0.0, EMPTY
     for index in range(steps.size):
-        used = count_pairs(roi, steps[index], weights[index], symmetric, accumulator, used)
+        used = count_pairs(roi, steps[index], weights[index], symmetric, matrix, used)
         if used and (not merged or index == steps.size - 1):
-            add_glcm_features(accumulator, used, roi.top, symmetric, out)
-            clear(accumulator, used)
+            add_glcm_features(matrix, used, roi.top, symmetric, out)
+            clear(matrix, used)
             matrices, used = matrices + 1, EMPTY
     divide(out, matrices)
 
 
 def maximal_correlation(
-    roi: PaddedRoi, steps: np.ndarray, weights: np.ndarray, merged: bool, symmetric: bool, accumulator: Accumulator
+    roi: PaddedRoi, steps: np.ndarray, weights: np.ndarray, merged: bool, symmetric: bool, matrix: Accumulator
 ) -> float:
     """Haralick's MCC, apart from the others because it costs the cube of the number of levels."""
     if np.ptp(roi.levels[roi.voxels]) == 0:
         return 1.0
     coefficients, used = [], 0
     for index, (step, weight) in enumerate(zip(steps, weights, strict=True)):
-        used = count_pairs(roi, step, weight, symmetric, accumulator, used)
+        used = count_pairs(roi, step, weight, symmetric, matrix, used)
         if used and (not merged or index == steps.size - 1):
-            matrix = accumulator.counts.reshape(-1, accumulator.width)[: roi.top + 1, : roi.top + 1]
-            coefficients.append(_second_singular_value(matrix + matrix.T if symmetric else matrix))
-            clear(accumulator, used)
+            counts = matrix.counts.reshape(-1, matrix.width)[: roi.top + 1, : roi.top + 1]
+            coefficients.append(_second_singular_value(counts + counts.T if symmetric else counts))
+            clear(matrix, used)
             used = 0
     return float(np.mean(coefficients)) if coefficients else np.nan
 

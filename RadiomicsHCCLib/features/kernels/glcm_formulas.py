@@ -56,19 +56,14 @@ def _homogeneity(
 
 
 @kernel
-def add_glcm_features(accumulator: Accumulator, used: int, top: int, symmetric: bool, out: np.ndarray) -> None:
-    rows, columns, sums, differences = (
-        accumulator.margins[0],
-        accumulator.margins[1],
-        accumulator.margins[2],
-        accumulator.margins[3],
-    )
-    in_rows, in_columns = accumulator.in_margins[0], accumulator.in_margins[1]
-    in_sums, in_differences = accumulator.in_margins[2], accumulator.in_margins[3]
+def add_glcm_features(matrix: Accumulator, used: int, top: int, symmetric: bool, out: np.ndarray) -> None:
+    rows, columns, sums, differences = matrix.margins[0], matrix.margins[1], matrix.margins[2], matrix.margins[3]
+    in_rows, in_columns = matrix.in_margins[0], matrix.in_margins[1]
+    in_sums, in_differences = matrix.in_margins[2], matrix.in_margins[3]
     row_count = column_count = sum_count = difference_count = EMPTY
     total = largest = energy = logs = autocorrelation = 0.0
-    for cell in accumulator.filled[:used]:
-        (i, j), count = place(accumulator, cell), accumulator.counts[cell]
+    for cell in matrix.filled[:used]:
+        (i, j), count = place(matrix, cell), matrix.counts[cell]
         total += count
         sum_count = _add(sums, in_sums, sum_count, np.uint32(i + j), count)
         difference_count = _add(differences, in_differences, difference_count, np.uint32(max(i, j) - min(i, j)), count)

@@ -12,9 +12,7 @@ _PERCENTAGE = SizeValues._fields.index("percentage")
 
 
 @kernel
-def gldm_features(
-    roi: PaddedRoi, neighbours: np.ndarray, tolerance: int, accumulator: Accumulator, out: np.ndarray
-) -> None:
+def gldm_features(roi: PaddedRoi, neighbours: np.ndarray, tolerance: int, matrix: Accumulator, out: np.ndarray) -> None:
     """`neighbours` are the steps to all neighbours, both ways."""
     levels, voxels = roi.levels, roi.voxels
     for index in range(voxels.size):
@@ -25,13 +23,13 @@ def gldm_features(
         for step in neighbours:
             # Below `lowest`, the unsigned difference wraps to a huge number.
             dependence += int(np.uint64(levels[np.uint64(voxel + step)] - lowest) <= span)
-        accumulator.entries[index] = level * accumulator.width + dependence
-    dependence_features(accumulator, count_entries(accumulator, voxels.size, 1.0, EMPTY), out)
+        matrix.entries[index] = level * matrix.width + dependence
+    dependence_features(matrix, count_entries(matrix, voxels.size, 1.0, EMPTY), out)
 
 
 @kernel
-def dependence_features(accumulator: Accumulator, used: int, out: np.ndarray) -> None:
+def dependence_features(matrix: Accumulator, used: int, out: np.ndarray) -> None:
     fill(out, 0.0)
-    add_size_features(accumulator, used, accumulator.sizes, out)
-    clear(accumulator, used)
+    add_size_features(matrix, used, matrix.sizes, out)
+    clear(matrix, used)
     out[_PERCENTAGE] = 1.0  # every voxel has exactly one entry

@@ -9,17 +9,17 @@ from RadiomicsHCCLib.features.kernels.size_formulas import add_size_features
 
 
 @kernel
-def _count_runs(roi: PaddedRoi, step: int, weight: float, accumulator: Accumulator, used: int) -> int:
+def _count_runs(roi: PaddedRoi, step: int, weight: float, matrix: Accumulator, used: int) -> int:
     """Count the runs along `step`. It has no branch, which the processor would mispredict at every other voxel."""
-    levels, lengths, entries, count = roi.levels, accumulator.marks, accumulator.entries, np.uint64(0)
+    levels, lengths, entries, count = roi.levels, matrix.marks, matrix.entries, np.uint64(0)
     for voxel in roi.voxels:
         here, before, after = np.uint64(voxel), np.uint64(voxel - step), np.uint64(voxel + step)
         level = levels[here]
         length = 1 + lengths[before] * (levels[before] == level)
         lengths[here] = length
-        entries[count] = level * accumulator.width + length
+        entries[count] = level * matrix.width + length
         count += np.uint64(levels[after] != level)
-    return count_entries(accumulator, int(count), weight, used)
+    return count_entries(matrix, int(count), weight, used)
 
 
 @kernel
@@ -40,7 +40,7 @@ def has_extent(roi: PaddedRoi, offset: np.ndarray) -> bool:
 
 @kernel
 def glrlm_features(
-    roi: PaddedRoi, offsets: np.ndarray, weights: np.ndarray, merged: bool, accumulator: Accumulator, out: np.ndarray
+    roi: PaddedRoi, offsets: np.ndarray, weights: np.ndarray, merged: bool, matrix: Accumulator, out: np.ndarray
 ) -> None:
     """The mean over the directions in which the region extends, or the features of their merged matrix."""
     fill(out, 0.0)
@@ -49,11 +49,9 @@ def glrlm_features(
     for index in range(len(offsets)):
         offset = offsets[index]
         if has_extent(roi, offset):
-            used = _count_runs(
-                roi, (offset[0] * rows + offset[1]) * columns + offset[2], weights[index], accumulator, used
-            )
+            used = _count_runs(roi, (offset[0] * rows + offset[1]) * columns + offset[2], weights[index], matrix, used)
         if used and (not merged or index == len(offsets) - 1):
-            add_size_features(accumulator, used, accumulator.sizes, out)
-            clear(accumulator, used)
+            add_size_features(matrix, used, matrix.sizes, out)
+            clear(matrix, used)
             matrices, used = matrices + 1, EMPTY
     divide(out, matrices)

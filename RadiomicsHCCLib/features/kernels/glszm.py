@@ -9,9 +9,9 @@ from RadiomicsHCCLib.features.kernels.size_formulas import add_size_features
 
 
 @kernel
-def glszm_features(roi: PaddedRoi, neighbours: np.ndarray, accumulator: Accumulator, out: np.ndarray) -> None:
+def glszm_features(roi: PaddedRoi, neighbours: np.ndarray, matrix: Accumulator, out: np.ndarray) -> None:
     """`neighbours` are the steps to all touching voxels, both ways."""
-    unvisited, queue = accumulator.marks, accumulator.stack
+    unvisited, queue = matrix.marks, matrix.stack
     for voxel in range(unvisited.size):
         unvisited[voxel] = roi.levels[voxel]
     zones = columns = EMPTY
@@ -28,26 +28,26 @@ def glszm_features(roi: PaddedRoi, neighbours: np.ndarray, accumulator: Accumula
                 if unvisited[np.uint64(voxel + step)] == level:
                     queue[size], unvisited[np.uint64(voxel + step)] = voxel + step, 0
                     size += 1
-        columns = enter_zone(accumulator, zones, level + EMPTY, size, columns)
+        columns = enter_zone(matrix, zones, level + EMPTY, size, columns)
         zones += 1
-    zone_features(accumulator, zones, columns, out)
+    zone_features(matrix, zones, columns, out)
 
 
 @kernel
-def enter_zone(accumulator: Accumulator, zone: int, level: int, size: int, columns: int) -> int:
+def enter_zone(matrix: Accumulator, zone: int, level: int, size: int, columns: int) -> int:
     """Note one zone for counting, and return how many different sizes there are so far."""
-    if accumulator.column_of_size[size] == 0:
+    if matrix.column_of_size[size] == 0:
         columns += 1
-        accumulator.column_of_size[size], accumulator.zone_sizes[columns] = columns, size
-    accumulator.entries[zone] = level * accumulator.width + accumulator.column_of_size[size]
+        matrix.column_of_size[size], matrix.zone_sizes[columns] = columns, size
+    matrix.entries[zone] = level * matrix.width + matrix.column_of_size[size]
     return columns
 
 
 @kernel
-def zone_features(accumulator: Accumulator, zones: int, columns: int, out: np.ndarray) -> None:
-    used = count_entries(accumulator, zones, 1.0, EMPTY)
+def zone_features(matrix: Accumulator, zones: int, columns: int, out: np.ndarray) -> None:
+    used = count_entries(matrix, zones, 1.0, EMPTY)
     fill(out, 0.0)
-    add_size_features(accumulator, used, accumulator.zone_sizes, out)
-    clear(accumulator, used)
+    add_size_features(matrix, used, matrix.zone_sizes, out)
+    clear(matrix, used)
     for column in range(1, columns + 1):
-        accumulator.column_of_size[int(accumulator.zone_sizes[column])] = 0
+        matrix.column_of_size[int(matrix.zone_sizes[column])] = 0

@@ -36,14 +36,15 @@ class Matrices:
         """The family's values by name. Where directions are kept apart, the names end in `_45deg` and so on."""
         roi = self._roi._replace(top=int(region.levels.max()))
         roi.levels[roi.voxels] = region.levels
-        accumulator = new_accumulator(roi, roi.top, 2 * len(self.neighbour_offsets))
+        matrix = new_accumulator(roi, roi.top, 2 * len(self.neighbour_offsets))
         offsets = self.adjacent_offsets if family in ("glrlm", "glszm") else self.neighbour_offsets
         groups = {"": offsets}
         if self.texture.each_direction and FAMILIES[family].has_directions:
             groups = {f"_{self._degrees(offset)}deg": offset[None] for offset in offsets}
+        with_mcc = any("MCC" in each.features for each in region.settings.selections)
         values: dict[str, float] = {}
         for ending, group in groups.items():
-            out = self._run(family, "MCC" in region.wanted, roi, group, accumulator).tolist()
+            out = self._run(family, with_mcc, roi, group, matrix).tolist()
             values |= {name + ending: value for name, value in zip(FAMILIES[family].features, out, strict=True)}
         return values
 
@@ -52,24 +53,22 @@ class Matrices:
         down, right = np.delete(offset, self.texture.across_axis or 0)
         return round(math.degrees(math.atan2(-down, right))) % 180
 
-    def _run(
-        self, family: str, with_mcc: bool, roi: PaddedRoi, offsets: np.ndarray, accumulator: Accumulator
-    ) -> np.ndarray:
+    def _run(self, family: str, with_mcc: bool, roi: PaddedRoi, offsets: np.ndarray, matrix: Accumulator) -> np.ndarray:
         texture, forward = self.texture, steps(offsets, roi)
         out, merged = np.empty(len(FAMILIES[family].features)), texture.merging is not None
         both_ways = np.concatenate([-forward[::-1], forward])
         if family == "glcm":
-            arguments = (roi, forward, self.weights(family, offsets), merged, texture.symmetric, accumulator)
+            arguments = (roi, forward, self.weights(family, offsets), merged, texture.symmetric, matrix)
             glcm_features(*arguments, out)
             out[GlcmValues._fields.index("MCC")] = maximal_correlation(*arguments) if with_mcc else np.nan
         elif family == "glrlm":
-            glrlm_features(roi, offsets, self.weights(family, offsets), merged, accumulator, out)
+            glrlm_features(roi, offsets, self.weights(family, offsets), merged, matrix, out)
         elif family == "glszm":
-            glszm_features(roi, both_ways, accumulator, out)
+            glszm_features(roi, both_ways, matrix, out)
         elif family == "gldm":
-            gldm_features(roi, both_ways, texture.dependence_tolerance, accumulator, out)
+            gldm_features(roi, both_ways, texture.dependence_tolerance, matrix, out)
         else:
-            ngtdm_features(roi, both_ways, accumulator, out)
+            ngtdm_features(roi, both_ways, matrix, out)
         return out
 
     def weights(self, family: str, offsets: np.ndarray) -> np.ndarray:

@@ -11,9 +11,9 @@ _COARSENESS_OF_FLAT = 1e6
 
 
 @kernel
-def ngtdm_features(roi: PaddedRoi, neighbours: np.ndarray, accumulator: Accumulator, out: np.ndarray) -> None:
+def ngtdm_features(roi: PaddedRoi, neighbours: np.ndarray, matrix: Accumulator, out: np.ndarray) -> None:
     """As in PyRadiomics, a voxel without neighbours counts, with a difference of 0."""
-    levels, counts, differences = roi.levels, accumulator.margins[0], accumulator.margins[1]
+    levels, counts, differences = roi.levels, matrix.margins[0], matrix.margins[1]
     present = 0
     for voxel in roi.voxels:
         level, total, found = levels[voxel], 0, 0
@@ -22,7 +22,7 @@ def ngtdm_features(roi: PaddedRoi, neighbours: np.ndarray, accumulator: Accumula
             total += other
             found += other > 0
         if counts[level] == 0:
-            accumulator.entries[present] = level
+            matrix.entries[present] = level
             present += 1
         counts[level] += 1
         if found:
@@ -30,11 +30,11 @@ def ngtdm_features(roi: PaddedRoi, neighbours: np.ndarray, accumulator: Accumula
 
     voxels = roi.voxels.size
     total_difference = weighted_difference = contrast = busyness = complexity = strength = 0.0
-    for i in accumulator.entries[:present]:
+    for i in matrix.entries[:present]:
         p, s = counts[i] / voxels, differences[i]
         total_difference += s
         weighted_difference += p * s
-        for j in accumulator.entries[:present]:
+        for j in matrix.entries[:present]:
             q, gap = counts[j] / voxels, abs(float(i) - float(j))
             contrast += p * q * gap * gap
             busyness += abs(i * counts[i] - j * counts[j]) / voxels
@@ -49,5 +49,5 @@ def ngtdm_features(roi: PaddedRoi, neighbours: np.ndarray, accumulator: Accumula
     )
     for index in range(len(values)):
         out[index] = values[index]
-    for i in accumulator.entries[:present]:
+    for i in matrix.entries[:present]:
         counts[i] = differences[i] = 0.0

@@ -8,12 +8,12 @@ from RadiomicsHCCLib.features.kernels.compilation import kernel
 
 
 @kernel
-def add_size_features(accumulator: Accumulator, used: int, sizes: np.ndarray, out: np.ndarray) -> None:
+def add_size_features(matrix: Accumulator, used: int, sizes: np.ndarray, out: np.ndarray) -> None:
     """Rows are grey levels. Column j counts the runs, zones or dependences of size `sizes[j]`."""
-    cells, of_level, of_size = accumulator.filled[:used], accumulator.margins[0], accumulator.margins[1]
+    cells, of_level, of_size = matrix.filled[:used], matrix.margins[0], matrix.margins[1]
     total = mean_level = mean_size = 0.0
     for cell in cells:
-        (row, column), count = place(accumulator, cell), accumulator.counts[cell]
+        (row, column), count = place(matrix, cell), matrix.counts[cell]
         total += count
         mean_level += count * row
         mean_size += count * sizes[column]
@@ -24,7 +24,7 @@ def add_size_features(accumulator: Accumulator, used: int, sizes: np.ndarray, ou
     small = large = low = high = small_low = small_high = large_low = large_high = 0.0
     level_nonuniformity = size_nonuniformity = level_variance = size_variance = logs = 0.0
     for cell in cells:
-        (row, column), p = place(accumulator, cell), accumulator.counts[cell] * share
+        (row, column), p = place(matrix, cell), matrix.counts[cell] * share
         level_squared, size = float(row) * row, sizes[column]
         towards_small, towards_large, towards_low = p / (size * size), p * size * size, 1 / level_squared
         small += towards_small
@@ -37,7 +37,7 @@ def add_size_features(accumulator: Accumulator, used: int, sizes: np.ndarray, ou
         large_high += towards_large * level_squared
         level_variance += p * (row - mean_level) * (row - mean_level)
         size_variance += p * (size - mean_size) * (size - mean_size)
-        logs += times_log(accumulator.counts[cell])
+        logs += times_log(matrix.counts[cell])
         # The first cell of a row or column takes its sum, and clears it.
         level_nonuniformity += of_level[row] * of_level[row] * share
         size_nonuniformity += of_size[column] * of_size[column] * share

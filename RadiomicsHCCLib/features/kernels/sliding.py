@@ -83,7 +83,7 @@ def slide(
     centres: np.ndarray,
     request: WindowSettings,
     cube: PaddedRoi,
-    accumulator: Accumulator,
+    matrix: Accumulator,
     scratch: Scratch,
     out: np.ndarray,
 ) -> None:
@@ -109,7 +109,7 @@ def slide(
         for column in range(request.families.size):
             family = request.families[column]
             if column == 0 or family != request.families[column - 1]:
-                _family(family, window, values, in_sets, request, accumulator, scratch)
+                _family(family, window, values, in_sets, request, matrix, scratch)
             out[row, column] = features[request.positions[column]]
         for at in range(count * request.is_binned):
             scratch.histogram[np.uint64(levels[at])] = 0
@@ -122,7 +122,7 @@ def _family(
     values: np.ndarray,
     in_sets: int,
     request: WindowSettings,
-    accumulator: Accumulator,
+    matrix: Accumulator,
     scratch: Scratch,
 ) -> None:
     out, ordered = scratch.features, scratch.ordered[: values.size]
@@ -139,7 +139,7 @@ def _family(
         first_order_features(ordered, histogram, request.shift * (family == FIRST_ORDER), request.voxel_mm3, out)
     elif family == GLCM and 0 < in_sets <= MOST_LEVELS_FOR_PAIRS:
         glcm_of_bitsets(
-            scratch.sets, in_sets, window.top, request.glcm_weights, request.merged, request.symmetric, accumulator, out
+            scratch.sets, in_sets, window.top, request.glcm_weights, request.merged, request.symmetric, matrix, out
         )
     elif family == GLRLM and in_sets:
         glrlm_of_bitsets(
@@ -149,22 +149,22 @@ def _family(
             request.adjacent_offsets,
             request.glrlm_weights,
             request.merged,
-            accumulator,
+            matrix,
             out,
         )
     elif family == GLSZM and in_sets:
-        glszm_of_bitsets(scratch.sets, in_sets, accumulator, out)
+        glszm_of_bitsets(scratch.sets, in_sets, matrix, out)
     elif family == GLDM and in_sets and request.tolerance == 0:
-        gldm_of_bitsets(scratch.sets, in_sets, accumulator, out)
+        gldm_of_bitsets(scratch.sets, in_sets, matrix, out)
     elif family == GLCM:
         glcm_features(
-            window, request.forward_steps, request.glcm_weights, request.merged, request.symmetric, accumulator, out
+            window, request.forward_steps, request.glcm_weights, request.merged, request.symmetric, matrix, out
         )
     elif family == GLRLM:
-        glrlm_features(window, request.adjacent_offsets, request.glrlm_weights, request.merged, accumulator, out)
+        glrlm_features(window, request.adjacent_offsets, request.glrlm_weights, request.merged, matrix, out)
     elif family == GLSZM:
-        glszm_features(window, request.adjacent_steps, accumulator, out)
+        glszm_features(window, request.adjacent_steps, matrix, out)
     elif family == GLDM:
-        gldm_features(window, request.neighbour_steps, request.tolerance, accumulator, out)
+        gldm_features(window, request.neighbour_steps, request.tolerance, matrix, out)
     else:
-        ngtdm_features(window, request.neighbour_steps, accumulator, out)
+        ngtdm_features(window, request.neighbour_steps, matrix, out)
