@@ -46,15 +46,15 @@ def outline_liver(image: AnyImage, modality: str | None = None, *, download: boo
 
 
 @public
-def register(fixed: AnyImage, moving: AnyImage, liver: AnyImage | None = None) -> Registration:
-    """Align `moving`, such as an earlier exam, with `fixed`. `liver` is an optional mask on the fixed image.
+def register(fixed: AnyImage, moving: AnyImage, mask: AnyImage | None = None) -> Registration:
+    """Align `moving`, such as an earlier exam, with `fixed`. `mask` is optional: the liver on the fixed image.
 
     The result's `transform` takes a point of the fixed image to the same anatomy on the moving one. Use it only if
     `quality.ok` is true; `quality.problems` says why it is not.
     """
     target = _read(fixed)[0]
-    mask = liver if liver is None or isinstance(liver, sitk.Image) else image_files.read_liver(Path(liver), target)
-    return registering.register(target, _read(moving)[0], mask)
+    within = mask if mask is None or isinstance(mask, sitk.Image) else image_files.read_liver(Path(mask), target)
+    return registering.register(target, _read(moving)[0], within)
 
 
 @public

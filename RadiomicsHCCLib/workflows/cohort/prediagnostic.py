@@ -23,7 +23,7 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.geometry import mask_points
 from RadiomicsHCCLib.models.channels import BECAME_HCC, CONTROL, OTHER_PATIENT, SAME_PATIENT
 from RadiomicsHCCLib.registration.match import carry_outline, match_point
-from RadiomicsHCCLib.segmentation.regions.controls import normal_controls
+from RadiomicsHCCLib.segmentation.regions_controls import normal_controls
 from RadiomicsHCCLib.terms import Phase
 from RadiomicsHCCLib.workflows.case import aligning
 from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, Roi

@@ -13,7 +13,7 @@ from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.segmentation import regions
 from RadiomicsHCCLib.segmentation.liver import outline_liver, weights
 from RadiomicsHCCLib.segmentation.liver.totalsegmentator import liver_from_totalsegmentator
-from RadiomicsHCCLib.segmentation.regions.controls import normal_controls
+from RadiomicsHCCLib.segmentation.regions_controls import normal_controls
 from RadiomicsHCCLib.terms import Modality
 from RadiomicsHCCLib.workflows.files.image_files import read_liver, read_with_modality, volume_ml
 

@@ -11,7 +11,7 @@ from RadiomicsHCCLib.features import load_settings
 from RadiomicsHCCLib.imaging.geometry import mask_points
 from RadiomicsHCCLib.models.channels import BECAME_HCC, CONTROL, SAME_PATIENT
 from RadiomicsHCCLib.models.origin import origin_columns
-from RadiomicsHCCLib.segmentation.regions.controls import LESION_CLEARANCE_MM
+from RadiomicsHCCLib.segmentation.regions_controls import LESION_CLEARANCE_MM
 from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, Roi
 from RadiomicsHCCLib.workflows.cohort.prediagnostic import PairJob, PrediagnosticRoi, roi_image_id
 from RadiomicsHCCLib.workflows.files.measured import Measured

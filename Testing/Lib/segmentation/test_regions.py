@@ -11,7 +11,7 @@ from RadiomicsHCCLib.segmentation.regions import (
     parenchyma_3d,
     peritumoral_rim,
 )
-from RadiomicsHCCLib.segmentation.regions.controls import normal_controls
+from RadiomicsHCCLib.segmentation.regions_controls import normal_controls
 from Testing.Lib.imaging.masks.mask_builders import OBLIQUE, array, ball, blank, centroid, positions, volume_mm3
 from Testing.shapes import like
 
