@@ -41,8 +41,10 @@ class Application:
         if not self.launcher.exists():
             settings = shutil.ignore_patterns("slicer.org")
             shutil.copytree(launcher.resolve().parent, self.launcher.parent, True, settings, _link_or_copy)
-            for name in ("home/Documents", "home/.config", "mailbox"):
-                (folder / name).mkdir(parents=True)
+            for name in ("home/Documents", "home/.config/slicer.org", "mailbox", "run"):
+                (folder / name).mkdir(0o700, parents=True)
+            # An official download would ask its makers for a newer version at each start.
+            (self.home / ".config/slicer.org/Slicer.ini").write_text("[ApplicationUpdate]\nAutoUpdateCheck=false\n")
             for name in (".config/pip", ".pip", ".netrc"):  # The packages come from the user's own index.
                 (self.home / name).symlink_to(Path.home() / name)
         inherited = {
@@ -50,9 +52,10 @@ class Application:
         }
         self.environment = inherited | {"HOME": str(self.home), "DESKTOP_TEST_MAILBOX": str(self.mailbox)}
         self.environment |= {"RADIOMICS_HCC_CACHE": str(self.home / "cache"), "LANG": "C.UTF-8"}
+        self.environment["XDG_RUNTIME_DIR"] = str(folder / "run")  # Qt's complaint would light Slicer's error icon.
         # The Extensions Manager is to ask no server, since the archive comes from a file.
         for name in ("SERVER", "FRONTEND_SERVER"):
-            self.environment[f"SLICER_EXTENSIONS_MANAGER_{name}_URL"] = "http://127.0.0.1:9"
+            self.environment[f"SLICER_EXTENSIONS_MANAGER_{name}_URL"] = (folder / "no-server").as_uri()
         self.use_screen(screen)
 
     def use_screen(self, size):
