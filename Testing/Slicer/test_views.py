@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 import slicer
+from PySide6.QtCore import Qt
 
 from RadiomicsHCCLib.terms import Modality
 from RadiomicsHCCLib.workflows.case.importing import Overrides, import_images
@@ -149,6 +150,28 @@ def test_the_users_own_segments_are_not_drawn_over_the_case_and_are_saved_as_the
     assert not theirs.GetDisplayNode().GetVisibility2D()
     user.switchTo(STUDY)
     assert theirs.GetDisplayNode().GetVisibility2D()
+
+
+def test_marks_that_are_dropped_on_the_window_are_not_drawn_over_the_case(user, small):
+    small()
+    dropped = [user.app.dropFile(f"vtkMRML{kind}Node") for kind in ("Segmentation", "MarkupsLine")]
+    assert [node.GetDisplayNode().GetVisibility2D() for node in dropped] == [False] * 2
+    user.switchTo(STUDY)
+    dropped.append(user.app.dropFile("vtkMRMLSegmentationNode"))
+    assert [node.GetDisplayNode().GetVisibility2D() for node in dropped] == [True] * 3
+
+
+def test_a_click_on_a_calipers_end_moves_no_view_and_asks_slicer_for_no_menu(user, small):
+    small()
+    user.click("newButton")
+    user.drawCaliper("portal", *BALL)
+    (line,) = slicer.util.getNodesByClass("vtkMRMLMarkupsLineNode")
+    display, menus, before = line.GetDisplayNode(), [], state(user)
+    display.AddObserver(display.MenuEvent, lambda *_: menus.append("asked"))
+    user.clickView("portal", BALL[0])
+    user.clickView("portal", BALL[0], Qt.RightButton)
+    assert state(user) == before
+    assert menus == []
 
 
 def test_the_segment_editor_gets_the_hierarchy_items_that_it_needs(user, small):

@@ -137,6 +137,11 @@ def poses():
     return found
 
 
+def others(kind):
+    """The nodes of this class that the user sees in Slicer's own modules."""
+    return [node for node in slicer.util.getNodesByClass(kind) if not node.GetHideFromEditors()]
+
+
 def where_eye(name):
     """In the Data module's tree."""
     tree, item = need("SubjectHierarchyTreeView"), slicer.mrmlScene.GetSubjectHierarchyNode().GetItemByName(name)

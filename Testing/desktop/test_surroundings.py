@@ -52,6 +52,17 @@ def test_other_modules_get_nothing_of_ours_and_bring_nothing_in(user, phantom):
     assert user.ask("segments.GetDisplayNode().GetVisibility2D()")
 
 
+def test_a_segmentation_that_is_added_during_a_read_is_not_drawn_over_the_case(user, phantom, shared_data):
+    measure(user, phantom)
+    user.press("ctrl+o")
+    user.choose_file("AddFilesButton", min((shared_data / "segmentations" / "slicer").glob("*.seg.nrrd")))
+    user.click("OK")
+    shown = "[each.GetDisplayNode().GetVisibility2D() for each in others('vtkMRMLSegmentationNode')]"
+    assert user.ask(shown) == [False]
+    user.go_to("Data")
+    assert user.ask(shown) == [True]
+
+
 def test_saving_and_closing_the_scene(user, phantom, tmp_path):
     user.ask(ADD_A_STRANGER)
     measure(user, phantom)

@@ -23,6 +23,7 @@ from Testing.host.other_modules import add_items_as_slicer_does
 from Testing.host.pythonqt import WrappedClass, Wrapper
 from Testing.host.views import LayoutManager
 
+_FILE_LOADED = "newFileLoaded(qSlicerIO::IOProperties)"
 _FOCUS_CHANGED = "focusChanged(QWidget*,QWidget*)"
 _LOGICS = {
     "Volumes": "vtkSlicerVolumesLogic",
@@ -98,6 +99,10 @@ class Application:
         _install_launcher(self.home)
         logic = _make_scene()
         self.layouts = LayoutManager(logic)
+        signals = {
+            "connect": lambda signal, slot: self._slots[signal].append(slot),
+            "disconnect": lambda signal, slot: self._slots[signal].remove(slot),
+        }
         slicer.app = types.SimpleNamespace(
             applicationLogic=lambda: logic,
             layoutManager=lambda: self.layouts if self.hasMainWindow else None,
@@ -111,10 +116,10 @@ class Application:
             exit=lambda status: setattr(self, "exitStatus", status),
             errorLogModel=lambda: self.errorLog,
             topLevelWidgets=lambda: self.dialogs,
-            connect=lambda signal, slot: self._slots[signal].append(slot),
-            disconnect=lambda signal, slot: self._slots[signal].remove(slot),
+            ioManager=lambda: types.SimpleNamespace(**signals),
+            **signals,
         )
-        self.dialogs, self._slots = [], {_FOCUS_CHANGED: []}
+        self.dialogs, self._slots = [], {_FOCUS_CHANGED: [], _FILE_LOADED: []}
         self.errorLog = ErrorLog()
         slicer.ScriptedLoadableModule = _module("slicer.ScriptedLoadableModule", **modules.BASES)
         self.window = QtWidgets.QWidget()
@@ -135,6 +140,14 @@ class Application:
         slicer.mrmlScene.Commit(str(path))
         self._showDialogs()
         return path.read_text()
+
+    def dropFile(self, className):
+        """As if a file with such a node were dropped on the window, which leaves the user in the module."""
+        node = slicer.mrmlScene.AddNewNodeByClass(className)
+        node.CreateDefaultDisplayNodes()
+        for slot in self._slots[_FILE_LOADED]:
+            slot({"nodeIDs": [node.GetID()]})
+        return node
 
     def _showDialogs(self, *dialogs):
         self.dialogs = dialogs

@@ -57,6 +57,10 @@ class qMRMLNodeComboBox(QtWidgets.QWidget):
         self.wanted = kind, name, value
 
 
+class qSlicerCoreIOManager(QtCore.QObject):
+    """Only its name is needed: `Application.dropFile` stands in for its signal."""
+
+
 class qMRMLSliceControllerWidget(QtWidgets.QWidget):
     """A slice view's bar. Unless told otherwise, the real one keeps its view this wide."""
 

@@ -13,6 +13,7 @@ import vtk
 from RadiomicsHCCLib.errors import InputError
 
 _CORNER = "RadiomicsHCC corner"
+_FILE_LOADED = "newFileLoaded(qSlicerIO::IOProperties)"
 _FOCUS_CHANGED = "focusChanged(QWidget*,QWidget*)"
 _LOW_WINDOW_PIXELS = 900
 
@@ -108,6 +109,17 @@ def watchSaveDialog(handler: Callable[[bool], object]) -> Callable[[], object]:
 
     slicer.app.connect(_FOCUS_CHANGED, onFocusChanged)
     return partial(slicer.app.disconnect, _FOCUS_CHANGED, onFocusChanged)
+
+
+def watchLoading(handler: Callable[[], object]) -> Callable[[], object]:
+    """Base/QTCore/qSlicerCoreIOManager.h. For each file that the user drops or adds. Returns what ends the watch."""
+
+    def onLoaded(*_: Any) -> None:
+        handler()
+
+    manager = slicer.app.ioManager()
+    manager.connect(_FILE_LOADED, onLoaded)
+    return partial(manager.disconnect, _FILE_LOADED, onLoaded)
 
 
 def writeInCorner(view: str, text: str) -> None:

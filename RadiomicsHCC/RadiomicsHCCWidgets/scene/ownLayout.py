@@ -37,6 +37,7 @@ class OwnLayout:
             each.enter()
         if before not in self._ours:
             self._hideOthersMarks()
+            self._undo.callback(desktop.watchLoading(self._hideOthersMarks))
             self._undo.callback(crosshair().SetCrosshairMode, crosshair().GetCrosshairMode())
             crosshair().SetCrosshairMode(crosshair().ShowSmallBasic if self._withCrosshair else crosshair().NoCrosshair)
         return True
@@ -62,6 +63,8 @@ class OwnLayout:
 
     def _hideOthersMarks(self) -> None:
         """Hide the user's segments, markups and models, which could pass for this patient's in our views."""
+        if desktop.currentLayout() not in self._ours:
+            return
         for kind in ("vtkMRMLSegmentationDisplayNode", "vtkMRMLMarkupsDisplayNode", "vtkMRMLModelDisplayNode"):
             for display in slicer.util.getNodesByClass(kind):
                 node = display.GetDisplayableNode()

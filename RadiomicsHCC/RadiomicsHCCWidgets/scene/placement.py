@@ -19,7 +19,14 @@ def newMarkup(className: str, name: str) -> Any:
     display.SetGlyphScale(1.5)
     display.SetLineThickness(0.5)  # of the glyph's size; a thinner line vanishes in a laptop's views
     display.SetTextScale(3.0)
+    # Without a hierarchy item Slicer's menu only logs an error, and the jump would pan the other phases out of line.
+    for event in (display.MenuEvent, display.JumpToPointEvent):
+        _keepFromSlicer(display, event)
     return nodes.adopt(markup)
+
+
+def _keepFromSlicer(display: Any, event: int) -> None:
+    tag = display.AddObserver(event, lambda caller, _: caller.GetCommand(tag).AbortFlagOn(), 1.0)
 
 
 class Placement:
