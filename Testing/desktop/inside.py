@@ -73,6 +73,12 @@ def where(name):
     return on_screen(widget, qt.QPoint(min(12, widget.width // 2), min(12, widget.height // 2)))
 
 
+def box_of(name):
+    widget = need(name)
+    corner = widget.mapToGlobal(qt.QPoint(0, 0))
+    return corner.x(), corner.y(), corner.x() + widget.width, corner.y() + widget.height
+
+
 def where_tab(title):
     for bar in module().parent.findChildren(qt.QTabBar):
         for index in range(bar.count):

@@ -24,8 +24,8 @@ FOLDER = ROOT / "Resources" / "Screenshots"
 
 
 def keep(picture, name):
-    small = picture.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
-    small.save(FOLDER / f"{name}.png", optimize=True)
+    """In full colour, since a palette tints the greys of a scan."""
+    picture.convert("RGB").save(FOLDER / f"{name}.png", optimize=True)
 
 
 def photograph(page, scratch):
@@ -34,16 +34,22 @@ def photograph(page, scratch):
         raise SystemExit("The report's picture needs chromium on the PATH.")
     options = ["--headless", "--disable-gpu", "--disable-background-networking", "--no-first-run", "--hide-scrollbars"]
     options += ["--no-sandbox"] * (os.geteuid() == 0)
-    options += [f"--user-data-dir={scratch}", "--window-size=980,1560", f"--screenshot={scratch / 'report.png'}"]
+    options += [f"--user-data-dir={scratch}", "--window-size=980,1455", f"--screenshot={scratch / 'report.png'}"]
     subprocess.run([browser, *options, page.as_uri()], check=True, capture_output=True)
     keep(Image.open(scratch / "report.png"), "report")
 
 
 def take_all(user, scratch):
     def shoot(name):
+        if name == "compare":
+            user.reach("growthLabel")
         user.click_at((user.app.screenshot().width // 2, 8))  # The title bar, where no tool tip appears.
-        keep(user.app.screenshot(), name)
+        # HCC Study has no use for the views.
+        box = user.ask("box_of('PanelDockWidget')") if name.startswith("study-") else None
+        keep(user.app.screenshot().crop(box), name)
 
+    user.press("ctrl+0", "ctrl+0")  # Slicer may log an empty error as it starts, whose red icon stays until it is read.
+    user.click("DataProbeCollapsibleWidget")
     user.go_to("HCC Reader")
     read_the_sample(user, make_patient(), shoot)
     user.choose_file("saveHtmlButton", scratch / "report.html")
@@ -71,7 +77,7 @@ def take_all(user, scratch):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        app = Application(Path(os.environ["SLICER"]), Path(folder), (1600, 1000))
+        app = Application(Path(os.environ["SLICER"]), Path(folder), (1600, 1050))
         try:
             User(app).install()
             app.start()
