@@ -26,7 +26,7 @@ def newMarkup(className: str, name: str) -> Any:
 
 
 def _keepFromSlicer(display: Any, event: int) -> None:
-    tag = display.AddObserver(event, lambda caller, _: caller.GetCommand(tag).AbortFlagOn(), 1.0)
+    tag: int = display.AddObserver(event, lambda caller, _: caller.GetCommand(tag).AbortFlagOn(), 1.0)
 
 
 class Placement:
