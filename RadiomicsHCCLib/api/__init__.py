@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Iterable
 from enum import StrEnum
 from functools import wraps
+from numbers import Real
+from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 from RadiomicsHCCLib.errors import InputError
@@ -13,13 +15,20 @@ AnyPath = str | os.PathLike[str]
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 _E = TypeVar("_E", bound=StrEnum)
-_PARAMETERS = {"id": "identifier", "yes": "download=True", "column": "columns", "value": "values", "params": "settings"}
+_PARAMETERS = {
+    "id": "identifier",
+    "yes": "download=True",
+    "column": "columns",
+    "value": "values",
+    "params": "settings",
+    "preset": "settings",
+}
 
 
 def with_parameter_names(message: str) -> str:
     """Name the Python parameter wherever a workflow's message names a command's option."""
     return re.sub(
-        r"(?<![\w/\\-])--([a-z][a-z-]*[a-z])\b",
+        r"(?<![\w/\\-])--([a-z][a-z-]*[a-z])\b( (COLUMN|TABLE|FILE|READER)\b)?",
         lambda option: f"`{_PARAMETERS.get(option[1], option[1].replace('-', '_'))}`",
         message,
     )
@@ -45,6 +54,18 @@ def several(values: object) -> tuple:
 
 
 def choice(kind: type[_E], word: str, parameter: str) -> _E:
-    if word.lower() not in list(kind):
+    if str(word).lower() not in list(kind):
         raise InputError(f"`{parameter}` is {word!r}, but must be one of: {', '.join(kind)}.")
     return kind(word.lower())
+
+
+def as_path(value: object, parameter: str, needed: str = "a path") -> Path:
+    if not isinstance(value, str | os.PathLike):
+        raise InputError(f"`{parameter}` must be {needed}, but its type is {type(value).__name__}.")
+    return Path(value).expanduser()
+
+
+def whole_number(value: object, parameter: str, lowest: int = 1, highest: int = 1024) -> int:
+    if not (isinstance(value, Real) and lowest <= float(value) <= highest and float(value).is_integer()):
+        raise InputError(f"`{parameter}` is {value!r}, but must be a whole number from {lowest} to {highest}.")
+    return int(float(value))

@@ -2,12 +2,12 @@
 
 import datetime
 import warnings
-from pathlib import Path
 from typing import Any
 
 import SimpleITK as sitk
 
-from RadiomicsHCCLib.api import AnyPath, choice, public, several
+from RadiomicsHCCLib.api import AnyPath, as_path, choice, public, several
+from RadiomicsHCCLib.cases.case import Exam
 from RadiomicsHCCLib.cases.open_case import DEFAULT_READER, DEFAULT_ROUND, OpenCase
 from RadiomicsHCCLib.cases.study import open_turn
 from RadiomicsHCCLib.errors import InputError
@@ -15,6 +15,8 @@ from RadiomicsHCCLib.reports.records import as_json
 from RadiomicsHCCLib.terms import Modality, Phase
 from RadiomicsHCCLib.workflows.case import importing
 from RadiomicsHCCLib.workflows.report import reporting
+
+AnyDate = datetime.date | str
 
 
 class PatientCase:
@@ -28,32 +30,35 @@ class PatientCase:
     def __repr__(self) -> str:
         return f"<Case in {self.folder}: {', '.join(exam.label for exam in self.exams)}>"
 
+    def _exam(self, exam: AnyDate | None) -> Exam:
+        return self._opened.case.exam(str(_date(exam, "exam")) if isinstance(exam, datetime.date) else exam)
+
     @public
-    def image(self, phase: str, exam: str | None = None) -> sitk.Image:
+    def image(self, phase: str, exam: AnyDate | None = None) -> sitk.Image:
         """Return the image of a phase, such as "arterial" or "portal"."""
-        chosen = self._opened.case.exam(exam)
+        chosen = self._exam(exam)
         if (image := chosen.image_of(choice(Phase, phase, "phase"))) is None:
             raise InputError(f"The {chosen.label} has no {phase} image.")
         return self._opened.image(image.id)
 
     @public
-    def outline(self, observation: int, exam: str | None = None) -> sitk.Image:
+    def outline(self, observation: int, exam: AnyDate | None = None) -> sitk.Image:
         """Return the outline of the observation with that number, on the grid of the image that it was drawn on."""
-        chosen = self._opened.case.exam(exam)
+        chosen = self._exam(exam)
         if (outline := self._opened.annotations.observation(observation).on(chosen.id).outline) is None:
             raise InputError(f"Observation {observation} has no outline on the {chosen.label}.")
         return self._opened.mask(outline)
 
     @public
-    def report(self, exam: str | None = None) -> dict[str, Any]:
+    def report(self, exam: AnyDate | None = None) -> dict[str, Any]:
         """Return the sizes, answers and categories, with the keys that `report -o FILE.json` writes."""
-        return as_json(reporting.full_report(self._opened, self._opened.case.exam(exam)))
+        return as_json(reporting.full_report(self._opened, self._exam(exam)))
 
 
 @public
-def open_case(folder: AnyPath, reader: str = DEFAULT_READER, round: str = DEFAULT_ROUND) -> PatientCase:
+def open_case(folder: AnyPath, reader: str = DEFAULT_READER, round: str | int = DEFAULT_ROUND) -> PatientCase:
     """Open the case in `folder`, with what `reader` recorded in that `round`."""
-    return PatientCase(open_turn(Path(folder), reader, round))
+    return PatientCase(open_turn(as_path(folder, "folder"), str(reader), str(round)))
 
 
 @public
@@ -61,7 +66,7 @@ def import_case(
     sources: AnyPath | list[AnyPath],
     folder: AnyPath,
     *,
-    date: datetime.date | None = None,
+    date: AnyDate | None = None,
     modality: str | None = None,
     same_patient: bool = False,
 ) -> PatientCase:
@@ -70,7 +75,17 @@ def import_case(
     `date` and `modality` ("ct" or "mr") are for files that do not state them. `same_patient` allows exams whose
     patient details differ. Each series that is left out is a warning.
     """
-    stated = importing.Overrides(date, choice(Modality, modality, "modality") if modality else None, None, same_patient)
-    for each in importing.import_images([Path(source) for source in several(sources)], Path(folder), stated).skipped:
+    day = None if date is None else _date(date, "date")
+    stated = importing.Overrides(day, choice(Modality, modality, "modality") if modality else None, None, same_patient)
+    paths = [as_path(each, "sources") for each in ([sources] if isinstance(sources, sitk.Image) else several(sources))]
+    for each in importing.import_images(paths, as_path(folder, "folder"), stated).skipped:
         warnings.warn(f"{each.source}: {each.reason}", stacklevel=3)
     return open_case(folder)
+
+
+def _date(value: AnyDate, parameter: str) -> datetime.date:
+    """Drop the time of day that a pandas timestamp has, since a case stores plain dates."""
+    try:
+        return datetime.datetime.fromisoformat(str(value)).date()
+    except ValueError:
+        raise InputError(f'`{parameter}` is {value!r}, but must be a date such as "2024-06-12".') from None

@@ -3,14 +3,26 @@
 import tempfile
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from RadiomicsHCCLib.api import AnyPath, choice, public, several, with_parameter_names
-from RadiomicsHCCLib.api.results import AnyTable, Predictor, Result, TrainingResult, as_frame, table_source
+from RadiomicsHCCLib.api import AnyPath, as_path, choice, public, several, whole_number, with_parameter_names
+from RadiomicsHCCLib.api.images import preset_or_path
+from RadiomicsHCCLib.api.results import (
+    AnyTable,
+    Predictor,
+    Result,
+    TrainingResult,
+    as_frame,
+    cell_text,
+    table_source,
+    with_results,
+)
 from RadiomicsHCCLib.cases.open_case import DEFAULT_READER, DEFAULT_ROUND
-from RadiomicsHCCLib.features import PRESETS
+from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.catalogue import find_models
 from RadiomicsHCCLib.studies.request import REPEATS, TrainingRequest
 from RadiomicsHCCLib.studies.study import run_study
@@ -36,7 +48,7 @@ def extract_cohort(
     identifier: str | None = None,
     about_patient: Names = (),
     reader: str = DEFAULT_READER,
-    round: str = DEFAULT_ROUND,
+    round: str | int = DEFAULT_ROUND,
     second_reader: str | None = None,
     aligned: bool = False,
     jobs: int = 1,
@@ -54,27 +66,31 @@ def extract_cohort(
     `second_reader` adds another's. `aligned` says that the phases of an exam need no registration.
     """
     with tempfile.TemporaryDirectory() as scratch:
+        listed = Path(scratch, "cohort.csv")
         if isinstance(cohort, pd.DataFrame):
             paths = {name: cohort[name].map(_absolute) for name in cohort if key(str(name)) in ("image", "mask")}
-            listed, cohort = table_source(cohort.assign(**paths)), Path(scratch, "cohort.csv")
-            cohort.write_bytes(listed.read_bytes())
+            listed.write_bytes(table_source(cohort.assign(**paths)).read_bytes())
+            cohort = listed
         order = extracting.Extraction(
-            Path(cohort),
-            Path(output or Path(scratch, "features.csv")),
+            as_path(cohort, "cohort", "a data frame or a path"),
+            as_path(output or Path(scratch, "features.csv"), "output"),
             recipe,
-            settings if settings is None or (isinstance(settings, str) and settings in PRESETS) else Path(settings),
+            None if settings is None else preset_or_path(settings),
             tuple(choice(Phase, each, "phases") for each in several(phases)),
             choice(Modality, modality, "modality") if modality else None,
             () if labels is None else (table_source(labels, "labels"),),
-            identifier,
-            reader,
-            round,
+            _optional_column(identifier, "identifier"),
+            str(reader),
+            str(round),
             second_reader,
             aligned,
-            workers=jobs,
-            about_patient=several(about_patient),
+            workers=whole_number(jobs, "jobs"),
+            about_patient=_names(about_patient),
         )
-        done = extracting.extract(order)
+        try:
+            done = extracting.extract(order)
+        except InputError as error:
+            raise InputError(str(error).replace(str(listed), "`cohort`")) from None
         table = read_table(order.output, ())
     _warn([*done.failures, *done.notes])
     return as_frame(table.header, (row.cells for row in table.rows))
@@ -96,7 +112,7 @@ def train(
     repeats: int = REPEATS,
     seed: int = 0,
     jobs: int = 1,
-    **options: object,
+    **options: Any,
 ) -> TrainingResult:
     """Train a recipe on a feature table, and validate it by repeated five-fold cross-validation.
 
@@ -107,28 +123,37 @@ def train(
     reader's features for the stability filter. `jobs` is the number of processes.
     Every other option of the `train` command is taken by its name, such as `ignore=["centre"]` or `size="size_mm"`.
     """
-    request = TrainingRequest.of(
+    known = [field.name for field in fields(TrainingRequest)]
+    if unknown := [name for name in options if name not in known]:
+        raise InputError(f"`train` has no parameter `{unknown[0]}`. It has: {', '.join(known)} and jobs.")
+    options = {name: value for name, value in options.items() if value is not None}
+    for name in options.keys() & {"ignore", "tests", "subgroups", "describe", "features", "keep"}:
+        options[name] = _names(options[name])
+    for name in options.keys() & {"size", "exclude", "lesion"}:
+        options[name] = _optional_column(options[name], name)
+    options["phases"] = tuple(choice(Phase, each, "phases") for each in several(options.get("phases", ())))
+    request = TrainingRequest(
         table=table_source(table),
         recipe=recipe,
-        label=label,
+        label=_column(label, "label"),
         positive=_values(positive),
         negative=_values(negative),
-        patient=patient,
+        patient=_optional_column(patient, "patient"),
         one_row_per_patient=one_row_per_patient,
-        clinical=clinical,
+        clinical=None if clinical is None else _names(clinical),
         external=None if external is None else table_source(external, "external"),
         second_reader=None if second_reader is None else table_source(second_reader, "second_reader"),
-        repeats=repeats,
-        seed=seed,
+        repeats=whole_number(repeats, "repeats", 1, 100),
+        seed=whole_number(seed, "seed", 0, 2**32 - 1),
         **options,
     )
-    return TrainingResult(run_study(request, jobs))
+    return TrainingResult(run_study(request, whole_number(jobs, "jobs")), table)
 
 
 @public
 def load_model(model: AnyPath) -> Predictor:
     """Load a model file, or an embedded model by its name, such as "hcc-vs-other"."""
-    return Predictor(*find_models(str(model)))
+    return Predictor(*find_models(str(as_path(model, "model"))))
 
 
 @public
@@ -152,9 +177,15 @@ def compare(
     `subgroups` are columns to compare within, numbers with their cuts, as "size_mm:20,50".
     `describe` are the columns of the baseline table. `limits_as_values` reads "<0.5" as 0.5.
     """
-    sides, columns = (_values(positive), _values(negative)), (several(tests), several(subgroups), several(describe))
+    sides, columns = (_values(positive), _values(negative)), (_names(tests), _names(subgroups), _names(describe))
     request = comparing.TableComparison(
-        table_source(table), truth, *sides, *columns, patient, one_row_per_patient, limits_as_values
+        table_source(table),
+        _column(truth, "truth"),
+        *sides,
+        *columns,
+        _optional_column(patient, "patient"),
+        one_row_per_patient,
+        limits_as_values,
     )
     return Result(comparing.compare_tests(request))
 
@@ -164,7 +195,7 @@ def agreement(
     table: AnyTable,
     readers: Sequence[str],
     *,
-    order: Sequence[str] = (),
+    order: Sequence[str | int] = (),
     patient: str | None = None,
     one_row_per_patient: bool = False,
     limits_as_values: bool = False,
@@ -173,13 +204,15 @@ def agreement(
 
     `order` lists the categories from lowest to highest, for weighted kappas. The rest is as for `compare`.
     """
-    given = several(readers), patient, order, limits_as_values, one_row_per_patient
+    if isinstance(order, str):
+        raise InputError("`order` must be a list of the categories, not one text.")
+    given = _names(readers), _optional_column(patient, "patient"), _names(order), limits_as_values, one_row_per_patient
     return Result(comparing.reader_agreement(table_source(table), *given))
 
 
 @public
 def score(
-    table: AnyTable | Mapping[str, object],
+    table: AnyTable,
     *,
     columns: Mapping[str, str] | None = None,
     values: Mapping[str, object] | None = None,
@@ -191,19 +224,35 @@ def score(
     By our names for the questions, `columns` gives your own headers, and `values` the answers that hold for all rows.
     `usual` gives the usual answer to each question that is not asked. `easl_without_cirrhosis` is a research setting.
     """
-    source = table_source(pd.DataFrame([table]) if isinstance(table, Mapping) else table)
-    stated = {name: str(value) for name, value in (values or {}).items()}
-    scored = score_table(source, easl_without_cirrhosis, columns, stated, usual)
+    source = table_source(table)
+    headers = {name: cell_text(header) for name, header in (columns or {}).items()}
+    stated = {name: cell_text(value) for name, value in (values or {}).items()}
+    scored = score_table(source, easl_without_cirrhosis, headers, stated, usual)
     _warn(scored.notices)
-    return as_frame(scored.header, scored.rows)
+    return with_results(table, source, scored.header, scored.rows)
+
+
+def _column(name: object, parameter: str) -> str:
+    """A frame's column may be named by a number."""
+    if not pd.api.types.is_scalar(name):
+        raise InputError(f"`{parameter}` must be a column's name, but its type is {type(name).__name__}.")
+    return str(name)
+
+
+def _optional_column(name: object, parameter: str) -> str | None:
+    return None if name is None else _column(name, parameter)
+
+
+def _names(names: object) -> tuple[str, ...]:
+    return tuple(map(str, several(names)))
 
 
 def _values(values: Values | None) -> str | None:
-    return values if values is None or isinstance(values, str) else join_values(map(str, several(values)))
+    return values if values is None or isinstance(values, str) else join_values(_names(values))
 
 
 def _absolute(path: object) -> object:
-    return path if pd.isna(path) else Path(str(path)).absolute()
+    return path if pd.isna(path) else as_path(path, "cohort", "a table of paths").absolute()
 
 
 def _warn(notes: Sequence[str]) -> None:

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Real
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
 import SimpleITK as sitk
 
 from RadiomicsHCCLib import features
-from RadiomicsHCCLib.api import AnyPath, choice, public
+from RadiomicsHCCLib.api import AnyPath, as_path, choice, public, several, whole_number
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.registration import register as registering
 from RadiomicsHCCLib.registration.result import Registration
@@ -52,9 +54,11 @@ def register(fixed: AnyImage, moving: AnyImage, mask: AnyImage | None = None) ->
     The result's `transform` takes a point of the fixed image to the same anatomy on the moving one. Use it only if
     `quality.ok` is true; `quality.problems` says why it is not.
     """
-    target = _read(fixed)[0]
-    within = mask if mask is None or isinstance(mask, sitk.Image) else image_files.read_liver(Path(mask), target)
-    return registering.register(target, _read(moving)[0], within)
+    target = _read(fixed, parameter="fixed")[0]
+    within = (
+        mask if mask is None or isinstance(mask, sitk.Image) else image_files.read_liver(_path(mask, "mask"), target)
+    )
+    return registering.register(target, _read(moving, parameter="moving")[0], within)
 
 
 @public
@@ -74,20 +78,37 @@ def extract(
     """
     volume, known = _read(image, modality)
     if not isinstance(settings, features.FeatureSettings):
-        settings = features.load_settings(settings if isinstance(settings, str) else Path(settings), known)
-    settings = replace(settings, label=label or settings.label)
+        settings = features.load_settings(preset_or_path(settings), known)
+    if label is not None:
+        settings = replace(settings, label=whole_number(label, "label", highest=2**32 - 1))
     if isinstance(mask, sitk.Image):
+        voxels = sitk.GetArrayViewFromImage(mask)
+        if settings.label is None and (count := len(np.unique(voxels[voxels != 0]))) > 1:
+            raise InputError(f"`mask` has {count} labels, and this takes one. Choose it with `label`.")
         return features.extract(volume, mask, settings)
-    segment = feature_tables.one_segment(Path(mask), volume, settings)
+    segment = feature_tables.one_segment(_path(mask, "mask"), volume, settings)
     return features.extract(volume, segment, replace(settings, label=None))
 
 
-def _read(image: AnyImage, modality: str | None = None) -> tuple[sitk.Image, Modality | None]:
+def preset_or_path(settings: object) -> str | Path:
+    if isinstance(settings, str) and settings in features.PRESETS:
+        return settings
+    return as_path(settings, "settings", "a preset's name or a parameter file")
+
+
+def _path(image: object, parameter: str) -> Path:
+    return as_path(image, parameter, "a SimpleITK image or a path")
+
+
+def _read(image: AnyImage, modality: str | None = None, parameter: str = "image") -> tuple[sitk.Image, Modality | None]:
     stated = choice(Modality, modality, "modality") if modality else None
-    return (image, stated) if isinstance(image, sitk.Image) else image_files.read_with_modality(Path(image), stated)
+    if isinstance(image, sitk.Image):
+        return image, stated
+    return image_files.read_with_modality(_path(image, parameter), stated)
 
 
 def _point(values: Sequence[float], parameter: str) -> Point:
-    if len(values) != 3:
+    values = several(values)
+    if len(values) != 3 or not all(isinstance(each, Real) for each in values):
         raise InputError(f"`{parameter}` must be three numbers: x, y and z in LPS millimetres.")
     return float(values[0]), float(values[1]), float(values[2])

@@ -1,14 +1,15 @@
 """What the functions on tables return."""
 
-from collections.abc import Iterable, Sequence
+import csv
+import io
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from RadiomicsHCCLib.api import AnyPath, public, with_parameter_names
+from RadiomicsHCCLib.api import AnyPath, as_path, public, with_parameter_names
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.model import Model, save_model
 from RadiomicsHCCLib.reports.study import records
@@ -17,22 +18,65 @@ from RadiomicsHCCLib.reports.study.folder import as_figure, file_name, render_pl
 from RadiomicsHCCLib.reports.study.training import study_report
 from RadiomicsHCCLib.studies.model_files import model_file
 from RadiomicsHCCLib.studies.study import Study
-from RadiomicsHCCLib.tables.reading import CsvText, TableSource
+from RadiomicsHCCLib.tables.reading import CsvText, TableSource, read_table
 from RadiomicsHCCLib.workflows.cohort import training
 from RadiomicsHCCLib.workflows.cohort.comparing import ComparisonOutput
 from RadiomicsHCCLib.workflows.files.overwriting import refuse_overwriting
 from RadiomicsHCCLib.workflows.files.scoring_tables import predict_table
 
-AnyTable: TypeAlias = pd.DataFrame | AnyPath
-"""A data frame, or a CSV, xlsx or xls file."""
+AnyTable: TypeAlias = pd.DataFrame | pd.Series | Mapping[str, object] | AnyPath
+"""A data frame, one row as a series or a dictionary, or a CSV, xlsx or xls file."""
+
+
+def cell_text(value: object) -> str:
+    """Write a value as a table's cell holds it. A list is several answers to one question."""
+    if isinstance(value, list | tuple | set | frozenset):
+        return ";".join(map(str, value)) or "none"
+    return "" if value is None else str(value)
 
 
 def table_source(table: AnyTable, parameter: str = "table") -> TableSource:
     """A frame is read by the same rules as a file. Its index counts as a column only if it has a name."""
+    if isinstance(table, Mapping | pd.Series):
+        table = pd.DataFrame(
+            [{name: cell_text(value) if pd.api.types.is_list_like(value) else value for name, value in table.items()}]
+        )
     if not isinstance(table, pd.DataFrame):
-        return Path(table)
+        return as_path(table, parameter, "a data frame, one row as a dictionary, or a path")
+    levels = [name for name in table.index.names if name is not None and name not in table.columns]
     # A column of whole numbers with gaps would otherwise turn the identifier 7 into 7.0.
-    return CsvText(f"`{parameter}`", table.convert_dtypes().to_csv(index=any(table.index.names)))
+    return CsvText(f"`{parameter}`", table.reset_index(levels).convert_dtypes().to_csv(index=False))
+
+
+def _rows_on_lines(table: pd.DataFrame, source: CsvText, lines: Iterable[int]) -> pd.DataFrame:
+    """Return the frame's rows that end on these lines of its text, in which a cell may span several lines."""
+    reader = csv.reader(io.StringIO(source.text, newline=""))
+    ends = [reader.line_num for _ in reader][-len(table) :]
+    positions = {line: position for position, line in enumerate(ends)}
+    return table.iloc[[positions[line] for line in lines]]
+
+
+def _indexed(result: pd.DataFrame, own: pd.DataFrame) -> pd.DataFrame:
+    """Give a result the index of the rows that it is about, because pandas pairs rows by their index."""
+    levels = [str(name) for name in own.index.names if name is not None and name not in own.columns]
+    return result.drop(columns=levels, errors="ignore").set_axis(own.index)
+
+
+def with_results(
+    table: AnyTable, source: TableSource, header: Sequence[str], rows: Sequence[Sequence[object]]
+) -> pd.DataFrame:
+    """Return a table with the columns that were added to it. A frame keeps its index, and its columns their types."""
+    result = as_frame(header, rows)
+    if not (isinstance(table, pd.DataFrame) and isinstance(source, CsvText)):
+        return result
+    read = read_table(source, (), header)
+    own = _rows_on_lines(table, source, (row.line for row in read.rows))
+    given = dict(zip(read.header, zip(*(row.cells for row in read.rows), strict=True), strict=True))
+    returned = dict(zip(header, zip(*rows, strict=True), strict=True))
+    # The results of an earlier run are replaced, so only a column that came back unchanged is the caller's.
+    kept = {str(name): name for name in own if str(name) in given and given[str(name)] == returned.get(str(name))}
+    result = _indexed(result, own)
+    return pd.concat([own[kept[name]] if name in kept else result[name] for name in result], axis=1)
 
 
 def as_frame(header: Sequence[str], rows: Iterable[Sequence[object]]) -> pd.DataFrame:
@@ -40,11 +84,13 @@ def as_frame(header: Sequence[str], rows: Iterable[Sequence[object]]) -> pd.Data
 
     def typed(column: pd.Series) -> pd.Series:
         texts = column.dropna().astype(str)
+        if column.notna().all() and texts.isin(("True", "False")).all():
+            return texts == "True"
         if not texts.str.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]?\d+)?").all():
             return column
         return column.astype(int if column.notna().all() and texts.str.fullmatch(r"-?\d+").all() else float)
 
-    cells = [[None if cell == "" else cell for cell in row] for row in rows]
+    cells = [[(str(cell) or None) if isinstance(cell, str) else cell for cell in row] for row in rows]
     return pd.DataFrame(cells, columns=header, dtype=object).apply(typed).infer_objects()
 
 
@@ -61,13 +107,17 @@ class Predictor:
     @public
     def predict(self, table: AnyTable, *, limits_as_values: bool = False) -> pd.DataFrame:
         """Return the feature table with `score`, `call`, and a `score_note` that says why a row got no score."""
-        return as_frame(*predict_table(self._models, table_source(table), limits_as_values))
+        source = table_source(table)
+        return with_results(table, source, *predict_table(self._models, source, limits_as_values))
 
     @public
     def save(self, path: AnyPath) -> None:
         """Write the model as a JSON file, for `load_model`, the commands and the HCC Reader."""
-        refuse_overwriting([Path(path)])
-        save_model(self._models[0], Path(path))
+        if len(self._models) > 1:
+            names = ", ".join(model.name for model in self._models)
+            raise InputError(f"A file holds one model, and this has one for each phase. Load one of: {names}.")
+        refuse_overwriting([file := as_path(path, "path")])
+        save_model(self._models[0], file)
 
 
 class Result:
@@ -104,7 +154,7 @@ class Result:
     @public
     def save(self, folder: AnyPath) -> None:
         """Write into `folder` what the command's -o does: the report, its figures and tables, and the metrics."""
-        self._output.write(Path(folder))
+        self._output.write(as_path(folder, "folder"))
 
 
 class TrainingResult(Result):
@@ -113,7 +163,7 @@ class TrainingResult(Result):
     `model` is the recipe's main model, fitted on all rows.
     """
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, table: AnyTable) -> None:
         super().__init__(ComparisonOutput(study_report(study), records.metrics(study), study.request.inputs))
         self._study, main = study, study.analyses[0]
         self.auc: float = self.metrics["auc"]
@@ -121,8 +171,10 @@ class TrainingResult(Result):
         self.model = Predictor(model_file(study, main, main.validated.main))
         rows = records.prediction_records(study, main)
         self.predictions = as_frame(list(rows[0]), (list(row.values()) for row in rows))
+        if isinstance(table, pd.DataFrame) and isinstance(source := study.request.table, CsvText):
+            self.predictions = _indexed(self.predictions, _rows_on_lines(table, source, self.predictions["line"]))
 
     @public
     def save(self, folder: AnyPath) -> None:
         """Write into `folder` what `train -o` does: the report, the models, the predictions and the metrics."""
-        training.write_study(self._study, Path(folder))
+        training.write_study(self._study, as_path(folder, "folder"))

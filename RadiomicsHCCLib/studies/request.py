@@ -1,7 +1,6 @@
 """The options of `train`: the table, its columns' roles, and how to validate."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from RadiomicsHCCLib.tables import TableSource
 from RadiomicsHCCLib.terms import Phase
@@ -35,15 +34,6 @@ class TrainingRequest:
     negative: str | None = None  # like `positive`, or "rest"
     features: tuple[str, ...] = ()  # more columns to take as features, by name or by a pattern such as deep_*
     keep: tuple[str, ...] = ()  # inputs that stay although they give the label away
-
-    @classmethod
-    def of(cls, **given: Any) -> "TrainingRequest":
-        """Take a list, or a single name, for each field that holds several."""
-        for name in ("clinical", "ignore", "phases", "tests", "subgroups", "describe", "features", "keep"):
-            if (names := given.get(name)) is not None:
-                given[name] = (names,) if isinstance(names, str) else tuple(names)
-        given["phases"] = tuple(map(Phase, given.get("phases", ())))
-        return cls(**given)
 
     @property
     def inputs(self) -> tuple[TableSource | None, ...]:

@@ -86,3 +86,50 @@ def test_a_case_gives_what_was_read_in_it(phantom, phantom_export, tmp_path):
     assert case.report()["observations"][0]["size_mm"] == pytest.approx(lesion.size_mm, abs=0.1)
     middle = np.mean(lesion.caliper, axis=0).tolist()
     assert case.outline(1)[case.image("portal").TransformPhysicalPointToIndex(middle)] == 1
+
+
+def test_scores_pair_with_the_rows_of_a_sorted_frame(table):
+    table = table.sort_values("a").assign(note="two\nlines")
+    result = hcc.train(table, "truth", positive="HCC", negative="ICC", patient="id", repeats=1, recipe="diagnosis")
+    assert len(result.predictions) == 40
+    assert result.predictions["id"].to_dict() == table.loc[table["truth"] != "pending", "id"].to_dict()
+    pd.testing.assert_frame_equal(result.model.predict(table)[table.columns], table)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_score_keeps_a_frames_index_and_types_and_takes_a_list_of_answers():
+    index = pd.Index(["b", None, "a", "a"], name="lesion")
+    lesions = pd.DataFrame({0: [24, None, 8, 24], "code": ["1.10", None, "1e5", "7"]}, index)
+    values = {"risk": "cirrhosis", "exam": "ct", "aphe": True, "washout": ["portal", "delayed"], "capsule": []}
+    scored = hcc.score(lesions, columns={"size_mm": 0}, values=values, usual=True)
+    pd.testing.assert_frame_equal(scored[[0, "code"]], lesions.dropna())
+    assert list(scored["lirads_category"]) == ["LR-5", "LR-4", "LR-5"]
+    scored[0] = 8
+    again = hcc.score(scored, columns={"size_mm": 0}, values=values, usual=True)
+    assert list(again["lirads_category"]) == ["LR-4"] * 3
+
+
+@pytest.mark.parametrize("wrong", [{"sed": 1}, {"repeats": 0}, {"seed": None}, {"phases": "late"}, {"external": 3}])
+def test_a_wrong_argument_of_train_is_named(table, wrong):
+    with pytest.raises(hcc.InputError, match=f"`{next(iter(wrong))}`"):
+        hcc.train(table, "truth", **wrong)
+
+
+def test_a_mask_with_two_labels_needs_a_choice_as_its_file_does():
+    labels = np.where(ball(), 2, 1).astype(np.uint8)
+    image, mask = on_grid(labels * 10), on_grid(labels)
+    with pytest.raises(hcc.InputError, match="`label`"):
+        hcc.extract(image, mask, "lifex-45")
+
+
+def test_a_timestamp_is_stored_as_a_date(tmp_path):
+    sitk.WriteImage(on_grid(np.random.default_rng(0).normal(300, 50, ball().shape)), tmp_path / "portal.nrrd")
+    case = hcc.import_case(tmp_path / "portal.nrrd", tmp_path / "case", date=pd.Timestamp("2024-06-12 09:30"))
+    assert str(case.exams[0].date) == "2024-06-12"
+    with pytest.raises(hcc.InputError, match="`date`"):
+        hcc.import_case(tmp_path / "portal.nrrd", tmp_path / "other", date="12/06/2024")
+
+
+def test_a_model_for_each_phase_is_not_saved_as_one_of_them(tmp_path):
+    with pytest.raises(hcc.InputError, match="hcc-vs-other-portal"):
+        hcc.load_model("hcc-vs-other").save(tmp_path / "model.json")
