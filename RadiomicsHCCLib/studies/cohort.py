@@ -166,7 +166,7 @@ def eligible_rows(table: Table, request: TrainingRequest) -> tuple[Table, dict[s
         )
         if not reason and flags.startswith(REFUSED):
             reason = "excluded from the study" if EXCLUDED_FROM_STUDY in flags else "its features could not be measured"
-        elif not reason and key(label) == key(request.label) and key(row.cells[0]) == key(table.header[0]):
+        elif not reason and key(label) == key(request.label) and table.repeats_header(row):
             reason = "the header again"
         reasons.append(reason or ("" if label else f"no value for {request.label}"))
     if all(reasons):

@@ -161,6 +161,11 @@ class Table:
     def texts(self, column: str) -> list[str]:
         return [row.text(column) for row in self.rows]
 
+    def repeats_header(self, row: Row) -> bool:
+        """Whether a row is the header again, as in tables pasted together. One cell may equal its column's name."""
+        pairs = [(key(name), key(cell)) for name, cell in zip(self.header, row.cells, strict=True) if name.strip()]
+        return sum(name == cell and not name.isdecimal() for name, cell in pairs) > len(pairs) / 2
+
     def where(self, kept: Sequence[bool]) -> "Table":
         return replace(self, rows=[row for row, keep in zip(self.rows, kept, strict=True) if keep])
 

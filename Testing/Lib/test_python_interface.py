@@ -133,3 +133,11 @@ def test_a_timestamp_is_stored_as_a_date(tmp_path):
 def test_a_model_for_each_phase_is_not_saved_as_one_of_them(tmp_path):
     with pytest.raises(hcc.InputError, match="hcc-vs-other-portal"):
         hcc.load_model("hcc-vs-other").save(tmp_path / "model.json")
+
+
+def test_a_class_that_is_named_as_its_column_stays_and_a_repeated_header_goes(table):
+    table = table[["truth", "id", "a", "b"]].rename(columns={"truth": "HCC"})
+    table = pd.concat([table, pd.DataFrame([table.columns], [60], table.columns)])
+    options = {"positive": "HCC", "negative": "ICC", "patient": "id"}
+    assert "HCC (20)" in str(hcc.compare(table, "HCC", "a", **options))
+    assert len(hcc.train(table, "HCC", **options, recipe="diagnosis", repeats=1).predictions) == 40

@@ -17,8 +17,8 @@ from RadiomicsHCCLib.studies import comparison, readers, roles
 from RadiomicsHCCLib.studies.characteristics import characteristics
 from RadiomicsHCCLib.studies.comparison import ALL, IndexTest
 from RadiomicsHCCLib.studies.index_tests import read_test
-from RadiomicsHCCLib.tables import Table, TableSource, read_table
-from RadiomicsHCCLib.tables.columns import Classes, cells, classes, patient_codes, spelling
+from RadiomicsHCCLib.tables import Table, TableSource, key, read_table
+from RadiomicsHCCLib.tables.columns import Classes, cells, classes, patient_codes
 from RadiomicsHCCLib.tables.dichotomy import Dichotomy, counts_sentence, dichotomy
 from RadiomicsHCCLib.workflows.files import outputs
 
@@ -57,7 +57,10 @@ def compare_tests(request: TableComparison) -> ComparisonOutput:
     named = [request.truth, *map(comparison.named_column, request.tests)]
     whole = read_table(request.table, named[:1], named[1:])
     column = whole.require(request.truth)
-    table = whole.where([bool(text) and spelling(text) != spelling(column) for text in cells(whole, column)])
+    pairs = zip(whole.rows, cells(whole, column), strict=True)
+    table = whole.where(
+        [bool(text) and not (key(text) == key(column) and whole.repeats_header(row)) for row, text in pairs]
+    )
     notices = []
     if unknown := len(whole.rows) - len(table.rows):
         notices.append(f"{unknown} rows without a value for {column} are left out.")
