@@ -142,6 +142,8 @@ def load_settings(
             raise InputError(f"The modality must be mr or ct, not {modality}.")
         return PRESETS[preset_name_or_path](preset_name_or_path, Modality(modality.lower()) if modality else None)
     path = Path(preset_name_or_path)
+    if not path.is_file() and str(path) in PRESETS:
+        raise InputError(f"There is no parameter file {path}. Give that name as a preset.")
     if not path.is_file():
         raise InputError(f"{path} is neither a parameter file nor a preset ({', '.join(PRESETS)}).")
     return read_parameter_file(path, engine)

@@ -30,7 +30,7 @@ def idle():
     panel = getattr(module(), "panel", None)
     viewer = getattr(panel, "viewer", None)
     return not (panel and panel.session.jobs.busy) and not (
-        viewer and (viewer.hanging.loading or viewer.outlines.unsaved)
+        viewer and (viewer.hanging.loading or any(each.edited for each in viewer.outlines._shown.values()))
     )
 
 

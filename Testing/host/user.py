@@ -84,7 +84,10 @@ class User:
 
     def _idle(self):
         viewer = getattr(self.module.panel, "viewer", None)
-        return not (self.session.jobs.busy or (viewer and (viewer.hanging.loading or viewer.outlines.unsaved)))
+        return not (
+            self.session.jobs.busy
+            or (viewer and (viewer.hanging.loading or any(each.edited for each in viewer.outlines._shown.values())))
+        )
 
     @property
     def _tab(self):

@@ -36,10 +36,6 @@ class Outlines:
         self._saver = controls.singleShotTimer(session.status.guarded(self.saveEdits))
         session.beforeLeaving.append(self.saveEdits)
 
-    @property
-    def unsaved(self) -> bool:
-        return any(shown.edited for shown in self._shown.values())
-
     def get(self, number: int, outline: Outline) -> ShownOutline | None:
         return self._shown.get((number, outline.image))
 

@@ -26,7 +26,7 @@ from RadiomicsHCCLib.workflows.files.image_files import read_liver
 
 
 @dataclass(frozen=True)
-class Roi:
+class CaseRoi:
     """A mask, and the image that it lies on."""
 
     image_id: str
@@ -39,7 +39,7 @@ class CaseRegions:
     aligned: bool = False  # the user's word that the phases of an exam need no registration
     progress: Progress = silent
 
-    def on(self, roi: Roi, image_id: str, keep_shape: bool = True) -> sitk.Image:
+    def on(self, roi: CaseRoi, image_id: str, keep_shape: bool = True) -> sitk.Image:
         """Propagate an ROI to another image of the same exam. With `keep_shape`, it is moved but not deformed."""
         if image_id == roi.image_id:
             return roi.mask
@@ -51,7 +51,7 @@ class CaseRegions:
         registration = aligning.register_images(self.opened, roi.image_id, image_id, self.progress)
         return carry_outline(registration, roi.mask, self.opened.blank(image_id), keep_shape)
 
-    def scan(self, exam: Exam, channel: Channel, lesion: Roi | None) -> Scan:
+    def scan(self, exam: Exam, channel: Channel, lesion: CaseRoi | None) -> Scan:
         image = image_for(exam, channel, lesion.image_id if lesion else None)
         if image is None:
             raise InputError(f"The {exam.label} has no {channel.label} image.")
@@ -68,9 +68,9 @@ class CaseRegions:
         for observation in history.observations_on(self.opened, exam):
             sighting = observation.on(exam.id)
             if sighting.outline:
-                masks.append(self.on(Roi(sighting.outline.image, self.opened.mask(sighting.outline)), image_id))
+                masks.append(self.on(CaseRoi(sighting.outline.image, self.opened.mask(sighting.outline)), image_id))
             elif sighting.caliper:
-                masks.append(self.on(Roi(sighting.caliper.image, self._ball(sighting.caliper)), image_id))
+                masks.append(self.on(CaseRoi(sighting.caliper.image, self._ball(sighting.caliper)), image_id))
             elif not sighting.absent:
                 raise InputError(f"Observation {observation.number} needs a caliper or outline, to be kept clear of.")
         return masks
@@ -92,7 +92,7 @@ class CaseRegions:
         opened, exam = self.opened, self.opened.case.exam_of(image_id)
         for image in sorted(exam.images, key=lambda image: image.id != image_id):
             if (path := opened.liver_path(image.id)).exists():
-                return self.on(Roi(image.id, read_liver(path, opened.blank(image.id))), image_id, keep_shape=False)
+                return self.on(CaseRoi(image.id, read_liver(path, opened.blank(image.id))), image_id, keep_shape=False)
         made = [each.id for each in exam.images if opened.liver_path(each.id, automatic=True).exists()]
         outlined = image_id if image_id in made or not made else made[0]
         path = opened.liver_path(outlined, automatic=True)
@@ -105,7 +105,7 @@ class CaseRegions:
                 )
             liver = outline_liver(opened.image(image_id), exam.modality, weights.weights_path(), self.progress)
             write_segments([Segment("Liver", 1, liver)], path)
-        return self.on(Roi(outlined, read_liver(path, opened.blank(outlined))), image_id, keep_shape=False)
+        return self.on(CaseRoi(outlined, read_liver(path, opened.blank(outlined))), image_id, keep_shape=False)
 
 
 def image_for(exam: Exam, channel: Channel, outlined: str | None = None) -> CaseImage | None:

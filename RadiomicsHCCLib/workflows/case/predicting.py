@@ -20,7 +20,7 @@ from RadiomicsHCCLib.tables import Table, key
 from RadiomicsHCCLib.tables.columns import cells
 from RadiomicsHCCLib.tables.names import usual_name
 from RadiomicsHCCLib.workflows.case import case_regions, model_limits
-from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, Roi, image_for
+from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, CaseRoi, image_for
 from RadiomicsHCCLib.workflows.case.case_values import clinical_values
 from RadiomicsHCCLib.workflows.case.model_limits import models_for_phases, why_refused
 from RadiomicsHCCLib.workflows.files.scoring_tables import score_columns
@@ -103,7 +103,7 @@ def run_model(
     if refusal := why_refused(opened, number, exam, models):
         raise InputError(refusal)
     outline, regions = _outline(opened, number, exam), CaseRegions(opened, progress=part(progress, 0, 0.6))
-    lesion = Roi(outline.image, opened.mask(outline)) if outline else None
+    lesion = CaseRoi(outline.image, opened.mask(outline)) if outline else None
     notes = ["This patient is synthetic, so the figure means nothing."] if exam.synthetic else []
     for model in models_for_phases(exam, models):
         from_case, typed, clinical = clinical_inputs(model, known_values(opened, number, exam, model), entered or {})

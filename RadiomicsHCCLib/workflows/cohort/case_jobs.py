@@ -22,7 +22,7 @@ from RadiomicsHCCLib.models.channels import SECOND_READER, Channel
 from RadiomicsHCCLib.models.origin import FLAGS, origin_columns
 from RadiomicsHCCLib.terms import CASE_FILE, OutlineMethod
 from RadiomicsHCCLib.workflows.case import case_regions
-from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, Roi, image_for
+from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, CaseRoi, image_for
 from RadiomicsHCCLib.workflows.case.case_values import clinical_values, guideline_calls
 from RadiomicsHCCLib.workflows.case.matching import counterpart
 from RadiomicsHCCLib.workflows.files.image_files import volume_ml
@@ -107,7 +107,7 @@ class CaseJob:
 
     def lesion(
         self, opened: OpenCase, exam: Exam, observation: Observation, row: Record, measured: Measured
-    ) -> Roi | None:
+    ) -> CaseRoi | None:
         """Return the observation's accepted outline. If it cannot be used, add a refused row and return None."""
         findings, outline = history.findings(opened, observation, exam), observation.on(exam.id).outline
         if observation.number in self.plan.excluded:
@@ -119,10 +119,10 @@ class CaseJob:
         elif not opened.is_accepted(outline):
             measured.refuse(row, "Its outline has not been accepted.", f"observation {observation.number}")
         else:
-            return Roi(outline.image, opened.mask(outline))
+            return CaseRoi(outline.image, opened.mask(outline))
         return None
 
-    def second_outline(self, opened: OpenCase, number: int) -> tuple[CaseRegions, Roi] | None:
+    def second_outline(self, opened: OpenCase, number: int) -> tuple[CaseRegions, CaseRoi] | None:
         """The second reader's accepted outline of the same lesion on the latest exam, whatever its number."""
         if not self.plan.second_reader or not (theirs := counterpart(opened, number, self.plan.second_reader)):
             return None
@@ -130,15 +130,15 @@ class CaseJob:
         outline = other.opened.annotations.observation(theirs).on(opened.case.exam().id).outline
         if outline is None or not other.opened.is_accepted(outline):
             return None
-        return other, Roi(outline.image, other.opened.mask(outline))
+        return other, CaseRoi(outline.image, other.opened.mask(outline))
 
     def add_row(
         self,
         measured: Measured,
         row: Record,
         exam: Exam,
-        first: tuple[CaseRegions, Roi | None],
-        second: tuple[CaseRegions, Roi | None] | None,
+        first: tuple[CaseRegions, CaseRoi | None],
+        second: tuple[CaseRegions, CaseRoi | None] | None,
         about: str,
         method: OutlineMethod | None = None,
     ) -> None:

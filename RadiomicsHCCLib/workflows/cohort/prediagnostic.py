@@ -26,7 +26,7 @@ from RadiomicsHCCLib.registration.match import carry_outline, match_point
 from RadiomicsHCCLib.segmentation.regions_controls import normal_controls
 from RadiomicsHCCLib.terms import Phase
 from RadiomicsHCCLib.workflows.case import aligning
-from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, Roi
+from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, CaseRoi
 from RadiomicsHCCLib.workflows.case.case_values import clinical_values
 from RadiomicsHCCLib.workflows.cohort.case_jobs import CaseJob, method_of
 from RadiomicsHCCLib.workflows.files.image_files import volume_ml
@@ -118,7 +118,7 @@ def roi_image_id(exam: Exam) -> str:
     return (exam.image_of(Phase.ARTERIAL) or exam.reference_image).id
 
 
-def propagate_back(regions: CaseRegions, lesion: Roi, earlier: Exam) -> Roi:
+def propagate_back(regions: CaseRegions, lesion: CaseRoi, earlier: Exam) -> CaseRoi:
     """Return the lesion's ROI on the earlier exam. Refuse if the registration does not hold around the lesion."""
     opened, target = regions.opened, roi_image_id(earlier)
     template = roi_image_id(opened.case.exam_of(lesion.image_id))
@@ -132,13 +132,13 @@ def propagate_back(regions: CaseRegions, lesion: Roi, earlier: Exam) -> Roi:
     )
     if match.point is None:
         raise InputError(match.reason)
-    return Roi(target, carry_outline(registration, mask, opened.blank(target), keep_shape=True))
+    return CaseRoi(target, carry_outline(registration, mask, opened.blank(target), keep_shape=True))
 
 
 @dataclass(frozen=True)
 class PrediagnosticRoi:
     number: int
-    earlier: Roi
+    earlier: CaseRoi
 
 
 @dataclass(frozen=True)
@@ -207,7 +207,9 @@ class PairJob(CaseJob):
                 measured.refuse(row, str(error), f"{about}'s control")
                 continue
             avoided.append(control)
-            self.add_row(measured, row, earlier, (regions, Roi(target, control)), None, f"{about}'s control", method)
+            self.add_row(
+                measured, row, earlier, (regions, CaseRoi(target, control)), None, f"{about}'s control", method
+            )
 
 
 @dataclass(frozen=True)
@@ -232,5 +234,5 @@ class HealthyJob(CaseJob):
         )
         row: Record = {"exam": exam.id, **clinical_values(opened, exam), "volume_ml": volume_ml(control)}
         row |= {BECAME_HCC: "no", CONTROL: OTHER_PATIENT}
-        self.add_row(measured, row, exam, (regions, Roi(target, control)), None, "control", self.like.method)
+        self.add_row(measured, row, exam, (regions, CaseRoi(target, control)), None, "control", self.like.method)
         return measured

@@ -20,7 +20,7 @@ from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.registration.deformation import Deformation
 from RadiomicsHCCLib.segmentation.regions.clear_liver import clear_liver
 from RadiomicsHCCLib.workflows.case import aligning
-from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, Roi, image_for
+from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, CaseRoi, image_for
 
 RADIUS = 2
 LEAST_FULLNESS = 0.7
@@ -79,7 +79,7 @@ def liver_windows(
     centres, blank = base.centres, base.image(base.prepared.inside.view(np.uint8))
     usable, placed = base.fullness[base.prepared.inside] >= LEAST_FULLNESS, {base_id: (base, centres)}
     for image_id, motion in motions.items():
-        mask = regions.on(Roi(base_id, clear), image_id, keep_shape=False)
+        mask = regions.on(CaseRoi(base_id, clear), image_id, keep_shape=False)
         windows = Windows.of(opened.image(image_id), mask, settings, RADIUS, threads)
         moved = motion.move(Grid.of(blank).to_points(centres))
         there = np.rint(Grid.of(windows.image(windows.prepared.inside)).to_indices(moved)).astype(int)

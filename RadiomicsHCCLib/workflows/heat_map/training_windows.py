@@ -12,7 +12,7 @@ from RadiomicsHCCLib.imaging.geometry import mask_points
 from RadiomicsHCCLib.models.channels import BECAME_HCC, CONTROL, SAME_PATIENT
 from RadiomicsHCCLib.models.origin import origin_columns
 from RadiomicsHCCLib.segmentation.regions_controls import LESION_CLEARANCE_MM
-from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, Roi
+from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, CaseRoi
 from RadiomicsHCCLib.workflows.cohort.prediagnostic import PairJob, PrediagnosticRoi, roi_image_id
 from RadiomicsHCCLib.workflows.files.measured import Measured
 from RadiomicsHCCLib.workflows.heat_map.liver_windows import LiverWindows, liver_windows
@@ -24,7 +24,7 @@ _VARIANCE = "original_firstorder_Variance"
 
 def on_reference(regions: CaseRegions, exam: Exam, mask: sitk.Image) -> np.ndarray:
     """Return the points in mm, on the exam's reference image, of a mask that lies on its ROI image."""
-    return mask_points(regions.on(Roi(roi_image_id(exam), mask), exam.reference_image.id))
+    return mask_points(regions.on(CaseRoi(roi_image_id(exam), mask), exam.reference_image.id))
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from RadiomicsHCCLib.studies import readers
 from RadiomicsHCCLib.studies.readers import Agreement
 from RadiomicsHCCLib.tables import Table
 from RadiomicsHCCLib.tables.columns import NO, YES
-from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, Roi
+from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, CaseRoi
 from RadiomicsHCCLib.workflows.case.case_values import COMPARED
 from RadiomicsHCCLib.workflows.cohort.case_jobs import dice
 from RadiomicsHCCLib.workflows.reader_study.calls import LIRADS, TESTS, Call, tests_of
@@ -123,7 +123,7 @@ class ReaderAgreement:
         ours, theirs = first.sighting.outline, second.sighting.outline
         if ours and theirs and first.opened.is_accepted(ours) and second.opened.is_accepted(theirs):
             with suppress(InputError):  # their phases could not be aligned
-                roi = Roi(theirs.image, second.opened.mask(theirs))
+                roi = CaseRoi(theirs.image, second.opened.mask(theirs))
                 propagated = CaseRegions(first.opened, self._protocol.aligned).on(roi, ours.image)
                 return [dice(first.opened.mask(ours), propagated)]
         return []

@@ -20,7 +20,7 @@ from RadiomicsHCCLib.imaging.geometry import mask_points
 from RadiomicsHCCLib.registration.result import Quality, Registration, save_registration
 from RadiomicsHCCLib.terms import Agent, Modality
 from RadiomicsHCCLib.workflows.case import case_regions, editing, outlining
-from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, Roi
+from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions, CaseRoi
 from RadiomicsHCCLib.workflows.case.importing import Overrides, import_images
 from RadiomicsHCCLib.workflows.cohort import prediagnostic
 from Testing.commands import status_in_this_process
@@ -74,7 +74,7 @@ def make_pair(folder, seed, hidden_at=HIDDEN_AT):
 def test_a_lesion_is_propagated_back_only_by_a_registration_that_fits(tmp_path):
     opened = make_pair(tmp_path / "case", 0)
     earlier, later = opened.case.by_date
-    lesion = Roi(later.reference_image.id, image(ball(HIDDEN_AT), SHIFT_MM) > 0)
+    lesion = CaseRoi(later.reference_image.id, image(ball(HIDDEN_AT), SHIFT_MM) > 0)
     found = prediagnostic.propagate_back(CaseRegions(opened), lesion, earlier)
     assert found.image_id == earlier.reference_image.id
     assert mask_points(found.mask).mean(axis=0) == pytest.approx(HIDDEN_AT, abs=0.5)
