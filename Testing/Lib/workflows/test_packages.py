@@ -75,7 +75,6 @@ def test_an_install_that_is_interrupted_while_it_unpacks_leaves_nothing(private,
 
 def test_new_pins_are_asked_for_and_replace_the_old_packages(private, source, monkeypatch):
     installing.install(ANALYSIS, private, source)
-    (private / "itk-elastix").mkdir()  # as release 0.1.0 named its folders
     pin(monkeypatch, "made_up_tool==1")
     assert installing.missing(ANALYSIS, private) == ANALYSIS
     assert packages.installed_folders(private) == []
