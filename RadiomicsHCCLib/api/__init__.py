@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.terms import Modality
 
 AnyPath = str | os.PathLike[str]
 _P = ParamSpec("_P")
@@ -57,6 +58,10 @@ def choice(kind: type[_E], word: str, parameter: str) -> _E:
     if str(word).lower() not in list(kind):
         raise InputError(f"`{parameter}` is {word!r}, but must be one of: {', '.join(kind)}.")
     return kind(word.lower())
+
+
+def optional_modality(word: str | None) -> Modality | None:
+    return choice(Modality, word, "modality") if word else None
 
 
 def as_path(value: object, parameter: str, needed: str = "a path") -> Path:

@@ -6,13 +6,13 @@ from typing import Any
 
 import SimpleITK as sitk
 
-from RadiomicsHCCLib.api import AnyPath, as_path, choice, public, several
+from RadiomicsHCCLib.api import AnyPath, as_path, choice, optional_modality, public, several
 from RadiomicsHCCLib.cases.case import Exam
 from RadiomicsHCCLib.cases.open_case import DEFAULT_READER, DEFAULT_ROUND, OpenCase
 from RadiomicsHCCLib.cases.study import open_turn
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.reports.records import as_json
-from RadiomicsHCCLib.terms import Modality, Phase
+from RadiomicsHCCLib.terms import Phase
 from RadiomicsHCCLib.workflows.case import importing
 from RadiomicsHCCLib.workflows.report import reporting
 
@@ -76,7 +76,7 @@ def import_case(
     patient details differ. Each series that is left out is a warning.
     """
     day = None if date is None else _date(date, "date")
-    stated = importing.Overrides(day, choice(Modality, modality, "modality") if modality else None, None, same_patient)
+    stated = importing.Overrides(day, optional_modality(modality), None, same_patient)
     paths = [as_path(each, "sources") for each in ([sources] if isinstance(sources, sitk.Image) else several(sources))]
     for each in importing.import_images(paths, as_path(folder, "folder"), stated).skipped:
         warnings.warn(f"{each.source}: {each.reason}", stacklevel=3)

@@ -9,7 +9,16 @@ from typing import Any
 
 import pandas as pd
 
-from RadiomicsHCCLib.api import AnyPath, as_path, choice, public, several, whole_number, with_parameter_names
+from RadiomicsHCCLib.api import (
+    AnyPath,
+    as_path,
+    choice,
+    optional_modality,
+    public,
+    several,
+    whole_number,
+    with_parameter_names,
+)
 from RadiomicsHCCLib.api.images import preset_or_path
 from RadiomicsHCCLib.api.results import (
     AnyTable,
@@ -24,11 +33,12 @@ from RadiomicsHCCLib.api.results import (
 from RadiomicsHCCLib.cases.open_case import DEFAULT_READER, DEFAULT_ROUND
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.catalogue import find_models
+from RadiomicsHCCLib.studies.recipes import load_recipe
 from RadiomicsHCCLib.studies.request import REPEATS, TrainingRequest
 from RadiomicsHCCLib.studies.study import run_study
 from RadiomicsHCCLib.tables import key, read_table
 from RadiomicsHCCLib.tables.dichotomy import join_values
-from RadiomicsHCCLib.terms import Modality, Phase
+from RadiomicsHCCLib.terms import Phase
 from RadiomicsHCCLib.workflows.cohort import comparing, extracting
 from RadiomicsHCCLib.workflows.files.scoring_tables import score_table
 
@@ -77,7 +87,7 @@ def extract_cohort(
             recipe,
             None if settings is None else preset_or_path(settings),
             tuple(choice(Phase, each, "phases") for each in several(phases)),
-            choice(Modality, modality, "modality") if modality else None,
+            optional_modality(modality),
             () if labels is None else (table_source(labels, "labels"),),
             _optional_column(identifier, "identifier"),
             str(reader),
@@ -101,7 +111,7 @@ def train(
     table: AnyTable,
     label: str,
     *,
-    recipe: str = "general",
+    recipe: str = load_recipe(None).name,
     positive: Values | None = None,
     negative: Values | None = None,
     patient: str | None = None,

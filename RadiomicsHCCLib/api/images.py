@@ -10,7 +10,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from RadiomicsHCCLib import features
-from RadiomicsHCCLib.api import AnyPath, as_path, choice, public, several, whole_number
+from RadiomicsHCCLib.api import AnyPath, as_path, optional_modality, public, several, whole_number
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.registration import register as registering
 from RadiomicsHCCLib.registration.result import Registration
@@ -101,7 +101,7 @@ def _path(image: object, parameter: str) -> Path:
 
 
 def _read(image: AnyImage, modality: str | None = None, parameter: str = "image") -> tuple[sitk.Image, Modality | None]:
-    stated = choice(Modality, modality, "modality") if modality else None
+    stated = optional_modality(modality)
     if isinstance(image, sitk.Image):
         return image, stated
     return image_files.read_with_modality(_path(image, parameter), stated)

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -43,9 +43,13 @@ def table_source(table: AnyTable, parameter: str = "table") -> TableSource:
         )
     if not isinstance(table, pd.DataFrame):
         return as_path(table, parameter, "a data frame, one row as a dictionary, or a path")
-    levels = [name for name in table.index.names if name is not None and name not in table.columns]
     # A column of whole numbers with gaps would otherwise turn the identifier 7 into 7.0.
-    return CsvText(f"`{parameter}`", table.reset_index(levels).convert_dtypes().to_csv(index=False))
+    return CsvText(f"`{parameter}`", table.reset_index(_index_columns(table)).convert_dtypes().to_csv(index=False))
+
+
+def _index_columns(table: pd.DataFrame) -> list[Hashable]:
+    """Return the levels of a frame's index that are read as columns."""
+    return [name for name in table.index.names if name is not None and name not in table.columns]
 
 
 def _rows_on_lines(table: pd.DataFrame, source: CsvText, lines: Iterable[int]) -> pd.DataFrame:
@@ -58,8 +62,7 @@ def _rows_on_lines(table: pd.DataFrame, source: CsvText, lines: Iterable[int]) -
 
 def _indexed(result: pd.DataFrame, own: pd.DataFrame) -> pd.DataFrame:
     """Give a result the index of the rows that it is about, because pandas pairs rows by their index."""
-    levels = [str(name) for name in own.index.names if name is not None and name not in own.columns]
-    return result.drop(columns=levels, errors="ignore").set_axis(own.index)
+    return result.drop(columns=list(map(str, _index_columns(own))), errors="ignore").set_axis(own.index)
 
 
 def with_results(

@@ -39,7 +39,7 @@ _NEEDS: dict[Callable[..., Any], Callable[..., list[Need]]] = {
         registration=stored.needs_registration(opened, exam, model),
         liver=case_regions.needs_liver_weights(opened, exam),
     ),
-    reporting.export: lambda opened, exam, path: _ends_in((".html",), path),
+    reporting.export: lambda opened, exam, path: _ends_in((reporting.ReportFormat.HTML,), path),
     **dict.fromkeys(
         (joining.preview, joining.join_table), lambda study, table, *_: _ends_in((".xls", ".xlsx", ".xlsm"), table)
     ),

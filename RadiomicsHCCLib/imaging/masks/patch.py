@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import SimpleITK as sitk
 
-from RadiomicsHCCLib.imaging.geometry import NO_BOX, Box, Grid, bounding_box, box_limits
+from RadiomicsHCCLib.imaging.geometry import NO_BOX, Box, Grid, bounding_box, box_between, box_limits
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class Patch:
         """The non-zero part of `voxels`, whose first element is at index `start` of the grid."""
         inside = voxels != 0
         tight = bounding_box(inside) or NO_BOX
-        box = tuple(slice(int(at) + side.start, int(at) + side.stop) for at, side in zip(start, tight, strict=True))
+        box = box_between(*np.add(box_limits(tight), start))
         return cls(grid, box, inside[tight].copy())
 
     @property
