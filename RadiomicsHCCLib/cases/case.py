@@ -107,6 +107,11 @@ class Exam:
         return best if best.phase is Phase.UNASSIGNED else self.image_of(self.phase_of(best)) or best
 
 
+def label_of(patient: Patient) -> str:
+    name = " ".join(patient.name.replace("^", " ").split())
+    return ", ".join(dict.fromkeys(part for part in (name, patient.id) if part)) or "Unnamed patient"
+
+
 @dataclass(frozen=True)
 class Case:
     id: str
@@ -124,11 +129,7 @@ class Case:
 
     @property
     def patient_label(self) -> str:
-        if not self.patients:
-            return "Unnamed patient"
-        patient = self.patients[0]
-        name = " ".join(patient.name.replace("^", " ").split())
-        return ", ".join(dict.fromkeys(part for part in (name, patient.id) if part)) or "Unnamed patient"
+        return label_of(next(iter(self.patients), Patient()))
 
     @property
     def by_date(self) -> list[Exam]:

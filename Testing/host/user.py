@@ -28,12 +28,14 @@ def _standInForPrivatePackages():
 
 
 class User:
-    def __init__(self, casesFolder, module=MODULE, installed=True):
+    def __init__(self, casesFolder, module=MODULE, installed=True, prepares=False):
         self.app = application()
         self.uncaught = []
         self._hook, sys.excepthook = sys.excepthook, lambda kind, error, trace: self.uncaught.append(error)
         QtCore.QSettings().clear()
         QtCore.QSettings().setValue("RadiomicsHCC/CasesFolder", str(casesFolder))
+        # Or every test would spend its time on registrations that it never looks at.
+        QtCore.QSettings().setValue("RadiomicsHCC/Prepare", "yes" if prepares else "no")
         self.app.modules.load(module.parent)
         if installed:
             _standInForPrivatePackages()

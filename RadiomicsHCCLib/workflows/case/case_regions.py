@@ -22,6 +22,7 @@ from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.registration.match import carry_outline
 from RadiomicsHCCLib.segmentation import regions
 from RadiomicsHCCLib.segmentation.liver import outline_liver, weights
+from RadiomicsHCCLib.storage import move
 from RadiomicsHCCLib.terms import Phase
 from RadiomicsHCCLib.workflows.case import aligning
 from RadiomicsHCCLib.workflows.files.image_files import read_liver
@@ -130,11 +131,31 @@ class CaseRegions:
             raise InputError(
                 f"{weights.WEIGHTS_CONSENT} Give --yes to allow it, or your own outline with `read --liver`."
             )
-        liver = outline_liver(self.opened.image(image_id), exam.modality, weights.weights_path(), self.progress)
-        if liver.GetNumberOfPixels() > LARGE_IMAGE_VOXELS:
-            release_images()
-        write_segments([Segment("Liver", 1, liver)], path := self.opened.liver_path(image_id, automatic=True))
+        path, prepared = self.opened.liver_path(image_id, automatic=True), prepared_liver(self.opened, image_id)
+        if prepared.exists():
+            move(prepared, path)
+        else:
+            _write_liver(self.opened, image_id, path, self.progress)
         return path
+
+
+def prepared_liver(opened: OpenCase, image_id: str) -> Path:
+    """Return where an outline waits that nobody has asked for, so that no result depends on when it was made."""
+    return inside(opened.folder, f"livers/{image_id}-{opened.case.exam_of(image_id).modality}-prepared.seg.nrrd")
+
+
+def prepare_liver(opened: OpenCase, exam: Exam, progress: Progress = silent) -> None:
+    if not liver_state(opened, exam):
+        _write_liver(opened, exam.reference_image.id, prepared_liver(opened, exam.reference_image.id), progress)
+
+
+def _write_liver(opened: OpenCase, image_id: str, path: Path, progress: Progress) -> None:
+    modality = opened.case.exam_of(image_id).modality
+    assert modality
+    liver = outline_liver(opened.image(image_id), modality, weights.weights_path(), progress)
+    if liver.GetNumberOfPixels() > LARGE_IMAGE_VOXELS:
+        release_images()
+    write_segments([Segment("Liver", 1, liver)], path)
 
 
 def image_for(exam: Exam, channel: Channel, outlined: str | None = None) -> CaseImage | None:
