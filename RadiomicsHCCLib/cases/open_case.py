@@ -5,7 +5,7 @@ import re
 import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path, PureWindowsPath
 
 import SimpleITK as sitk
@@ -19,6 +19,8 @@ from RadiomicsHCCLib.cases.lock import locked
 from RadiomicsHCCLib.cases.snapshots import MOST_STEPS, Direction, copy_state, next_snapshot, snapshots, unmentioned
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.found import Patient
+from RadiomicsHCCLib.imaging.geometry import Grid
+from RadiomicsHCCLib.imaging.image_file import ImageFile
 from RadiomicsHCCLib.imaging.masks import read_segments
 from RadiomicsHCCLib.imaging.masks.patch import Patch
 from RadiomicsHCCLib.imaging.provenance import Provenance, with_provenance
@@ -75,8 +77,16 @@ class OpenCase:
     def image(self, image_id: str) -> sitk.Image:
         return _volume(self.image_path(image_id), self.case.image(image_id).fingerprint)
 
+    def on_disk(self, image_id: str) -> ImageFile:
+        """Return the image unread, for its geometry or for `crop`. Neither costs more on a large image."""
+        path, fingerprint = self.image_path(image_id), self.case.image(image_id).fingerprint
+        return _on_disk(path, fingerprint, path.stat().st_mtime_ns)
+
+    def grid(self, image_id: str) -> Grid:
+        return Grid.of(self.on_disk(image_id))
+
     def blank(self, image_id: str) -> sitk.Image:
-        """Return zeros on the image's grid, which is quick where only the geometry matters."""
+        """Return zeros on the image's grid, to resample onto."""
         return _blank(self.image_path(image_id), self.case.image(image_id).fingerprint)
 
     def mask_reference(self, image_id: str) -> sitk.Image:
@@ -92,7 +102,7 @@ class OpenCase:
         return self.patch(outline).image()
 
     def patch(self, outline: Outline) -> Patch:
-        segments = read_segments(self.outline_path(outline), self.blank(outline.image))
+        segments = read_segments(self.outline_path(outline), self.on_disk(outline.image))
         if len(segments) > 1:
             raise InputError(f"{self.outline_path(outline)} holds {len(segments)} segments; an outline is one.")
         return segments[0].patch
@@ -272,6 +282,11 @@ def inside(folder: Path, relative: str) -> Path:
 def _volume(path: Path, fingerprint: str) -> sitk.Image:
     """Read an image through the cache. The fingerprint is in the key, since another case may later take this path."""
     return read_volume(path)
+
+
+@lru_cache(maxsize=64)
+def _on_disk(path: Path, fingerprint: str, changed_ns: int) -> ImageFile:
+    return ImageFile(path, partial(_volume, path, fingerprint))
 
 
 @lru_cache(maxsize=4)

@@ -7,11 +7,17 @@ Size, spacing and origin are in SimpleITK's order (x, y, z).
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import SimpleITK as sitk
 from numpy.typing import ArrayLike
 
+if TYPE_CHECKING:
+    from RadiomicsHCCLib.imaging.image_file import ImageFile
+
+AnyImage: TypeAlias = "sitk.Image | ImageFile"
+"""An image in memory, or one on disk of which only the needed part is read."""
 Box = tuple[slice, ...]
 NO_BOX: Box = (slice(0, 0),) * 3
 SAME_POSITION_VOXELS = 0.01
@@ -72,6 +78,13 @@ class Grid:
         origin = tuple(self.to_points(start).tolist())
         return Grid(tuple((stop - start)[::-1].tolist()), origin, self.spacing, self.direction)
 
+    def box_around(self, points: np.ndarray, margin_mm: float) -> Box:
+        """The voxels that hold the points with a margin, as far as the grid reaches. There is at least one."""
+        indices = self.to_indices(points.reshape(-1, 3))
+        margin, last = margin_mm / np.array(self.spacing[::-1]), np.array(self.shape) - 1
+        low = np.clip(np.floor(indices.min(axis=0) - margin), 0, last)
+        return box_between(low, np.clip(np.ceil(indices.max(axis=0) + margin), 0, last) + 1)
+
     def points(self) -> np.ndarray:
         """The centre of every voxel, along a last axis."""
         return self.to_points(np.moveaxis(np.indices(self.shape), 0, -1))
@@ -102,8 +115,10 @@ class Grid:
         image.SetDirection(self.direction)
         return image
 
-    def sample(self, image: sitk.Image, transform: sitk.Transform | None = None) -> np.ndarray:
+    def sample(self, image: AnyImage, transform: sitk.Transform | None = None) -> np.ndarray:
         """Interpolate `image` linearly at this grid's voxels, after moving them by `transform`. Outside it is NaN."""
+        if not isinstance(image, sitk.Image):
+            image = crop(image, (Grid.of(image) if transform else self).field_of_view, 0)
         how = transform or sitk.Transform(), sitk.sitkLinear, self.origin, self.spacing, self.direction
         return sitk.GetArrayFromImage(sitk.Resample(image, self.size, *how, np.nan, sitk.sitkFloat32))
 
@@ -171,11 +186,14 @@ def mask_points(mask: sitk.Image) -> np.ndarray:
     return Grid.of(mask).to_points(np.argwhere(sitk.GetArrayViewFromImage(mask)))
 
 
-def crop(image: sitk.Image, points: np.ndarray, margin_mm: float) -> sitk.Image:
+def cut(image: AnyImage, box: Box) -> sitk.Image:
+    """The part of the image that lies in a box of its voxels."""
+    if not isinstance(image, sitk.Image):
+        return image.read_box(box)
+    start, stop = box_limits(box)
+    return sitk.RegionOfInterest(image, (stop - start)[::-1].tolist(), start[::-1].tolist())
+
+
+def crop(image: AnyImage, points: np.ndarray, margin_mm: float) -> sitk.Image:
     """The part of the image that holds the points with a margin. It is never less than one voxel."""
-    grid = Grid.of(image)
-    indices = grid.to_indices(points.reshape(-1, 3))[:, ::-1]
-    margin, last = margin_mm / np.array(grid.spacing), np.array(grid.size) - 1
-    low = np.clip(np.floor(indices.min(axis=0) - margin), 0, last).astype(int)
-    high = np.clip(np.ceil(indices.max(axis=0) + margin), 0, last).astype(int)
-    return sitk.RegionOfInterest(image, (high - low + 1).tolist(), low.tolist())
+    return cut(image, Grid.of(image).box_around(points, margin_mm))

@@ -31,7 +31,7 @@ def with_provenance(image: sitk.Image, provenance: Provenance) -> sitk.Image:
     return marked
 
 
-def provenance_of(image: sitk.Image) -> Provenance:
+def provenance_of(image: sitk.Image | sitk.ImageFileReader) -> Provenance:
     """What `with_provenance` recorded, or else the DICOM tags that SimpleITK's own reader leaves on an image."""
     if image.HasMetaDataKey(PROVENANCE_KEY):
         return from_json(Provenance, json.loads(image.GetMetaData(PROVENANCE_KEY)))

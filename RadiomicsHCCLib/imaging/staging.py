@@ -60,7 +60,7 @@ class Staging:
         if synthetic:
             image.SetMetaData("Manufacturer", SYNTHETIC_MANUFACTURER)
         path = self._folder / f"{uuid.uuid4().hex[:12]}.nrrd"
-        write_volume(image, path)
+        write_volume(image, path, compressed=False)  # so that any part of it can be read at once
         return path
 
 

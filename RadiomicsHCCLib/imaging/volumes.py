@@ -11,7 +11,7 @@ from RadiomicsHCCLib.imaging.checks import require_finite, require_within_limit,
 from RadiomicsHCCLib.imaging.geometry import Grid
 from RadiomicsHCCLib.imaging.metaimage import require_sound_metaimage
 from RadiomicsHCCLib.imaging.nifti import read_own_voxels, require_sound_nifti
-from RadiomicsHCCLib.imaging.placement import require_placed, sheared
+from RadiomicsHCCLib.imaging.placement import Header, require_placed, sheared
 from RadiomicsHCCLib.imaging.provenance import PROVENANCE_KEY
 from RadiomicsHCCLib.imaging.text_headers import read_text_header
 from RadiomicsHCCLib.storage import replacing
@@ -103,16 +103,18 @@ def write_volume(image: sitk.Image, path: Path, compressed: bool = True) -> None
 
 
 def _writes_whole(image: sitk.Image, path: Path, compressed: bool) -> bool:
-    """Write a file and read it back, since ITK can report success for a file that a full disk cut short."""
+    """Write a file and check it, since ITK can report success for a file that a full disk cut short."""
     try:
         sitk.WriteImage(image, str(path), useCompression=compressed, compressionLevel=1)
+        if not compressed and path.suffix == ".nrrd":
+            return path.stat().st_size == read_text_header(path).size_bytes + sitk.GetArrayViewFromImage(image).nbytes
         written = sitk.ReadImage(str(path))
     except RuntimeError:
         return False
     return np.array_equal(sitk.GetArrayViewFromImage(written), sitk.GetArrayViewFromImage(image), equal_nan=True)
 
 
-def require_inside(image: sitk.Image, point: Point, name: str) -> None:
+def require_inside(image: Header, point: Point, name: str) -> None:
     """Refuse a point that lies in none of the image's voxels. `name` names the image in the message."""
     if all(map(math.isfinite, point)) and Grid.of(image).contains(np.array(point, float)):
         return

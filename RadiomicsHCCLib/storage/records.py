@@ -83,9 +83,9 @@ _field_types = cache(typing.get_type_hints)
 
 def from_json(kind: Any, value: Any, name: str = "the file") -> Any:
     """Build a value of the annotated type `kind`. Slicer bundles no library that does this."""
-    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
-    if kind is Any:
+    if kind is Any or (type(value) is kind and kind in (str, int, float, bool)):
         return value
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
     if origin in (types.UnionType, typing.Union):
         is_absent = value is None and types.NoneType in arguments
         return None if is_absent else from_json(_member(arguments, value, name), value, name)

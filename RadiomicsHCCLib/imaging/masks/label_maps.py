@@ -16,7 +16,7 @@ from RadiomicsHCCLib.imaging.masks.alignment import align
 from RadiomicsHCCLib.imaging.masks.label_names import decoded, label_names
 from RadiomicsHCCLib.imaging.masks.patch import Patch
 from RadiomicsHCCLib.imaging.masks.segment import Choice, Colour, Segment
-from RadiomicsHCCLib.imaging.placement import require_own_geometry, require_placed
+from RadiomicsHCCLib.imaging.placement import Header, require_own_geometry, require_placed
 from RadiomicsHCCLib.imaging.volumes import read_volume
 
 MAX_LABELS = 4096
@@ -34,7 +34,7 @@ class _Entry:
     colour: Colour | None = None
 
 
-def read_label_map(path: Path, reference: sitk.Image, wanted: Choice) -> list[Segment]:
+def read_label_map(path: Path, reference: Header, wanted: Choice) -> list[Segment]:
     header = _slicer_header(path)
     image = _read_layers(path, header) if header else read_volume(path)
     voxels = sitk.GetArrayViewFromImage(image)
@@ -50,7 +50,8 @@ def read_label_map(path: Path, reference: sitk.Image, wanted: Choice) -> list[Se
 
     require_own_geometry(image, reference, str(path))
     grid, own_grid, segments = Grid.of(reference), Grid.of(image), []
-    taken = [np.zeros(grid.shape, bool) for _ in layers] if not own_grid.matches(grid) else []
+    may_overlap = len(entries) > 1 and not own_grid.matches(grid)
+    taken = [np.zeros(grid.shape, bool) for _ in layers] if may_overlap else []
     for entry, label in zip(entries, _distinct_labels(entries), strict=True):
         layer = layers[entry.layer]
         value = entry.value or next(iter(boxes[entry.layer]), 0)

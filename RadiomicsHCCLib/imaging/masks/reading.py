@@ -3,18 +3,17 @@
 from dataclasses import replace
 from pathlib import Path
 
-import SimpleITK as sitk
-
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.geometry import Grid
 from RadiomicsHCCLib.imaging.masks.label_maps import read_label_map
 from RadiomicsHCCLib.imaging.masks.segment import Choice, Segment
+from RadiomicsHCCLib.imaging.placement import Header
 from RadiomicsHCCLib.imaging.provenance import provenance_of
 from RadiomicsHCCLib.imaging.volumes import volume_suffix
 
 
 def read_segments(
-    path: Path, reference: sitk.Image, only: Choice | None = None, frame_of_reference_uid: str = ""
+    path: Path, reference: Header, only: Choice | None = None, frame_of_reference_uid: str = ""
 ) -> list[Segment]:
     """The file's segments on the grid of `reference`, in the file's order. Segments with no voxel are left out.
 

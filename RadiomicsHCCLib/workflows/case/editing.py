@@ -152,7 +152,7 @@ def caliper_size_mm(opened: OpenCase, caliper: Caliper) -> float:
     exam = opened.case.exam_of(caliper.image)
     name = f"the {opened.case.image(caliper.image).phase.label} image of the {exam.label}"
     for point in (caliper.start, caliper.end):
-        require_inside(opened.blank(caliper.image), point, name)
+        require_inside(opened.on_disk(caliper.image), point, name)
     size_mm = rounded_size(caliper.length_mm)
     if not size_mm:
         raise InputError("The caliper has no length. Place its two ends on opposite edges of the observation.")

@@ -12,7 +12,7 @@ from scipy import ndimage
 from RadiomicsHCCLib.cases.annotations import Caliper, Outline, OutlineSource
 from RadiomicsHCCLib.cases.open_case import OpenCase, inside
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.geometry import Grid
+from RadiomicsHCCLib.imaging.geometry import box_limits, cut
 from RadiomicsHCCLib.imaging.masks import Segment, read_segments, write_segments
 from RadiomicsHCCLib.imaging.masks.alignment import align
 from RadiomicsHCCLib.imaging.masks.line_outlines import outline_method, write_line_outline
@@ -26,11 +26,22 @@ from RadiomicsHCCLib.terms import OutlineMethod, Point
 from RadiomicsHCCLib.workflows.case import aligning
 from RadiomicsHCCLib.workflows.case.editing import BREATHING_MOTION_MM, change_sighting, lies_at
 
+_OUTLINE_REACH = 1.5  # in lengths of the caliper from its middle, which is beyond all that `lesion_patch` looks at
+
 
 def draw_outline(opened: OpenCase, number: int, caliper: Caliper, progress: Progress = silent) -> Outline:
     progress(0, "Outlining")
-    patch = lesion_patch(opened.image(caliper.image), caliper.start, caliper.end)
+    patch = _fitted(opened, caliper)
     return _stored(opened, number, Outline(caliper.image, "", source=OutlineSource.CALIPER, line=caliper), patch)
+
+
+def _fitted(opened: OpenCase, line: Caliper, edge_points: Sequence[Point] = ()) -> Patch:
+    """Outline the lesion on the part of its image that can matter, so that the rest is never read."""
+    image, grid = opened.on_disk(line.image), opened.grid(line.image)
+    reach_mm = _OUTLINE_REACH * line.length_mm + 3 * max(grid.spacing)
+    box = grid.box_around(np.array([line.centre, *edge_points]), reach_mm)
+    patch = lesion_patch(cut(image, box), line.start, line.end, edge_points)
+    return Patch.trimmed(grid, box_limits(box)[0] + patch.start, patch.voxels)
 
 
 def correct_outline(opened: OpenCase, number: int, image_id: str, points: Sequence[Point]) -> OpenCase:
@@ -43,7 +54,7 @@ def correct_outline(opened: OpenCase, number: int, image_id: str, points: Sequen
     edge_points = (*outline.edge_points, *(_carried(opened, point, image_id, outline.image) for point in points))
     require_few(edge_points)
     if outline.line and not outline.edited and _is_as_made(opened, outline):
-        patch = lesion_patch(opened.image(outline.image), outline.line.start, outline.line.end, edge_points)
+        patch = _fitted(opened, outline.line, edge_points)
     else:
         patch, brushed = opened.patch(outline), _brushed(opened, outline)
         outline = replace(outline, edited=True)
@@ -54,9 +65,9 @@ def correct_outline(opened: OpenCase, number: int, image_id: str, points: Sequen
 
 def _carried(opened: OpenCase, point: Point, from_id: str, to_id: str) -> Point:
     if from_id != to_id:
-        require_inside(opened.blank(from_id), point, f"the {opened.case.image(from_id).phase.label} image")
+        require_inside(opened.on_disk(from_id), point, f"the {opened.case.image(from_id).phase.label} image")
         point = aligning.from_reference(opened, to_id, aligning.to_reference(opened, from_id, point))
-    require_inside(opened.blank(to_id), point, f"the {opened.case.image(to_id).phase.label} image")
+    require_inside(opened.on_disk(to_id), point, f"the {opened.case.image(to_id).phase.label} image")
     return aligning.as_point(np.array(point, float))
 
 
@@ -75,7 +86,7 @@ def take_segment(
     """
     if not voxels.any():
         raise InputError(f"{name} is empty.")
-    patch = align(voxels != 0, to_patient, Grid.of(opened.blank(image_id)), name)
+    patch = align(voxels != 0, to_patient, opened.grid(image_id), name)
     if caliper := opened.sighting(number, opened.case.exam_of(image_id).id).caliper:
         pieces, _ = ndimage.label(patch.voxels, np.ones((3, 3, 3)))
         centre = _carried(opened, caliper.centre, caliper.image, image_id)
@@ -144,7 +155,7 @@ def edit_outline(opened: OpenCase, number: int, image_id: str, voxels: np.ndarra
     if not voxels.any():
         return change_sighting(opened, number, exam_id, outline=None)
     stored = opened.sighting(number, exam_id).outline
-    patch = Patch.trimmed(Grid.of(opened.blank(image_id)), (0, 0, 0), voxels)
+    patch = Patch.trimmed(opened.grid(image_id), (0, 0, 0), voxels)
     if not (stored and stored.image == image_id and opened.outline_digest(stored)):
         return attach(opened, number, _stored(opened, number, Outline(image_id, "", edited=True), patch))
     brushed = patch.combined(opened.patch(stored), np.logical_xor)
@@ -159,7 +170,7 @@ def edit_outline(opened: OpenCase, number: int, image_id: str, voxels: np.ndarra
 
 def _brushed(opened: OpenCase, outline: Outline) -> Patch | None:
     path = inside(opened.read_folder, outline.brushed)
-    return read_segments(path, opened.blank(outline.image))[0].patch if path.is_file() else None
+    return read_segments(path, opened.on_disk(outline.image))[0].patch if path.is_file() else None
 
 
 def is_readers_own(outline: Outline | None) -> bool:

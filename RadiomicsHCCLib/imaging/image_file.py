@@ -1,0 +1,41 @@
+"""An image that stays on disk, so that work on a lesion costs the same whatever the size of the scan."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from RadiomicsHCCLib.imaging.checks import unreadable_voxels
+from RadiomicsHCCLib.imaging.geometry import Box, Grid, box_limits, cut
+from RadiomicsHCCLib.imaging.text_headers import read_text_header
+
+
+class ImageFile(sitk.ImageFileReader):
+    """The header of a checked NRRD file. `Grid.of`, `Grid.sample`, `cut` and `crop` take it as they take an image.
+
+    `whole` gives all of the image. A compressed file, as release 0.2.0 wrote them, cannot be read in parts.
+    """
+
+    def __init__(self, path: Path, whole: Callable[[], sitk.Image]) -> None:
+        super().__init__()
+        self.SetImageIO("NrrdImageIO")
+        self.SetFileName(str(path))
+        self.ReadImageInformation()
+        self._path, self._whole, self._header = path, whole, read_text_header(path)
+
+    def read_box(self, box: Box) -> sitk.Image:
+        """Read the voxels in a box that lies within the image."""
+        header, grid = self._header, Grid.of(self)
+        if header.fields["encoding"] != "raw" or header.fields.get("endian") == "big" or header.data_file:
+            return cut(self._whole(), box)
+        (first, top, _), (last, bottom, _) = box_limits(box)
+        kind = sitk.GetArrayFromImage(sitk.Image([1, 1], self.GetPixelID())).dtype
+        voxels, rows = np.empty(grid.part(box).shape, kind), np.empty((bottom - top, grid.size[0]), kind)
+        with self._path.open("rb") as stream:
+            for level in range(first, last):
+                stream.seek(header.size_bytes + int(level * grid.size[1] + top) * rows[0].nbytes)
+                if stream.readinto(rows.data) < rows.nbytes:
+                    raise unreadable_voxels(str(self._path))
+                voxels[level - first] = rows[:, box[2]]
+        return grid.part(box).image(voxels)
