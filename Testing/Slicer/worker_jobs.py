@@ -27,3 +27,17 @@ def where_it_and_its_child_find(name, progress):
 
 def variable(name, progress):
     return os.environ.get(name)
+
+
+def never_import(sources, folder, overrides, progress):
+    wait_for(folder / "never", progress)
+
+
+def register_when_told(signals, folder, progress):
+    import SimpleITK as sitk
+
+    from RadiomicsHCCLib.registration.result import Quality, Registration, save_registration
+
+    (signals / f"started.{os.getpid()}").touch()
+    wait_for(signals / "go", progress)
+    save_registration(Registration(sitk.TranslationTransform(3, (0.0, 0.0, 6.0)), Quality(ok=True)), folder)
