@@ -12,10 +12,11 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.dicom.assembly import assemble
-from RadiomicsHCCLib.imaging.dicom.exams import read_exam, read_subtraction, scanner_of
+from RadiomicsHCCLib.imaging.dicom.exams import found_subtraction, on_common_scales, read_exam, scanner_of
 from RadiomicsHCCLib.imaging.dicom.headers import read_frames
 from RadiomicsHCCLib.imaging.dicom.pixels import PixelReader
 from RadiomicsHCCLib.imaging.dicom.selection import group_exams, usable_stacks
+from RadiomicsHCCLib.imaging.dicom.staging_threads import stage_all
 from RadiomicsHCCLib.imaging.found import Intake, Patient, Skipped
 from RadiomicsHCCLib.imaging.placement import require_rectangular
 from RadiomicsHCCLib.imaging.plain_files import read_plain_exam
@@ -53,18 +54,20 @@ def read_sources(
             check_patients([patient for study in studies for patient in dict.fromkeys(f.series.patient for f in study)])
 
         reader = PixelReader(scratch)
-        steps = len(studies) + bool(files.volumes)
-        shares = [part(part(progress, 0.35, 1), index / steps, (index + 1) / steps) for index in range(steps)]
-        for study, share in zip(studies, shares, strict=False):
-            stacks, subtractions, left_out = usable_stacks(study, reader)
+        usable = [usable_stacks(study, reader) for study in studies]
+        usable = [(on_common_scales(stacks), subtractions, left_out) for stacks, subtractions, left_out in usable]
+        every_stack = [stack for stacks, subtractions, _ in usable for stack in (*stacks, *subtractions)]
+        dicom_end = 0.35 + 0.65 * len(every_stack) / max(len(every_stack) + len(files.volumes), 1)
+        staged = stage_all(every_stack, reader, store, part(progress, 0.35, dicom_end))
+        for stacks, subtractions, left_out in usable:
             skipped += left_out
             if stacks:
-                exam, copies = read_exam(stacks, reader, store, share)
-                found = tuple(read_subtraction(stack, reader, store) for stack in subtractions)
+                exam, copies = read_exam(stacks, staged)
+                found = tuple(found_subtraction(stack, staged[stack]) for stack in subtractions)
                 exams.append(replace(exam, subtractions=found))
                 skipped += copies
         if files.volumes:
-            plain, left_out = read_plain_exam(files.volumes, store, shares[-1], modality)
+            plain, left_out = read_plain_exam(files.volumes, store, part(progress, dicom_end, 1), modality)
             exams += [plain] if plain else []
             skipped += left_out
     if not exams:

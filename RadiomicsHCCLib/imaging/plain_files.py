@@ -25,6 +25,7 @@ from RadiomicsHCCLib.imaging.phases.agents import propose_agent
 from RadiomicsHCCLib.imaging.phases.evidence import Evidence
 from RadiomicsHCCLib.imaging.phases.names import Decoy, b_value_in_name, decoy_in_name
 from RadiomicsHCCLib.imaging.phases.proposals import propose_phases
+from RadiomicsHCCLib.imaging.phases.signal import coarse
 from RadiomicsHCCLib.imaging.placement import DEFAULT_GEOMETRY, has_default_geometry, require_rectangular
 from RadiomicsHCCLib.imaging.sources import SourceFile
 from RadiomicsHCCLib.imaging.staging import Staged, Staging, fingerprint, header_modality, is_synthetic
@@ -68,7 +69,7 @@ def read_plain_exam(
             if _decoy_in_name(file) is Decoy.SUBTRACTION:
                 subtractions.append(FoundSubtraction(path, name, file.label, digest, region_concerns((name,))))
             else:
-                staged.append((name, Staged.counted(path, digest, uses, notes=notes)))
+                staged.append((name, Staged(path, digest, (), notes, coarse=coarse(image)).counted(uses)))
     if len(modalities) > 1:
         ct, mr = modalities[Modality.CT].label, modalities[Modality.MR].label
         raise InputError(f"{ct} is a CT and {mr} an MRI, so they are not one exam. Import them one after the other.")
@@ -82,7 +83,7 @@ def _exam(staged: list[tuple[str, Staged]], modality: Modality | None, synthetic
     agent, agent_reason = propose_agent(modality, [], names)
     # Files have no order to go by, so each is a dynamic run of its own. Only CT values mean something alone.
     evidence = [
-        Evidence(name, series=str(index), grid=index, path=item.path if modality is Modality.CT else None)
+        Evidence(name, series=str(index), grid=index, image=item.coarse if modality is Modality.CT else None)
         for index, (name, item) in enumerate(staged)
     ]
     proposals = propose_phases(evidence, modality, agent)

@@ -4,7 +4,7 @@ import hashlib
 import uuid
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -26,21 +26,15 @@ class Staged:
     slices: tuple[SourceSlice | None, ...]
     notes: tuple[str, ...]
     doubt: str = ""  # why its values are not those of an anatomical image
+    coarse: sitk.Image | None = None  # the small copy in which phases are compared
 
-    @classmethod
-    def counted(
-        cls,
-        path: Path,
-        digest: str,
-        uses: Counter[str],
-        slices: tuple[SourceSlice | None, ...] = (),
-        notes: tuple[str, ...] = (),
-    ) -> "Staged":
-        """Make the record with a fingerprint that is unique in its exam. `uses` counts each digest of that exam."""
-        uses[digest] += 1
-        if uses[digest] == 1:
-            return cls(path, digest, slices, notes)
-        return cls(path, f"{digest}-{uses[digest]}", slices, (*notes, "Its voxels equal another image's of the exam."))
+    def counted(self, uses: Counter[str]) -> "Staged":
+        """Return the record with a fingerprint that is unique in its exam. `uses` counts each digest of that exam."""
+        uses[self.fingerprint] += 1
+        if (count := uses[self.fingerprint]) == 1:
+            return self
+        note = "Its voxels equal another image's of the exam."
+        return replace(self, fingerprint=f"{self.fingerprint}-{count}", notes=(*self.notes, note))
 
 
 class Staging:

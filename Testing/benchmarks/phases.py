@@ -73,10 +73,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         for exam, modality, scans in exams(data_folder(), Path(name)):
             for spoiler, spoil in SPOILERS.items():
-                for phase, image in scans.items():
-                    sitk.WriteImage(spoil(image), Path(name) / f"{phase}.nrrd")
+                spoilt = {phase: coarse(spoil(image)) for phase, image in scans.items()}
                 for kind, order in orders(list(scans)):
-                    volumes = [Evidence("", str(at), path=Path(name) / f"{each}.nrrd") for at, each in enumerate(order)]
+                    volumes = [Evidence("", str(at), image=spoilt[each]) for at, each in enumerate(order)]
                     for truth, found in zip(order, propose_phases(volumes, modality, None), strict=True):
                         how = "suggested" if found.assigned is Phase.UNASSIGNED else "assigned"
                         verdict = f"{how} {'rightly' if found.phase is truth else 'wrongly'}"

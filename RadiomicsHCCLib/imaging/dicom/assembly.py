@@ -11,7 +11,6 @@ from RadiomicsHCCLib.imaging.checks import require_finite, require_within_limit
 from RadiomicsHCCLib.imaging.dicom.pixels import PixelReader
 from RadiomicsHCCLib.imaging.dicom.stacks import Stack
 from RadiomicsHCCLib.imaging.found import SourceSlice
-from RadiomicsHCCLib.imaging.geometry import Grid
 
 _ROUNDING_MM = 0.11  # Some scanners write positions to a tenth of a millimetre.
 _MAX_GRID_SLICES_PER_SOURCE = 3
@@ -40,26 +39,47 @@ def assemble(stack: Stack, reader: PixelReader) -> Volume:
     if shifts.any():
         notes.append(_tilt_note(stack))
 
-    voxels = np.empty(size[::-1], np.float32)
+    image = sitk.Image(size, sitk.sitkInt16)
     slices: list[SourceSlice | None] = [None] * size[2]
     below = None
     for index, (frame, level) in enumerate(zip(stack.frames, levels, strict=True)):
         pixels = reader.read(frame)
         require_finite(pixels, frame.file.label)
         if shifts.any():
-            pixels = _shifted(pixels, shifts[index] - corner, voxels.shape[1:])
+            pixels = _shifted(pixels, shifts[index] - corner, size[1::-1])
         if level.is_integer():
-            voxels[int(level)], slices[int(level)] = pixels, frame.source
+            image, slices[int(level)] = _with_slice(image, int(level), pixels), frame.source
         if below is not None:
             for between in range(math.floor(levels[index - 1]) + 1, math.ceil(level)):
                 weight = (between - levels[index - 1]) / (level - levels[index - 1])
-                voxels[between] = below + weight * (pixels - below)
+                image = _with_slice(image, between, (below + weight * (pixels - below)).astype(np.float32))
         below = pixels
 
-    spacing, direction = (plane.between_columns_mm, plane.between_rows_mm, step_mm), plane.axes.T.ravel().tolist()
     corner_mm = corner[1] * plane.between_columns_mm * plane.axes[0] + corner[0] * plane.between_rows_mm * plane.axes[1]
-    grid = Grid(size, tuple((stack.frames[0].position + corner_mm).tolist()), spacing, tuple(direction))
-    return Volume(grid.image(_compact(voxels)), tuple(slices), (*stack.notes, *notes))
+    image.SetOrigin((stack.frames[0].position + corner_mm).tolist())
+    image.SetSpacing((plane.between_columns_mm, plane.between_rows_mm, step_mm))
+    image.SetDirection(plane.axes.T.ravel().tolist())
+    if image.GetPixelID() != sitk.sitkInt16 and all(
+        _fits(each, np.uint16) for each in sitk.GetArrayViewFromImage(image)
+    ):
+        image = sitk.Cast(image, sitk.sitkUInt16)
+    return Volume(image, tuple(slices), (*stack.notes, *notes))
+
+
+def _with_slice(image: sitk.Image, level: int, pixels: np.ndarray) -> sitk.Image:
+    """Put a slice into the image. That keeps 16-bit integers, at half the size, until a value does not fit them."""
+    if image.GetPixelID() == sitk.sitkInt16:
+        if _fits(pixels, np.int16):
+            pixels = pixels.astype(np.int16)
+        else:
+            image = sitk.Cast(image, sitk.sitkFloat32)
+    image[:, :, level] = sitk.GetImageFromArray(pixels)
+    return image
+
+
+def _fits(pixels: np.ndarray, kind: type[np.integer]) -> bool:
+    with np.errstate(invalid="ignore"):
+        return np.array_equal(pixels.astype(kind), pixels)
 
 
 def _levels(stack: Stack) -> tuple[np.ndarray, float, list[str]]:
@@ -106,12 +126,3 @@ def _tilt_note(stack: Stack) -> str:
         f"The slices are shifted against each other (a tilt of {math.degrees(math.atan2(math.hypot(x, y), z)):.1f}°). "
         "Each was interpolated within its plane onto a rectangular grid."
     )
-
-
-def _compact(voxels: np.ndarray) -> np.ndarray:
-    """Whole numbers as 16-bit integers, which halves the size and loses nothing."""
-    for kind in (np.int16, np.uint16):
-        if np.iinfo(kind).min <= voxels.min() and voxels.max() <= np.iinfo(kind).max:
-            whole = voxels.astype(kind)
-            return whole if all(map(np.array_equal, whole, voxels)) else voxels
-    return voxels

@@ -76,7 +76,7 @@ def _file_offset(tags: Dataset) -> datetime.timedelta | None:
 
 
 def _injected(tags: Dataset) -> datetime.time | None:
-    agents = tags.get("ContrastBolusAgentSequence") or ()
+    agents = values.items(tags, "ContrastBolusAgentSequence")
     profiles = [item for agent in agents for item in agent.get("ContrastAdministrationProfileSequence") or ()]
     return next(filter(None, (values.time(item, "ContrastBolusStartTime") for item in (tags, *profiles))), None)
 

@@ -1,15 +1,13 @@
-"""Turns the stacks of one exam into staged images with proposed phases."""
+"""Turns the stacks of one exam into images with proposed phases."""
 
 import datetime
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 
-from RadiomicsHCCLib.imaging.dicom.anatomical import doubt_in_header, doubt_in_values
-from RadiomicsHCCLib.imaging.dicom.assembly import assemble
+from RadiomicsHCCLib.imaging.dicom.anatomical import doubt_in_header
 from RadiomicsHCCLib.imaging.dicom.clocks import seconds_after
 from RadiomicsHCCLib.imaging.dicom.headers import series_name
-from RadiomicsHCCLib.imaging.dicom.pixels import PixelReader
 from RadiomicsHCCLib.imaging.dicom.scale_slope import on_one_scale
 from RadiomicsHCCLib.imaging.dicom.selection import start_times
 from RadiomicsHCCLib.imaging.dicom.stacks import Stack
@@ -21,17 +19,14 @@ from RadiomicsHCCLib.imaging.phases.names import b_value_in_name
 from RadiomicsHCCLib.imaging.phases.proposals import propose_phases, without_false_times
 from RadiomicsHCCLib.imaging.phases.sequences import ADC_TYPES, propose_sequence
 from RadiomicsHCCLib.imaging.scanner import Scanner, screened_scanner
-from RadiomicsHCCLib.imaging.staging import Staged, Staging, fingerprint
-from RadiomicsHCCLib.progress import Progress
+from RadiomicsHCCLib.imaging.staging import Staged
 from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, SYNTHETIC_MANUFACTURER, Agent, Modality, Phase
 
 
-def read_exam(
-    stacks: Sequence[Stack], reader: PixelReader, staging: Staging, progress: Progress
-) -> tuple[FoundExam, list[Skipped]]:
-    stacks = _on_common_scales(stacks)
+def read_exam(stacks: Sequence[Stack], volumes: Mapping[Stack, Staged]) -> tuple[FoundExam, list[Skipped]]:
+    """Describe an exam whose stacks are on their common scales, and have been staged as `volumes`."""
     times = start_times(stacks)
-    staged, skipped = _stage(_in_acquisition_order(stacks, times), times, reader, staging, progress)
+    staged, skipped = _without_copies(_in_acquisition_order(stacks, times), times, volumes)
     kept = list(staged)
     series = kept[0].series
     agent, agent_reason = propose_agent(
@@ -86,14 +81,14 @@ def scanner_of(stack: Stack) -> Scanner:
     )
 
 
-def read_subtraction(stack: Stack, reader: PixelReader, staging: Staging) -> FoundSubtraction:
-    image, series = assemble(stack, reader).image, stack.series
-    path = staging.add(image, series.modality, series.manufacturer == SYNTHETIC_MANUFACTURER)
-    concerns = frozenset(concern for frame in stack.frames for concern in frame.concerns)
-    return FoundSubtraction(path, series.name, series_name(series.number, series.name), fingerprint(image), concerns)
+def found_subtraction(stack: Stack, staged: Staged) -> FoundSubtraction:
+    series, concerns = stack.series, frozenset(concern for frame in stack.frames for concern in frame.concerns)
+    return FoundSubtraction(
+        staged.path, series.name, series_name(series.number, series.name), staged.fingerprint, concerns
+    )
 
 
-def _on_common_scales(stacks: Sequence[Stack]) -> list[Stack]:
+def on_common_scales(stacks: Sequence[Stack]) -> list[Stack]:
     """Put on one scale the stacks whose signal is compared: contrast phases, the two echoes, a series' b-values."""
 
     def compared_within(stack: Stack) -> Hashable:
@@ -124,29 +119,19 @@ def _in_acquisition_order(stacks: Sequence[Stack], times: dict[Stack, datetime.d
     return sorted(numbered, key=start_of.__getitem__)
 
 
-def _stage(
-    stacks: Sequence[Stack],
-    times: dict[Stack, datetime.datetime | None],
-    reader: PixelReader,
-    staging: Staging,
-    progress: Progress,
+def _without_copies(
+    stacks: Sequence[Stack], times: dict[Stack, datetime.datetime | None], volumes: Mapping[Stack, Staged]
 ) -> tuple[dict[Stack, Staged], list[Skipped]]:
     staged: dict[Stack, Staged] = {}
     originals: dict[tuple[object, ...], Stack] = {}
     uses: Counter[str] = Counter()
     skipped = []
-    for index, stack in enumerate(stacks):
-        progress(index / len(stacks), f"Reading volume {index + 1} of {len(stacks)}")
-        volume = assemble(stack, reader)
-        digest = fingerprint(volume.image)
-        original = originals.setdefault((digest, times[stack], stack.series.name, stack.technique), stack)
-        if original is not stack:
+    for stack in stacks:
+        same = volumes[stack].fingerprint, times[stack], stack.series.name, stack.technique
+        if (original := originals.setdefault(same, stack)) is stack:
+            staged[stack] = volumes[stack].counted(uses)
+        else:
             skipped.append(Skipped(stack.label, f"It is a copy of {original.label}."))
-            continue
-        synthetic = stack.series.manufacturer == SYNTHETIC_MANUFACTURER
-        path = staging.add(volume.image, stack.series.modality, synthetic, stack.frames[0].values_per_signal)
-        doubt = doubt_in_values(volume.image, stack.series.modality)
-        staged[stack] = replace(Staged.counted(path, digest, uses, volume.slices, volume.notes), doubt=doubt)
     return staged, skipped
 
 
@@ -173,7 +158,7 @@ def _evidence(
     header = _from_header(stack, exam)
     seconds = _seconds_after(injected, acquired)
     doubt = header.doubt or staged.doubt
-    return replace(header, acquired=acquired, seconds_after_injection=seconds, path=staged.path, doubt=doubt)
+    return replace(header, acquired=acquired, seconds_after_injection=seconds, image=staged.coarse, doubt=doubt)
 
 
 def _b_value(stack: Stack, exam: Sequence[Stack]) -> float | None:

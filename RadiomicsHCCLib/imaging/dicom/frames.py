@@ -3,6 +3,7 @@
 import datetime
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -83,11 +84,23 @@ class Technique:
     injected: datetime.time | None
 
 
+@dataclass(frozen=True)
+class PixelFormat:
+    """How a file's pixels are stored. `tags` are keywords with their values."""
+
+    transfer_syntax: str
+    is_implicit: bool
+    is_little_endian: bool
+    tags: tuple[tuple[str, Any], ...]
+
+
 @dataclass(frozen=True, slots=True)
 class Frame:
     """One slice: a whole file, or one frame of a multi-frame file."""
 
     file: SourceFile
+    pixel_format: PixelFormat
+    pixels_at: int | None  # the byte at which they begin, or None if reading them takes the header too
     source: SourceSlice
     series: Series
     plane: SliceGeometry

@@ -6,6 +6,7 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,7 +18,7 @@ from RadiomicsHCCLib.imaging.anatomy import region_concerns
 from RadiomicsHCCLib.imaging.checks import require_within_limit
 from RadiomicsHCCLib.imaging.dicom import diffusion, values
 from RadiomicsHCCLib.imaging.dicom.clocks import read_clock
-from RadiomicsHCCLib.imaging.dicom.frames import Frame, Series, SliceGeometry, Technique
+from RadiomicsHCCLib.imaging.dicom.frames import Frame, PixelFormat, Series, SliceGeometry, Technique
 from RadiomicsHCCLib.imaging.dicom.values import integer, number, numbers, text
 from RadiomicsHCCLib.imaging.found import STUDY_KEYWORDS, Concern, Patient, Skipped, SourceSlice, StudyDetails
 from RadiomicsHCCLib.imaging.sources import SourceFile
@@ -50,6 +51,10 @@ _FUNCTIONAL_GROUPS = (
     "CTReconstructionSequence",
     "ContrastBolusUsageSequence",
 )
+_PIXEL_KEYWORDS = (
+    *("Rows", "Columns", "NumberOfFrames", "SamplesPerPixel", "PhotometricInterpretation"),
+    *("BitsAllocated", "BitsStored", "HighBit", "PixelRepresentation"),
+)
 _GE_COMPONENTS: dict[tuple[float, ...], str] = {(1.0,): "PHASE", (2.0,): "REAL", (3.0,): "IMAGINARY"}
 _SHORTEST_DIFFUSION_ECHO_MS = 20
 
@@ -67,8 +72,8 @@ def read_frames(files: Sequence[SourceFile], progress: Progress) -> tuple[list[F
         # pydicom warns of every irregular value and quotes it, names included.
         with warnings.catch_warnings(action="ignore"):
             try:
-                dataset, has_pixels = _read_header(file)
-                frames += _frames(dataset, has_pixels, file, shared)
+                dataset, pixels_at = _read_header(file)
+                frames += _frames(dataset, pixels_at, file, shared)
             except _UnusableError as reason:
                 name = series_name(integer(dataset, "SeriesNumber"), text(dataset, "SeriesDescription"))
                 unusable[text(dataset, "SeriesInstanceUID"), name, str(reason)].append(file)
@@ -94,26 +99,39 @@ def locate(files: Sequence[SourceFile]) -> str:
     return min(labels) + (f" and {len(labels) - 1} more" if len(labels) > 1 else "")
 
 
-def _read_header(file: SourceFile) -> tuple[Dataset, bool]:
+def _read_header(file: SourceFile) -> tuple[Dataset, int | None]:
+    """Return the header and the byte at which the pixels follow it, or None if the file ends there."""
     with file.path.open("rb") as stream:
         dataset = pydicom.dcmread(stream, stop_before_pixels=True, force=True)
-        deflated = dataset.file_meta.get("TransferSyntaxUID") == uid.DeflatedExplicitVRLittleEndian
-        return dataset, deflated or stream.tell() < os.fstat(stream.fileno()).st_size
+        has_pixels = _is_deflated(dataset) or stream.tell() < os.fstat(stream.fileno()).st_size
+        return dataset, stream.tell() if has_pixels else None
 
 
-def _frames(dataset: Dataset, has_pixels: bool, file: SourceFile, shared: dict[Any, Any]) -> list[Frame]:
+def _is_deflated(dataset: Dataset) -> bool:
+    return text(dataset.file_meta, "TransferSyntaxUID") == uid.DeflatedExplicitVRLittleEndian
+
+
+def _pixel_format(dataset: Dataset) -> PixelFormat:
+    implicit, little = map(bool, dataset.original_encoding)
+    usual = uid.ImplicitVRLittleEndian if implicit else uid.ExplicitVRLittleEndian
+    tags = tuple((keyword, found[0]) for keyword in _PIXEL_KEYWORDS if (found := values.values(dataset, keyword)))
+    return PixelFormat(text(dataset.file_meta, "TransferSyntaxUID") or usual, implicit, little, tags)
+
+
+def _frames(dataset: Dataset, pixels_at: int | None, file: SourceFile, shared: dict[Any, Any]) -> list[Frame]:
     def share(record: T) -> T:
         return shared.setdefault(record, record)
 
     sop_class = uid.UID(text(dataset, "SOPClassUID") or text(dataset.file_meta, "MediaStorageSOPClassUID"))
     modality = _modality(dataset, sop_class)
-    if not has_pixels:
+    if pixels_at is None:
         raise InputError(f"{file.label} is truncated: it ends before its pixels. Copy it again, or remove it.")
     if integer(dataset, "SamplesPerPixel") not in (1, None) or "PALETTE" in text(dataset, "PhotometricInterpretation"):
         raise _UnusableError("It is a colour picture.")
     count = integer(dataset, "NumberOfFrames") or 1
     require_within_limit((dataset.Columns, dataset.Rows, count), file.label)
-    series = share(_series(dataset, modality))
+    series, pixel_format = share(_series(dataset, modality)), share(_pixel_format(dataset))
+    needs_header = _is_deflated(dataset) or "ModalityLUTSequence" in dataset
     frames = []
     for frame_number, tags in _tags_by_frame(dataset, count, file):
         clock = read_clock(tags, series.date)
@@ -121,6 +139,8 @@ def _frames(dataset: Dataset, has_pixels: bool, file: SourceFile, shared: dict[A
         frames.append(
             Frame(
                 file=file,
+                pixel_format=pixel_format,
+                pixels_at=None if needs_header else pixels_at,
                 source=SourceSlice(
                     share(str(sop_class)),
                     text(dataset, "SOPInstanceUID"),
@@ -164,7 +184,7 @@ def _modality(dataset: Dataset, sop_class: uid.UID) -> Modality:
 
 def _tags_by_frame(dataset: Dataset, count: int, file: SourceFile) -> list[tuple[int | None, Dataset]]:
     """Each frame's tags as if it were a file of its own: per-frame values over shared ones over the file's."""
-    per_frame = dataset.get("PerFrameFunctionalGroupsSequence")
+    per_frame = values.items(dataset, "PerFrameFunctionalGroupsSequence")
     if not per_frame:
         if count > 1:
             raise _UnusableError("Its frames have no positions in the patient.")
@@ -215,7 +235,7 @@ def _series(dataset: Dataset, modality: Modality) -> Series:
 
 def _concerns(tags: Dataset, series: Series) -> frozenset[Concern]:
     declared = {"BurnedInAnnotation": Concern.BURNT_IN_TEXT, "RecognizableVisualFeatures": Concern.RECOGNISABLE}
-    regions = (text(item, "CodeMeaning") for item in tags.get("AnatomicRegionSequence") or ())
+    regions = (text(item, "CodeMeaning") for item in values.items(tags, "AnatomicRegionSequence"))
     own = (text(tags, "BodyPartExamined"), *regions, series.description)
     return region_concerns(own, (series.protocol, series.study_description)) | {
         concern for keyword, concern in declared.items() if text(tags, keyword).upper().startswith("Y")
@@ -237,10 +257,15 @@ def _plane(tags: Dataset) -> SliceGeometry:
         raise _UnusableError("It has no position or orientation in the patient.")
     if len(spacing) != 2 or min(spacing) <= 0 or not (tags.Rows and tags.Columns):
         raise _UnusableError("It has no pixel spacing or size, so nothing could be measured on it.")
-    directions = np.reshape(orientation, (2, 3))
-    if np.abs(directions @ directions.T - np.eye(2)).max() > 0.01:
+    if not _is_orthonormal(orientation):
         raise _UnusableError("Its orientation is not two perpendicular directions.")
     return SliceGeometry(tags.Rows, tags.Columns, orientation[:3], orientation[3:], *spacing)
+
+
+@lru_cache(maxsize=16)
+def _is_orthonormal(orientation: tuple[float, ...]) -> bool:
+    directions = np.reshape(orientation, (2, 3))
+    return bool(np.abs(directions @ directions.T - np.eye(2)).max() <= 0.01)
 
 
 def _rescale(tags: Dataset, keyword: str, file: SourceFile) -> float | None:
@@ -257,7 +282,7 @@ def _values_per_signal(tags: Dataset, slope: float) -> float | None:
 
 def _technique(tags: Dataset, modality: Modality, injected: datetime.time | None) -> Technique:
     names = [text(tags, "ContrastBolusAgent"), text(tags, "ContrastBolusIngredient")]
-    names += [text(agent, "CodeMeaning") for agent in tags.get("ContrastBolusAgentSequence") or ()]
+    names += [text(agent, "CodeMeaning") for agent in values.items(tags, "ContrastBolusAgentSequence")]
     echo_ms = number(tags, "EffectiveEchoTime") or number(tags, "EchoTime")
     # Other sequences use the same private tags for other things.
     may_be_diffusion = modality is Modality.MR and not (echo_ms and echo_ms < _SHORTEST_DIFFUSION_ECHO_MS)
@@ -290,6 +315,6 @@ def _image_type(tags: Dataset, modality: Modality) -> tuple[str, ...]:
 
 
 def _units(tags: Dataset) -> tuple[str, ...]:
-    mappings = tags.get("RealWorldValueMappingSequence") or ()
+    mappings = values.items(tags, "RealWorldValueMappingSequence")
     codes = [code for mapping in mappings[:1] for code in mapping.get("MeasurementUnitsCodeSequence") or ()]
     return tuple(filter(None, [text(tags, "RescaleType"), *(text(code, "CodeValue") for code in codes)]))

@@ -1,6 +1,8 @@
 """Decodes frames to their real values, Hounsfield units for CT."""
 
+import threading
 import warnings
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +10,12 @@ import pydicom
 import SimpleITK as sitk
 from pydicom import Dataset, uid
 from pydicom.dataset import FileMetaDataset
+from pydicom.filereader import read_dataset
 from pydicom.pixels import apply_modality_lut, get_decoder, pixel_array
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.dicom.frames import Frame
+from RadiomicsHCCLib.imaging.dicom.frames import Frame, PixelFormat
+from RadiomicsHCCLib.imaging.dicom.values import items
 from RadiomicsHCCLib.imaging.sources import SourceFile
 
 _PIXEL_TAGS = ("Rows", "Columns", "BitsAllocated", "BitsStored", "HighBit", "PixelRepresentation", "PixelData")
@@ -19,8 +23,8 @@ _PIXEL_TAGS = ("Rows", "Columns", "BitsAllocated", "BitsStored", "HighBit", "Pix
 _ONLY_GDCM = (uid.JPEGLossless, uid.JPEGLosslessSV1, uid.JPEGExtended12Bit)
 
 
-class PixelReader:
-    """Keeps the last file in memory, since the frames of a multi-frame file are asked for one after another."""
+class PixelReader(threading.local):
+    """Keeps each thread's last file in memory, since the frames of a multi-frame file are asked for in turn."""
 
     def __init__(self, scratch: Path) -> None:
         self._scratch = scratch
@@ -32,11 +36,11 @@ class PixelReader:
         with warnings.catch_warnings(action="ignore"):
             try:
                 if frame.file != self._file:
-                    self._load(frame.file)
+                    self._load(frame)
                 index = (frame.source.frame_number or 1) - 1
                 stored = pixel_array(self._dataset, index=index) if self._decoded is None else self._decoded[index]
                 stored = stored.reshape(frame.plane.rows, frame.plane.columns)
-                if self._dataset.get("ModalityLUTSequence"):
+                if items(self._dataset, "ModalityLUTSequence"):
                     return apply_modality_lut(stored, self._dataset).astype(np.float32)
             except InputError:
                 raise
@@ -46,12 +50,17 @@ class PixelReader:
                 ) from error
         return (stored * frame.slope + frame.intercept).astype(np.float32)
 
-    def _load(self, file: SourceFile) -> None:
-        dataset = pydicom.dcmread(file.path, force=True)
-        if "TransferSyntaxUID" not in dataset.file_meta:
-            implicit = dataset.original_encoding[0]
-            dataset.file_meta.TransferSyntaxUID = uid.ImplicitVRLittleEndian if implicit else uid.ExplicitVRLittleEndian
-        syntax = dataset.file_meta.TransferSyntaxUID
+    def _load(self, frame: Frame) -> None:
+        file, stored = frame.file, frame.pixel_format
+        with file.path.open("rb") as stream:
+            if frame.pixels_at is None:
+                dataset: Dataset = pydicom.dcmread(stream, force=True)
+            else:
+                stream.seek(frame.pixels_at)
+                dataset = read_dataset(stream, stored.is_implicit, stored.is_little_endian)
+                dataset.update(_pixel_tags(stored))
+        dataset.file_meta = FileMetaDataset()
+        syntax = dataset.file_meta.TransferSyntaxUID = uid.UID(stored.transfer_syntax)
         try:
             use_gdcm = syntax in _ONLY_GDCM or not get_decoder(syntax).is_available
         except NotImplementedError as error:
@@ -71,9 +80,17 @@ class PixelReader:
         bare.PhotometricInterpretation = "MONOCHROME2"
         bare.file_meta = FileMetaDataset()
         bare.file_meta.TransferSyntaxUID = dataset.file_meta.TransferSyntaxUID
-        path = self._scratch / "pixels.dcm"
+        path = self._scratch / f"pixels-{threading.get_ident()}.dcm"
         bare.save_as(path, enforce_file_format=True)
         return sitk.GetArrayFromImage(sitk.ReadImage(str(path), imageIO="GDCMImageIO"))
+
+
+@lru_cache(maxsize=16)
+def _pixel_tags(stored: PixelFormat) -> Dataset:
+    tags = Dataset()
+    for keyword, value in stored.tags:
+        setattr(tags, keyword, value)
+    return tags
 
 
 def _unsupported(file: SourceFile, syntax: uid.UID) -> InputError:

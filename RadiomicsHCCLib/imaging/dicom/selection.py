@@ -107,9 +107,8 @@ def _fault(stack: Stack) -> str | None:
 
 def _without_copies(series: Sequence[Frame], reader: PixelReader) -> tuple[list[Frame], list[Frame]]:
     """Drop frames that equal another in header and pixels, whether or not they were given a new identifier."""
-    header = attrgetter(
-        *(field.name for field in dataclasses.fields(Frame) if field.name not in ("file", "source")), "rank"
-    )
+    storage = ("file", "pixel_format", "pixels_at", "source")
+    header = attrgetter(*(field.name for field in dataclasses.fields(Frame) if field.name not in storage), "rank")
     unique, copies = [], []
     for alike in group_by(series, header):
         same = [alike] if len(alike) == 1 else group_by(alike, lambda f: hashlib.sha256(reader.read(f).data).digest())

@@ -3,19 +3,38 @@
 import datetime
 import math
 from contextlib import suppress
+from functools import cache, lru_cache
 from typing import Any
 
 from pydicom import Dataset, Sequence
+from pydicom.dataelem import RawDataElement, convert_raw_data_element
 from pydicom.errors import BytesLengthException
 from pydicom.multival import MultiValue
+from pydicom.tag import Tag
 from pydicom.valuerep import DA, DT, TM
+
+_tag = cache(Tag)
 
 
 def values(dataset: Dataset, keyword: str) -> list[Any]:
     try:
-        return _listed(dataset.get(keyword))
+        element = dataset.get_item(_tag(keyword), keep_deferred=True)
+        if isinstance(element, RawDataElement):
+            return list(_parsed(element._replace(value_tell=0), *_listed(dataset.original_character_set)))
+        return [] if element is None else _listed(element.value)
     except (ValueError, BytesLengthException):
         return []
+
+
+@lru_cache(maxsize=1024)
+def _parsed(element: RawDataElement, *encodings: str) -> list[Any]:
+    """Parsing is most of the work on a header, and the files of a series repeat nearly all their values."""
+    return _listed(convert_raw_data_element(element, encoding=list(encodings) or None).value)
+
+
+def items(dataset: Dataset, keyword: str) -> list[Dataset]:
+    """The items of a sequence."""
+    return list(dataset[keyword].value or ()) if _tag(keyword) in dataset else []
 
 
 def text(dataset: Dataset, keyword: str) -> str:
@@ -36,9 +55,11 @@ def integer(dataset: Dataset, keyword: str) -> int | None:
 
 
 def private_values(dataset: Dataset, group: int, creator: str, offset: int) -> list[Any]:
-    for spelling in (creator, creator.upper()):  # Philips has used both.
+    # pydicom's own search sorts the whole header for each tag, which took most of the time on an MRI.
+    for tag in [tag for tag in dataset.keys() if tag >> 8 == group << 8]:  # noqa: SIM118 (iterating would parse all)
         with suppress(KeyError, ValueError, BytesLengthException):
-            return _listed(dataset.get_private_item(group, offset, spelling).value)
+            if dataset[tag].value in (creator, creator.upper()):  # Philips has used both.
+                return _listed(dataset[group, (tag & 0xFF) << 8 | offset].value)
     return []
 
 

@@ -3,17 +3,13 @@
 import datetime
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
 
 import SimpleITK as sitk
-
-from RadiomicsHCCLib.imaging.phases.signal import coarse
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """The facts about one volume. Those of a dynamic run share `view` and `grid`. `path` is the image file.
+    """The facts about one volume. Those of a dynamic run share `view` and `grid`. `image` is its `coarse` copy.
 
     `doubt` says why the volume is not positively an anatomical image, and is empty if it is one.
     """
@@ -30,13 +26,8 @@ class Evidence:
     contrast_recorded: bool = False
     acquired: datetime.datetime | None = None
     seconds_after_injection: float | None = None
-    path: Path | None = None
+    image: sitk.Image | None = None
     doubt: str = ""
-
-    @cached_property
-    def image(self) -> sitk.Image | None:
-        """The `coarse` copy in which signal is compared."""
-        return coarse(sitk.ReadImage(str(self.path))) if self.path else None
 
     @property
     def is_derived(self) -> bool:

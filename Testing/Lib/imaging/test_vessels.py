@@ -24,12 +24,12 @@ def scans(shared_data, tmp_path_factory):
     return {"arterial": arterial, "portal": portal, "short": short}
 
 
-def proposed(folder, images, names=None):
-    volumes = []
-    for at, image in enumerate(images):
-        sitk.WriteImage(image, folder / f"{at}.nrrd")
-        typed = ("ORIGINAL", "PRIMARY", "AXIAL")
-        volumes.append(Evidence(names[at] if names else "", str(at), image_type=typed, path=folder / f"{at}.nrrd"))
+def proposed(images, names=None):
+    typed = ("ORIGINAL", "PRIMARY", "AXIAL")
+    volumes = [
+        Evidence(names[at] if names else "", str(at), image_type=typed, image=coarse(image))
+        for at, image in enumerate(images)
+    ]
     return propose_phases(volumes, Modality.CT, None)
 
 
@@ -45,27 +45,27 @@ def test_the_liver_that_is_found_has_the_value_of_the_published_outline(shared_d
     assert read_vessels(scans["short"], Modality.CT).liver == pytest.approx(np.median(image[labels == 1]), abs=5)
 
 
-def test_swapped_series_get_no_wrong_phase_and_the_right_suggestion(tmp_path, scans):
-    found = proposed(tmp_path, [scans["portal"], scans["arterial"]])
+def test_swapped_series_get_no_wrong_phase_and_the_right_suggestion(scans):
+    found = proposed([scans["portal"], scans["arterial"]])
     assert [(each.assigned, each.phase) for each in found] == [(NONE, Phase.PORTAL), (Phase.ARTERIAL, Phase.ARTERIAL)]
 
 
-def test_swapped_names_are_not_believed(tmp_path, scans):
-    assert assigned(tmp_path, [scans["portal"], scans["arterial"]], ["arterial", "portal"]) == [NONE, NONE]
+def test_swapped_names_are_not_believed(scans):
+    assert assigned([scans["portal"], scans["arterial"]], ["arterial", "portal"]) == [NONE, NONE]
 
 
-def test_an_enhanced_scan_named_as_plain_is_not_believed(tmp_path, scans):
-    assert assigned(tmp_path, [scans["portal"]], ["native"]) == [NONE]
+def test_an_enhanced_scan_named_as_plain_is_not_believed(scans):
+    assert assigned([scans["portal"]], ["native"]) == [NONE]
 
 
-def test_a_lone_portal_scan_is_only_suggested_since_a_delayed_one_looks_like_it(tmp_path, scans):
-    (found,) = proposed(tmp_path, [scans["short"]])
+def test_a_lone_portal_scan_is_only_suggested_since_a_delayed_one_looks_like_it(scans):
+    (found,) = proposed([scans["short"]])
     assert (found.assigned, found.phase) == (NONE, Phase.PORTAL)
 
 
-def test_a_repeated_arterial_scan_is_not_taken_for_portal(tmp_path, scans):
+def test_a_repeated_arterial_scan_is_not_taken_for_portal(scans):
     order = ["arterial", "arterial", "portal"]
-    assert assigned(tmp_path, [scans[name] for name in order]) == order
+    assert assigned([scans[name] for name in order]) == order
 
 
 CALCULATED = {
@@ -79,7 +79,7 @@ CALCULATED = {
 @pytest.mark.parametrize("step", [1, -1], ids=["after", "before"])
 @pytest.mark.parametrize("kind", CALCULATED)
 @pytest.mark.parametrize("scan", ["portal", "short"])
-def test_an_unmarked_calculated_image_never_takes_the_phase_of_its_source(tmp_path, scans, scan, kind, step):
+def test_an_unmarked_calculated_image_never_takes_the_phase_of_its_source(scans, scan, kind, step):
     calculated = like(CALCULATED[kind](sitk.GetArrayFromImage(scans[scan])), scans[scan])
-    found = assigned(tmp_path, [scans[scan], calculated][::step], ["portal 1", "portal 2"])
+    found = assigned([scans[scan], calculated][::step], ["portal 1", "portal 2"])
     assert found == ["portal", NONE][::step]
