@@ -13,9 +13,12 @@ from RadiomicsHCCLib import __version__
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features import doubts
 from RadiomicsHCCLib.features.masked_image import MaskedImage, masked_image
+from RadiomicsHCCLib.features.parameter_files import interpreted
 from RadiomicsHCCLib.features.preparation import Prepared, prepare
 from RadiomicsHCCLib.features.settings import Engine, FeatureSettings, PreprocessingMode
 from RadiomicsHCCLib.progress import Progress, silent
+
+_FILTER_PACKAGES = ("PyWavelets", "scikit-image", "trimesh")
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ def measure(
     The region is all of `mask` that is not 0, unless the settings name a label. The mask may lie on any grid.
     `settings` come from `load_settings`. Raises InputError if a feature is not defined for the region.
     """
+    settings = interpreted(settings)
     masked = masked_image(image, mask, settings)
     if Engine(engine) is Engine.PYRADIOMICS:
         values, flags = _with_pyradiomics(masked, settings)
@@ -54,9 +58,12 @@ def measure(
     else:
         from RadiomicsHCCLib.features.builtin_engine import feature_values
 
-        prepared = prepare(masked, settings)
-        values, levels_spanned = feature_values(prepared, settings, progress)
-        flags = doubts.region_flags(prepared) + doubts.level_flags(levels_spanned)
+        values, flags = {}, []
+        for part in settings.parts():
+            prepared = prepare(masked, part)
+            found, levels_spanned = feature_values(prepared, part, progress)
+            values |= found
+            flags += doubts.region_flags(prepared) + doubts.level_flags(levels_spanned)
     if undefined := [name for name, value in values.items() if not math.isfinite(value)]:
         raise InputError(f"{undefined[0]} is not defined for this region: it is too small, too thin or too uniform.")
     return Measurement(values, tuple(dict.fromkeys((*masked.flags, *flags))))
@@ -70,8 +77,9 @@ def versions(engine: Engine) -> str:
         computed_by = VERSION
     else:
         computed_by = f"numba {importlib.metadata.version('numba')}"
+    filters = "; ".join(f"{name} {importlib.metadata.version(name)}" for name in _FILTER_PACKAGES)
     return (
-        f"RadiomicsHCC {__version__}; {computed_by}; PyWavelets {importlib.metadata.version('PyWavelets')}; "
+        f"RadiomicsHCC {__version__}; {computed_by}; {filters}; "
         f"SimpleITK {sitk.__version__}; numpy {np.__version__}; scipy {scipy.__version__}"
     )
 
@@ -81,9 +89,9 @@ def _with_pyradiomics(masked: MaskedImage, settings: FeatureSettings) -> tuple[d
 
     image, mask, parameters = masked.image, masked.mask, settings.pyradiomics_file
     if parameters is None:
-        prepared = prepare(masked, settings)
-        flags = _flags_before_pyradiomics(prepared, settings)
+        flags = [flag for part in settings.parts() for flag in _flags_before_pyradiomics(prepare(masked, part), part)]
         if settings.frame is PreprocessingMode.REGION:  # which PyRadiomics cannot make
+            prepared = prepare(masked, settings.parts()[0])
             image, mask = prepared.image, prepared.mask
             settings = replace(settings, normalization=None, resampling=None, crop=False)
         elif settings.frame is PreprocessingMode.LPS:

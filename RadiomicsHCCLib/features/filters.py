@@ -8,9 +8,10 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features.laplacian import laplacian_of_gaussian
+from RadiomicsHCCLib.features.local_patterns import circle_patterns, sphere_patterns
 from RadiomicsHCCLib.features.preparation import Prepared
-from RadiomicsHCCLib.features.settings import Filter, ImageType
-from RadiomicsHCCLib.imaging.geometry import Box
+from RadiomicsHCCLib.features.settings import CirclePattern, Filter, ImageType, SpherePattern
+from RadiomicsHCCLib.imaging.geometry import Box, box_between, box_limits, widened
 
 _FEWEST_LOG_VOXELS = 4  # along each axis, as ITK and so PyRadiomics ask
 
@@ -25,11 +26,11 @@ def filter_names(kind: ImageType, wavelet_axes: int) -> list[str]:
         bands = ["".join(letters) for letters in product("LH", repeat=wavelet_axes)]
         levels = ["wavelet" if level == 1 else f"wavelet{level}" for level in range(1, kind.levels + 1)]
         return [*(f"{level}-{band}" for level in levels for band in bands[1:]), f"{levels[-1]}-{bands[0]}"]
-    return (
-        [f"log-sigma-{sigma.replace('.', '-')}-mm-3D" for sigma in kind.sigmas_mm]
-        if kind.filter is Filter.LOG
-        else ["original"]
-    )
+    if kind.filter is Filter.LOG:
+        return [f"log-sigma-{sigma.replace('.', '-')}-mm-3D" for sigma in kind.sigmas_mm]
+    if kind.filter is Filter.LBP_3D:
+        return [*(f"lbp-3D-m{level + 1}" for level in range((kind.sphere or SpherePattern()).levels)), "lbp-3D-k"]
+    return ["lbp-2D" if kind.filter is Filter.LBP_2D else kind.filter.lower()]
 
 
 def filtered_images(
@@ -39,10 +40,46 @@ def filtered_images(
     wanted = [name for name in names if only is None or name in only]
     if kind.filter is Filter.LOG:
         yield from ((name, _laplacian(prepared, float(kind.sigmas_mm[names.index(name)]))) for name in wanted)
-    elif kind.filter is Filter.WAVELET and wanted:
-        yield from (each for each in zip(names, _wavelet_bands(prepared, kind), strict=True) if each[0] in wanted)
     elif wanted:
-        yield names[0], sitk.GetArrayViewFromImage(prepared.image)[prepared.box]
+        yield from (each for each in zip(names, _images(prepared, kind), strict=True) if each[0] in wanted)
+
+
+def _images(prepared: Prepared, kind: ImageType) -> Iterator[np.ndarray]:
+    voxels = sitk.GetArrayViewFromImage(prepared.image)
+    match kind.filter:
+        case Filter.ORIGINAL:
+            yield voxels[prepared.box]
+        case Filter.WAVELET:
+            yield from _wavelet_bands(prepared, kind)
+        case Filter.GRADIENT:
+            yield _gradient(prepared, kind.gradient_in_mm)
+        case Filter.LBP_2D:
+            yield circle_patterns(voxels, prepared.box, kind.circle or CirclePattern(), prepared.is_picture)
+        case Filter.LBP_3D:
+            if prepared.is_picture:
+                raise InputError("LBP3D needs a 3D image. Ask for LBP2D in its place.")
+            yield from sphere_patterns(voxels, prepared.box, prepared.inside, kind.sphere or SpherePattern())
+        case _:
+            yield _scaled(kind.filter, voxels[prepared.box].astype(np.float64), prepared.largest_magnitude)
+
+
+def _scaled(curve: Filter, voxels: np.ndarray, top: float) -> np.ndarray:
+    """Put intensities through a curve that maps `top` to itself. The order of operations is PyRadiomics's."""
+    if top == 0:
+        raise InputError(f"The image is 0 throughout, so the filter {curve} has no scale.")
+    if curve is Filter.SQUARE:
+        return (1 / np.sqrt(top) * voxels) ** 2
+    if curve is Filter.SQUARE_ROOT:
+        return np.sign(voxels) * np.sqrt(np.abs(voxels) * top)
+    if curve is Filter.LOGARITHM:
+        return np.sign(voxels) * np.log(np.abs(voxels) + 1) * (top / np.log(top + 1))
+    return np.exp(np.log(top) / top * voxels)
+
+
+def _gradient(prepared: Prepared, in_mm: bool) -> np.ndarray:
+    around = widened(prepared.box, 1, prepared.image.GetSize()[::-1])
+    magnitude = sitk.GetArrayFromImage(sitk.GradientMagnitude(prepared.image[around[::-1]], in_mm))
+    return magnitude[box_between(*(box_limits(prepared.box) - box_limits(around)[0]))]
 
 
 def _laplacian(prepared: Prepared, sigma_mm: float) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from RadiomicsHCCLib.features.families import FAMILIES
 from RadiomicsHCCLib.features.family import Basis, split_column
-from RadiomicsHCCLib.features.settings import BinRule, FeatureSettings, RangeUnit
+from RadiomicsHCCLib.features.settings import BinRule, FeatureSettings, Filter, ImageType, PatternMethod, RangeUnit
 
 
 def depends_on_gain(settings: FeatureSettings, powers: Mapping[str, float]) -> bool:
@@ -27,9 +27,15 @@ def _power_of_gain(settings: FeatureSettings, column: str) -> float:
         return math.nan
     if is_shape:
         return 0
+    image = next((each for each in settings.images if each.gives(column)), ImageType())
+    is_variance = image.circle and image.circle.method is PatternMethod.VARIANCE
+    if is_variance or image.filter in (Filter.LOGARITHM, Filter.EXPONENTIAL):
+        return math.nan
+    if image.filter in (Filter.LBP_2D, Filter.LBP_3D):
+        return 0
     if family.is_binned(feature):
-        rules = {(image.binning or settings.binning).rule for image in settings.images}
-        return math.nan if BinRule.WIDTH in rules else 0
-    if settings.energy_shift and feature in ("Energy", "TotalEnergy", "RootMeanSquared"):
+        return math.nan if (image.binning or settings.binning).rule is BinRule.WIDTH else 0
+    shift = settings.energy_shift if image.energy_shift is None else image.energy_shift
+    if shift and feature in ("Energy", "TotalEnergy", "RootMeanSquared"):
         return math.nan
     return family.gain_powers.get(feature, math.nan)

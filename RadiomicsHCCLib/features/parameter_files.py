@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,24 +11,39 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features.families import FAMILIES
+from RadiomicsHCCLib.features.family import words
 from RadiomicsHCCLib.features.settings import (
     Binning,
     BinRule,
+    CirclePattern,
     Engine,
     FeatureSettings,
     Filter,
     ImageType,
     Interpolator,
     Normalization,
+    PatternMethod,
     Population,
     RangeUnit,
     Resampling,
     Resegmentation,
     Selection,
+    SpherePattern,
     Texture,
     Weighting,
 )
 from RadiomicsHCCLib.storage import from_json
+
+_FOR_FILTERS = words(
+    "sigma wavelet start_level level gradientUseSpacing lbp2DRadius lbp2DSamples lbp2DMethod lbp3DLevels "
+    "lbp3DIcosphereRadius lbp3DIcosphereSubdivision"
+)
+_FOR_FEATURES = words("force2D force2Ddimension distances weightingNorm symmetricalGLCM gldm_a voxelArrayShift")
+# PyRadiomics accepts these names and gives no column for them, since each is constant or repeats another feature.
+_WITHDRAWN = {
+    "glcm": words("Dissimilarity Homogeneity1 Homogeneity2 SumVariance"),
+    "gldm": words("GrayLevelNonUniformityNormalized DependencePercentage"),
+}
 
 
 @dataclass(frozen=True)
@@ -121,16 +136,30 @@ def _for_pyradiomics(name: str, content: dict[str, Any]) -> FeatureSettings:
     from RadiomicsHCCLib.features.pyradiomics_engine import validate
 
     validate(content)
+    return interpreted(
+        FeatureSettings(name, (), label=content.get("setting", {}).get("label"), pyradiomics_file=content)
+    )
+
+
+def interpreted(settings: FeatureSettings) -> FeatureSettings:
+    """Read the file that these settings hold for PyRadiomics, if the built-in engine can run it.
+
+    Tables and models of an earlier release hold such a file wherever that release lacked one of its filters.
+    """
+    if settings.pyradiomics_file is None:
+        return settings
     try:
-        return from_parameters(name, content)
+        return replace(from_parameters(settings.name, settings.pyradiomics_file), label=settings.label)
     except InputError:
-        return FeatureSettings(name, (), label=content.get("setting", {}).get("label"), pyradiomics_file=content)
+        return settings
 
 
 def from_parameters(name: str, content: dict[str, Any]) -> FeatureSettings:
     file = _Section("the file", content)
     setting = _Section("setting", file.take("setting", Any))
     images = _Section("imageType", file.take("imageType", Any) or {"Original": None})
+    inherited = {key: setting.entries.get(key) for key in _FOR_FEATURES}
+    inherited |= {key: setting.entries.pop(key, None) for key in _FOR_FILTERS}
     texture = _texture(setting)
     defaults = [name for name, family in FAMILIES.items() if family.in_pyradiomics]
     if texture.across_axis is None:
@@ -141,8 +170,6 @@ def from_parameters(name: str, content: dict[str, Any]) -> FeatureSettings:
     # These cannot change a value: a mask is always put on the image's grid, and tables always record their settings.
     for key, kind in (("correctMask", bool), ("geometryTolerance", float), ("additionalInfo", bool)):
         setting.take(key, kind)
-    binning = _binning(setting, Binning())
-    filters = {key: setting.entries.pop(key, None) for key in ("sigma", "wavelet", "start_level", "level")}
     settings = FeatureSettings(
         name,
         tuple(_selection(family, features) for family, features in families.entries.items()),
@@ -151,8 +178,7 @@ def from_parameters(name: str, content: dict[str, Any]) -> FeatureSettings:
         margin_voxels=setting.take("padDistance", int, 5),
         crop=setting.take("preCrop", bool, False),
         resegmentation=_resegmentation(setting),
-        images=tuple(_image_type(kind, own, filters, binning) for kind, own in images.entries.items()),
-        binning=binning,
+        binning=_binning(setting, Binning()),
         texture=texture,
         energy_shift=setting.take("voxelArrayShift", float, 0.0),
         label=setting.take("label", int),
@@ -160,18 +186,22 @@ def from_parameters(name: str, content: dict[str, Any]) -> FeatureSettings:
         minimum_voxels=setting.take("minimumROISize", int, 1) + 1,  # PyRadiomics refuses that size itself too
     )
     setting.refuse_the_rest()
-    return settings
+    kinds = (_image_type(kind, own, inherited, settings) for kind, own in images.entries.items())
+    return replace(settings, images=tuple(kinds))
 
 
 def _selection(name: str, features: Any) -> Selection:
     if name not in FAMILIES:
         raise _unsupported(f"the feature class {name}")
     family = FAMILIES[name]
-    chosen = from_json(tuple[str, ...], features or [], name)
+    listed = from_json(tuple[str, ...], features or [], name) or family.defaults
+    chosen = tuple(feature for feature in listed if feature not in _WITHDRAWN.get(name, ()))
     for feature in chosen:
         if feature not in family.features or feature in family.ours:
             raise _unsupported(f"the feature {feature} of {name}")
-    return Selection(name, chosen or family.defaults)
+    if not chosen:
+        raise InputError(f"{name} lists only features that PyRadiomics has withdrawn: {', '.join(listed)}.")
+    return Selection(name, chosen)
 
 
 def _binning(section: _Section, general: Binning) -> Binning:
@@ -184,19 +214,37 @@ def _binning(section: _Section, general: Binning) -> Binning:
     return general if width is None or general.rule is BinRule.COUNT else Binning(BinRule.WIDTH, width)
 
 
-def _image_type(name: str, entries: Any, inherited: dict[str, Any], general: Binning) -> ImageType:
+def _image_type(name: str, entries: Any, inherited: dict[str, Any], general: FeatureSettings) -> ImageType:
     if name not in list(Filter):
         raise _unsupported(f"the image type {name}")
     own = _Section(name, entries)
     own.entries = inherited | own.entries
-    binning = _binning(own, general)
+    axis = own.entries["force2Ddimension"] or 0
+    binning, texture, shift = _binning(own, general.binning), _texture(own), own.take("voxelArrayShift", float, 0.0)
+    in_mm = own.take("gradientUseSpacing", bool, True)
+    circle = CirclePattern(
+        own.take("lbp2DRadius", float, 1.0),
+        own.take("lbp2DSamples", int, 8),
+        own.take("lbp2DMethod", PatternMethod, PatternMethod.UNIFORM),
+        axis,
+    )
+    sphere = SpherePattern(
+        own.take("lbp3DIcosphereRadius", float, 1.0),
+        own.take("lbp3DIcosphereSubdivision", int, 1),
+        own.take("lbp3DLevels", int, 2),
+    )
     image = ImageType(
         Filter(name),
         tuple(map(str, own.take("sigma", tuple[Any, ...], ()))),
         own.take("wavelet", str, "coif1"),
         own.take("start_level", int, 0),
         own.take("level", int, 1),
-        None if binning == general else binning,
+        None if binning == general.binning else binning,
+        None if texture == general.texture else texture,
+        None if shift == general.energy_shift else shift,
+        in_mm or name != Filter.GRADIENT,
+        circle if name == Filter.LBP_2D else None,
+        sphere if name == Filter.LBP_3D else None,
     )
     own.refuse_the_rest()
     return image

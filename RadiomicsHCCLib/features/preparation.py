@@ -1,6 +1,7 @@
 """Normalization, resampling and resegmentation: the image that filters and features start from."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import SimpleITK as sitk
@@ -42,8 +43,18 @@ class Prepared:
         """The voxel size in array order: z, y, x."""
         return np.array(self.image.GetSpacing()[::-1])
 
+    @cached_property
+    def largest_magnitude(self) -> float:
+        voxels = sitk.GetArrayViewFromImage(self.image)
+        return max(-float(voxels.min()), float(voxels.max()))
+
 
 def prepare(masked: MaskedImage, settings: FeatureSettings) -> Prepared:
+    if len(settings.parts()) > 1:  # which `measure` prepares one by one
+        raise InputError(
+            f"{settings.name} gives an image type its own texture settings or voxelArrayShift, which maps cannot "
+            "have. Move them under setting."
+        )
     preprocess = _around_region if settings.frame is PreprocessingMode.REGION else _as_pyradiomics
     image, mask = preprocess(masked, settings)
     inside = sitk.GetArrayViewFromImage(mask) != 0

@@ -4,11 +4,20 @@ import copy
 import logging
 from typing import Any
 
+import scipy.special
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features.families import FAMILIES
-from RadiomicsHCCLib.features.settings import Binning, BinRule, FeatureSettings, Filter, ImageType, PreprocessingMode
+from RadiomicsHCCLib.features.settings import (
+    Binning,
+    BinRule,
+    FeatureSettings,
+    Filter,
+    ImageType,
+    PreprocessingMode,
+    Texture,
+)
 
 try:
     import radiomics
@@ -39,6 +48,8 @@ def validate(parameters: dict[str, Any]) -> None:
 
 def feature_values(image: sitk.Image, mask: sitk.Image, parameters: dict[str, Any]) -> dict[str, float]:
     validate(parameters)
+    if Filter.LBP_3D in parameters.get("imageType", ()) and not hasattr(scipy.special, "sph_harm"):
+        raise InputError("PyRadiomics skips LBP3D with scipy 1.17 or later. Use the built-in engine.")
     extractor = RadiomicsFeatureExtractor(copy.deepcopy(parameters))
     extractor.addProvenance(False)
     try:
@@ -60,18 +71,11 @@ def to_parameters(settings: FeatureSettings, dimensions: int) -> dict[str, Any]:
         **_binning(settings.binning),
         "padDistance": settings.margin_voxels,
         "preCrop": settings.crop,
-        "voxelArrayShift": round(settings.energy_shift),
+        **_shift(settings.energy_shift),
         "minimumROIDimensions": settings.minimum_dimensions,
-        "force2D": texture.across_axis is not None
-        and (dimensions == 3 or settings.frame is not PreprocessingMode.REGION),
-        "force2Ddimension": texture.across_axis or 0,
-        "distances": list(texture.distances),
-        "weightingNorm": texture.merging and texture.merging.value,
-        "symmetricalGLCM": texture.symmetric,
-        "gldm_a": texture.dependence_tolerance,
+        **_texture(texture),
     }
-    if setting["voxelArrayShift"] != settings.energy_shift:
-        raise InputError("PyRadiomics needs a whole number for voxelArrayShift. Use the built-in engine.")
+    setting["force2D"] &= dimensions == 3 or settings.frame is not PreprocessingMode.REGION
     if normalization := settings.normalization:
         setting |= {"normalize": True, "normalizeScale": normalization.scale, "removeOutliers": normalization.clip_sd}
     if resampling := settings.resampling:
@@ -91,8 +95,37 @@ def _binning(binning: Binning) -> dict[str, float]:
     return {"binWidth": binning.value} if binning.rule is BinRule.WIDTH else {"binCount": int(binning.value)}
 
 
+def _shift(energy_shift: float) -> dict[str, int]:
+    if energy_shift % 1:
+        raise InputError("PyRadiomics needs a whole number for voxelArrayShift. Use the built-in engine.")
+    return {"voxelArrayShift": int(energy_shift)}
+
+
+def _texture(texture: Texture) -> dict[str, Any]:
+    return {
+        "force2D": texture.across_axis is not None,
+        "force2Ddimension": texture.across_axis or 0,
+        "distances": list(texture.distances),
+        "weightingNorm": texture.merging and texture.merging.value,
+        "symmetricalGLCM": texture.symmetric,
+        "gldm_a": texture.dependence_tolerance,
+    }
+
+
 def _image_type(image: ImageType) -> dict[str, Any]:
     entries: dict[str, Any] = _binning(image.binning) if image.binning else {}
+    if image.texture:
+        entries |= _texture(image.texture)
+    if image.energy_shift is not None:
+        entries |= _shift(image.energy_shift)
+    if image.filter is Filter.GRADIENT:
+        entries["gradientUseSpacing"] = image.gradient_in_mm
+    if circle := image.circle:
+        entries |= {"lbp2DRadius": circle.radius_voxels, "lbp2DSamples": circle.samples}
+        entries |= {"lbp2DMethod": circle.method.value, "force2Ddimension": circle.across_axis}
+    if sphere := image.sphere:
+        entries |= {"lbp3DIcosphereRadius": sphere.radius_voxels, "lbp3DIcosphereSubdivision": sphere.subdivisions}
+        entries["lbp3DLevels"] = sphere.levels
     if image.filter is Filter.LOG:
         entries["sigma"] = [int(sigma) if sigma.isdigit() else float(sigma) for sigma in image.sigmas_mm]
     if image.filter is Filter.WAVELET:

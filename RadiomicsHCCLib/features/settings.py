@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
@@ -62,6 +62,26 @@ class Filter(StrEnum):
     ORIGINAL = "Original"
     WAVELET = "Wavelet"
     LOG = "LoG"
+    SQUARE = "Square"
+    SQUARE_ROOT = "SquareRoot"
+    LOGARITHM = "Logarithm"
+    EXPONENTIAL = "Exponential"
+    GRADIENT = "Gradient"
+    LBP_2D = "LBP2D"
+    LBP_3D = "LBP3D"
+
+
+SCALED_FILTERS = (Filter.SQUARE, Filter.SQUARE_ROOT, Filter.LOGARITHM, Filter.EXPONENTIAL)
+"""The filters whose scale is the largest absolute intensity of the prepared image, wherever in it that lies."""
+
+
+class PatternMethod(StrEnum):
+    """How scikit-image codes a local binary pattern."""
+
+    PLAIN = "default"
+    ROTATION_INVARIANT = "ror"
+    UNIFORM = "uniform"
+    VARIANCE = "var"
 
 
 class Weighting(StrEnum):
@@ -71,6 +91,9 @@ class Weighting(StrEnum):
     MANHATTAN = "manhattan"
     EUCLIDEAN = "euclidean"
     INFINITY = "infinity"
+
+
+_ADDED = {"added": True}  # marks a field that leaves a model's digest as it was, while it has its default
 
 
 def _require(holds: bool, message: str) -> None:
@@ -121,24 +144,6 @@ class Resegmentation:
 
 
 @dataclass(frozen=True)
-class ImageType:
-    filter: Filter = Filter.ORIGINAL
-    sigmas_mm: tuple[str, ...] = ()  # as written, since PyRadiomics names its columns differently for 2 and 2.0
-    wavelet: str = "coif1"
-    skipped_levels: int = 0
-    levels: int = 1
-    binning: Binning | None = None  # in place of the general one
-
-    def __post_init__(self) -> None:
-        numbers = all(re.fullmatch(r"\d+(\.\d+)?", sigma) and float(sigma) > 0 for sigma in self.sigmas_mm)
-        _require(self.filter is not Filter.LOG or (numbers and bool(self.sigmas_mm)), "LoG needs a sigma above 0.")
-        _require(
-            self.levels > 0 and self.skipped_levels >= 0,
-            "A wavelet's level must be 1 or more, and its start_level 0 or more.",
-        )
-
-
-@dataclass(frozen=True)
 class Texture:
     across_axis: int | None = None  # for 2D features, the axis between slices: 0 is z, 1 is y, 2 is x
     distances: tuple[int, ...] = (1,)  # in voxels, for GLCM, GLDM and NGTDM
@@ -157,6 +162,66 @@ class Texture:
             plain_2d or not self.each_direction,
             "Features for each direction need 2D extraction, a distance of 1 and no weightingNorm.",
         )
+
+
+@dataclass(frozen=True)
+class CirclePattern:
+    """The local binary pattern of LBP2D."""
+
+    radius_voxels: float = 1.0
+    samples: int = 8
+    method: PatternMethod = PatternMethod.UNIFORM
+    across_axis: int = 0  # the axis between slices, also where texture is in 3D
+
+    def __post_init__(self) -> None:
+        _require(0 < self.radius_voxels <= 100, "lbp2DRadius must be above 0 and at most 100.")
+        most = 31 if self.method in (PatternMethod.PLAIN, PatternMethod.ROTATION_INVARIANT) else 256  # a bit for each
+        _require(0 < self.samples <= most, f"lbp2DSamples must be from 1 to {most} for the method {self.method}.")
+        _require(self.across_axis in (0, 1, 2), f"The axis between slices cannot be {self.across_axis}.")
+
+
+@dataclass(frozen=True)
+class SpherePattern:
+    """The local binary pattern of LBP3D."""
+
+    radius_voxels: float = 1.0
+    subdivisions: int = 1  # of the icosahedron at whose vertices the image is sampled
+    levels: int = 2  # of spherical harmonics
+
+    def __post_init__(self) -> None:
+        _require(0 < self.radius_voxels <= 100, "lbp3DIcosphereRadius must be above 0 and at most 100.")
+        _require(0 <= self.subdivisions <= 4, "lbp3DIcosphereSubdivision must be from 0 to 4.")
+        _require(0 < self.levels <= 16, "lbp3DLevels must be from 1 to 16.")
+
+
+@dataclass(frozen=True)
+class ImageType:
+    filter: Filter = Filter.ORIGINAL
+    sigmas_mm: tuple[str, ...] = ()  # as written, since PyRadiomics names its columns differently for 2 and 2.0
+    wavelet: str = "coif1"
+    skipped_levels: int = 0
+    levels: int = 1
+    binning: Binning | None = None  # in place of the general one, as are the next two
+    texture: Texture | None = field(default=None, metadata=_ADDED)
+    energy_shift: float | None = field(default=None, metadata=_ADDED)
+    gradient_in_mm: bool = field(default=True, metadata=_ADDED)  # or else in voxels
+    circle: CirclePattern | None = field(default=None, metadata=_ADDED)  # without it, the default pattern
+    sphere: SpherePattern | None = field(default=None, metadata=_ADDED)
+
+    def __post_init__(self) -> None:
+        numbers = all(re.fullmatch(r"\d+(\.\d+)?", sigma) and float(sigma) > 0 for sigma in self.sigmas_mm)
+        _require(
+            self.filter is not Filter.LOG or (numbers and bool(self.sigmas_mm)),
+            "LoG needs a sigma above 0. Give one, or remove LoG, which PyRadiomics skips without a sigma.",
+        )
+        _require(
+            self.levels > 0 and self.skipped_levels >= 0,
+            "A wavelet's level must be 1 or more, and its start_level 0 or more.",
+        )
+
+    def gives(self, column: str) -> bool:
+        """Whether a column's name, such as `wavelet2-LLH_glcm_Contrast`, begins with this filter's."""
+        return re.match(rf"{self.filter}(\d*-|_)", column.replace("lbp-", "lbp"), re.IGNORECASE) is not None
 
 
 @dataclass(frozen=True)
@@ -216,11 +281,35 @@ class FeatureSettings:
     def is_binned(self) -> bool:
         return any(each.is_binned for each in self.selections)
 
+    @property
+    def uses_whole_image(self) -> bool:
+        """Whether a value depends on the image far from the region, so that no caller may crop it."""
+        far_reaching = any(each.filter in (*SCALED_FILTERS, Filter.LBP_2D) for each in self.images)
+        return bool(self.normalization or (far_reaching and not (self.resampling or self.crop)))
+
+    def parts(self) -> list["FeatureSettings"]:
+        """Split the settings so that each part has one texture and one energy shift. Most settings stay whole."""
+        if all(each.texture is None and each.energy_shift is None for each in self.images):
+            return [self]
+        shapes = tuple(each for each in self.selections if each.is_shape)
+        return [replace(self, selections=shapes, images=())] + [
+            replace(
+                self,
+                selections=tuple(each for each in self.selections if not each.is_shape),
+                images=(replace(image, texture=None, energy_shift=None),),
+                texture=image.texture or self.texture,
+                energy_shift=self.energy_shift if image.energy_shift is None else image.energy_shift,
+            )
+            for image in self.images
+        ]
+
     def only(self, columns: Iterable[str]) -> "FeatureSettings":
-        """Return the settings without the features that none of these columns needs."""
+        """Return the settings without the features and image types that none of these columns needs."""
+        columns = list(columns)
         wanted = set(map(split_column, columns))
+        images = tuple(each for each in self.images if any(map(each.gives, columns)))
         kept = (
             Selection(each.family, tuple(name for name in each.features if (each.family, name) in wanted))
             for each in self.selections
         )
-        return replace(self, selections=tuple(each for each in kept if each.features))
+        return replace(self, selections=tuple(each for each in kept if each.features), images=images)

@@ -9,6 +9,7 @@ from RadiomicsHCCLib.features.lines import filter_lines
 from RadiomicsHCCLib.imaging.geometry import Box
 
 REACH_VOXELS = 22  # a voxel's weight falls by 2 − √3 with each step, so to 3e-13 here
+SETTLED_VOXELS = 48  # and here so far below the last bit that even the rounding is the same
 
 
 def support(positions: Sequence[np.ndarray], shape: Sequence[int]) -> Box:

@@ -10,6 +10,7 @@ from typing import Any
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features import FeatureSettings
+from RadiomicsHCCLib.features.parameter_files import interpreted
 from RadiomicsHCCLib.imaging.scanner import Scanner
 from RadiomicsHCCLib.models.channels import Channel
 from RadiomicsHCCLib.storage import from_json, to_json
@@ -97,7 +98,8 @@ def outline_of(row: Row) -> OutlineMethod | None:
 
 def measure_alike(first: FeatureSettings, second: FeatureSettings) -> bool:
     """Whether a feature has the same value under both settings. Their names and lists of features may differ."""
-    return replace(first, name="", selections=()) == replace(second, name="", selections=())
+    first, second = (replace(interpreted(each), name="", selections=()) for each in (first, second))
+    return first == second
 
 
 def read_origin(table: Table) -> Origin:

@@ -25,10 +25,15 @@ class PrintedNames:
 
     def __init__(self, settings: FeatureSettings) -> None:
         self._name = settings.name
-        axes = 3 if settings.texture.across_axis is None else 2
-        images = [name for kind in settings.images for name in filter_names(kind, axes)]
+        images = [
+            name
+            for kind in settings.images
+            for name in filter_names(kind, 3 if (kind.texture or settings.texture).across_axis is None else 2)
+        ]
         self._given = _index(_columns(images, {each.family: each.features for each in settings.selections}))
-        self._images = [*images, "original", *filter_names(ImageType(Filter.WAVELET), 3)]
+        self._images = images + [
+            name for each in Filter if each is not Filter.LOG for name in filter_names(ImageType(each), 3)
+        ]
 
     def columns(self, printed: str) -> list[str]:
         """Return every column that the name may mean."""

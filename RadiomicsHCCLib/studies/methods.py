@@ -90,9 +90,17 @@ def extraction_parts(settings: FeatureSettings) -> dict[str, str]:
 
 
 def _filter(image: ImageType) -> str:
-    text = f"{image.levels} level(s) of the {image.wavelet} wavelet"
+    text = f"the {image.filter} filter"
+    if image.filter is Filter.WAVELET:
+        text = f"{image.levels} level(s) of the {image.wavelet} wavelet"
     if image.filter is Filter.LOG:
         text = f"Laplacians of Gaussians at sigma {', '.join(image.sigmas_mm)} mm"
+    if not image.gradient_in_mm:
+        text += " (per voxel)"
+    if circle := image.circle:
+        text += f" ({circle.method}, {circle.samples} samples at a radius of {circle.radius_voxels:g} voxel(s))"
+    if sphere := image.sphere:
+        text += f" ({sphere.levels} level(s), {sphere.subdivisions} subdivision(s), {sphere.radius_voxels:g} voxel(s))"
     return f"{text} with {_bins(image.binning)}" if image.binning else text
 
 

@@ -24,7 +24,7 @@ def private(user, small, monkeypatch, tmp_path):
 def ask_for_the_page(user, tmp_path):
     user.answerDialog(tmp_path / "report.html")
     user.click("saveHtmlButton")
-    assert "a download of about 145 MB" in user.message
+    assert "a download of about 160 MB" in user.message
 
 
 def folders_in(private):

@@ -3,16 +3,22 @@
 import copy
 import logging
 from itertools import zip_longest
+from unittest import mock
 
 import numpy as np
 import pytest
 import SimpleITK as sitk
-from scipy import ndimage
+from scipy import ndimage, special
 from scipy.spatial.transform import Rotation
 
 from RadiomicsHCCLib.features import measure
 from RadiomicsHCCLib.features.parameter_files import from_parameters
 from Testing.shapes import like
+
+
+def _sph_harm(order, degree, azimuth, polar):
+    """What scipy offered until 1.16. Without it PyRadiomics skips LBP3D."""
+    return special.sph_harm_y(degree, order, np.abs(polar), azimuth)
 
 
 def pyradiomics(image, mask, parameters):
@@ -22,7 +28,8 @@ def pyradiomics(image, mask, parameters):
     radiomics.setVerbosity(logging.CRITICAL)
     extractor = RadiomicsFeatureExtractor(copy.deepcopy(parameters))
     extractor.addProvenance(False)
-    return {name: float(value) for name, value in extractor.execute(image, mask).items()}
+    with mock.patch.object(special, "sph_harm", _sph_harm, create=True):
+        return {name: float(value) for name, value in extractor.execute(image, mask).items()}
 
 
 def builtin(image, mask, parameters):

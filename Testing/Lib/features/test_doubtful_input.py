@@ -85,11 +85,13 @@ def test_a_blank_mr_cannot_be_normalized():
 @pytest.mark.parametrize(
     ("text", "named"),
     [
-        ("imageType: {Square: {}}", "Square.*--engine pyradiomics"),
-        ("imageType: {Wavelet: {force2D: true}}", "force2D.*--engine pyradiomics"),
+        ("imageType: {Gabor: {}}", "Gabor"),
+        ("imageType: {Wavelet: {normalize: true}}", "normalize.*--engine pyradiomics"),
+        ("imageType: {LBP2D: {lbp2DMethod: ror, lbp2DSamples: 40}}", "lbp2DSamples"),
+        ("imageType: {LBP3D: {lbp3DIcosphereSubdivision: 9}}", "lbp3DIcosphereSubdivision"),
         ("setting: {label_channel: 1}", "label_channel.*--engine pyradiomics"),
         ("setting: {binwidth: 10}", "binwidth"),
-        ("featureClass: {glcm: [Homogeneity1]}", "Homogeneity1"),
+        ("featureClass: {glcm: [Homogeneity1]}", "withdrawn: Homogeneity1"),
         ("featureClass: {haar: }", "haar"),
         ("setting: {binWidth: wide}", "binWidth"),
         ("setting: {binWidth: 0}", "bin width"),
@@ -109,7 +111,9 @@ def test_a_parameter_file_is_refused_by_the_name_of_its_fault(tmp_path, text, na
 
 def test_the_other_engine_runs_what_ours_refuses(tmp_path):
     pytest.importorskip("radiomics")
-    (path := tmp_path / "params.yaml").write_text("imageType: {Square: {}}\nfeatureClass: {firstorder: [Maximum]}")
+    (path := tmp_path / "params.yaml").write_text(
+        "imageType: {Square: {padDistance: 1}}\nfeatureClass: {firstorder: [Maximum]}"
+    )
     settings = load_settings(path, engine=Engine.PYRADIOMICS)
     found = measure(IMAGE, EVERYTHING, settings, Engine.PYRADIOMICS).values
     assert found == {"square_firstorder_Maximum": pytest.approx(NOISE.max())}

@@ -139,7 +139,7 @@ def test_the_settings_of_pyradiomics_voxel_example_give_its_map(tmp_path, comman
     assert np.isnan(found[inside == 0]).all()
     assert np.isfinite(found[inside != 0]).mean() > 0.99
     assert found[np.isfinite(found)] == pytest.approx(expected[np.isfinite(found)], abs=1e-5)
-    for unsupported in (text.replace("Kernel: true", "Kernel: false"), text.replace("Original", "Square")):
+    for unsupported in (text.replace("Kernel: true", "Kernel: false"), text.replace("Original", "Gabor")):
         parameters.write_text(unsupported)
         message = refusal(*arguments, "-o", tmp_path / "other")
         assert "does not support" in message and "--engine" not in message
