@@ -37,7 +37,7 @@ def longest_in_plane_diameter(mask: sitk.Image) -> tuple[Point, Point]:
     return mask.TransformContinuousIndexToPhysicalPoint(start), mask.TransformContinuousIndexToPhysicalPoint(end)
 
 
-def slice_axis(image: sitk.Image) -> int:
+def slice_axis(image: sitk.Image | sitk.ImageFileReader) -> int:
     """The axis across the acquired slices: the one that is spaced unlike the two others, else the most axial.
 
     It is not always the third, as converters reorder the axes.

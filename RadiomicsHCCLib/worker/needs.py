@@ -44,7 +44,7 @@ _NEEDS: dict[Callable[..., Any], Callable[..., list[Need]]] = {
     ),
     rad_score_model: lambda *_: _needs(),
     maps.make_map: lambda opened, exam, model: _needs(
-        analysis=model,
+        analysis=model or case_regions.liver_file(opened, exam) is None,
         registration=stored.needs_registration(opened, exam, model),
         liver=case_regions.needs_liver_weights(opened, exam),
     ),

@@ -1,6 +1,6 @@
 """Search a liver for focal lesions of any size, without a model and without any other patient."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -9,12 +9,13 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.geometry import Grid, crop
+from RadiomicsHCCLib.imaging.geometry import AnyImage, Grid, crop
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.segmentation.diameter import slice_axis
 from RadiomicsHCCLib.segmentation.focal.blobs import Blob, find_blobs
 from RadiomicsHCCLib.segmentation.focal.extent import Extent, measure
 from RadiomicsHCCLib.segmentation.focal.field import VOXEL_MM, Field, grid_around, liver_field, resampled
+from RadiomicsHCCLib.segmentation.threads import Threads
 from RadiomicsHCCLib.terms import Point
 
 THRESHOLD = 2.0
@@ -93,7 +94,7 @@ class _Spot:
 
 def search_liver(
     liver: sitk.Image,
-    phases: Iterable[tuple[sitk.Image, sitk.Transform | None]],
+    phases: Iterable[tuple[AnyImage, sitk.Transform | None]],
     is_ct: bool,
     progress: Progress = silent,
 ) -> FocalSearch:
@@ -116,9 +117,17 @@ def search_liver(
     if later and (change := later[-1].minus(first)):
         fields[None], resolutions_mm[None] = change, np.max(list(resolutions_mm.values()), axis=0)
     candidates: list[_Candidate] = []
-    for count, (phase, field) in enumerate(fields.items()):
-        progress(count / len(fields), "Searching the liver")
-        candidates += _candidates(field, phase, resolutions_mm[phase])
+    # In the change between phases, every edge that breathing has moved is rough.
+    searches = [
+        (field, phase, look, resolutions_mm[phase])
+        for phase, field in fields.items()
+        for look in Look
+        if look is not Look.MOTTLED or phase is not None
+    ]
+    with Threads() as threads:
+        for count, found in enumerate(threads.starmap(_candidates, searches), start=1):
+            progress(count / len(searches), "Searching the liver")
+            candidates += found
     across = np.reshape(liver.GetDirection(), (3, 3))[:, slice_axis(liver)] @ np.reshape(grid.direction, (3, 3))
     spots = _one_a_lesion(candidates, shares, 2 - int(np.abs(across).argmax()))
     reached = ndimage.binary_dilation(searched, iterations=round(_REACH_MM / VOXEL_MM)) & (shares > 0.5)
@@ -129,18 +138,15 @@ def search_liver(
     )
 
 
-def _resolution_mm(image: sitk.Image, grid: Grid) -> np.ndarray:
+def _resolution_mm(image: AnyImage, grid: Grid) -> np.ndarray:
     """Return the size of the image's voxels along the grid's axes, in numpy's order."""
     return np.linalg.norm(np.reshape(grid.direction, (3, 3)).T @ Grid.of(image).to_patient[:3, :3], axis=1)[::-1]
 
 
-def _candidates(field: Field, phase: int | None, resolution_mm: np.ndarray) -> Iterator[_Candidate]:
-    for look, rule in _RULES.items():
-        # In the change between phases, every edge that breathing has moved is rough.
-        if look is not Look.MOTTLED or phase is not None:
-            own = field.roughness() if look is Look.MOTTLED else field
-            for blob in find_blobs(own, rule.sign, resolution_mm, rule.open_share, rule.least_radius_mm):
-                yield _Candidate(blob, own, look, phase)
+def _candidates(field: Field, phase: int | None, look: Look, resolution_mm: np.ndarray) -> list[_Candidate]:
+    rule, own = _RULES[look], field.roughness() if look is Look.MOTTLED else field
+    blobs = find_blobs(own, rule.sign, resolution_mm, rule.open_share, rule.least_radius_mm)
+    return [_Candidate(blob, own, look, phase) for blob in blobs]
 
 
 def _one_a_lesion(candidates: list[_Candidate], liver: np.ndarray, across_slices: int) -> list[_Spot]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
 from RadiomicsHCCLib.segmentation.focal.field import VOXEL_MM, Field, blurred, halved, local_mean, robust_sd
@@ -85,9 +86,9 @@ def find_blobs(
 def _peaks(response: np.ndarray, inside: np.ndarray, fullness: np.ndarray) -> np.ndarray:
     """Return the indices of the highest local maxima of a difference of Gaussians."""
     strength = np.where(inside, response * np.sqrt(fullness), 0)
-    found = np.argwhere(
-        (strength == ndimage.maximum_filter(strength, 3)) & (strength > 2 * robust_sd(response[inside]))
-    )
+    found = np.argwhere(strength > 2 * robust_sd(response[inside]))
+    around = sliding_window_view(np.pad(strength, 1, "edge"), (3, 3, 3))[tuple(found.T)]
+    found = found[around[:, 1, 1, 1] == around.max(axis=(1, 2, 3))]
     return found[np.argsort(-strength[tuple(found.T)], kind="stable")[:_MOST_A_SCALE]]
 
 

@@ -8,11 +8,13 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.geometry import Grid, bounding_box, crop
+from RadiomicsHCCLib.imaging.geometry import AnyImage, Grid, bounding_box, crop
 
 VOXEL_MM = 1.5
 _AROUND_LIVER_MM = 9.0
 _MOST_VOXELS = 30_000_000  # that are smoothed as they are; more are first averaged in blocks, to save memory
+_TRUNCATE = 3  # standard deviations
+_BAND = 16  # rows of a filter's matrix at a time, which skips most of its zeros
 _FAT_HU = -20.0
 # A coil's shading changes within centimetres. CT has none, and there so narrow a mean would absorb a faint tumour.
 _SHADING_MM, _LEVEL_MM = 15.0, 48.0
@@ -67,7 +69,7 @@ def grid_around(liver: sitk.Image) -> Grid:
     return Grid(tuple(size.tolist()), tuple(origin.tolist()), (VOXEL_MM,) * 3, tight.direction)
 
 
-def resampled(image: sitk.Image, grid: Grid, transform: sitk.Transform | None = None) -> np.ndarray:
+def resampled(image: AnyImage, grid: Grid, transform: sitk.Transform | None = None) -> np.ndarray:
     """Sample the image on the grid, averaging smaller voxels so that their noise cancels. Outside it is NaN."""
     reached = [transform.TransformPoint(each) for each in grid.field_of_view] if transform else grid.field_of_view
     part = crop(image, np.array(reached), _AROUND_LIVER_MM)
@@ -75,7 +77,7 @@ def resampled(image: sitk.Image, grid: Grid, transform: sitk.Transform | None = 
         part = sitk.BinShrink(part, [max(int(VOXEL_MM / mm + 0.25), 1) for mm in part.GetSpacing()])
     spacing_mm = np.array(part.GetSpacing()[::-1])
     sigmas = np.sqrt(np.maximum(VOXEL_MM**2 - spacing_mm**2, 0)) / 2 / spacing_mm
-    voxels = ndimage.gaussian_filter(sitk.GetArrayViewFromImage(part), sigmas, output=np.float32, truncate=3)
+    voxels = blurred(sitk.GetArrayViewFromImage(part), sigmas, "reflect")
     return grid.sample(Grid.of(part).image(voxels), transform)
 
 
@@ -124,11 +126,25 @@ def _parenchyma(values: np.ndarray, weights: np.ndarray, is_shaded: bool) -> np.
     for _ in range(5):
         kept = plain()
         level = trend + around((coarse - trend) * kept) / (around(kept) + 1e-6)
-    return ndimage.affine_transform(level, [0.25] * 3, -0.375, values.shape, np.float32, order=1, mode="nearest")
+    for length in values.shape:  # Each product interpolates the first axis linearly, and makes it the last.
+        at = np.clip((np.arange(length) - 1.5) / 4, 0, len(level) - 1)
+        shares = np.maximum(1 - np.abs(at - np.arange(len(level))[:, None]), 0)
+        level = np.moveaxis(level, 0, -1).astype(np.float32) @ shares.astype(np.float32)
+    return level
 
 
-def blurred(voxels: np.ndarray, sigma_voxels: float) -> np.ndarray:
-    return ndimage.gaussian_filter(voxels, sigma_voxels, mode="constant", truncate=3)
+def blurred(voxels: np.ndarray, sigma_voxels: float | np.ndarray, mode: str = "constant") -> np.ndarray:
+    """Apply scipy's Gaussian filter, as matrix products in single precision, which are several times as fast."""
+    voxels = voxels.astype(np.float32, copy=False)
+    for axis, sigma in enumerate(np.broadcast_to(sigma_voxels, 3).tolist()):
+        if reach := int(_TRUNCATE * sigma + 0.5):
+            length, result = voxels.shape[axis], np.empty_like(voxels)
+            matrix = ndimage.gaussian_filter1d(np.eye(length, dtype=np.float32), sigma, 0, mode=mode, radius=reach)
+            for start in range(0, length, _BAND):
+                rows, near = slice(start, start + _BAND), slice(max(start - reach, 0), start + _BAND + reach)
+                np.matmul(matrix[rows, near], voxels.swapaxes(axis, 1)[:, near], out=result.swapaxes(axis, 1)[:, rows])
+            voxels = result
+    return voxels
 
 
 def local_mean(values: np.ndarray, weights: np.ndarray, sigma_voxels: float) -> np.ndarray:

@@ -8,7 +8,8 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.geometry import Grid, bounding_box
+from RadiomicsHCCLib.imaging.geometry import NO_BOX, Grid, bounding_box, box_limits
+from RadiomicsHCCLib.imaging.masks.patch import Patch
 from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.segmentation.liver.network import INPUT_SHAPE, MARGIN, Weights, liver_probability
 from RadiomicsHCCLib.segmentation.liver.preprocessing import VOXEL_MM, body_image, scale_intensities
@@ -26,6 +27,7 @@ from RadiomicsHCCLib.terms import Modality
 __all__ = [
     "WEIGHTS_CONSENT",
     "fetch_weights",
+    "find_liver",
     "have_weights",
     "liver_from_totalsegmentator",
     "outline_liver",
@@ -48,18 +50,25 @@ def outline_liver(image: sitk.Image, modality: Modality, weights: Path, progress
 
     A result that cannot be a liver raises InputError, since the network always finds something.
     """
+    return find_liver(image, modality, weights, progress).image()
+
+
+def find_liver(image: sitk.Image, modality: Modality, weights: Path, progress: Progress = silent) -> Patch:
+    """Return the mask of `outline_liver` within its own box."""
     network = load_weights(weights)
     progress(0.0, "Preparing the image")
-    body = body_image(image, modality)
+    grid, body = Grid.of(image), body_image(image, modality)
+    del image  # A large CT takes nearly as much memory as the network.
     probability = _search(sitk.GetArrayFromImage(body), modality, network, part(progress, 0.1, 0.97))
     liver = _tidy(probability > THRESHOLD)
     _require_plausible(liver, probability)
     # Smoothing rounds off the 3 mm steps. Repeating the edge keeps a liver that the scan cuts from ending short of it.
     smooth = Grid.of(body).image(ndimage.gaussian_filter(liver.astype(np.float32), 0.7, mode="nearest"))
     smooth = sitk.ZeroFluxNeumannPad(smooth, [1, 1, 1], [1, 1, 1])
-    mask = sitk.Resample(smooth, image, sitk.Transform(), sitk.sitkLinear) > 0.5
+    box = grid.box_around(Grid.of(body).part(bounding_box(liver) or NO_BOX).field_of_view, VOXEL_MM)
+    found = Patch.trimmed(grid, box_limits(box)[0], grid.part(box).sample(smooth) > 0.5)
     progress(1.0, "Outlined the liver")
-    return mask
+    return found
 
 
 def _search(body: np.ndarray, modality: Modality, network: Weights, progress: Progress) -> np.ndarray:

@@ -1,20 +1,23 @@
 """The liver U-Net of Tang et al. 2020, run with numpy alone.
 
-A feature volume is a list of planes, each (x, y, channel), from feet to head. Working plane by plane keeps each matrix
-product large enough for BLAS, frees memory as it goes, and leaves room to report progress.
+A feature volume is a series of planes, each (x, y, channel), from feet to head. Working plane by plane frees memory as
+it goes, and gives each core work of its own. The padding above and below a scan is one plane many times over. It stays
+one object through the layers, so that it is computed and stored once.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from typing import Any, TypeVar
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import expit
 
 from RadiomicsHCCLib.progress import Progress, silent
-
-Planes = list[np.ndarray]
+from RadiomicsHCCLib.segmentation.liver import winograd
+from RadiomicsHCCLib.segmentation.threads import Threads
 
 INPUT_SHAPE = (162, 189, 162)
 """(z, x, y), as in training. Each layer normalises over the whole volume, so another size would shift its output."""
@@ -23,6 +26,7 @@ MARGIN = 13
 
 _POOL = 3
 _LEAK = 0.01
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -33,135 +37,150 @@ class Weights:
     bias: float
 
 
+@dataclass(frozen=True)
+class _Features:
+    """Planes, which can be gone through only once, and what makes one of them the input of the next layer."""
+
+    planes: Iterator[Any]
+    activate: Callable[[Any], np.ndarray]
+    shape: tuple[int, ...]  # (z, x, y)
+
+
 def liver_probability(volume: np.ndarray, weights: Weights, progress: Progress = silent) -> np.ndarray:
     """Run the network on a `volume` (z, x, y) in RAS, whose sides are multiples of 27 voxels."""
-    kernels = iter(weights.kernels)
-    done, total = 0.0, _work(volume.shape, weights)
+    from threadpoolctl import threadpool_limits  # Slicer does not bundle it, and its own process imports this file.
 
-    def layer(planes: Iterable[np.ndarray]) -> Planes:
-        kernel = next(kernels)
-
-        def report(voxels: int) -> None:
-            nonlocal done
-            done += voxels * kernel.size
-            progress(min(done / total, 1.0), "Outlining the liver")
-
-        return convolve(planes, kernel, report)
-
-    features = layer(activate(layer(volume.astype(np.float32)[..., None])))
-    skips = []
-    for level in range(3):
-        pooled = pool(features)
-        # Each upsampling loses a border, which is cut from the features kept for it.
-        skips.append(_crop(features, (13, 4, 1)[level]))
-        features = layer(activate(layer(activate(pooled))))
-    while skips:
-        features = layer(activate(layer(_join(skips.pop(), features))))
-    last = next(kernels).reshape(-1)
-    return expit(
-        np.stack([np.einsum("xyc,c->xy", plane, last) for plane in activate(features)]) + np.float32(weights.bias)
-    )
+    # The products are too small for BLAS's own threads, which would lose time waiting for each other.
+    with threadpool_limits(1, "blas"), Threads() as threads:
+        return _Network(weights, threads, _work(volume.shape, weights), progress).run(volume)
 
 
-def convolve(planes: Iterable[np.ndarray], kernel: np.ndarray, report: Callable[[int], None]) -> Planes:
-    """Correlate with a 3 × 3 × 1 or 3 × 3 × 3 kernel, with zeros beyond the edges."""
-    depth, channels = kernel.shape[2], kernel.shape[4]
-    matrix = kernel.transpose(0, 1, 3, 2, 4).reshape(-1, depth * channels)
-    result: Planes = []
-    previous = None
-    for z, plane in enumerate(planes):
-        # The padding above and below the scan is many equal planes.
-        if previous is None or not np.array_equal(plane, previous):
-            shares = _convolve_plane(plane, matrix).reshape(*plane.shape[:2], depth, channels)
-        previous = plane
-        for tap in reversed(range(depth)):
-            target = z + depth // 2 - tap
-            if target == len(result):
-                result.append(shares[:, :, tap].copy())
-            elif target >= 0:
-                result[target] += shares[:, :, tap]
-        report(plane.shape[0] * plane.shape[1])
-    return result[: len(result) - depth // 2]
+@dataclass
+class _Network:
+    weights: Weights
+    threads: Threads
+    work: float
+    progress: Progress
+    done: float = 0.0
+
+    def run(self, volume: np.ndarray) -> np.ndarray:
+        kernels, skips = list(self.weights.kernels), []
+        planes: list[np.ndarray] = []
+        for plane in volume.astype(np.float32):
+            planes.append(planes[-1] if planes and np.array_equal(plane, planes[-1]) else plane)
+        features = _Features(iter(planes), np.atleast_3d, volume.shape)
+        for border in (13, 4, 1):  # Each upsampling loses a border, which is cut from the features kept for it.
+            features = self.layer(kernels.pop(0), features)
+            skip, features = self.descend(kernels.pop(0), features, border)
+            skips.append(skip)
+        features = self.layer(kernels.pop(0), features)
+        while skips:
+            coarse = np.stack([*self.convolve(kernels.pop(0), [features], np.asarray)])
+            features = self.layer(kernels.pop(0), skips.pop(), _upsampled(coarse))
+        features, last = self.layer(kernels.pop(0), features), kernels.pop().reshape(-1)
+        sums = self.threads.starmap(lambda plane: features.activate(plane) @ last, zip(features.planes))
+        return expit(np.stack([*sums]) + np.float32(self.weights.bias))
+
+    def layer(self, kernel: np.ndarray, *inputs: _Features) -> _Features:
+        results = self.convolve(kernel, inputs, lambda plane: (plane, _moments(plane)))
+        return _normalised(*map(deque, zip(*results, strict=True)))
+
+    def descend(self, kernel: np.ndarray, features: _Features, border: int) -> tuple[_Features, _Features]:
+        """Return a layer without its `border`, and pooled. The whole of it would take too much memory."""
+
+        def split(plane: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            return plane[border:-border, border:-border].copy(), _pooled(_pooled(plane).swapaxes(0, 1)).swapaxes(0, 1)
+
+        inner, flat = zip(*self.convolve(kernel, [features], split), strict=True)
+        pooled = _pooled(np.stack(flat))
+        skip, coarse = (_normalised(deque(each), map(_moments, each)) for each in (inner[border:-border], pooled))
+        return skip, coarse
+
+    def convolve(
+        self, kernel: np.ndarray, inputs: Sequence[_Features], finish: Callable[[np.ndarray], _T]
+    ) -> Iterator[_T]:
+        """Correlate with a 3 × 3 × 1 or 3 × 3 × 3 kernel, with zeros beyond the edges, and `finish` each plane."""
+        taps, shape = winograd.transform_kernel(kernel), inputs[0].shape
+
+        def transform(*planes: Any) -> np.ndarray:
+            return winograd.transform_plane([each.activate(plane) for each, plane in zip(inputs, planes, strict=True)])
+
+        transformed = self.threads.starmap(transform, zip(*(each.planes for each in inputs), strict=True))
+        windows = _with_neighbours(transformed) if len(taps) > 1 else zip(transformed)
+        results = self.threads.starmap(lambda *planes: finish(winograd.correlate(planes, taps, shape[1:])), windows)
+        for result in results:
+            self.done += shape[1] * shape[2] * kernel.size
+            self.progress(min(self.done / self.work, 1.0), "Outlining the liver")
+            yield result
 
 
-def activate(planes: Planes) -> Iterator[np.ndarray]:
-    """Normalise each channel over the volume, then apply a leaky ReLU. This empties `planes`."""
-    return _activate(_drain(planes), *_moments(planes))
+def _with_neighbours(planes: Iterator[np.ndarray]) -> Iterator[tuple[np.ndarray | None, ...]]:
+    window: tuple[np.ndarray | None, ...] = (None, None, next(planes))
+    for plane in chain(planes, [None]):
+        yield (window := (*window[1:], plane))
 
 
-def pool(planes: Planes) -> Planes:
-    pooled = []
-    for z in range(0, len(planes), _POOL):
-        plane = np.maximum.reduce(planes[z : z + _POOL])
-        rows, columns, channels = plane.shape
-        pooled.append(plane.reshape(rows // _POOL, _POOL, columns // _POOL, _POOL, channels).max(axis=(1, 3)))
-    return pooled
+def _moments(plane: np.ndarray) -> np.ndarray:
+    """Return the mean and the variance of each channel."""
+    # Rounding in a float32 sum would swamp the variance of a nearly constant channel, so centre it first.
+    middle = plane[len(plane) // 2, plane.shape[1] // 2]
+    centred = plane.reshape(len(plane), -1) - np.tile(middle, plane.shape[1])
+    sums = np.stack([centred.sum(axis=0), np.einsum("xv,xv->v", centred, centred)])
+    offset, square = sums.reshape(2, *plane.shape[1:]).mean(axis=1, dtype=float) / len(plane)
+    return np.stack([middle + offset, square - offset**2])
 
 
-def upsample(planes: Planes) -> Iterator[np.ndarray]:
-    """Put two linearly interpolated voxels between neighbours, so a side of n becomes 3n − 2."""
-    below = None
-    for plane in planes:
-        above = np.ascontiguousarray(_stretch(_stretch(plane.swapaxes(0, 1)).swapaxes(0, 1)))
-        if below is not None:
-            step = (above - below) / _POOL
-            yield below + step
-            yield above - step
-        yield above
-        below = above
+def _normalised(planes: deque[np.ndarray], moments: Iterable[np.ndarray]) -> _Features:
+    """Normalise each channel over the volume, then apply a leaky ReLU. Going through the result empties `planes`."""
+    (means, variances), shape = np.stack([*moments], axis=1), (len(planes), *planes[0].shape[:2])
+    scales = _scales(variances.mean(axis=0) + means.var(axis=0))
+    # Repeated along y, these make numpy's innermost loop a whole row.
+    mean, scale = (np.tile(each.astype(np.float32), (shape[2], 1)) for each in (means.mean(axis=0), scales))
 
-
-def _convolve_plane(plane: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    windows = sliding_window_view(np.pad(plane, ((1, 1), (1, 1), (0, 0))), (3, 3), axis=(0, 1))
-    # One product a plane. On a busy machine, BLAS's threads lose time waiting for each other in every product.
-    return windows.transpose(0, 1, 3, 4, 2).reshape(-1, len(matrix)) @ matrix
-
-
-def _join(skip: Planes, coarse: Planes) -> Iterator[np.ndarray]:
-    # Upsampling twice costs less than holding its result.
-    upsampled = _activate(upsample(coarse), *_moments(upsample(coarse)))
-    return (np.concatenate(pair, axis=-1) for pair in zip(activate(skip), upsampled, strict=True))
-
-
-def _moments(planes: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    means, variances = [], []
-    for plane in planes:
-        rows = plane.reshape(-1, plane.shape[-1])
-        # Rounding in a float32 sum would swamp the variance of a nearly constant channel, so centre it first.
-        centred = rows - rows[len(rows) // 2]
-        offset = np.einsum("vc->c", centred).astype(float) / len(rows)
-        means.append(rows[len(rows) // 2] + offset)
-        variances.append(np.einsum("vc,vc->c", centred, centred) / len(rows) - offset**2)
-    deviation = np.sqrt(np.maximum(np.mean(variances, axis=0) + np.var(means, axis=0), 0))
-    return np.mean(means, axis=0).astype(np.float32), (1 / (deviation + 1e-7)).astype(np.float32)
-
-
-def _activate(planes: Iterable[np.ndarray], mean: np.ndarray, scale: np.ndarray) -> Iterator[np.ndarray]:
-    for plane in planes:
+    def activate(plane: np.ndarray) -> np.ndarray:
         normal = plane - mean
         normal *= scale
-        yield np.maximum(normal, _LEAK * normal, out=normal)
+        return _leaky(normal)
+
+    return _Features((planes.popleft() for _ in range(shape[0])), activate, shape)
 
 
-def _drain(planes: Planes) -> Iterator[np.ndarray]:
-    while planes:
-        yield planes.pop(0)
+def _upsampled(coarse: np.ndarray) -> _Features:
+    """Put two linearly interpolated voxels between neighbours, so a side of n becomes 3n − 2, and activate that."""
+    z, x, y = stretches = [_stretch(side) for side in coarse.shape[:3]]
+    # Interpolation is linear, so the moments of its result follow from the coarse voxels, which are 27 times fewer.
+    shares = np.einsum("z,x,y->zxy", *(each.mean(axis=0) for each in stretches))
+    centred = coarse - np.tensordot(shares.astype(float), coarse, 3).astype(np.float32)
+    zz, xx, yy = (each.T @ each / len(each) for each in stretches)
+    mixed = yy @ np.einsum("Zz,Xx,zxyc->ZXyc", zz, xx, centred, optimize=True)
+    centred *= _scales((centred * mixed).sum(axis=(0, 1, 2), dtype=float)).astype(np.float32)
+
+    def activate(along_z: np.ndarray) -> np.ndarray:
+        used = np.flatnonzero(along_z)
+        return _leaky(np.tensordot(x, y @ np.tensordot(along_z[used], centred[used], 1), 1))
+
+    return _Features(iter(z), activate, (len(z), len(x), len(y)))
 
 
-def _crop(planes: Planes, border: int) -> Planes:
-    inner = slice(border, -border)
-    return [plane[inner, inner].copy() for plane in _drain(planes)][inner]
+def _stretch(side: int) -> np.ndarray:
+    """Return the matrix that upsamples one axis."""
+    return np.maximum(1 - np.abs(np.arange(_POOL * side - 2)[:, None] / _POOL - np.arange(side)), 0).astype(np.float32)
 
 
-def _stretch(values: np.ndarray) -> np.ndarray:
-    result = np.empty((_POOL * len(values) - 2, *values.shape[1:]), np.float32)
-    step = (values[1:] - values[:-1]) / _POOL
-    result[::_POOL], result[1::_POOL], result[2::_POOL] = values, values[:-1] + step, values[1:] - step
-    return result
+def _pooled(values: np.ndarray) -> np.ndarray:
+    return values.reshape(-1, _POOL, *values.shape[1:]).max(axis=1)
+
+
+def _scales(variances: np.ndarray) -> np.ndarray:
+    return 1 / (np.sqrt(np.maximum(variances, 0)) + 1e-7)
+
+
+def _leaky(values: np.ndarray) -> np.ndarray:
+    return np.maximum(values, _LEAK * values, out=values)
 
 
 def _work(shape: tuple[int, ...], weights: Weights) -> float:
-    """The number of multiplications in all the 3 × 3 layers."""
+    """The number of multiplications in all the 3 × 3 layers, if they were direct sums."""
     down = [math.prod(side // _POOL**level for side in shape) for level in range(4)]
     up = [math.prod((side - 27) // _POOL**level + 1 for side in shape) for level in (2, 1, 0)]
     return float(np.repeat(down + up, 2).astype(float) @ [kernel.size for kernel in weights.kernels[:-1]])

@@ -2,11 +2,13 @@
 
 import numpy as np
 import SimpleITK as sitk
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.geometry import NO_BOX, Grid, bounding_box
 from RadiomicsHCCLib.segmentation.regions.space import largest_part
+from RadiomicsHCCLib.segmentation.threads import Threads
 from RadiomicsHCCLib.terms import Modality
 
 VOXEL_MM = 3.0
@@ -23,8 +25,7 @@ _MR_TOP_SHARE = 0.8
 def body_image(image: sitk.Image, modality: Modality) -> sitk.Image:
     """The scan, denoised, on the network's grid and cut to the trunk."""
     _require_usable(image, modality)
-    fine = sitk.Median(_resample_to_ras(image, VOXEL_MM / 2, modality), [1, 1, 1])
-    coarse = sitk.BinShrink(fine, [2, 2, 2])
+    coarse = sitk.BinShrink(_median(_resample_to_ras(image, VOXEL_MM / 2, modality)), [2, 2, 2])
     voxels = sitk.GetArrayViewFromImage(coarse)
     if modality is Modality.CT:
         tissue = voxels > -_CT_WINDOW_HU
@@ -46,6 +47,19 @@ def scale_intensities(voxels: np.ndarray, modality: Modality) -> np.ndarray:
     else:
         low, high = voxels.min(), voxels.min() + _MR_TOP_SHARE * np.ptp(voxels)
     return (np.clip(voxels, low, high) - low) / max(high - low, np.finfo(np.float32).tiny) - 0.5
+
+
+def _median(image: sitk.Image) -> sitk.Image:
+    """The median of each 3 × 3 × 3 voxels. numpy sorts five times as fast as SimpleITK's filter selects."""
+
+    def of_plane(windows: np.ndarray) -> np.ndarray:
+        rows = windows.transpose(2, 3, 4, 0, 1).reshape(27, -1).T.copy()
+        rows.sort()
+        return rows[:, 13].reshape(windows.shape[:2]).copy()
+
+    windows = sliding_window_view(np.pad(sitk.GetArrayViewFromImage(image), 1, "edge"), (3, 3, 3))
+    with Threads() as threads:
+        return Grid.of(image).image(np.stack([*threads.starmap(of_plane, zip(windows))]))
 
 
 def _require_usable(image: sitk.Image, modality: Modality) -> None:

@@ -12,20 +12,22 @@ import SimpleITK as sitk
 from RadiomicsHCCLib.cases import history
 from RadiomicsHCCLib.cases.annotations import Caliper, LiverOutline
 from RadiomicsHCCLib.cases.case import CaseImage, Exam
-from RadiomicsHCCLib.cases.open_case import LARGE_IMAGE_VOXELS, OpenCase, inside, release_images
+from RadiomicsHCCLib.cases.open_case import OpenCase, inside
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.masks import Segment, write_segments
+from RadiomicsHCCLib.imaging.masks.patch import Patch
+from RadiomicsHCCLib.imaging.volumes import read_volume
 from RadiomicsHCCLib.models.channels import Channel, Region
 from RadiomicsHCCLib.models.outline_changes import perturbed
 from RadiomicsHCCLib.models.prediction import Scan
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.registration.match import carry_outline
 from RadiomicsHCCLib.segmentation import regions
-from RadiomicsHCCLib.segmentation.liver import outline_liver, weights
+from RadiomicsHCCLib.segmentation.liver import find_liver, weights
 from RadiomicsHCCLib.storage import move
 from RadiomicsHCCLib.terms import Phase
 from RadiomicsHCCLib.workflows.case import aligning
-from RadiomicsHCCLib.workflows.files.image_files import read_liver
+from RadiomicsHCCLib.workflows.files.image_files import read_liver_patch
 
 _PARENCHYMA: dict[Region, Callable[..., sitk.Image]] = {
     Region.PARENCHYMA: regions.parenchyma,
@@ -120,9 +122,15 @@ class CaseRegions:
 
     def liver(self, image_id: str) -> sitk.Image:
         """Return the liver's mask: the reader's own from any phase of the exam, or else the automatic one."""
+        return self.liver_patch(image_id).image()
+
+    def liver_patch(self, image_id: str) -> Patch:
         opened, exam = self.opened, self.opened.case.exam_of(image_id)
         outlined, path = liver_file(opened, exam, image_id) or (image_id, self._outline_liver(exam, image_id))
-        return self.on(CaseRoi(outlined, read_liver(path, opened.blank(outlined))), image_id, keep_shape=False)
+        liver = read_liver_patch(path, opened.on_disk(outlined))
+        if outlined == image_id:
+            return liver
+        return Patch.of(self.on(CaseRoi(outlined, liver.image()), image_id, keep_shape=False))
 
     def _outline_liver(self, exam: Exam, image_id: str) -> Path:
         if exam.modality is None:
@@ -152,10 +160,9 @@ def prepare_liver(opened: OpenCase, exam: Exam, progress: Progress = silent) -> 
 def _write_liver(opened: OpenCase, image_id: str, path: Path, progress: Progress) -> None:
     modality = opened.case.exam_of(image_id).modality
     assert modality
-    liver = outline_liver(opened.image(image_id), modality, weights.weights_path(), progress)
-    if liver.GetNumberOfPixels() > LARGE_IMAGE_VOXELS:
-        release_images()
-    write_segments([Segment("Liver", 1, liver)], path)
+    # Read past the cache, so that the image is freed before the network runs.
+    liver = find_liver(read_volume(opened.image_path(image_id)), modality, weights.weights_path(), progress)
+    write_segments([Segment("Liver", 1, liver)], path, cropped=True)
 
 
 def image_for(exam: Exam, channel: Channel, outlined: str | None = None) -> CaseImage | None:
@@ -190,10 +197,10 @@ def prior_exam(opened: OpenCase, exam: Exam, number: int | None) -> Exam:
     return prior
 
 
-def store_liver(opened: OpenCase, image_id: str, liver: sitk.Image) -> OpenCase:
+def store_liver(opened: OpenCase, image_id: str, liver: sitk.Image | Patch) -> OpenCase:
     """Make `liver` the reader's outline for that image's exam. It is a new file, so that the change can be undone."""
     file = f"outlines/liver-{image_id}-{uuid.uuid4().hex[:8]}.seg.nrrd"
-    write_segments([Segment("Liver", 1, liver)], inside(opened.read_folder, file))
+    write_segments([Segment("Liver", 1, liver)], inside(opened.read_folder, file), cropped=True)
     return use_liver(opened, LiverOutline(image_id, file))
 
 

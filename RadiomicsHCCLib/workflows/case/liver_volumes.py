@@ -1,5 +1,6 @@
 """The liver's outline with the reader's lesions in it, and the volumes that follow from them."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -17,13 +18,14 @@ from RadiomicsHCCLib.cases.open_case import OpenCase
 from RadiomicsHCCLib.criteria.answers import Status
 from RadiomicsHCCLib.criteria.questions import listed
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.geometry import NO_BOX, Box, Grid, bounding_box, widened
+from RadiomicsHCCLib.imaging.geometry import box_between, box_limits, widened
+from RadiomicsHCCLib.imaging.masks.patch import Patch
 from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.registration.match import carry_outline
 from RadiomicsHCCLib.storage import digest
 from RadiomicsHCCLib.workflows.case import aligning, case_regions
 from RadiomicsHCCLib.workflows.case.model_limits import is_benign
-from RadiomicsHCCLib.workflows.files.image_files import read_liver
+from RadiomicsHCCLib.workflows.files.image_files import read_liver_patch
 
 LEAST_CUT_MM2 = 200.0
 """Where less of the liver than this lies in a scan's outermost slice, only its very tip can be missing."""
@@ -33,10 +35,9 @@ _T = TypeVar("_T")
 
 @dataclass(frozen=True)
 class _Lesion:
-    """An observation's outline on the liver's image, within its own box."""
+    """An observation's outline on the liver's image."""
 
-    box: Box
-    voxels: np.ndarray
+    patch: Patch
     is_cut: bool  # by the edge of the image that it was drawn on
 
 
@@ -46,7 +47,6 @@ class _Measured:
 
     liver_ml: float  # with every lesion
     is_cut: bool
-    grid: Grid
     lesions: dict[int, _Lesion]
     apart: list[int]  # the lesions that touch neither the liver nor one that does
 
@@ -61,7 +61,7 @@ def outline_whole_liver(opened: OpenCase, exam: Exam, progress: Progress = silen
     """
     if (image_id := liver_image(opened, exam)) is None:
         image_id = exam.reference_image.id
-        case_regions.CaseRegions(opened, progress=part(progress, 0, 0.6)).liver(image_id)
+        case_regions.CaseRegions(opened, progress=part(progress, 0, 0.6)).liver_patch(image_id)
     others = unregistered_images(opened, exam)
     for at, other in enumerate(others):
         step = part(progress, 0.6 + 0.4 * at / len(others), 0.6 + 0.4 * (at + 1) / len(others))
@@ -103,7 +103,7 @@ def use_automatic_liver(opened: OpenCase, exam: Exam) -> OpenCase:
 def whole_liver(opened: OpenCase, exam: Exam) -> sitk.Image:
     """Return the liver with the lesions that can be placed in it, on the image that the liver was outlined on."""
     image_id, liver = _base(opened, exam)
-    return Grid.of(liver).image(_with_lesions(liver, _lesions(opened, exam, image_id)))
+    return _union([liver, *(each.patch for each in _lesions(opened, exam, image_id).values())]).image()
 
 
 def edit_liver(opened: OpenCase, exam: Exam, voxels: np.ndarray) -> OpenCase:
@@ -111,14 +111,14 @@ def edit_liver(opened: OpenCase, exam: Exam, voxels: np.ndarray) -> OpenCase:
     if not voxels.any():
         raise InputError("The liver's outline cannot be empty, so that edit was undone.")
     image_id, liver = _base(opened, exam)
-    before = sitk.GetArrayViewFromImage(liver) != 0
     after = voxels != 0
     # The lesions are not stored with the liver, so that one that is redrawn or deleted leaves nothing behind.
-    for lesion in _lesions(opened, exam, image_id).values():
-        after[lesion.box][lesion.voxels] = before[lesion.box][lesion.voxels]
-    if np.array_equal(before, after):
+    for lesion in (each.patch for each in _lesions(opened, exam, image_id).values()):
+        after[lesion.box][lesion.voxels] = liver.within(lesion.box)[lesion.voxels]
+    edited = Patch.trimmed(liver.grid, (0, 0, 0), after)
+    if liver.combined(edited, np.logical_xor).is_empty:
         return opened
-    return case_regions.store_liver(opened, image_id, Grid.of(liver).image(after))
+    return case_regions.store_liver(opened, image_id, edited)
 
 
 def outlines_digest(opened: OpenCase, exam: Exam) -> str:
@@ -152,7 +152,7 @@ def liver_volumes(opened: OpenCase, exam: Exam, progress: Progress = silent) -> 
     )
     liver_gaps = ["The scan's edge cuts the liver."] if measured.is_cut else []
     liver_gaps += _sentences((measured.apart, "{} {is} apart from the liver's outline. Correct one of the outlines."))
-    tumor_ml, overlap_ml = _tumor_ml([measured.lesions[number] for number in counted], measured.grid)
+    tumor_ml, overlap_ml = _tumor_ml([measured.lesions[number].patch for number in counted])
     notes = _sentences(
         (counted, "{} {is} counted as tumor."),
         ([number for number in counted if number in treated], "{} {is} treated, and counted whole, viable or not."),
@@ -215,11 +215,11 @@ def _outlines(opened: OpenCase, exam: Exam) -> dict[int, Outline]:
     }
 
 
-def _base(opened: OpenCase, exam: Exam) -> tuple[str, sitk.Image]:
+def _base(opened: OpenCase, exam: Exam) -> tuple[str, Patch]:
     """Return the image that the liver was outlined on, and that outline without the lesions."""
     if (found := case_regions.liver_file(opened, exam)) is None:
         raise InputError(f"The liver has no outline on the {exam.label}. Outline it first.")
-    return found[0], read_liver(found[1], opened.blank(found[0]))
+    return found[0], read_liver_patch(found[1], opened.on_disk(found[0]))
 
 
 def _recalled(state: str, work: Callable[[], _T]) -> _T:
@@ -234,9 +234,9 @@ def _recalled(state: str, work: Callable[[], _T]) -> _T:
 def _measure(opened: OpenCase, exam: Exam) -> _Measured:
     image_id, liver = _base(opened, exam)
     lesions = _lesions(opened, exam, image_id)
-    grid, whole = Grid.of(liver), _with_lesions(liver, lesions)
-    is_cut = _area_at_edge_mm2(whole, grid) > LEAST_CUT_MM2
-    return _Measured(int(np.count_nonzero(whole)) * _voxel_ml(grid), is_cut, grid, lesions, _apart(liver, lesions))
+    patches = {number: each.patch for number, each in lesions.items()}
+    whole = _union([liver, *patches.values()])
+    return _Measured(whole.volume_ml, _area_at_edge_mm2(whole) > LEAST_CUT_MM2, lesions, _apart(liver, patches))
 
 
 def _lesions(opened: OpenCase, exam: Exam, image_id: str) -> dict[int, _Lesion]:
@@ -249,55 +249,53 @@ def _lesions(opened: OpenCase, exam: Exam, image_id: str) -> dict[int, _Lesion]:
 
 def _placed(opened: OpenCase, outline: Outline, image_id: str) -> _Lesion | None:
     """Return the outline on the liver's image, in its own shape, or None if no sound registration takes it there."""
-    mask = opened.mask(outline)
-    is_cut = _area_at_edge_mm2(sitk.GetArrayViewFromImage(mask), Grid.of(mask)) > 0
+    drawn = placed = opened.patch(outline)
     if outline.image != image_id:
         if (registration := aligning.stored_registration(opened, outline.image, image_id)) is None:
             return None
         try:
-            mask = carry_outline(registration, mask, opened.blank(image_id), keep_shape=True)
+            placed = Patch.of(carry_outline(registration, drawn.cropped(), opened.blank(image_id), keep_shape=True))
         except InputError:
             return None
-    voxels = sitk.GetArrayViewFromImage(mask)
-    box = widened(bounding_box(voxels) or NO_BOX, 1, voxels.shape)
-    return _Lesion(box, voxels[box] != 0, is_cut or _area_at_edge_mm2(voxels, Grid.of(mask)) > 0)
+    return _Lesion(placed, _area_at_edge_mm2(drawn) > 0 or _area_at_edge_mm2(placed) > 0)
 
 
-def _with_lesions(liver: sitk.Image, lesions: dict[int, _Lesion]) -> np.ndarray:
-    whole = sitk.GetArrayViewFromImage(liver) != 0
-    for lesion in lesions.values():
-        whole[lesion.box] |= lesion.voxels
-    return whole
+def _union(patches: list[Patch]) -> Patch:
+    limits = np.array([box_limits(each.box) for each in patches])
+    start, stop = limits[:, 0].min(axis=0), limits[:, 1].max(axis=0)
+    voxels = np.zeros(stop - start, bool)
+    for each, own in zip(patches, limits, strict=True):
+        voxels[box_between(*(own - start))] |= each.voxels
+    return Patch(patches[0].grid, box_between(start, stop), voxels)
 
 
-def _apart(liver: sitk.Image, lesions: dict[int, _Lesion]) -> list[int]:
-    joined, left = sitk.GetArrayViewFromImage(liver) != 0, dict(lesions)
-    while touching := [
-        n for n, each in left.items() if (ndimage.binary_dilation(each.voxels) & joined[each.box]).any()
-    ]:
-        for lesion in map(left.pop, touching):
-            joined[lesion.box] |= lesion.voxels
+def _apart(liver: Patch, lesions: dict[int, Patch]) -> list[int]:
+    def touches(lesion: Patch, other: Patch) -> bool:
+        box = widened(lesion.box, 1, lesion.grid.shape)
+        own, near = lesion.within(box), other.within(box)
+        return bool((own & near).any() or (near.any() and (ndimage.binary_dilation(own) & near).any()))
+
+    joined, left = [liver], dict(lesions)
+    while joined:
+        other = joined.pop()
+        joined += [left.pop(number) for number, each in list(left.items()) if touches(each, other)]
     return list(left)
 
 
-def _tumor_ml(lesions: list[_Lesion], grid: Grid) -> tuple[float, float]:
+def _tumor_ml(lesions: list[Patch]) -> tuple[float, float]:
     """Return the volume that the outlines cover, and by how much the sum of their volumes exceeds it."""
-    covered, voxels, twice = np.zeros(grid.shape, bool), 0, 0
-    for lesion in lesions:
-        voxels += int(np.count_nonzero(lesion.voxels))
-        twice += int(np.count_nonzero(lesion.voxels & covered[lesion.box]))
-        covered[lesion.box] |= lesion.voxels
-    return (voxels - twice) * _voxel_ml(grid), twice * _voxel_ml(grid)
+    if not lesions:
+        return 0.0, 0.0
+    covered = _union(lesions)
+    twice = sum(np.count_nonzero(each.voxels) for each in lesions) - np.count_nonzero(covered.voxels)
+    return covered.volume_ml, int(twice) * math.prod(covered.grid.spacing) / 1000
 
 
-def _voxel_ml(grid: Grid) -> float:
-    return float(np.prod(grid.spacing)) / 1000
-
-
-def _area_at_edge_mm2(voxels: np.ndarray, grid: Grid) -> float:
+def _area_at_edge_mm2(mask: Patch) -> float:
     """Return the largest area that a mask has in one of its image's six outermost slices."""
-    return max(
-        np.count_nonzero(np.moveaxis(voxels, axis, 0)[end]) * 1000 * _voxel_ml(grid) / step_mm
-        for axis, step_mm in enumerate(grid.spacing[::-1])
-        for end in (0, -1)
-    )
+    grid, areas_mm2 = mask.grid, [0.0]
+    for axis, (span, step_mm) in enumerate(zip(mask.box, grid.spacing[::-1], strict=True)):
+        for end in (end for end in (0, grid.shape[axis] - 1) if span.start <= end < span.stop):
+            voxels = np.count_nonzero(np.moveaxis(mask.voxels, axis, 0)[end - span.start])
+            areas_mm2.append(int(voxels) * math.prod(grid.spacing) / step_mm)
+    return max(areas_mm2)

@@ -11,9 +11,11 @@ from RadiomicsHCCLib.cases.open_case import is_case, load_case
 from RadiomicsHCCLib.criteria.size import rounded_size
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.found import Patient
+from RadiomicsHCCLib.imaging.geometry import AnyImage
 from RadiomicsHCCLib.imaging.intake import read_image
 from RadiomicsHCCLib.imaging.masks import Segment, read_segments, write_segments
 from RadiomicsHCCLib.imaging.masks.line_outlines import write_line_outline
+from RadiomicsHCCLib.imaging.masks.patch import Patch
 from RadiomicsHCCLib.imaging.provenance import Provenance, with_provenance
 from RadiomicsHCCLib.imaging.volumes import require_inside, write_volume
 from RadiomicsHCCLib.progress import Progress, silent
@@ -71,6 +73,10 @@ def volume_ml(mask: sitk.Image) -> float:
 
 
 def read_liver(path: Path, image: sitk.Image) -> sitk.Image:
+    return read_liver_patch(path, image).image()
+
+
+def read_liver_patch(path: Path, image: AnyImage) -> Patch:
     segments = read_segments(path, image)
     named = [each for each in segments if each.name.casefold() == "liver"] or segments
     if len(named) > 1:
@@ -78,7 +84,7 @@ def read_liver(path: Path, image: sitk.Image) -> sitk.Image:
             f"{path} has {len(segments)} segments, and no single one is named liver. Give a mask of the liver alone; "
             "`segment --liver --totalsegmentator` makes one from TotalSegmentator's result."
         )
-    return named[0].mask
+    return named[0].patch
 
 
 def register_files(

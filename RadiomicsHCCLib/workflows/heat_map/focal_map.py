@@ -1,15 +1,12 @@
 """The heat map without a model: an exam's focal lesions, each with its size and the image that shows it best."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.cases.case import CaseImage, Exam
-from RadiomicsHCCLib.cases.open_case import release_images
-from RadiomicsHCCLib.imaging.geometry import Grid, bounding_box, crop, widened
-from RadiomicsHCCLib.imaging.volumes import read_volume
+from RadiomicsHCCLib.imaging.geometry import AnyImage, Grid
 from RadiomicsHCCLib.models.heat import HeatMap, HotSpot
 from RadiomicsHCCLib.progress import Progress, part
 from RadiomicsHCCLib.segmentation import focal
@@ -21,17 +18,14 @@ from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions
 from RadiomicsHCCLib.workflows.heat_map import stored
 
 _SCALE = "The score is a spot's contrast to noise. It does not say what the lesion is."
-_AROUND_LIVER_MM = 20.0
 _Placed = list[tuple[CaseImage, sitk.Transform | None]]
 
 
 def focal_map(regions: CaseRegions, exam: Exam, progress: Progress) -> tuple[HeatMap, sitk.Image]:
     opened, base = regions.opened, exam.reference_image
-    liver, notes = _tight(regions.liver(base.id)), list[str]()
+    liver, notes = regions.liver_patch(base.id).cropped(), list[str]()
     placed = list(_placed(regions, exam, notes)) or [(base, None)]
-    release_images()
-    # The images are read past the cache, so that only one of a large CT's phases is in memory at a time.
-    phases = ((_around(liver, opened.image_path(image.id), transform), transform) for image, transform in placed)
+    phases = ((opened.on_disk(image.id), transform) for image, transform in placed)
     found = focal.search_liver(liver, phases, exam.modality is Modality.CT, part(progress, 0.5, 0.95))
     spots = tuple(_spot(regions, exam, lesion, placed) for lesion in found.lesions)
     if sum(spot.score >= focal.THRESHOLD for spot in spots) >= focal.MOST_LESIONS:
@@ -45,23 +39,10 @@ def focal_map(regions: CaseRegions, exam: Exam, progress: Progress) -> tuple[Hea
     return record, found.volume
 
 
-def _tight(mask: sitk.Image) -> sitk.Image:
-    """Cut the mask down to its box and a margin, since on a large CT the rest takes hundreds of megabytes."""
-    box = bounding_box(sitk.GetArrayViewFromImage(mask))
-    return mask[widened(box, 2, Grid.of(mask).shape)[::-1]] if box else mask
-
-
-def _around(liver: sitk.Image, path: Path, transform: sitk.Transform | None) -> sitk.Image:
-    """Read the part of an image that holds the liver."""
-    corners = [transform.TransformPoint(each) if transform else each for each in Grid.of(liver).field_of_view.tolist()]
-    return crop(read_volume(path), np.array(corners), _AROUND_LIVER_MM)
-
-
 def _placed(regions: CaseRegions, exam: Exam, notes: list[str]) -> Iterator[tuple[CaseImage, sitk.Transform | None]]:
     """Yield each phase with the transform from the reference image. One that cannot be aligned gets a note instead."""
     base = exam.reference_image
     for image in stored.searched_images(exam, None):
-        release_images()
         if image.id == base.id or regions.aligned:
             yield image, None
         elif (found := aligning.register_images(regions.opened, base.id, image.id, regions.progress)).quality.ok:
@@ -79,12 +60,12 @@ def _spot(regions: CaseRegions, exam: Exam, lesion: FocalLesion, placed: _Placed
     else:
         seen = f"{lesion.look} on {exam.phase_of(image).label}" if len(placed) > 1 else str(lesion.look)
     ends = np.array([transform.TransformPoint(end) if transform else end for end in lesion.caliper])
-    start, end = _on_a_slice(ends, regions.opened.blank(image.id))
+    start, end = _on_a_slice(ends, regions.opened.on_disk(image.id))
     size_mm = round(float(np.linalg.norm(np.subtract(start, end))), 1)
     return HotSpot(lesion.centre, lesion.score, size_mm, seen, image.id, (start, end))
 
 
-def _on_a_slice(ends: np.ndarray, image: sitk.Image) -> tuple[Point, Point]:
+def _on_a_slice(ends: np.ndarray, image: AnyImage) -> tuple[Point, Point]:
     """Move a line onto the nearest acquired slice, where a reader can see and drag it."""
     grid, across = Grid.of(image), 2 - slice_axis(image)
     indices = grid.to_indices(ends)

@@ -3,7 +3,6 @@ import os
 import numpy as np
 import pytest
 import SimpleITK as sitk
-from threadpoolctl import threadpool_limits
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.segmentation import liver
@@ -30,8 +29,7 @@ def test_mean_dice_on_chaos_is_at_least_085(shared_data, weights, numbers):
     for number in numbers:
         image = sitk.ReadImage(shared_data / "liver_mr_chaos" / f"image_{number}.nii.gz")
         truth = array(sitk.ReadImage(shared_data / "liver_mr_chaos" / f"label_{number}.nii.gz")) == 1
-        with threadpool_limits(1):  # More threads finish sooner but spend more CPU time.
-            scores.append(dice(array(liver.outline_liver(image, Modality.MR, weights)) == 1, truth))
+        scores.append(dice(array(liver.outline_liver(image, Modality.MR, weights)) == 1, truth))
     assert np.mean(scores) >= 0.85
 
 
