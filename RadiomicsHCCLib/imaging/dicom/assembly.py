@@ -1,5 +1,6 @@
 """Puts the slices of a stack on a regular grid, each where its header says it lies."""
 
+import ctypes
 import math
 from dataclasses import dataclass
 
@@ -68,12 +69,11 @@ def assemble(stack: Stack, reader: PixelReader) -> Volume:
 
 def _with_slice(image: sitk.Image, level: int, pixels: np.ndarray) -> sitk.Image:
     """Put a slice into the image. That keeps 16-bit integers, at half the size, until a value does not fit them."""
-    if image.GetPixelID() == sitk.sitkInt16:
-        if _fits(pixels, np.int16):
-            pixels = pixels.astype(np.int16)
-        else:
-            image = sitk.Cast(image, sitk.sitkFloat32)
-    image[:, :, level] = sitk.GetImageFromArray(pixels)
+    if image.GetPixelID() == sitk.sitkInt16 and not _fits(pixels, np.int16):
+        image = sitk.Cast(image, sitk.sitkFloat32)
+    # SimpleITK's views are read-only, its pasting is slow, and filling an array first would double the memory.
+    view = sitk.GetArrayViewFromImage(image)[level]
+    ctypes.memmove(view.ctypes.data, pixels.astype(view.dtype).reshape(view.shape).tobytes(), view.nbytes)
     return image
 
 
