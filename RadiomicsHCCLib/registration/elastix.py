@@ -1,11 +1,21 @@
-"""The elastix runs. This is the only module that imports `itk`, which must stay out of Slicer's process."""
+"""The settings of the elastix runs, and the processes that make them."""
 
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from importlib.util import find_spec
+from queue import SimpleQueue
 from typing import Any
 
-import itk
 import numpy as np
 import SimpleITK as sitk
+
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.registration import elastix_process
 
 Parameters = dict[str, Any]
 
@@ -81,39 +91,65 @@ class ImagePair:
     moving_mask: sitk.Image | None = None
 
 
-def fit(pair: ImagePair, *stages: Parameters) -> list[sitk.Transform]:
-    """Run rigid or B-spline stages. Each one's transform is applied after that of the stage before."""
-    settings = itk.ParameterObject.New()
-    for stage in stages:
-        settings.AddParameterMap({name: [str(item) for item in np.atleast_1d(value)] for name, value in stage.items()})
-    method = itk.ElastixRegistrationMethod[itk.Image[itk.F, 3], itk.Image[itk.F, 3]].New()
-    method.SetFixedImage(_to_itk(pair.fixed))
-    method.SetMovingImage(_to_itk(pair.moving))
-    if pair.fixed_mask is not None:
-        method.SetFixedMask(_to_itk(pair.fixed_mask))
-    if pair.moving_mask is not None:
-        method.SetMovingMask(_to_itk(pair.moving_mask))
-    method.SetParameterObject(settings)
-    method.SetLogToConsole(False)
-    # Threads add up their shares in an order that depends on their number, and so would the result.
-    method.SetNumberOfThreads(1)
+class Elastix:
+    """Processes that run elastix, which would hold Python's lock for the whole of a fit. Threads can share them."""
+
+    def __init__(self) -> None:
+        self.idle: SimpleQueue[Any] = SimpleQueue()
+
+    def fit(self, pair: ImagePair, *stages: Parameters) -> list[sitk.Transform]:
+        """Run rigid or B-spline stages. Each one's transform is applied after that of the stage before."""
+        roles = ("FixedImage", "MovingImage", "FixedMask", "MovingMask")
+        volumes = {
+            role: (sitk.GetArrayFromImage(image), image.GetOrigin(), image.GetSpacing(), image.GetDirection())
+            for role, image in zip(roles, vars(pair).values(), strict=True)
+            if image is not None
+        }
+        maps = [{name: [str(item) for item in np.atleast_1d(value)] for name, value in each.items()} for each in stages]
+        process = self.idle.get()
+        try:
+            pickle.dump((volumes, maps), process.stdin)
+            process.stdin.flush()
+            reply = pickle.load(process.stdout)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError) as error:
+            raise InputError("The process that runs elastix ended unexpectedly. Did it run out of memory?") from error
+        finally:
+            self.idle.put(process)
+        if isinstance(reply, str):
+            raise ElastixError(reply)
+        return [_to_transform(found) for found in reply]
+
+
+@contextmanager
+def running_elastix(count: int = 1) -> Iterator[Elastix]:
+    """Start `count` processes, which load elastix while the caller prepares its images, and end them afterwards."""
+    if find_spec("itk") is None:
+        raise ModuleNotFoundError("Registration needs the package itk-elastix.", name="itk")
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
+    # Slicer's launcher sets this. With it, pip's ITK would load Slicer's plug-ins and crash.
+    environment.pop("ITK_AUTOLOAD_PATH", None)
+    elastix, processes = Elastix(), []
     try:
-        method.Update()
-    except RuntimeError as error:
-        raise ElastixError(str(error)) from error
-    found = method.GetTransformParameterObject()
-    return [_to_transform(found.GetParameterMap(index)) for index in range(len(stages))]
+        for _ in range(count):
+            process = subprocess.Popen(
+                [sys.executable, "-P", elastix_process.__file__],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=environment,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+            processes.append(process)
+            elastix.idle.put(process)
+        yield elastix
+    finally:
+        for process in processes:
+            process.kill()
+        for process in processes:
+            with suppress(OSError), process:  # Leaving closes its pipes and waits for it.
+                pass
 
 
-def _to_itk(image: sitk.Image) -> Any:
-    converted = itk.image_from_array(sitk.GetArrayFromImage(image))
-    converted.SetOrigin(image.GetOrigin())
-    converted.SetSpacing(image.GetSpacing())
-    converted.SetDirection(itk.matrix_from_array(np.reshape(image.GetDirection(), (3, 3))))
-    return converted
-
-
-def _to_transform(found: Any) -> sitk.Transform:
+def _to_transform(found: elastix_process.ParameterMap) -> sitk.Transform:
     def numbers(*names: str) -> list[float]:
         return [float(text) for name in names for text in found[name]]
 

@@ -8,8 +8,9 @@ import numpy as np
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.geometry import Grid, crop, mask_points
+from RadiomicsHCCLib.imaging.geometry import AnyImage, Grid, box_limits, crop, mask_points
 from RadiomicsHCCLib.imaging.masks.alignment import MAX_SHARE_OUTSIDE
+from RadiomicsHCCLib.imaging.masks.patch import Patch
 from RadiomicsHCCLib.registration.deformation import Deformation
 from RadiomicsHCCLib.registration.edges import agreement, best_shift, edge_directions
 from RadiomicsHCCLib.registration.result import Registration
@@ -29,9 +30,7 @@ class Match:
     reason: str
 
 
-def match_point(
-    registration: Registration, fixed: sitk.Image, moving: sitk.Image, point: Point, radius_mm: float
-) -> Match:
+def match_point(registration: Registration, fixed: AnyImage, moving: AnyImage, point: Point, radius_mm: float) -> Match:
     """Find the lesion at the fixed image's LPS `point` on the moving image, if the anatomy around it lines up."""
     if not registration.quality.ok:
         return Match(None, _failure(registration))
@@ -46,7 +45,7 @@ def match_point(
 
 
 def _local_problem(
-    transform: sitk.Transform, fixed: sitk.Image, moving: sitk.Image, centre: np.ndarray, radius_mm: float
+    transform: sitk.Transform, fixed: AnyImage, moving: AnyImage, centre: np.ndarray, radius_mm: float
 ) -> str | None:
     reach_mm = radius_mm + SURROUNDINGS_MM
     grid = Grid.around(centre[None], SPACING_MM, reach_mm)
@@ -70,7 +69,7 @@ def _local_problem(
     return None
 
 
-def breathing_shift(fixed: sitk.Image, moving: sitk.Image, point: Point, radius_mm: float) -> Point | None:
+def breathing_shift(fixed: AnyImage, moving: AnyImage, point: Point, radius_mm: float) -> Point | None:
     """How far the anatomy around a lesion lies from one phase to another that has not been registered.
 
     It is good to about a voxel of the working grid, and is None where no shift makes the two alike.
@@ -93,33 +92,39 @@ def breathing_shift(fixed: sitk.Image, moving: sitk.Image, point: Point, radius_
 
 
 def carry_outline(
-    registration: Registration, mask: sitk.Image, moving: sitk.Image, keep_shape: bool = False
+    registration: Registration, mask: sitk.Image, moving: AnyImage, keep_shape: bool = False
 ) -> sitk.Image:
     """Propagate an outline from the fixed image to the moving one, as 0 and 1 on the moving image's grid.
 
     With `keep_shape` it is only moved and rotated, so that its shape features stay what they were.
     """
+    return carry_patch(registration, mask, Grid.of(moving), keep_shape).image()
+
+
+def carry_patch(registration: Registration, mask: sitk.Image, moving: Grid, keep_shape: bool = False) -> Patch:
+    """Do what `carry_outline` does, but return only the outline's box of the moving image's grid."""
     if not registration.quality.ok:
         raise InputError(_failure(registration))
     points = mask_points(mask)
     if not len(points):
         raise InputError("The outline is empty.")
-    margin_mm = 2 * max(*mask.GetSpacing(), *moving.GetSpacing())
+    margin_mm = 2 * max(*mask.GetSpacing(), *moving.spacing)
     deformation = Deformation.of(registration.transform, points, margin_mm)
     carried = deformation.move(points)
-    if (outside := np.mean(~Grid.of(moving).contains(carried))) > MAX_SHARE_OUTSIDE:
+    if (outside := np.mean(~moving.contains(carried))) > MAX_SHARE_OUTSIDE:
         raise InputError(f"The other image does not cover the outline: {outside:.0%} of it lies outside.")
 
     back = _rigid_fit(carried, points) if keep_shape else deformation.inverse(carried, margin_mm).transform()
-    same_voxels = np.allclose(mask.GetSpacing() + mask.GetDirection(), moving.GetSpacing() + moving.GetDirection())
+    same_voxels = np.allclose(mask.GetSpacing() + mask.GetDirection(), moving.spacing + moving.direction)
     # A shift by whole voxels keeps the shape exactly, where interpolation would smooth it.
     exact = same_voxels and isinstance(back, sitk.TranslationTransform)
     interpolator = sitk.sitkNearestNeighbor if exact else sitk.sitkLinear
-    window = crop(moving, carried, margin_mm)
+    box = moving.box_around(carried, margin_mm)
+    window = moving.part(box).image(np.zeros(moving.part(box).shape, bool))
     share = sitk.Resample(crop(mask, points, margin_mm) != 0, window, back, interpolator, 0.0, sitk.sitkFloat32)
     if not sitk.GetArrayViewFromImage(share).max() >= 0.5:
         raise InputError("The outline is smaller than a voxel of the other image.")
-    return sitk.Resample(share >= 0.5, moving, sitk.Transform(), sitk.sitkNearestNeighbor)
+    return Patch.trimmed(moving, box_limits(box)[0], sitk.GetArrayViewFromImage(share) >= 0.5)
 
 
 def _rigid_fit(sources: np.ndarray, targets: np.ndarray) -> sitk.Transform:

@@ -5,18 +5,25 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.checks import require_finite
-from RadiomicsHCCLib.imaging.geometry import Grid
 from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.registration.deformation import Deformation
 from RadiomicsHCCLib.registration.edges import best_shift, edge_directions
+from RadiomicsHCCLib.registration.elastix import (
+    LOOSE,
+    RIGID,
+    STIFF,
+    SUPPLE,
+    Elastix,
+    ElastixError,
+    ImagePair,
+    Parameters,
+    running_elastix,
+)
 from RadiomicsHCCLib.registration.exclusions import misleading_tissue
 from RadiomicsHCCLib.registration.quality import assess_quality
 from RadiomicsHCCLib.registration.result import Quality, Registration
 from RadiomicsHCCLib.registration.working import SPACING_MM, WorkingImage, blur, edge_strength, working_image
 
-MIN_EXTENT_MM = 20.0
-MAX_LITRES = 1000.0
 SEARCH_STEP_VOXELS = 2
 CROP_MARGIN_MM = 50.0
 CHANGED_SHAPE_BENDING = 2.5e-4
@@ -34,10 +41,17 @@ def register(
 
     Images that do not match give a result whose quality is not ok; only unusable input raises `InputError`.
     """
-    _require_volume(fixed, "fixed")
-    _require_volume(moving, "moving")
     progress(0.0, "Preparing the images")
-    target, source = working_image(fixed), working_image(moving)
+    with running_elastix() as elastix:
+        return register_prepared(
+            elastix, working_image(fixed, "fixed"), working_image(moving, "moving"), mask, progress
+        )
+
+
+def register_prepared(
+    elastix: Elastix, target: WorkingImage, source: WorkingImage, mask: sitk.Image | None, progress: Progress
+) -> Registration:
+    """Do what `register` does for working images, so that several registrations can share one image."""
     if mask is not None and not _liver(mask, target).any():
         raise InputError("The liver mask is empty or lies outside the fixed image. Was it drawn on another exam?")
     if not (target.body.any() and source.body.any()):
@@ -50,22 +64,11 @@ def register(
     target = target.cropped(source.grid.ends - shift_mm, CROP_MARGIN_MM)
     source = source.cropped(target.grid.ends + shift_mm, CROP_MARGIN_MM)
     region = target.body if mask is None else _liver(mask, target)
-    result = _fit(target, source, region, shift_mm, part(progress, 0.1, 1.0)) if region.any() else None
+    result = _fit(elastix, target, source, region, shift_mm, part(progress, 0.1, 1.0)) if region.any() else None
     if result is None:
         return _failed("The images could not be brought to overlap. Are both of the same patient's liver?")
     progress(1.0, "Registered" if result.quality.ok else "The registration failed")
     return result
-
-
-def _require_volume(image: sitk.Image, name: str) -> None:
-    if image.GetDimension() != 3 or image.GetNumberOfComponentsPerPixel() != 1:
-        raise InputError(f"The {name} image is not a 3D image with one value in each voxel.")
-    if (thinnest_mm := min(np.multiply(image.GetSize(), image.GetSpacing()))) < MIN_EXTENT_MM:
-        raise InputError(f"The {name} image is {thinnest_mm:.3g} mm thick. Registration needs {MIN_EXTENT_MM:.0f} mm.")
-    if (extent_mm := np.ptp(Grid.of(image).field_of_view, axis=0)).prod() > MAX_LITRES * 1e6:
-        size = " × ".join(f"{side:.0f}" for side in extent_mm)
-        raise InputError(f"The {name} image spans {size} mm, more than any patient. Is its voxel size right?")
-    require_finite(sitk.GetArrayViewFromImage(image), f"The {name} image")
 
 
 def _liver(mask: sitk.Image, fixed: WorkingImage) -> np.ndarray:
@@ -87,20 +90,20 @@ def _search(fixed: WorkingImage, moving: WorkingImage) -> np.ndarray:
 
 
 def _fit(
-    fixed: WorkingImage, moving: WorkingImage, region: np.ndarray, shift_mm: np.ndarray, progress: Progress
+    elastix: Elastix,
+    fixed: WorkingImage,
+    moving: WorkingImage,
+    region: np.ndarray,
+    shift_mm: np.ndarray,
+    progress: Progress,
 ) -> Registration | None:
-    progress(0.0, "Loading elastix")
-    from RadiomicsHCCLib.registration import elastix
-
     fixed_edges, moving_edges = (image.grid.image(edge_strength(image.values)) for image in (fixed, moving))
     moving_mask = moving.grid.image(np.isfinite(moving.values))
 
-    def pair(pose: sitk.Euler3DTransform, within: np.ndarray) -> elastix.ImagePair:
-        return elastix.ImagePair(
-            fixed_edges, _posed(moving_edges, pose), fixed.grid.image(within), _posed(moving_mask, pose)
-        )
+    def pair(pose: sitk.Euler3DTransform, within: np.ndarray) -> ImagePair:
+        return ImagePair(fixed_edges, _posed(moving_edges, pose), fixed.grid.image(within), _posed(moving_mask, pose))
 
-    def last_fit(stage: elastix.Parameters, min_slip: float) -> Registration:
+    def last_fit(stage: Parameters, min_slip: float) -> Registration:
         trusted = region & ~misleading_tissue(loose, fixed, region, min_slip)
         # If most of the tissue seems to mislead, the loose fit itself went astray.
         (bspline,) = elastix.fit(pair(rigid, trusted if trusted.sum() > region.sum() / 2 else region), stage)
@@ -110,18 +113,18 @@ def _fit(
     shift = sitk.Euler3DTransform()
     shift.SetTranslation(shift_mm.tolist())
     try:
-        progress(0.4, "Aligning rigidly")
-        rigid = sitk.Euler3DTransform(elastix.fit(pair(shift, region), elastix.RIGID)[0])
+        progress(0.1, "Aligning rigidly")
+        rigid = sitk.Euler3DTransform(elastix.fit(pair(shift, region), RIGID)[0])
         rigid.SetTranslation((rigid.GetTranslation() + shift_mm).tolist())
-        progress(0.5, "Finding tissue that has grown or slid")
-        loose = Deformation.of(elastix.fit(pair(rigid, region), elastix.LOOSE)[0], fixed.ends_of(region), SPACING_MM)
-        progress(0.7, "Aligning with a B-spline")
+        progress(0.25, "Finding tissue that has grown or slid")
+        loose = Deformation.of(elastix.fit(pair(rigid, region), LOOSE)[0], fixed.ends_of(region), SPACING_MM)
+        progress(0.5, "Aligning with a B-spline")
         if np.median(loose.bending()[loose.grid.sample(fixed.grid.image(region)) >= 0.5]) > CHANGED_SHAPE_BENDING:
-            supple = last_fit(elastix.SUPPLE, SUPPLE_MIN_SLIP)
+            supple = last_fit(SUPPLE, SUPPLE_MIN_SLIP)
             if supple.quality.ok and supple.quality.similarity >= SUPPLE_MIN_SIMILARITY:
                 return supple
-        return last_fit(elastix.STIFF, STIFF_MIN_SLIP)
-    except elastix.ElastixError:
+        return last_fit(STIFF, STIFF_MIN_SLIP)
+    except ElastixError:
         return None
 
 

@@ -1,6 +1,7 @@
 """A finished registration, and its folder on disk."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import SimpleITK as sitk
@@ -53,9 +54,15 @@ def load_registration(folder: Path) -> Registration:
     if not path.is_file():
         raise InputError(f"{path} is missing. Register the images again.")
     try:
-        return Registration(sitk.ReadTransform(str(path)), quality)
+        return Registration(_read_transform(path, path.read_bytes()), quality)
     except RuntimeError as error:
         raise InputError(f"{path} is damaged. Register the images again.") from error
+
+
+@lru_cache(maxsize=16)
+def _read_transform(path: Path, content: bytes) -> sitk.Transform:
+    """Parse the file once for each `content` that it has. A panel asks for it many times in one click."""
+    return sitk.ReadTransform(str(path))
 
 
 def resample(moving: sitk.Image, fixed: sitk.Image, registration: Registration) -> sitk.Image:

@@ -6,12 +6,17 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 
-from RadiomicsHCCLib.imaging.geometry import NO_BOX, Grid, bounding_box, box_between, box_limits
+from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.checks import require_finite
+from RadiomicsHCCLib.imaging.geometry import NO_BOX, AnyImage, Grid, bounding_box, box_between, box_limits, cut
 
 SPACING_MM = 2.5
 BACKGROUND_MM = 20.0
 """Any less leaves the coarsest level of a fit too little to hold on to, and it can slip by a whole edge."""
 CONTRAST_MM = 20.0
+MIN_EXTENT_MM = 20.0
+MAX_LITRES = 1000.0
+SLAB_SLICES = 32
 CT_AIR_BELOW = -500.0
 CT_SOFT_TISSUE = (-200.0, 300.0)
 
@@ -37,9 +42,13 @@ class WorkingImage:
         return WorkingImage(grid, values, self.body[box].copy())
 
 
-def working_image(image: sitk.Image) -> WorkingImage:
+def working_image(image: AnyImage, name: str = "given") -> WorkingImage:
+    """Return the copy of an image that is registered. The error for an unusable one calls it "the `name` image"."""
+    _require_volume(image, name)
+    coarse = coarsen(image)
+    require_finite(sitk.GetArrayViewFromImage(coarse), f"The {name} image")
     grid = Grid.around(Grid.of(image).field_of_view, SPACING_MM)
-    values = grid.sample(coarsen(image))
+    values = grid.sample(coarse)
     if np.mean(values < CT_AIR_BELOW) > 0.02:
         # On CT, air and bone would drown the faint edges of the liver and its vessels.
         return WorkingImage(grid, np.clip(values, *CT_SOFT_TISSUE), _body(values, CT_AIR_BELOW))
@@ -47,14 +56,31 @@ def working_image(image: sitk.Image) -> WorkingImage:
     return WorkingImage(grid, values, _body(values, low + 0.1 * (high - low)))
 
 
-def coarsen(image: sitk.Image) -> sitk.Image:
+def _require_volume(image: AnyImage, name: str) -> None:
+    if image.GetDimension() != 3 or (isinstance(image, sitk.Image) and image.GetNumberOfComponentsPerPixel() != 1):
+        raise InputError(f"The {name} image is not a 3D image with one value in each voxel.")
+    if (thinnest_mm := min(np.multiply(image.GetSize(), image.GetSpacing()))) < MIN_EXTENT_MM:
+        raise InputError(f"The {name} image is {thinnest_mm:.3g} mm thick. Registration needs {MIN_EXTENT_MM:.0f} mm.")
+    if (extent_mm := np.ptp(Grid.of(image).field_of_view, axis=0)).prod() > MAX_LITRES * 1e6:
+        size = " × ".join(f"{side:.0f}" for side in extent_mm)
+        raise InputError(f"The {name} image spans {size} mm, more than any patient. Is its voxel size right?")
+
+
+def coarsen(image: AnyImage) -> sitk.Image:
     """Average small voxels together, so that sampling at the working spacing neither aliases nor keeps their noise."""
     factors = [
         int(np.clip(SPACING_MM / spacing + 0.25, 1, count))
         for spacing, count in zip(image.GetSpacing(), image.GetSize(), strict=True)
     ]
-    # Averaging in the image's own type spares a full-size copy, but would round away the levels of a faint image.
-    return sitk.BinShrink(image if image.GetSizeOfPixelComponent() > 1 else sitk.Cast(image, sitk.sitkFloat32), factors)
+    (width, height, depth), step = image.GetSize(), SLAB_SLICES * factors[2]
+    depth -= depth % factors[2]
+    slabs = []
+    for first in range(0, depth, step):  # A large image on disk is never in memory as a whole.
+        slab = cut(image, (slice(first, min(first + step, depth)), slice(0, height), slice(0, width)))
+        # Averaging in the image's own type spares a copy, but would round away the levels of a faint image.
+        slab = slab if slab.GetSizeOfPixelComponent() > 1 else sitk.Cast(slab, sitk.sitkFloat32)
+        slabs.append(sitk.BinShrink(slab, factors))
+    return Grid.of(slabs[0]).image(np.concatenate([sitk.GetArrayViewFromImage(slab) for slab in slabs]))
 
 
 def _body(values: np.ndarray, threshold: float) -> np.ndarray:

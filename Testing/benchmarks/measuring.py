@@ -30,8 +30,8 @@ def data_folder() -> Path:
     return DATA
 
 
-def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+def peak_megabytes(of: int = resource.RUSAGE_SELF) -> float:
+    return resource.getrusage(of).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def run_parts(*parts: Callable[[Path], None]) -> None:

@@ -5,20 +5,23 @@ Run from the repository's root: python -m Testing.benchmarks.registration [--cas
 
 import argparse
 import multiprocessing
+import os
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from importlib import import_module
 from itertools import combinations
 from pathlib import Path
+from resource import RUSAGE_CHILDREN
 
 import numpy as np
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.imaging.volumes import read_volume
 from RadiomicsHCCLib.phantom.patient import make_patient
+from RadiomicsHCCLib.registration.elastix import ImagePair, running_elastix
 from RadiomicsHCCLib.registration.match import match_point
 from RadiomicsHCCLib.registration.register import register
 from RadiomicsHCCLib.registration.result import Registration
@@ -50,23 +53,22 @@ def ours(fixed: sitk.Image, moving: sitk.Image) -> sitk.Transform:
 def defaults(fixed: sitk.Image, moving: sitk.Image) -> sitk.Transform:
     import itk
 
-    from RadiomicsHCCLib.registration import elastix
-
     # Without aligned centres the defaults cannot start; without a result image they do no more than we do.
     changes = {"AutomaticTransformInitialization": "true", "WriteResultImage": "false"}
     stages = [dict(itk.ParameterObject.GetDefaultParameterMap(name)) | changes for name in ("rigid", "bspline")]
-    pair = elastix.ImagePair(sitk.Cast(fixed, sitk.sitkFloat32), sitk.Cast(moving, sitk.sitkFloat32))
-    return sitk.CompositeTransform(elastix.fit(pair, *stages)[::-1])
+    pair = ImagePair(sitk.Cast(fixed, sitk.sitkFloat32), sitk.Cast(moving, sitk.sitkFloat32))
+    with running_elastix() as elastix:
+        return sitk.CompositeTransform(elastix.fit(pair, *stages)[::-1])
 
 
 def measure(method: Callable[[sitk.Image, sitk.Image], sitk.Transform], folder: Path) -> Run:
+    """Return the transform, with the CPU time and the peaks of memory of this process and elastix's together."""
     fixed, moving = read_volume(folder / "fixed.nrrd"), read_volume(folder / "moving.nrrd")
-    small = sitk.BinShrink(fixed, [8, 8, 2])[16:48, 12:36, 10:34]
-    register(small, small)  # Loads elastix, which is not counted.
-    start = time.process_time()
+    if method is defaults:
+        import_module("itk").ParameterObject.New()  # Only this benchmark loads all of ITK, so that is not counted.
+    start = sum(os.times()[:4])
     transform = method(fixed, moving)
-    cpu_s = time.process_time() - start
-    return Run(transform, cpu_s, peak_megabytes() / 1e3)
+    return Run(transform, sum(os.times()[:4]) - start, (peak_megabytes() + peak_megabytes(RUSAGE_CHILDREN)) / 1e3)
 
 
 def compare_with_defaults() -> bool:

@@ -3,16 +3,15 @@
 Each exam has a reference image. Its other phases are registered to that, and so is a prior exam's reference image.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import SimpleITK as sitk
 
 from RadiomicsHCCLib.cases.case import CaseImage, Exam
-from RadiomicsHCCLib.cases.open_case import LARGE_IMAGE_VOXELS, OpenCase, release_images
-from RadiomicsHCCLib.progress import Progress, part, silent
+from RadiomicsHCCLib.cases.open_case import OpenCase
+from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.registration.match import match_point
-from RadiomicsHCCLib.registration.register import register
 from RadiomicsHCCLib.registration.result import (
     QUALITY_FILE,
     Quality,
@@ -20,7 +19,7 @@ from RadiomicsHCCLib.registration.result import (
     load_registration,
     save_registration,
 )
-from RadiomicsHCCLib.registration.working import coarsen
+from RadiomicsHCCLib.registration.side_by_side import Pair, register_all
 from RadiomicsHCCLib.terms import POSTCONTRAST_PHASES, Phase, Point
 
 DYNAMIC_PHASES = (Phase.PRECONTRAST, *POSTCONTRAST_PHASES)
@@ -42,34 +41,49 @@ def stored_registration(opened: OpenCase, fixed_id: str, moving_id: str) -> Regi
 
 
 def register_images(opened: OpenCase, fixed_id: str, moving_id: str, progress: Progress = silent) -> Registration:
-    """Register two of the case's images and store the result. One that is stored and passed its checks is reused."""
-    registration = stored_registration(opened, fixed_id, moving_id)
-    if registration is None or not registration.quality.ok:
-        registration = register(_to_register(opened, fixed_id), _to_register(opened, moving_id), progress=progress)
-        save_registration(registration, opened.registration_folder(fixed_id, moving_id))
-    return registration
+    return register_pairs(opened, [(fixed_id, moving_id)], progress)[0]
 
 
-def _to_register(opened: OpenCase, image_id: str) -> sitk.Image:
-    """Return the image. A large one is coarsened now, as registration would do, so that its memory is free by then."""
-    image = opened.image(image_id)
-    if image.GetNumberOfPixels() <= LARGE_IMAGE_VOXELS:
-        return image
-    release_images()
-    return coarsen(image)
+def register_pairs(opened: OpenCase, pairs: Sequence[Pair], progress: Progress = silent) -> list[Registration]:
+    """Register pairs of the case's images side by side, and store each result as soon as it is known.
+
+    One that is stored and passed its checks is reused.
+    """
+    found = {pair: each for pair in pairs if (each := _holding(opened, pair))}
+
+    def store(pair: Pair, registration: Registration) -> None:
+        found[pair] = registration
+        if not _holding(opened, pair):  # Another process may have been quicker, and its readers rely on the files.
+            save_registration(registration, opened.registration_folder(*pair))
+
+    if wanted := [pair for pair in dict.fromkeys(pairs) if pair not in found]:
+        register_all({name: opened.on_disk(name) for pair in wanted for name in pair}, wanted, store, progress)
+    return [found[pair] for pair in pairs]
+
+
+def _holding(opened: OpenCase, pair: Pair) -> Registration | None:
+    registration = stored_registration(opened, *pair)
+    return registration if registration and registration.quality.ok else None
 
 
 def register_prior(opened: OpenCase, exam: Exam, prior: Exam, progress: Progress = silent) -> Quality:
     return register_images(opened, *reference_pair(exam, prior), progress).quality
 
 
-def align_phases(opened: OpenCase, exam: Exam, progress: Progress = silent) -> dict[str, Quality]:
-    """Register each dynamic phase to the reference image, and return each registration's quality by image."""
-    others, qualities = _other_phases(exam), {}
-    for at, image in enumerate(others):
-        step = part(progress, at / len(others), (at + 1) / len(others))
-        qualities[image.id] = register_images(opened, exam.reference_image.id, image.id, step).quality
-    return qualities
+def align_phases(
+    opened: OpenCase, exam: Exam, progress: Progress = silent, prior: Exam | None = None
+) -> dict[str, Quality]:
+    """Register each dynamic phase to the reference image, and return each phase's quality by image.
+
+    A `prior` is registered at the same time, which is quicker than afterwards.
+    """
+    pairs = phase_pairs(exam)
+    found = register_pairs(opened, [*pairs, reference_pair(exam, prior)] if prior else pairs, progress)
+    return {image_id: each.quality for (_, image_id), each in zip(pairs, found, strict=False)}
+
+
+def phase_pairs(exam: Exam) -> list[Pair]:
+    return [(exam.reference_image.id, image.id) for image in _other_phases(exam)]
 
 
 def aligned_phases(opened: OpenCase, exam: Exam) -> tuple[int, int]:
@@ -96,7 +110,7 @@ def is_registered(opened: OpenCase, exam: Exam, prior: Exam) -> bool:
     return (opened.registration_folder(*reference_pair(exam, prior)) / QUALITY_FILE).exists()
 
 
-def reference_pair(exam: Exam, prior: Exam) -> tuple[str, str]:
+def reference_pair(exam: Exam, prior: Exam) -> Pair:
     return exam.reference_image.id, prior.reference_image.id
 
 
@@ -120,8 +134,7 @@ def nudge_mm(opened: OpenCase, exam: Exam, prior: Exam) -> float:
 
 def phase_registration(opened: OpenCase, image_id: str) -> Registration | None:
     """Return the registration from the exam's reference image to this one, if there is one that passed its checks."""
-    registration = stored_registration(opened, opened.case.exam_of(image_id).reference_image.id, image_id)
-    return registration if registration and registration.quality.ok else None
+    return _holding(opened, (opened.case.exam_of(image_id).reference_image.id, image_id))
 
 
 def from_reference(opened: OpenCase, image_id: str, point: Point) -> Point:
@@ -139,7 +152,7 @@ def spot_on_prior(opened: OpenCase, exam: Exam, prior: Exam, here: Point, radius
     registration = stored_registration(opened, fixed_id, moving_id)
     if registration is None:
         return Spot(here, None, "The exams are not registered yet.")
-    match = match_point(registration, opened.image(fixed_id), opened.image(moving_id), here, radius_mm)
+    match = match_point(registration, opened.on_disk(fixed_id), opened.on_disk(moving_id), here, radius_mm)
     there = match.point and as_point(np.add(match.point, nudge_of(opened, exam, prior)))
     return Spot(here, there, match.reason)
 

@@ -74,8 +74,7 @@ def run_demo(output: Path, progress: Progress = silent) -> Path:
     for each in (prior, exam):
         opened = editing.correct_exam(opened, each.id, agent=patient.current.agent)
         opened = editing.answer_patient(opened, each.id, cirrhosis=Cirrhosis.YES)
-    aligning.register_prior(opened, exam, prior, part(progress, 0.15, 0.4))
-    aligning.align_phases(opened, exam, part(progress, 0.4, 0.8))
+    aligning.align_phases(opened, exam, part(progress, 0.15, 0.8), prior)
     for truths in zip(patient.current.lesions, patient.prior.lesions, strict=True):
         progress(0.8, "Reading the lesions")
         opened, number = editing.add_observation(opened, exam.id)
