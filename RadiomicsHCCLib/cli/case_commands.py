@@ -1,4 +1,4 @@
-"""The commands `demo` and `import`."""
+"""The command `import`, and the listing of a case's exams."""
 
 import argparse
 from collections.abc import Iterator
@@ -6,27 +6,12 @@ from pathlib import Path
 
 from RadiomicsHCCLib.cases.case import Case, CaseImage
 from RadiomicsHCCLib.cli import console
-from RadiomicsHCCLib.cli.study_commands import show_trained
-from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.workflows.case import subtracting
 from RadiomicsHCCLib.workflows.case.editing import exam_warnings
 from RadiomicsHCCLib.workflows.case.importing import Overrides, import_images
-from RadiomicsHCCLib.workflows.samples.demo import make_protocol_case, run_demo, unused_folder
-from RadiomicsHCCLib.workflows.samples.study_demo import DEMOS, run_study_demo
 
 
 def add_commands(commands: console.Commands) -> None:
-    parser = console.add_command(commands, "demo", demo)
-    parser.add_argument("folder", metavar="OUT", type=Path, help="a new folder to write into")
-    parser.add_argument(
-        "--study", choices=list(DEMOS), help="run this recipe on a synthetic cohort, in place of one patient"
-    )
-    parser.add_argument(
-        "--protocol", action="store_true", help="make an unread case with a full gadoxetate protocol on two dates"
-    )
-    parser.add_argument("--patients", type=console.whole_number(12, 2000), help="the number of patients for --study")
-    console.add_jobs_option(parser)
-
     parser = console.add_command(commands, "import", import_sources)
     parser.add_argument("sources", metavar="SOURCE", nargs="+", type=Path, help="a DICOM folder, zip or image file")
     parser.add_argument(
@@ -36,21 +21,6 @@ def add_commands(commands: console.Commands) -> None:
     console.add_modality_option(parser)
     parser.add_argument("--same-patient", action="store_true", help="confirm that differing names are one patient's")
     console.add_json_option(parser)
-
-
-def demo(arguments: argparse.Namespace) -> None:
-    """Make a synthetic patient with a prior exam, measure and score the lesions, and write OUT/report.html."""
-    progress = console.stderr_progress()
-    if arguments.study and arguments.protocol:
-        raise InputError("Give either --study or --protocol.")
-    if arguments.protocol:
-        print(make_protocol_case(unused_folder(arguments.folder / "case"), progress).folder)
-    elif arguments.study:
-        show_trained(
-            run_study_demo(arguments.folder, arguments.study, arguments.patients, arguments.jobs, progress=progress)
-        )
-    else:
-        print(run_demo(arguments.folder, progress))
 
 
 def import_sources(arguments: argparse.Namespace) -> None:

@@ -17,7 +17,8 @@ from RadiomicsHCCLib.terms import RESEARCH_USE
 BAD_INPUT = 2
 INTERRUPTED = 130
 COMMANDS = {
-    "case_commands": ("demo", "import"),
+    "demo_command": ("demo",),
+    "case_commands": ("import",),
     "report_command": ("report",),
     "read_command": ("read",),
     "image_commands": ("segment", "region", "register"),
@@ -30,7 +31,8 @@ COMMANDS = {
     "validate_command": ("validate",),
     "reader_study_commands": ("study",),
     "feature_map_command": ("feature-map",),
-    "map_commands": ("map", "train-map"),
+    "map_command": ("map",),
+    "train_map_command": ("train-map",),
     "rf_command": ("rf",),
     "packages_commands": ("download-packages", "install-packages"),
 }

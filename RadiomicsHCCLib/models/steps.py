@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy  # which loads scipy.spatial only once it is used
 from scipy.special import expit, logit
 
 Rows = tuple[tuple[float, ...], ...]
@@ -51,7 +51,8 @@ class RbfKernel:
     kind: str = "rbf"
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
-        return np.exp(-self.gamma * cdist(x, self.rows, "sqeuclidean")) @ self.weights + self.intercept
+        squares = scipy.spatial.distance.cdist(x, self.rows, "sqeuclidean")
+        return np.exp(-self.gamma * squares) @ self.weights + self.intercept
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Neighbours:
     kind: str = "neighbours"
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
-        nearest = np.argsort(cdist(x, self.rows), axis=1, kind="stable")[:, : self.count]
+        nearest = np.argsort(scipy.spatial.distance.cdist(x, self.rows), axis=1, kind="stable")[:, : self.count]
         return np.array(self.positive)[nearest].mean(axis=1)
 
 

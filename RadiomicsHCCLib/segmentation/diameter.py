@@ -1,9 +1,9 @@
 """The size of an outline, as a reader would measure it with calipers."""
 
 import numpy as np
+import scipy  # which loads scipy.spatial only once it is used
 import SimpleITK as sitk
 from scipy import ndimage
-from scipy.spatial import ConvexHull, distance
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.terms import Point
@@ -52,8 +52,8 @@ def slice_axis(image: sitk.Image | sitk.ImageFileReader) -> int:
 def _longest_chord(pixels: np.ndarray, spacing_mm: np.ndarray) -> np.ndarray:
     """The two ends of the longest chord of a 2D mask, in continuous pixel indices."""
     edge = _edge_points(pixels)
-    hull = edge[ConvexHull(edge).vertices]
-    lengths_mm = distance.cdist(hull * spacing_mm, hull * spacing_mm)
+    hull = edge[scipy.spatial.ConvexHull(edge).vertices]
+    lengths_mm = scipy.spatial.distance.cdist(hull * spacing_mm, hull * spacing_mm)
     return hull[list(np.unravel_index(lengths_mm.argmax(), lengths_mm.shape))]
 
 

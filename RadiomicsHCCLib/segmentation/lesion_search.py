@@ -8,8 +8,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # which loads scipy.signal, in half a second, only once it is used
 import SimpleITK as sitk
-from scipy import ndimage, signal
+from scipy import ndimage
 
 from RadiomicsHCCLib.imaging.geometry import Grid, crop
 from RadiomicsHCCLib.segmentation.diameter import longest_in_plane_diameter, slice_axis
@@ -153,7 +154,7 @@ def _correlations(values: np.ndarray, template: _Template) -> np.ndarray:
     values = np.nan_to_num(values - np.nanmedian(values)).astype(float)
     pattern = np.where(support, template.values - template.values[support].mean(), 0.0)
     products, sums, squares = (
-        signal.correlate(each, weights.astype(float), "valid", "fft")
+        scipy.signal.correlate(each, weights.astype(float), "valid", "fft")
         for each, weights in ((values, pattern), (values, support), (values**2, support))
     )
     spread = np.maximum(squares - sums**2 / support.sum(), 0) * (pattern**2).sum()

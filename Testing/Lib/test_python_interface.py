@@ -20,6 +20,20 @@ def test_the_import_loads_nothing_heavy():
     assert all(callable(getattr(hcc, name)) and getattr(hcc, name).__doc__ for name in hcc.__all__)
 
 
+@pytest.mark.parametrize(
+    ("commands", "unused"),
+    [
+        ([""], "scipy.signal scipy.stats highdicom numba pandas matplotlib sklearn h5py itk"),
+        (["import", "read", "report", "feature-map", "score"], "scipy.spatial RadiomicsHCCLib.workflows.cohort"),
+    ],
+)
+def test_commands_start_without_slow_libraries_that_they_may_never_use(commands, unused):
+    code = f"from RadiomicsHCCLib.cli.main import *; [*map(build_parser, {commands})]; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=ROOT).split()
+    assert "RadiomicsHCCLib.cli.read_command" in loaded
+    assert not set(loaded) & set(unused.split())
+
+
 def test_the_manuals_page_runs_and_writes_only_the_file_that_it_names(tmp_path, monkeypatch):
     rng, rows = np.random.default_rng(0), []
     for index in range(16):  # The lesions of the even patients are mottled.

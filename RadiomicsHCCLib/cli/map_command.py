@@ -1,12 +1,11 @@
-"""`map` and `train-map`."""
+"""The command `map`."""
 
 import argparse
 import shutil
 from pathlib import Path
 
 from RadiomicsHCCLib.cases.open_case import save
-from RadiomicsHCCLib.cli import console, extract_command
-from RadiomicsHCCLib.cli.study_commands import add_seed, show_trained
+from RadiomicsHCCLib.cli import console
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.catalogue import find_models
 from RadiomicsHCCLib.storage import replacing, to_json
@@ -26,15 +25,6 @@ def add_commands(commands: console.Commands) -> None:
     console.add_reader_options(parser)
     console.add_weights_option(parser)
     console.add_jobs_option(parser)
-    console.add_json_option(parser)
-
-    parser = console.add_command(commands, "train-map", train_map)
-    parser.add_argument("cohort", metavar="COHORT", type=Path, help="a folder of cases with two exams each")
-    parser.add_argument("-o", "--output", metavar="DIR", required=True, type=Path, help="the output folder")
-    text = "set the threshold to allow this many false spots per liver (default: 1)"
-    parser.add_argument("--false-spots", metavar="N", type=float, default=1.0, help=text)
-    add_seed(parser.add_argument)
-    extract_command.add_measuring_options(parser)
     console.add_json_option(parser)
 
 
@@ -63,18 +53,3 @@ def heat_map(arguments: argparse.Namespace) -> None:
         console.print_json(to_json(found.record) | {"volume": found.volume, "observations": report.observations})
     else:
         print(*report.lines(), found.volume, sep="\n")
-
-
-def train_map(arguments: argparse.Namespace) -> None:
-    """Train a heat map's model on exams from before an HCC appeared, and validate it on whole livers."""
-    from RadiomicsHCCLib.workflows.heat_map import training
-
-    if not 0 <= arguments.false_spots <= 10:
-        raise InputError("--false-spots must be from 0 to 10.")
-    console.fetch_weights_if_allowed(arguments)
-    extraction = extract_command.measuring(arguments)
-    result = training.train_map(
-        extraction, arguments.output, arguments.false_spots, arguments.seed, console.stderr_progress()
-    )
-    show_trained(result.trained, arguments.json)
-    extract_command.end_with(result.failures)
