@@ -21,7 +21,7 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.geometry import box_between, box_limits, widened
 from RadiomicsHCCLib.imaging.masks.patch import Patch
 from RadiomicsHCCLib.progress import Progress, part, silent
-from RadiomicsHCCLib.registration.match import carry_outline
+from RadiomicsHCCLib.registration.match import carry_patch
 from RadiomicsHCCLib.storage import digest
 from RadiomicsHCCLib.workflows.case import aligning, case_regions
 from RadiomicsHCCLib.workflows.case.model_limits import is_benign
@@ -62,10 +62,8 @@ def outline_whole_liver(opened: OpenCase, exam: Exam, progress: Progress = silen
     if (image_id := liver_image(opened, exam)) is None:
         image_id = exam.reference_image.id
         case_regions.CaseRegions(opened, progress=part(progress, 0, 0.6)).liver_patch(image_id)
-    others = unregistered_images(opened, exam)
-    for at, other in enumerate(others):
-        step = part(progress, 0.6 + 0.4 * at / len(others), 0.6 + 0.4 * (at + 1) / len(others))
-        aligning.register_images(opened, other, image_id, step)
+    pairs = [(other, image_id) for other in unregistered_images(opened, exam)]
+    aligning.register_pairs(opened, pairs, part(progress, 0.6, 1))
     chosen = case_regions.chosen_liver(opened, exam)
     return chosen if chosen and chosen.file else LiverOutline(image_id)
 
@@ -254,7 +252,7 @@ def _placed(opened: OpenCase, outline: Outline, image_id: str) -> _Lesion | None
         if (registration := aligning.stored_registration(opened, outline.image, image_id)) is None:
             return None
         try:
-            placed = Patch.of(carry_outline(registration, drawn.cropped(), opened.blank(image_id), keep_shape=True))
+            placed = carry_patch(registration, drawn.cropped(), opened.grid(image_id), keep_shape=True)
         except InputError:
             return None
     return _Lesion(placed, _area_at_edge_mm2(drawn) > 0 or _area_at_edge_mm2(placed) > 0)

@@ -41,11 +41,13 @@ def focal_map(regions: CaseRegions, exam: Exam, progress: Progress) -> tuple[Hea
 
 def _placed(regions: CaseRegions, exam: Exam, notes: list[str]) -> Iterator[tuple[CaseImage, sitk.Transform | None]]:
     """Yield each phase with the transform from the reference image. One that cannot be aligned gets a note instead."""
-    base = exam.reference_image
-    for image in stored.searched_images(exam, None):
-        if image.id == base.id or regions.aligned:
+    base, images = exam.reference_image, stored.searched_images(exam, None)
+    pairs = [(base.id, image.id) for image in images if image.id != base.id and not regions.aligned]
+    registrations = dict(zip(pairs, aligning.register_pairs(regions.opened, pairs, regions.progress), strict=True))
+    for image in images:
+        if (found := registrations.get((base.id, image.id))) is None:
             yield image, None
-        elif (found := aligning.register_images(regions.opened, base.id, image.id, regions.progress)).quality.ok:
+        elif found.quality.ok:
             yield image, found.transform
         else:
             cause = f"The {exam.phase_of(image).label} image could not be aligned, so it was not searched."
