@@ -3,16 +3,19 @@
 import os
 import pickle
 import queue
+import sys
 import threading
 import traceback
 from typing import IO
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.worker.private_packages import put_first
-from RadiomicsHCCLib.worker.protocol import Finished, Progressed, Started, payloads, send
+from RadiomicsHCCLib.worker.protocol import YIELDING, Finished, Progressed, Started, payloads, send
 
 
 def serve() -> None:
+    if YIELDING in sys.argv and hasattr(os, "nice"):  # On Windows, the parent has set the priority.
+        os.nice(5)
     put_first()
     # Keep the two pipes from libraries that print, and from child processes that read.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")

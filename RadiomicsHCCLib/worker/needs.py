@@ -5,10 +5,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from RadiomicsHCCLib.cases.case import Exam
 from RadiomicsHCCLib.models.rad_score import rad_score_model
 from RadiomicsHCCLib.studies.recipes import load_recipe
 from RadiomicsHCCLib.worker.packages import Need
 from RadiomicsHCCLib.workflows.case import aligning, case_regions, liver_volumes, predicting, subtracting
+from RadiomicsHCCLib.workflows.case.preparing import Step, Task
 from RadiomicsHCCLib.workflows.heat_map import maps, stored
 from RadiomicsHCCLib.workflows.reader_study import comparing, joining, modelling, validating
 from RadiomicsHCCLib.workflows.report import reporting
@@ -18,6 +20,35 @@ from RadiomicsHCCLib.workflows.ultrasound import scans
 def needs_of(job: Callable[..., Any]) -> list[Need]:
     """`job` is a workflow function with its arguments bound by position. Most jobs need nothing."""
     return _NEEDS[job.func](*job.args) if isinstance(job, partial) and job.func in _NEEDS else []
+
+
+def is_long(job: Callable[..., Any]) -> bool:
+    """Whether it is one of the jobs on a case that may register, outline the liver or compile."""
+    return isinstance(job, partial) and job.func in _BUILDS_ON
+
+
+def builds_on(job: Callable[..., Any], step: Step) -> bool:
+    """Whether a long job uses that step's result, and so had better let it end than stop it."""
+    assert isinstance(job, partial)
+    return step.task in _BUILDS_ON[job.func] and step.exam_ids <= {
+        each.id for each in job.args if isinstance(each, Exam)
+    }
+
+
+STEP_NEEDS = {
+    Task.PHASES: [Need.REGISTRATION],
+    Task.PRIOR: [Need.REGISTRATION],
+    Task.LIVER: [Need.ANALYSIS, Need.LIVER],
+    Task.KERNELS: [Need.ANALYSIS],
+}
+_BUILDS_ON: dict[Callable[..., Any], set[Task]] = {
+    aligning.align_phases: {Task.PHASES},
+    subtracting.compute_subtractions: {Task.PHASES},
+    aligning.register_prior: {Task.PRIOR},
+    liver_volumes.outline_whole_liver: {Task.LIVER},
+    maps.make_map: {Task.PHASES, Task.LIVER},
+    predicting.run_model: {Task.KERNELS},
+}
 
 
 def _needs(analysis: object = True, registration: object = False, liver: object = False) -> list[Need]:

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import IO, Any
 
+YIELDING = "--yielding"  # the argument by which a worker is told to lower its priority
+
 # Slicer's launcher and start-up code may print lines of their own.
 _MARK = b"RadiomicsHCC:"
 

@@ -17,7 +17,7 @@ def enhancementIn(session: Session) -> enhancing.Enhancement | None:
     work = partial(enhancing.enhancement, session.opened, session.observation.number, session.exam)
     outline = session.sighting.outline
     inputs = session.geometry, outline and session.opened.outline_digest(outline), session.sighting.liver_sample
-    return session.derived("enhancement", (*inputs, session.sighting.viable_caliper), work)
+    return session.derived("enhancement", (*inputs, session.sighting.viable_caliper), work, session.prepared)
 
 
 class EnhancementPanel(Panel):

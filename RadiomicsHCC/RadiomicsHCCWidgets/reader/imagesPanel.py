@@ -96,6 +96,7 @@ class ImagesPanel(Panel):
         ui.alignButton.text = "Align phases and subtract" if missing else "Align phases"
         reference = exam.reference_image.phase.label
         lines = [f"{aligned} of {others} phases are aligned to the {reference} image."] if aligned else []
+        lines += [f"Not aligned, {each}" for each in aligning.failures(opened, exam)]
         controls.showText(ui.alignLabel, "\n".join([*lines, *subtracting.summary(opened, exam)]))
 
     def _showImages(self, exam: Exam) -> None:

@@ -20,6 +20,7 @@ class ObservationList(Panel):
         super().__init__(session, "ObservationList")
         self._viewer, self._showTab = viewer, showTab
         self._numbers: list[int] = []
+        self._stepsOf: object = None
         self._rows: list[tuple[str, ...]] | None = None
         self.onClick(self.ui.newButton, self._onNew, "Measure")
         self.onClick(self.ui.newWithoutSizeButton, self._onNewWithoutSize)
@@ -41,6 +42,11 @@ class ObservationList(Panel):
         self._showSteps()
 
     def _showSteps(self) -> None:
+        """The steps are read from the disk, and so only when the read has changed."""
+        opened = self.session.opened if self.session.isOpen else None
+        if opened is not None and opened is self._stepsOf:
+            return
+        self._stepsOf = opened
         for button, verb, step, keys in (
             (self.ui.undoButton, "Undo", self.session.undoLabel, "Ctrl+Z"),
             (self.ui.redoButton, "Redo", self.session.redoLabel, "Ctrl+Shift+Z"),

@@ -19,14 +19,16 @@ from RadiomicsHCCLib.cases.study import is_study
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.terms import CASE_FILE
 from RadiomicsHCCLib.workflows.case import case_folders, importing, scene_import
+from RadiomicsHCCLib.workflows.case.first_look import FirstLook, first_look
 from RadiomicsHCCLib.workflows.case.importing import DifferentPatientsError, Imported, Overrides
 from RadiomicsHCCLib.workflows.samples.demo import make_protocol_case, make_sample_case
+from RadiomicsHCCWidgets.reader.firstLook import FirstLookView
 from RadiomicsHCCWidgets.reader.sourcePicker import SourcePicker
 from RadiomicsHCCWidgets.scene import desktop, sceneVolumes
 from RadiomicsHCCWidgets.shared import controls, dialogs
 from RadiomicsHCCWidgets.shared.jobs import Job
 from RadiomicsHCCWidgets.shared.panel import Panel
-from RadiomicsHCCWidgets.shared.preferences import casesFolder, remember, setting
+from RadiomicsHCCWidgets.shared.preferences import casesFolder, preparesInBackground, remember, setting
 from RadiomicsHCCWidgets.shared.session import Session
 from RadiomicsHCCWidgets.shared.typed import typedDate
 
@@ -56,6 +58,10 @@ class OpenPanel(Panel):
             self.on(ui.recentList, signal, lambda item: self._open(self._recent[ui.recentList.row(item)].folder))
         for edit in (ui.readerEdit, ui.roundEdit):
             self.onTyped(edit, lambda text: self._onReaderChanged())
+        ui.prepareCheck.checked = preparesInBackground()
+        self.on(ui.prepareCheck, "clicked(bool)", self._onPrepare)
+        self.firstLook = FirstLookView()
+        self._lookAt([], background=True)  # The worker starts now, while the reader looks for the folder.
 
     def refresh(self) -> None:
         ui, folder = self.ui, casesFolder()
@@ -74,7 +80,11 @@ class OpenPanel(Panel):
                 ui.recentList.addItem(case.label)
         ui.recentGroup.visible = bool(self._recent)
 
+    def hide(self) -> None:
+        self.firstLook.hide()
+
     def forget(self) -> None:
+        self.hide()
         self.ui.addCheck.checked = self.ui.openGroup.collapsed = False
         self._picker.hide()
 
@@ -132,6 +142,7 @@ class OpenPanel(Panel):
         scratch = Path(tempfile.mkdtemp(prefix="RadiomicsHCC-"))
 
         def cleanUp() -> None:
+            self.hide()
             shutil.rmtree(scratch, ignore_errors=True)
             if not adding:
                 importing.discard_unfinished(folder)
@@ -152,9 +163,21 @@ class OpenPanel(Panel):
         except Exception:
             cleanUp()
             raise
+        self.session.jobs.giveWay()
+        if not adding:
+            self._lookAt(files)
         self.session.jobs.add(
             Job(partial(importing.import_images, sources, folder, stated), self._onImported, onError, cleanUp)
         )
+
+    def _lookAt(self, files: Sequence[Path], background: bool = False) -> None:
+        def show(look: FirstLook | None) -> None:
+            # The reader may have gone back to the open case. A blinded one must never seem to show other images.
+            if look and self.widget.visible and self.session.blindRound is None:
+                self.firstLook.show(look)
+
+        work = partial(first_look, files, self.firstLook.area)
+        self.session.jobs.add(Job(work, show, lambda error: None, background=background))
 
     def _onImported(self, imported: Imported) -> None:
         if not imported.added and not imported.restored:
@@ -177,6 +200,10 @@ class OpenPanel(Panel):
         remember("Round", roundName)
         if self.session.isOpen:
             self.session.open(self.session.opened.folder, reader, roundName)
+
+    def _onPrepare(self, checked: bool) -> None:
+        remember("Prepare", "yes" if checked else "no")
+        self.session.notify()
 
     def _onCasesFolder(self) -> None:
         if chosen := dialogs.folder(self.widget, "Where to keep new cases"):

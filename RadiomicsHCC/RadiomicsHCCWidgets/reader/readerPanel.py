@@ -20,6 +20,7 @@ from RadiomicsHCCWidgets.reader.observationList import ObservationList
 from RadiomicsHCCWidgets.reader.openPanel import OpenPanel
 from RadiomicsHCCWidgets.reader.outlinePanel import OutlinePanel
 from RadiomicsHCCWidgets.reader.patientPanel import PatientPanel
+from RadiomicsHCCWidgets.reader.preparation import Preparation
 from RadiomicsHCCWidgets.reader.priorPanel import PriorPanel
 from RadiomicsHCCWidgets.reader.reportPanel import OtherFindingsPanel, ReportPanel
 from RadiomicsHCCWidgets.reader.responsePanel import ResponsePanel
@@ -88,6 +89,7 @@ class ReaderPanel:
         self.ui.listHolder.layout().addWidget(self.observations.widget)
         for title, tab in self.tabs.items():
             self.ui.tabs.addTab(tab.widget, title)
+        self._preparation = Preparation(session, self.viewer.bar.ui.preparationLabel)
         # Slicer makes its panel as wide as a module would like to be, and every pixel is taken from the views.
         self.widget.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Preferred)
         self.widget.minimumWidth = self.observations.widget.sizeHint.width()
@@ -95,7 +97,7 @@ class ReaderPanel:
         self._ownWidth, self._othersWidth = _PANEL_PIXELS, 0
         self._afterEntering = controls.singleShotTimer(self._takeOwnWidth)
         self.ui.tabs.connect("currentChanged(int)", self.status.guarded(self._onTabChanged))
-        session.listeners += [self.status.guarded(self._refreshViews), self.status.guarded(self._refresh)]
+        session.listeners += map(self.status.guarded, (self._refreshViews, self._refresh, self._preparation.refresh))
         scene = slicer.mrmlScene
         self._sceneObserver = nodes.observe(scene, scene.StartCloseEvent, session, session.close)
         self.status.guarded(self._refresh)()
@@ -130,6 +132,7 @@ class ReaderPanel:
         slicer.mrmlScene.RemoveObserver(self._sceneObserver)
         self.status.guarded(self.session.close)()
         self.viewer.cleanup()
+        self._open.firstLook.widget.deleteLater()
         self.session.shutDown()  # the emptied panel has asked for its list of cases again
 
     def _hidePanels(self) -> None:

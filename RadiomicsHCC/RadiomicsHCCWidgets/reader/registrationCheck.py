@@ -38,7 +38,7 @@ class RegistrationCheckPanel:
             return
         axis = _CORONAL if ui.coronalCheck.checked else _AXIAL
         work = partial(illustrating.registration_check, session.opened, session.exam, prior, session.number, axis)
-        check = session.derived("check", (session.geometry, axis), work)
+        check = session.derived("check", (session.geometry, axis), work, session.prepared)
         # The picture keeps its place while the next is made, so that the nudge buttons stay under the pointer.
         ui.checkPicture.setFixedHeight(illustrating.CHECK_PIXELS)
         if check:

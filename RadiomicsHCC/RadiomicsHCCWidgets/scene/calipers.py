@@ -71,13 +71,13 @@ def newCaliperLine(
     return line
 
 
-def placeCaliperLine(line: Any, caliper: Caliper, label: str, atOtherEnd: bool = False) -> None:
+def placeCaliperLine(line: Any, caliper: Caliper, label: str) -> None:
     for index, point in enumerate(map(flipLpsRas, (caliper.start, caliper.end))):
         isSet = line.GetNthControlPointPositionStatus(index) == line.PositionDefined
         if not isSet or tuple(line.GetNthControlPointPosition(index)) != point:
             line.SetNthControlPointPosition(index, *point)
     # Text runs to the right of its point, so on the right-hand end it leaves the lesion clear.
-    labelled = int((caliper.end[0] > caliper.start[0]) != atOtherEnd)
+    labelled = int(caliper.end[0] > caliper.start[0])
     line.SetNthControlPointLabel(labelled, label)
     line.SetNthControlPointLabel(1 - labelled, "")
 
@@ -115,8 +115,7 @@ class StoredCalipers:
             if not nodes.isPresent(self._lines.get(key)):
                 self._lines[key] = self._create(*key)
             line = self._lines[key]
-            # Two calipers of one lesion often end side by side, where their labels would overprint.
-            placeCaliperLine(line, caliper, f" {key[0]}: {size}", atOtherEnd=key[2] and (*key[:2], False) in wanted)
+            placeCaliperLine(line, caliper, f" {key[0]}: {size}")
             self._scene.placeWith(caliper.image, line)
             nodes.showOnlyIn(line.GetDisplayNode(), viewsShowing(caliper.image))
 

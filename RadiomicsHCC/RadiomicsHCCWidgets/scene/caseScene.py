@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import SimpleITK as sitk
 import slicer
 import vtk
 
 from RadiomicsHCCLib.cases.case import Exam
-from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.framing import Framing, frame_liver
 from RadiomicsHCCLib.imaging.geometry import Grid
+from RadiomicsHCCLib.imaging.volumes import read_volume
 from RadiomicsHCCLib.terms import Point
 from RadiomicsHCCLib.workflows.case import subtracting
 from RadiomicsHCCLib.workflows.case.aligning import as_point
@@ -20,6 +21,7 @@ from RadiomicsHCCWidgets.scene.windowing import Windowing
 from RadiomicsHCCWidgets.shared.session import Session
 
 OWNER = "reader"
+_TO_RAS = [[-1], [-1], [1]]  # from directions in LPS, and back
 
 
 class CaseScene:
@@ -82,7 +84,7 @@ class CaseScene:
             volume.GetImageData().GetDimensions(),
             flipLpsRas(volume.GetOrigin()),
             volume.GetSpacing(),
-            tuple((directions * [[-1], [-1], [1]]).ravel().tolist()),
+            tuple((directions * _TO_RAS).ravel().tolist()),
         )
 
     def acquiredPlane(self, imageId: str) -> str:
@@ -161,10 +163,19 @@ class CaseScene:
     def _load(self, series: Series) -> Any:
         opened = self._session.opened
         path = subtracting.path_of(opened, series.subtraction) if series.subtraction else opened.image_path(series.id)
-        volume = slicer.modules.volumes.logic().AddArchetypeVolume(str(path), series.id, 0)
-        if volume is None:
-            raise InputError(f"{path} could not be loaded. Is there enough memory?")
-        return adopt(volume, OWNER)
+        # Slicer's own loader takes four times as long, and reverses the slices of a left-handed grid.
+        image = read_volume(path)
+        voxels = sitk.GetArrayViewFromImage(image)
+        volume = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", series.id)
+        volume.CreateDefaultDisplayNodes()
+        volume.GetDisplayNode().SetAutoWindowLevel(False)  # It would go through every voxel.
+        volume.SetIJKToRASDirections((np.reshape(image.GetDirection(), (3, 3)) * _TO_RAS).tolist())
+        volume.SetSpacing(image.GetSpacing())
+        volume.SetOrigin(flipLpsRas(image.GetOrigin()))
+        adopt(volume, OWNER)
+        # Slicer cannot draw integers of 64 bits.
+        slicer.util.updateVolumeFromArray(volume, voxels.astype(float) if voxels.itemsize == 8 else voxels)
+        return volume
 
     def _dress(self, seriesId: str) -> None:
         volume = self.volume(seriesId)

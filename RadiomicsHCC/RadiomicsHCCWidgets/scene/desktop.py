@@ -164,6 +164,18 @@ def viewArea() -> tuple[int, int]:
     return (0, 0) if manager is None else (manager.viewport().width, manager.viewport().height)
 
 
+def showViews(shown: bool) -> None:
+    """CTK's ctkLayoutManager.h. While the views are hidden, what `putAboveViews` added has their room."""
+    if (manager := slicer.app.layoutManager()) is not None:
+        manager.viewport().visible = shown
+
+
+def isPointerOnViews() -> bool:
+    """CTK's ctkLayoutManager.h. For Qt it stays there until a drag ends, wherever that leads."""
+    manager = slicer.app.layoutManager()
+    return manager is not None and manager.viewport().underMouse()
+
+
 def bareView(view: str) -> tuple[Any, Any]:
     """qMRMLSliceWidget.h, and CTK's ctkVTKAbstractView.h. Returns the widget that is drawn in, and its interactor.
 

@@ -18,6 +18,7 @@ from RadiomicsHCCWidgets.shared import controls
 from RadiomicsHCCWidgets.shared.session import Session
 
 _VIEW_GROUP = 731
+_SAME_SLICE_MM = 0.2
 _FOLLOWS_WITHIN = np.cos(np.radians(45))
 
 
@@ -48,6 +49,11 @@ class LinkedViews:
     @property
     def centre(self) -> Point:
         return centreOf(self.nodes[0]) if self.nodes else self._centre
+
+    def isAt(self, point: Point) -> bool:
+        """Whether every view's plane passes through the point."""
+        away = (np.subtract(flipLpsRas(point), pose[:3, 3]) @ pose[:3, 2] for pose in map(poseOf, self.nodes))
+        return all(abs(mm) < _SAME_SLICE_MM for mm in away)
 
     def watch(self, view: OwnView) -> None:
         view.slice.SetViewGroup(_VIEW_GROUP)

@@ -40,7 +40,7 @@ class Viewer:
         self._surface = LesionSurface(session, self.scene)
         self.probe = Probe(session, self.scene, self.hanging)
         self.keys = Keys(session)
-        self._bar = ViewBar(session, self.hanging, self.scene.windows, self.probe, self.keys)
+        self.bar = ViewBar(session, self.hanging, self.scene.windows, self.probe, self.keys)
         self.keys.bind("probe", self._toggleProbe)
         self.keys.bind("new", self.measureNew)
         self.keys.bind("stop", endPlacing)
@@ -49,6 +49,7 @@ class Viewer:
         self.onMarksShown: list[Callable[[Callable[[str], list[str]]], object]] = []  # each gets `viewsShowing`
         self._chrome = ExitStack()
         self._applied: Alignment | None = None
+        self._appliedFor: object = None
         self._selection: object = None  # as the views were last set up for
         self._framedExam: str | None = None
 
@@ -60,12 +61,12 @@ class Viewer:
         changed, self._selection = selection != self._selection, selection
         if changed:
             self.tool.cancel()
-        self._bar.widget.visible = True
+        self.bar.widget.visible = True
         self.keys.setActive(True)
         if not self.tool.placing:  # nothing may move between a caliper's two clicks
             self._hang(alignment, changed)
         self._showMarks()
-        self._bar.refresh()
+        self.bar.refresh()
 
     def _hang(self, alignment: Alignment | None, changed: bool) -> None:
         session, hanging = self._session, self.hanging
@@ -76,12 +77,14 @@ class Viewer:
             self._framedExam = session.exam.id
             hanging.showLiver()
         if alignment and (alignment is not self._applied or session.wantsCentring):
-            self._applied = alignment
+            # What was prepared unasked must not take the views from a slice that the reader has scrolled to.
+            follows = session.geometry != self._appliedFor or (self._applied and hanging.link.isAt(self._applied.focus))
+            self._applied, self._appliedFor = alignment, session.geometry
             hanging.shift(alignment.shifts)
             centring, session.wantsCentring = session.wantsCentring, False
             if session.number and centring:
                 self._showLesion(alignment.focus)
-            elif session.number:
+            elif session.number and follows:
                 hanging.goTo(alignment.focus, None)
         elif changed and (caliper := self._caliper):
             # The exact alignment may wait for a long job, with the wrong lesion in view.
@@ -122,7 +125,7 @@ class Viewer:
 
     def cleanup(self) -> None:
         self.keys.remove()
-        self._bar.remove()
+        self.bar.remove()
         self._chrome.close()
 
     def _putAway(self) -> None:
@@ -130,7 +133,7 @@ class Viewer:
         self.probe.stop()
         self._surface.clear()
         self.keys.setActive(False)
-        self._bar.widget.visible = False
+        self.bar.widget.visible = False
 
     def _toggleProbe(self) -> None:
         if self.probe.isOn:

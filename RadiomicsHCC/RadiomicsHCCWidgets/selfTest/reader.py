@@ -52,7 +52,8 @@ def _withPackages(driver: Driver) -> None:
     if driver.has(step := "Register the prior, and accept the caliper that is proposed on it", Need.REGISTRATION):
         with driver.step(step):
             driver.showTab("Read")
-            driver.click("registerButton")
+            if not (session.alignment and session.alignment.quality):  # It may have been done in the background.
+                driver.click("registerButton")
             driver.click("acceptMassButton")
             driver.expect("priorLabel", "threshold growth")
     if driver.has(step := "Run the embedded model", Need.ANALYSIS):

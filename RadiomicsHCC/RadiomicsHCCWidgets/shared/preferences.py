@@ -17,6 +17,10 @@ def remember(name: str, value: str) -> None:
     qt.QSettings().setValue(f"RadiomicsHCC/{name}", value)
 
 
+def preparesInBackground() -> bool:
+    return setting("Prepare", "yes") == "yes"
+
+
 def casesFolder() -> Path:
     return Path(setting("CasesFolder", str(desktop.defaultCasesFolder())))
 

@@ -16,10 +16,13 @@ from RadiomicsHCCLib.cases.study import Round, blind_round, open_turn
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.reports.exam import ExamReport
 from RadiomicsHCCLib.reports.observation import ObservationReport
+from RadiomicsHCCLib.worker.needs import builds_on
 from RadiomicsHCCLib.workflows.case import follow_up
 from RadiomicsHCCLib.workflows.case.follow_up import Alignment
+from RadiomicsHCCLib.workflows.case.preparing import Step
 from RadiomicsHCCLib.workflows.reader_study.screening import refuse_identifiers
 from RadiomicsHCCLib.workflows.report import reporting
+from RadiomicsHCCWidgets.shared.jobs import Job
 from RadiomicsHCCWidgets.shared.statusBar import StatusBar
 from RadiomicsHCCWidgets.shared.workbench import Workbench
 
@@ -40,6 +43,8 @@ class Session(Workbench):
         self.extraImage: str | None = None  # one that the reader asked to see
         self.wantsCentring = True
         self.registrations = 0  # counts them, so that what rests on them is made again
+        self.prepared = 0  # counts those that were made unasked, whose results must not disturb the reader
+        self.step: Step | None = None  # the one that is under way
 
     @property
     def isOpen(self) -> bool:
@@ -171,6 +176,11 @@ class Session(Workbench):
                 self.number = None
             self.notify()
 
+    def _add(self, job: Job) -> None:
+        if job.long and self.step and not builds_on(job.work, self.step):
+            self.jobs.giveWay()
+        self.jobs.add(job)
+
     def register(self, work: Callable[..., Any], onDone: Callable[[Any], object] = lambda result: None) -> None:
         def onRegistered(result: Any) -> None:
             self.registrations += 1
@@ -197,4 +207,4 @@ class Session(Workbench):
     @property
     def alignment(self) -> Alignment | None:
         work = partial(follow_up.align, self.opened, self.exam, self.prior, self.number)
-        return self.derived("alignment", self.geometry, work)
+        return self.derived("alignment", self.geometry, work, self.prepared)

@@ -6,19 +6,23 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from RadiomicsHCCLib.worker.needs import needs_of
+from RadiomicsHCCLib.worker.needs import is_long, needs_of
 from RadiomicsHCCLib.worker.packages import installing
 from RadiomicsHCCWidgets.scene import desktop
-from RadiomicsHCCWidgets.shared import dialogs
+from RadiomicsHCCWidgets.shared import controls, dialogs
 from RadiomicsHCCWidgets.shared.jobs import Job, Jobs
 from RadiomicsHCCWidgets.shared.statusBar import StatusBar
+
+_RETRY_MS = 200
 
 
 @dataclass
 class _Derived:
     inputs: object
+    edition: int
     job: Job
-    value: Any = None
+    value: Any
+    renewed: Any  # It differs from the value while it is held back.
 
 
 class Workbench:
@@ -28,6 +32,7 @@ class Workbench:
         self.listeners: list[Callable[[], object]] = []
         self.beforeLeaving: list[Callable[[], object]] = []  # each saves what it still holds
         self._derived: dict[str, _Derived] = {}
+        self._retry = controls.singleShotTimer(status.guarded(self._release))
         status.ui.cancelButton.connect("clicked()", status.guarded(self.cancel))
 
     def flush(self) -> None:
@@ -45,15 +50,16 @@ class Workbench:
         onError: Callable[[Exception], object] | None = None,
     ) -> None:
         """Run `work` in the worker, after asking to install what it needs."""
-        job, private = Job(work, onDone, onError or self.status.showError), desktop.privatePackagesFolder()
+        job = Job(work, onDone, onError or self.status.showError, long=is_long(work))
+        private = desktop.privatePackagesFolder()
         lacking = installing.missing(needs_of(work), private)
         if not lacking:
-            self.jobs.add(job)
+            self._add(job)
             return
 
         def install(source: Path | None = None) -> None:
             work, tidy = partial(installing.install, lacking, private, source), partial(installing.tidy, private)
-            self.jobs.add(Job(work, lambda _: self.jobs.add(job), self.status.showError, tidy))
+            self.jobs.add(Job(work, lambda _: self._add(job), self.status.showError, tidy))
 
         def installFromFolder() -> None:
             if source := dialogs.folder(self.status.widget, "The folder that download-packages prepared"):
@@ -61,27 +67,51 @@ class Workbench:
 
         self.status.ask(installing.explanation(lacking), "Download", install, ("From a folder…", installFromFolder))
 
+    def _add(self, job: Job) -> None:
+        self.jobs.add(job)
+
     def cancel(self) -> None:
         self.jobs.cancelAll()
         self._derived.clear()
         self.notify()
 
     def shutDown(self) -> None:
+        self._retry.stop()
         self.jobs.cancelAll()
         self.jobs.stopWorker()
 
-    def derived(self, name: str, inputs: object, work: Callable[..., Any]) -> Any:
-        """The result of `work` for these inputs, or None while the worker makes it. Never one for other inputs."""
+    def derived(self, name: str, inputs: object, work: Callable[..., Any], edition: int = 0) -> Any:
+        """The result of `work` for these inputs, or None while the worker makes it. Never one for other inputs.
+
+        For a new `edition` it is made again. The earlier one stands until then, and until the pointer leaves the views.
+        """
         entry = self._derived.get(name)
-        if entry and entry.inputs == inputs:
+        if entry and (entry.inputs, entry.edition) == (inputs, edition):
             return entry.value
+        earlier = entry.value if entry and entry.inputs == inputs else None
         if entry:
             self.jobs.withdraw(entry.job)
 
         def onDone(value: Any) -> None:
-            made.value = value
+            made.renewed = value
+            if earlier is None or not desktop.isPointerOnViews():
+                made.value = value
+            self._retry.start(_RETRY_MS)
             self.notify()
 
-        made = self._derived[name] = _Derived(inputs, Job(work, onDone, self.status.showError, background=True))
-        self.jobs.add(made.job)
-        return None
+        job = Job(work, onDone, self.status.showError, background=True)
+        made = self._derived[name] = _Derived(inputs, edition, job, earlier, earlier)
+        self.jobs.add(job)
+        return earlier
+
+    @property
+    def isHoldingBack(self) -> bool:
+        return any(each.value is not each.renewed for each in self._derived.values())
+
+    def _release(self) -> None:
+        if self.isHoldingBack and desktop.isPointerOnViews():
+            self._retry.start(_RETRY_MS)
+        elif self.isHoldingBack:
+            for each in self._derived.values():
+                each.value = each.renewed
+            self.notify()

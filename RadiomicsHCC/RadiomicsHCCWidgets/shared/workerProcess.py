@@ -13,14 +13,14 @@ from typing import Any
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.worker.packages import installed_folders
 from RadiomicsHCCLib.worker.private_packages import PRIVATE_FOLDER
-from RadiomicsHCCLib.worker.protocol import Finished, Progressed, Started, payloads, send
+from RadiomicsHCCLib.worker.protocol import YIELDING, Finished, Progressed, Started, payloads, send
 from RadiomicsHCCWidgets.scene import desktop
 from RadiomicsHCCWidgets.shared.resources import EXTENSION_ROOT
 
 _ENDED = "The worker process ended unexpectedly, perhaps for lack of memory. Nothing was lost; try again."
 
 
-def _start(module: str, *arguments: str, **streams: Any) -> subprocess.Popen[bytes]:
+def _start(module: str, *arguments: str, flags: int = 0, **streams: Any) -> subprocess.Popen[bytes]:
     """Start a module with Slicer's Python and environment, as slicer.util.executePythonModule does."""
     environment = dict(os.environ)
     environment["PYTHONPATH"] = os.pathsep.join(filter(None, (str(EXTENSION_ROOT), os.environ.get("PYTHONPATH"))))
@@ -28,7 +28,7 @@ def _start(module: str, *arguments: str, **streams: Any) -> subprocess.Popen[byt
     return subprocess.Popen(
         [desktop.pythonExecutable(), "-P", "-m", module, *arguments],
         env=environment,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0) | flags,
         **streams,
     )
 
@@ -41,10 +41,14 @@ def runCommand(arguments: list[str]) -> int:
 
 
 class WorkerProcess:
-    def __init__(self) -> None:
+    """One that is `yielding` has a lower priority than Slicer and the other worker."""
+
+    def __init__(self, yielding: bool = False) -> None:
         self._packages = installed_folders(desktop.privatePackagesFolder())
         self._process = _start(
             "RadiomicsHCCLib.worker",
+            *([YIELDING] if yielding else []),
+            flags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0) if yielding else 0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # libraries print file names, which may name the patient

@@ -62,9 +62,9 @@ def registration_check(
 
 def measured_on(opened: OpenCase, caliper: Caliper) -> MeasuredOn:
     """Say where a caliper was drawn. The DICOM image is cited only if the caliper lies in it, not across slices."""
-    record, image = opened.case.image(caliper.image), opened.blank(caliper.image)
-    start, end = (image.TransformPhysicalPointToContinuousIndex(point)[2] for point in (caliper.start, caliper.end))
-    index = int(np.clip(nearest_slice((start + end) / 2), 0, image.GetDepth() - 1))
+    record, grid = opened.case.image(caliper.image), opened.grid(caliper.image)
+    start, end = grid.to_indices(np.array([caliper.start, caliper.end]))[:, 0].tolist()
+    index = int(np.clip(nearest_slice((start + end) / 2), 0, grid.shape[0] - 1))
     return MeasuredOn(record, record.slices[index] if record.slices and abs(start - end) <= 1 else None)
 
 
