@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from RadiomicsHCCLib.cases import history, undo
-from RadiomicsHCCLib.cases.annotations import Caliper
+from RadiomicsHCCLib.cases.annotations import Caliper, Observation
 from RadiomicsHCCLib.cases.case import Exam
 from RadiomicsHCCLib.cases.open_case import OpenCase, save
 from RadiomicsHCCLib.cases.snapshots import Direction
@@ -41,6 +41,7 @@ _ABOUT_AN_OBSERVATION = (
     *("answer", "usual", "liver_segment", "outline", "accept_outline", "size_from_outline", "redraw", "edge"),
     *("outside_size", "comparable", "same_as", "delete", "liver_sample", "viable_diameter", "accept_caliper"),
 )
+_CHOOSING = {"case", "reader", "round", "exam", "json", "run"}
 
 
 def add_commands(commands: console.Commands) -> None:
@@ -130,14 +131,15 @@ def read(arguments: argparse.Namespace) -> None:
     opened = save(before, _change_liver(opened, exam, arguments, progress))
 
     volumes = liver_volumes.liver_volumes(opened, exam)
-    phases = aligning.align_phases(opened, exam, progress) if arguments.align_phases else {}
+    to_register = prior if arguments.register else None
+    phases = aligning.align_phases(opened, exam, progress, to_register) if arguments.align_phases else {}
     unsubtracted = subtracting.compute_subtractions(opened, exam, progress) if arguments.subtract else {}
-    if prior and arguments.register:
-        aligning.register_prior(opened, exam, prior, progress)
-    alignments = {
-        each.number: follow_up.align(opened, exam, prior, each.number)
+    if to_register and not arguments.align_phases:
+        aligning.register_prior(opened, exam, to_register, progress)
+    followed = {
+        each.number: follow_up.follow(opened, each, exam, prior)
         for each in history.observations_on(opened, exam)
-        if prior and any(sighting.caliper for sighting in each.sightings.values())
+        if prior and _is_to_follow(each, before, arguments)
     }
     quality = follow_up.prior_quality(opened, exam, prior)
     curves = {
@@ -151,10 +153,7 @@ def read(arguments: argparse.Namespace) -> None:
         state |= {"exams": exams_as_json(opened.folder, opened.case), "registration": quality, "phases": phases}
         state["liver"] = volumes
         state |= {"not_subtracted": unsubtracted} if arguments.subtract else {}
-        state["on_prior"] = {
-            at: {"spot": each.spot, "proposal": each.proposal, "caliper": each.caliper}
-            for at, each in alignments.items()
-        }
+        state["on_prior"] = {number: each._asdict() for number, each in followed.items()}
         console.print_json(as_json(reporting.full_report(opened, exam)) | state)
         return
     print(*exams_as_lines(opened.folder, opened.case), sep="\n")
@@ -164,7 +163,7 @@ def read(arguments: argparse.Namespace) -> None:
         print(f"Registration of {name}:", "holds." if each.ok else " ".join(("failed.", *each.problems)))
     if volumes:
         print(*volumes.lines(), sep="\n  ")
-    for line in _observation_lines(opened, exam, alignments if quality else {}):
+    for line in _observation_lines(opened, exam, followed if quality else {}):
         print(line)
     for line in course_options.course_lines(opened, exam, arguments.staging):
         print(line)
@@ -173,8 +172,21 @@ def read(arguments: argparse.Namespace) -> None:
         print(f"\nEnhancement of observation {number}:", *lines, sep="\n  ")
 
 
+def _is_to_follow(observation: Observation, before: OpenCase, arguments: argparse.Namespace) -> bool:
+    """Whether to seek it on the prior. That reads images, so a change does it only for what it has measured anew."""
+
+    def calipers(of: Observation) -> set[Caliper]:
+        return {each.caliper for each in of.sightings.values() if each.caliper}
+
+    given = console.given_options(arguments) - _CHOOSING - {"observation"}
+    if not given or given & {"register", "prior", "nudge"}:
+        return bool(calipers(observation))
+    known = (calipers(each) for each in before.annotations.observations if each.number == observation.number)
+    return bool(calipers(observation).difference(*known))
+
+
 def _undo_or_redo(opened: OpenCase, arguments: argparse.Namespace) -> OpenCase:
-    if console.given_options(arguments) - {"step", "case", "reader", "round", "exam", "json", "run"}:
+    if console.given_options(arguments) - {"step", *_CHOOSING}:
         raise InputError(f"Give --{arguments.step} by itself, so that it is plain which change it applies to.")
     opened, step = undo.take_step(opened, arguments.step)
     print(f"{'Undid' if arguments.step is Direction.UNDO else 'Redid'} {step.words}.", file=sys.stderr)
@@ -302,20 +314,20 @@ def _prior(opened: OpenCase, exam: Exam, arguments: argparse.Namespace) -> Exam 
     return opened.case.exam(arguments.prior) if arguments.prior else next(reversed(earlier), None)
 
 
-def _observation_lines(opened: OpenCase, exam: Exam, alignments: dict[int, follow_up.Alignment]) -> Iterator[str]:
+def _observation_lines(opened: OpenCase, exam: Exam, followed: dict[int, follow_up.Followed]) -> Iterator[str]:
     for each in reporting.scored(opened, exam).observations:
         yield f"\n{each.title} on the {exam.label}: {each.size}. {dict(each.findings()).get('Growth', '')}"
         if outline := each.visits[-1].sighting.outline:
             state = "accepted" if opened.is_accepted(outline) else "not accepted"
             yield f"  Outline, {state}: {opened.outline_path(outline)}"
             yield f"  {outline.making}."
-        if alignment := alignments.get(each.observation.number):
-            spot = alignment.spot
+        if found := followed.get(each.observation.number):
+            spot = found.spot
             for name, place in (("Here", spot.here), ("On the prior", spot.there)):
                 yield f"  {name}: {','.join(f'{value:.1f}' for value in place) if place else spot.reason}"
-            if match := alignment.proposal:
+            if match := found.proposal:
                 yield f"  It may be the prior's observation {match.earlier_number}; confirm with --same-as."
-            if caliper := alignment.caliper:
+            if caliper := found.caliper:
                 ends = ",".join(f"{value:.1f}" for value in (*caliper.start, *caliper.end))
                 yield f"  Proposed on {caliper.image}: {caliper.length_mm:.1f} mm, from and to {ends}."
                 yield "  Check that caliper, and store it with --accept-caliper."

@@ -11,15 +11,8 @@ from pathlib import Path
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.dicom.assembly import assemble
-from RadiomicsHCCLib.imaging.dicom.exams import found_subtraction, on_common_scales, read_exam, scanner_of
-from RadiomicsHCCLib.imaging.dicom.headers import read_frames
-from RadiomicsHCCLib.imaging.dicom.pixels import PixelReader
-from RadiomicsHCCLib.imaging.dicom.selection import group_exams, usable_stacks
-from RadiomicsHCCLib.imaging.dicom.staging_threads import stage_all
 from RadiomicsHCCLib.imaging.found import Intake, Patient, Skipped
 from RadiomicsHCCLib.imaging.placement import require_rectangular
-from RadiomicsHCCLib.imaging.plain_files import read_plain_exam
 from RadiomicsHCCLib.imaging.provenance import Provenance, with_provenance
 from RadiomicsHCCLib.imaging.sources import find_files
 from RadiomicsHCCLib.imaging.staging import Staging, header_modality
@@ -43,6 +36,14 @@ def read_sources(
     and may raise. Two exams give two entries even if they are equal, since two anonymous patients look alike.
     `modality` is that of image files that do not state it.
     """
+    # pydicom loads slowly, and most commands read no DICOM.
+    from RadiomicsHCCLib.imaging.dicom.exams import found_subtraction, on_common_scales, read_exam
+    from RadiomicsHCCLib.imaging.dicom.headers import read_frames
+    from RadiomicsHCCLib.imaging.dicom.pixels import PixelReader
+    from RadiomicsHCCLib.imaging.dicom.selection import group_exams, usable_stacks
+    from RadiomicsHCCLib.imaging.dicom.staging_threads import stage_all
+    from RadiomicsHCCLib.imaging.plain_files import read_plain_exam
+
     store = Staging(staging)
     exams = []
     with _scratch_in(staging) as scratch:
@@ -81,6 +82,12 @@ def read_image(path: Path) -> tuple[sitk.Image, Modality | None]:
     """Read an image file, or the only volume of a DICOM folder or zip. Repairs to it are logged as warnings."""
     if volume_suffix(path.name) and not path.is_dir():
         return _read_file(path, str(path))
+    from RadiomicsHCCLib.imaging.dicom.assembly import assemble
+    from RadiomicsHCCLib.imaging.dicom.exams import scanner_of
+    from RadiomicsHCCLib.imaging.dicom.headers import read_frames
+    from RadiomicsHCCLib.imaging.dicom.pixels import PixelReader
+    from RadiomicsHCCLib.imaging.dicom.selection import group_exams, usable_stacks
+
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary, _scratch_in(Path(temporary)) as scratch:
         files = find_files([path], scratch, silent)
         frames, skipped = read_frames(files.dicom, silent)

@@ -11,6 +11,7 @@ import SimpleITK as sitk
 from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
+from RadiomicsHCCLib.imaging.geometry import AnyImage, Grid
 from RadiomicsHCCLib.segmentation.diameter import slice_axis
 from RadiomicsHCCLib.terms import Modality, Point
 
@@ -41,16 +42,14 @@ class PicturePlane:
         """The patient's directions to the right of the picture and down it, as DICOM's letters."""
         return {2: ("L", "P"), 1: ("L", "F"), 0: ("P", "F")}[self.cuts_axis]
 
-    def sample(self, image: sitk.Image, transform: sitk.Transform | None = None) -> np.ndarray:
+    def sample(self, image: AnyImage, transform: sitk.Transform | None = None) -> np.ndarray:
         """Resample the image on this plane, through `transform` if one is given. Pixels outside the image are NaN."""
         step = self.width_mm / self.pixels
         origin = self.centre - self._axes @ [(self.width_mm - step) / 2, (self.width_mm - step) / 2, 0]
-        grid = sitk.Image([self.pixels, self.pixels, 1], sitk.sitkUInt8)
-        grid.SetOrigin(origin.tolist())
-        grid.SetSpacing([step] * 3)
-        grid.SetDirection(self._axes.ravel().tolist())
-        sampled = sitk.Resample(image, grid, transform or sitk.Transform(), sitk.sitkLinear, np.nan, sitk.sitkFloat32)
-        return sitk.GetArrayFromImage(sampled)[0]
+        grid = Grid(
+            (self.pixels, self.pixels, 1), tuple(origin.tolist()), (step,) * 3, tuple(self._axes.ravel().tolist())
+        )
+        return grid.sample(image, transform)[0]
 
     def pixel(self, point: Point) -> tuple[float, float]:
         x, y, _ = (np.subtract(point, self.centre) @ self._axes / self.width_mm + 0.5) * self.pixels
@@ -64,9 +63,9 @@ class KeyImage:
     orientation: tuple[str, str]
 
 
-def whole_slice(image: sitk.Image, pixels: int, through: Point | None = None, cuts_axis: int = 2) -> PicturePlane:
+def whole_slice(image: AnyImage, pixels: int, through: Point | None = None, cuts_axis: int = 2) -> PicturePlane:
     size = np.array(image.GetSize())
-    centre = list(image.TransformContinuousIndexToPhysicalPoint(((size - 1) / 2).tolist()))
+    centre = Grid.of(image).ends.mean(axis=0).tolist()
     if through:
         centre[cuts_axis] = through[cuts_axis]
     extents = np.abs(np.reshape(image.GetDirection(), (3, 3))) @ (size * image.GetSpacing())
@@ -75,12 +74,12 @@ def whole_slice(image: sitk.Image, pixels: int, through: Point | None = None, cu
     )
 
 
-def acquired_axis(image: sitk.Image) -> int:
+def acquired_axis(image: AnyImage) -> int:
     """Return the patient axis (0 to 2, in LPS) that is nearest to the normal of the image's slices."""
     return int(np.abs(np.reshape(image.GetDirection(), (3, 3))[:, slice_axis(image)]).argmax())
 
 
-def caliper_axis(image: sitk.Image, start: Point, end: Point) -> int:
+def caliper_axis(image: AnyImage, start: Point, end: Point) -> int:
     """Return the normal axis of the plane that holds the caliper, preferring the plane of acquisition."""
     rise = np.abs(np.subtract(end, start))
     acquired = acquired_axis(image)
@@ -105,14 +104,14 @@ def grey(values: np.ndarray, window: tuple[float, float]) -> Image.Image:
     return Image.fromarray((scaled * 255).astype(np.uint8)).convert("RGB")
 
 
-def thumbnail(image: sitk.Image, modality: Modality | None, pixels: int = 56) -> Image.Image:
+def thumbnail(image: AnyImage, modality: Modality | None, pixels: int = 56) -> Image.Image:
     values = whole_slice(image, 4 * pixels, cuts_axis=acquired_axis(image)).sample(image)
     return grey(values, display_window(values, modality)).reduce(4)
 
 
 def key_image(
     plane: PicturePlane,
-    image: sitk.Image,
+    image: AnyImage,
     window: tuple[float, float],
     caliper: tuple[Point, Point] | None = None,
     label: str = "",

@@ -12,7 +12,7 @@ import scipy  # which loads scipy.signal, in half a second, only once it is used
 import SimpleITK as sitk
 from scipy import ndimage
 
-from RadiomicsHCCLib.imaging.geometry import Grid, crop
+from RadiomicsHCCLib.imaging.geometry import AnyImage, Grid, crop
 from RadiomicsHCCLib.segmentation.diameter import longest_in_plane_diameter, slice_axis
 from RadiomicsHCCLib.segmentation.lesion import MAX_CALIPER_MM, outline_lesion
 from RadiomicsHCCLib.terms import Point
@@ -46,9 +46,7 @@ class _Fit:
     centre: np.ndarray
 
 
-def find_lesion(
-    known: sitk.Image, start: Point, end: Point, other: sitk.Image, near: Point
-) -> tuple[Point, Point] | None:
+def find_lesion(known: AnyImage, start: Point, end: Point, other: AnyImage, near: Point) -> tuple[Point, Point] | None:
     """Return the ends of a lesion's longest in-plane diameter on `other`, or None if nothing there is clearly like it.
 
     `start` and `end` are the lesion's caliper on `known`, and `near` is where a registration puts its middle on
@@ -110,7 +108,7 @@ def _edge_profile(image: sitk.Image, mask: sitk.Image, start: Point, end: Point,
     return np.median(along_rays(image, edges_mm + np.arange(-steps, steps + 1) * _RAY_STEP_MM), axis=0)
 
 
-def _slice_axes(image: sitk.Image) -> np.ndarray:
+def _slice_axes(image: AnyImage) -> np.ndarray:
     """The two directions within the image's slices, as columns."""
     return np.delete(np.reshape(image.GetDirection(), (3, 3)), slice_axis(image), axis=1)
 
@@ -119,13 +117,13 @@ def _grid(centre: np.ndarray | Point, radius_mm: float, slack_steps: int = 0) ->
     return Grid.centred([2 * (_REACH_STEPS + slack_steps) + 1] * 3, [radius_mm / _RADIUS_STEPS] * 3, centre)
 
 
-def _sample(image: sitk.Image, grid: Grid) -> np.ndarray:
+def _sample(image: AnyImage, grid: Grid) -> np.ndarray:
     """The mean of eight points in each voxel, so that a coarse grid does not pick up the full noise."""
     fine = Grid.centred([2 * n for n in grid.size], [each / 2 for each in grid.spacing], grid.ends.mean(axis=0))
     return fine.sample(image).reshape([length for n in grid.shape for length in (n, 2)]).mean(axis=(1, 3, 5))
 
 
-def _template(image: sitk.Image, start: Point, end: Point) -> _Template:
+def _template(image: AnyImage, start: Point, end: Point) -> _Template:
     length_mm = math.dist(start, end)
     grid = _grid(np.add(start, end) / 2, length_mm / 2)
     nearby = crop(image, grid.ends, length_mm + 20)
@@ -137,7 +135,7 @@ def _template(image: sitk.Image, start: Point, end: Point) -> _Template:
     return _Template(values, inside & np.isfinite(values), around & np.isfinite(values), edge)
 
 
-def _best_fit(template: _Template, image: sitk.Image, near: Point, radius_mm: float, change_mm: float) -> _Fit:
+def _best_fit(template: _Template, image: AnyImage, near: Point, radius_mm: float, change_mm: float) -> _Fit:
     """A lesion need not grow evenly, so its middle may lie further from `near` the more its radius has changed."""
     slack_mm = _REGISTRATION_ERROR_MM + change_mm / 2
     grid = _grid(near, radius_mm, math.ceil(slack_mm * _RADIUS_STEPS / radius_mm))
@@ -177,7 +175,7 @@ def _separation(template: _Template, values: np.ndarray) -> float:
     return float(known @ ranks(values) / max(known @ known, 1e-9))
 
 
-def _in_plane(image: sitk.Image, direction: np.ndarray) -> np.ndarray:
+def _in_plane(image: AnyImage, direction: np.ndarray) -> np.ndarray:
     """The unit vector within the image's slices that is nearest to `direction`."""
     axes = _slice_axes(image)
     within = axes @ (axes.T @ direction)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import SimpleITK as sitk
@@ -15,12 +16,12 @@ from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.framing import frame_liver
 from RadiomicsHCCLib.imaging.geometry import Grid
 from RadiomicsHCCLib.progress import Progress, silent
-from RadiomicsHCCLib.registration.match import breathing_shift
 from RadiomicsHCCLib.registration.result import Quality
 from RadiomicsHCCLib.segmentation.lesion_search import find_lesion
 from RadiomicsHCCLib.terms import Point
 from RadiomicsHCCLib.workflows.case import aligning, editing
 from RadiomicsHCCLib.workflows.case.aligning import Spot
+from RadiomicsHCCLib.workflows.case.breathing import shift_between
 
 MATCH_TOLERANCE_MM = 10.0
 _OVERVIEW_RADIUS_MM = 30.0
@@ -32,6 +33,14 @@ class ProposedMatch:
     number: int
     earlier_number: int
     distance_mm: float
+
+
+class Followed(NamedTuple):
+    """Where an observation lies on both exams, with the match or else the caliper that is proposed for it."""
+
+    spot: Spot
+    proposal: ProposedMatch | None
+    caliper: Caliper | None
 
 
 @dataclass(frozen=True)
@@ -51,9 +60,7 @@ def align(
 ) -> Alignment:
     progress(0, "Finding the spot on each image")
     observation = opened.annotations.observation(number) if number else Observation(0)
-    spot = locate(opened, observation, exam, prior)
-    proposal = propose_match(opened, observation, exam, prior, spot) if prior else None
-    caliper = propose_caliper(opened, observation, exam, prior, spot) if prior and not proposal else None
+    spot, proposal, caliper = follow(opened, observation, exam, prior)
     # The views go to a proposed caliper as they would to a stored one.
     shown = (
         editing.measure(opened, observation.number, caliper).annotations.observation(observation.number)
@@ -67,6 +74,13 @@ def align(
         for image in each.images
     }
     return Alignment(spot, focus, shifts, prior_quality(opened, exam, prior), proposal, caliper)
+
+
+def follow(opened: OpenCase, observation: Observation, exam: Exam, prior: Exam | None) -> Followed:
+    spot = locate(opened, observation, exam, prior)
+    proposal = propose_match(opened, observation, exam, prior, spot) if prior else None
+    caliper = propose_caliper(opened, observation, exam, prior, spot) if prior and not proposal else None
+    return Followed(spot, proposal, caliper)
 
 
 def prior_quality(opened: OpenCase, exam: Exam, prior: Exam | None) -> Quality | None:
@@ -120,12 +134,12 @@ def propose_caliper(opened: OpenCase, observation: Observation, exam: Exam, prio
     )
     near = aligning.from_reference(opened, image.id, near)
     near = aligning.as_point(near + _breathing(opened, other.reference_image.id, image.id, near, radius_mm))
-    ends = find_lesion(opened.image(known.image), known.start, known.end, opened.image(image.id), near)
+    ends = find_lesion(opened.on_disk(known.image), known.start, known.end, opened.on_disk(image.id), near)
     return Caliper(image.id, *ends) if ends else None
 
 
 def require_proposed_caliper(opened: OpenCase, exam: Exam, prior: Exam | None, number: int) -> Caliper:
-    if caliper := align(opened, exam, prior, number).caliper:
+    if caliper := follow(opened, opened.annotations.observation(number), exam, prior).caliper:
         return caliper
     raise InputError(
         f"No caliper is proposed for observation {number}. That needs a registered prior, a caliper on one of the two "
@@ -137,7 +151,7 @@ def _breathing(opened: OpenCase, from_id: str, to_id: str, point: Point, radius_
     """The shift in mm between a phase and its reference image, in either order, unless they have been aligned."""
     if from_id == to_id or any(aligning.phase_registration(opened, each) for each in (from_id, to_id)):
         return np.zeros(3)
-    return np.array(breathing_shift(opened.image(from_id), opened.image(to_id), point, radius_mm) or (0.0, 0.0, 0.0))
+    return np.array(shift_between(opened, from_id, to_id, point, radius_mm) or (0.0, 0.0, 0.0))
 
 
 def accept_caliper(opened: OpenCase, exam: Exam, number: int, caliper: Caliper, as_mass: bool = False) -> OpenCase:
@@ -196,5 +210,5 @@ def _rough_shift(opened: OpenCase, exam: Exam, prior: Exam) -> np.ndarray:
 
 
 def _middle(opened: OpenCase, exam: Exam) -> Point:
-    image = opened.blank(exam.reference_image.id)
-    return image.TransformIndexToPhysicalPoint([length // 2 for length in image.GetSize()])
+    grid = opened.grid(exam.reference_image.id)
+    return aligning.as_point(grid.to_points(np.array(grid.shape) // 2))

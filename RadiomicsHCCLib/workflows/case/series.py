@@ -82,7 +82,7 @@ def series_of(opened: OpenCase) -> dict[str, Series]:
 
 def acquired_plane(opened: OpenCase, image_id: str) -> str:
     """The one of `PLANES` that the image's slices lie nearest to."""
-    return PLANES[acquired_axis(opened.blank(image_id))]
+    return PLANES[acquired_axis(opened.on_disk(image_id))]
 
 
 @dataclass(frozen=True)
