@@ -126,25 +126,30 @@ def _parenchyma(values: np.ndarray, weights: np.ndarray, is_shaded: bool) -> np.
     for _ in range(5):
         kept = plain()
         level = trend + around((coarse - trend) * kept) / (around(kept) + 1e-6)
-    for length in values.shape:  # Each product interpolates the first axis linearly, and makes it the last.
-        at = np.clip((np.arange(length) - 1.5) / 4, 0, len(level) - 1)
-        shares = np.maximum(1 - np.abs(at - np.arange(len(level))[:, None]), 0)
-        level = np.moveaxis(level, 0, -1).astype(np.float32) @ shares.astype(np.float32)
+    for axis, length in enumerate(values.shape):
+        at = np.clip((np.arange(length) - 1.5) / 4, 0, coarse.shape[axis] - 1)
+        level = _along(axis, np.maximum(1 - np.abs(at[:, None] - np.arange(coarse.shape[axis])), 0), level)
     return level
 
 
 def blurred(voxels: np.ndarray, sigma_voxels: float | np.ndarray, mode: str = "constant") -> np.ndarray:
     """Apply scipy's Gaussian filter, as matrix products in single precision, which are several times as fast."""
-    voxels = voxels.astype(np.float32, copy=False)
     for axis, sigma in enumerate(np.broadcast_to(sigma_voxels, 3).tolist()):
         if reach := int(_TRUNCATE * sigma + 0.5):
-            length, result = voxels.shape[axis], np.empty_like(voxels)
-            matrix = ndimage.gaussian_filter1d(np.eye(length, dtype=np.float32), sigma, 0, mode=mode, radius=reach)
-            for start in range(0, length, _BAND):
-                rows, near = slice(start, start + _BAND), slice(max(start - reach, 0), start + _BAND + reach)
-                np.matmul(matrix[rows, near], voxels.swapaxes(axis, 1)[:, near], out=result.swapaxes(axis, 1)[:, rows])
-            voxels = result
-    return voxels
+            matrix = ndimage.gaussian_filter1d(np.eye(voxels.shape[axis]), sigma, 0, mode=mode, radius=reach)
+            voxels = _along(axis, matrix, voxels)
+    return voxels.astype(np.float32, copy=False)
+
+
+def _along(axis: int, matrix: np.ndarray, voxels: np.ndarray) -> np.ndarray:
+    """Multiply one axis by a band matrix. The products are too small for BLAS to start threads, which would stall."""
+    result = np.empty([len(matrix) if at == axis else side for at, side in enumerate(voxels.shape)], np.float32)
+    source, target = voxels.astype(np.float32, copy=False).swapaxes(axis, 1), result.swapaxes(axis, 1)
+    for start in range(0, len(matrix), _BAND):
+        rows = matrix[start : start + _BAND].astype(np.float32)
+        first, last = np.flatnonzero(rows.any(axis=0))[[0, -1]]
+        np.matmul(rows[:, first : last + 1], source[:, first : last + 1], out=target[:, start : start + _BAND])
+    return result
 
 
 def local_mean(values: np.ndarray, weights: np.ndarray, sigma_voxels: float) -> np.ndarray:
