@@ -20,7 +20,19 @@ _SURELY_A_BODY_ML = 500
 @dataclass(frozen=True)
 class Body:
     box: Box
-    spread: Spread
+    voxels: np.ndarray
+    darkest: np.ndarray  # above `level` in the body
+    level: float
+
+    @property
+    def spread(self) -> Spread:
+        planes = [plane[dark > self.level] for plane, dark in zip(self.voxels, self.darkest, strict=True)]
+        count = sum(plane.size for plane in planes)
+        if count < 2:
+            return Spread(0.0, 0.0)
+        mean = sum(plane.sum(dtype=np.float64) for plane in planes) / count
+        squares = sum(np.square(plane - np.float64(mean)).sum() for plane in planes)
+        return Spread(float(mean), float(np.sqrt(squares / (count - 1))))
 
 
 def find_body(masked: MaskedImage, population: Population | None = None) -> Body:
@@ -37,7 +49,7 @@ def find_body(masked: MaskedImage, population: Population | None = None) -> Body
         air = _air_value(voxels)
         if air is None:
             whole = tuple(slice(0, length) for length in voxels.shape)
-            return Body(whole, _spread(voxels, _darkest_neighbour(np.ones(voxels.shape, bool)), 0))
+            return Body(whole, voxels, _darkest_neighbour(np.ones(voxels.shape, bool)), 0)
         heights = _above(voxels, air)
     darkest = _darkest_neighbour(heights)
     voxel_ml = float(np.prod(masked.image.GetSpacing())) / 1000
@@ -47,7 +59,7 @@ def find_body(masked: MaskedImage, population: Population | None = None) -> Body
     else:
         core = bounding_box(darkest, level)
         box = core and widened(core, 1, voxels.shape)
-    return Body(box or masked.box, _spread(voxels, darkest, level))
+    return Body(box or masked.box, voxels, darkest, level)
 
 
 def _air_value(voxels: np.ndarray) -> np.generic | None:
@@ -76,13 +88,14 @@ def _above(voxels: np.ndarray, air: np.generic) -> np.ndarray:
 
 def _darkest_neighbour(voxels: np.ndarray) -> np.ndarray:
     """The minimum over 3 × 3 × 3 voxels. Noise in air is never bright in all 27; beyond the image counts as air."""
-    darkest = voxels.copy()
-    for axis, length in enumerate(voxels.shape):
-        if length >= 3:
-            planes = np.moveaxis(darkest, axis, 0)
-            pairs = np.minimum(planes[:-1], planes[1:])
-            np.minimum(pairs[:-1], pairs[1:], out=planes[1:-1])
-            planes[0] = planes[-1] = 0
+    darkest, is_thick = np.zeros(voxels.shape, voxels.dtype), int(len(voxels) >= 3)
+    for index in range(is_thick, len(voxels) - is_thick):  # one slice at a time, which stays in the processor's cache
+        voxels[index - is_thick : index + is_thick + 1].min(axis=0, out=darkest[index])
+        for rows in (darkest[index], darkest[index].T):
+            if len(rows) >= 3:
+                pairs = np.minimum(rows[:-1], rows[1:])
+                np.minimum(pairs[:-1], pairs[1:], out=rows[1:-1])
+                rows[0] = rows[-1] = 0
     return darkest
 
 
@@ -111,13 +124,3 @@ def _positive_histogram(voxels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         counts += np.bincount(plane[plane > 0], minlength=counts.size)
     values = np.flatnonzero(counts)
     return values.astype(np.float64), counts[values]
-
-
-def _spread(voxels: np.ndarray, darkest: np.ndarray, level: float) -> Spread:
-    planes = [plane[dark > level] for plane, dark in zip(voxels, darkest, strict=True)]
-    count = sum(plane.size for plane in planes)
-    if count < 2:
-        return Spread(0.0, 0.0)
-    mean = sum(plane.sum(dtype=np.float64) for plane in planes) / count
-    squares = sum(np.square(plane - np.float64(mean)).sum() for plane in planes)
-    return Spread(float(mean), float(np.sqrt(squares / (count - 1))))

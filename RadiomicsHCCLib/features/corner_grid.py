@@ -6,18 +6,24 @@ import numpy as np
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.features import spline
+from RadiomicsHCCLib.features.masked_image import MaskedImage
 from RadiomicsHCCLib.features.resampling import new_spacing_mm, require_manageable
 from RadiomicsHCCLib.features.settings import Interpolator, Resampling
-from RadiomicsHCCLib.imaging.geometry import Box, Grid, bounding_box, box_limits, index_map, placed
+from RadiomicsHCCLib.imaging.geometry import Box, Grid, box_limits, index_map, placed
 
 Convert = Callable[[np.ndarray], np.ndarray]
 """Takes stored voxels to the intensities, and the pixel type, that features are computed from."""
 
 
-def resample_mask(anchor: sitk.Image, image: sitk.Image, how: Resampling, margin: int) -> sitk.Image | None:
+def converted(image: sitk.Image, convert: Convert) -> sitk.Image:
+    """The whole image in the intensities that features are computed from. It is copied only if they differ."""
+    stored = sitk.GetArrayViewFromImage(image)
+    return image if (voxels := convert(stored)) is stored else Grid.of(image).image(voxels)
+
+
+def resample_mask(masked: MaskedImage, how: Resampling, margin: int) -> sitk.Image | None:
     """The mask on the new grid, or None if the image has that spacing already."""
-    box = bounding_box(sitk.GetArrayViewFromImage(anchor))
-    assert box is not None
+    image, anchor, box = masked.image, masked.anchor, masked.anchor_box
     old_mm = np.array(anchor.GetSpacing()[::-1])
     new_mm = new_spacing_mm(how, old_mm, box)
     if np.allclose(image.GetSpacing()[::-1], new_mm):
@@ -34,8 +40,7 @@ def resample_mask(anchor: sitk.Image, image: sitk.Image, how: Resampling, margin
 def resample_image(image: sitk.Image, grid: sitk.Image, interpolator: Interpolator, convert: Convert) -> sitk.Image:
     if interpolator is Interpolator.BSPLINE and (voxels := _nearby_spline(image, grid, convert)) is not None:
         return Grid.of(grid).image(voxels)
-    whole = placed(convert(sitk.GetArrayViewFromImage(image)), image, np.zeros(3))
-    return sitk.Resample(whole, grid, sitk.Transform(), getattr(sitk, interpolator))
+    return sitk.Resample(converted(image, convert), grid, sitk.Transform(), getattr(sitk, interpolator))
 
 
 def _nearby_spline(image: sitk.Image, grid: sitk.Image, convert: Convert) -> np.ndarray | None:
@@ -53,9 +58,9 @@ def _nearby_spline(image: sitk.Image, grid: sitk.Image, convert: Convert) -> np.
     values = spline.interpolate(source, [at - span.start for at, span in zip(positions, box, strict=True)])
     # ITK truncates to integers, so for a value that should be whole the last bit of its rounding error decides.
     if source.dtype.kind in "iu":
-        if ((np.abs(values - np.rint(values)) < 1e-8) & (np.abs(values) > 0.5)).any():
+        if any(((np.abs(plane - np.rint(plane)) < 1e-8) & (np.abs(plane) > 0.5)).any() for plane in values):
             return None
-        values = np.clip(values, np.iinfo(source.dtype).min, np.iinfo(source.dtype).max)
+        values.clip(np.iinfo(source.dtype).min, np.iinfo(source.dtype).max, out=values)
     for axis, edge in enumerate(edges):
         np.moveaxis(values, axis, 0)[edge < 0] = 0  # outside the image
     return values.astype(source.dtype)

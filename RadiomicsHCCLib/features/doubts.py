@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import SimpleITK as sitk
 
-from RadiomicsHCCLib.features.masked_image import ONE_INTENSITY
+from RadiomicsHCCLib.features.masked_image import ONE_INTENSITY, has_one_intensity
 from RadiomicsHCCLib.features.preparation import Prepared
 
 FEW_VOXELS = 64
@@ -18,10 +18,9 @@ class DoubtfulRegionWarning(UserWarning):
 
 def region_flags(prepared: Prepared) -> list[str]:
     flags = list(prepared.flags)
-    values = sitk.GetArrayViewFromImage(prepared.image)[prepared.box][prepared.inside]
-    if values.size < FEW_VOXELS:
-        flags.append(f"The region is small: {values.size} voxels, where features need about {FEW_VOXELS} or more.")
-    if np.ptp(values.astype(np.float64)) <= 1e-9 * abs(float(values[0])):
+    if (count := np.count_nonzero(prepared.inside)) < FEW_VOXELS:
+        flags.append(f"The region is small: {count} voxels, where features need about {FEW_VOXELS} or more.")
+    if has_one_intensity(sitk.GetArrayViewFromImage(prepared.image)[prepared.box], prepared.inside, 1e-9):
         flags.append(ONE_INTENSITY)
     return flags
 

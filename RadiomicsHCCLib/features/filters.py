@@ -7,7 +7,6 @@ import numpy as np
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.features.laplacian import laplacian_of_gaussian
 from RadiomicsHCCLib.features.local_patterns import circle_patterns, sphere_patterns
 from RadiomicsHCCLib.features.preparation import Prepared
 from RadiomicsHCCLib.features.settings import CirclePattern, Filter, ImageType, SpherePattern
@@ -83,6 +82,8 @@ def _gradient(prepared: Prepared, in_mm: bool) -> np.ndarray:
 
 
 def _laplacian(prepared: Prepared, sigma_mm: float) -> np.ndarray:
+    from RadiomicsHCCLib.features.laplacian import laplacian_of_gaussian
+
     shape = np.array(prepared.image.GetSize()[::-1])
     if (shape < np.maximum(np.ceil(sigma_mm / prepared.spacing_mm) + 1, _FEWEST_LOG_VOXELS)).any():
         size = " × ".join(map(str, shape[::-1]))

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import SimpleITK as sitk
-from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features.settings import FeatureSettings, PreprocessingMode
 from RadiomicsHCCLib.imaging.checks import require_finite
-from RadiomicsHCCLib.imaging.geometry import Box, Grid, bounding_box, box_limits, index_map, translation
+from RadiomicsHCCLib.imaging.geometry import Box, Grid, bounding_box, box_between, box_limits, index_map, translation
 from RadiomicsHCCLib.imaging.masks.alignment import align
 from RadiomicsHCCLib.imaging.masks.patch import Patch
 from RadiomicsHCCLib.imaging.placement import require_own_geometry
@@ -26,6 +25,7 @@ class MaskedImage:
     mask: sitk.Image  # on the image's grid
     box: Box
     anchor: sitk.Image  # the mask on the grid from which PyRadiomics would resample
+    anchor_box: Box
     is_picture: bool
     flags: tuple[str, ...]
 
@@ -42,36 +42,53 @@ def masked_image(image: sitk.Image, mask: sitk.Image, settings: FeatureSettings)
     if is_picture:
         image, mask = sitk.JoinSeries([image]), sitk.JoinSeries([mask])
     require_own_geometry(mask, image, "The mask")
-    given, flags = _region(mask, settings.label)
-    cut_off = _reaches_outside(given, image)
+    given, given_box, flags = _region(mask, settings.label)
+    is_shared = _shares_grid(given, image)
+    cut_off = not is_shared and _reaches_outside(given, given_box, image)
     if cut_off:
         flags.append("Part of the outline lies outside the image, and is left out.")
-    if settings.frame is PreprocessingMode.AS_STORED:
-        mask = _on_grid(given, image)
-    else:
+    as_stored = settings.frame is PreprocessingMode.AS_STORED
+    if not as_stored:
         flags += _ambiguous_axes(image)
         image = image if _is_lps(image) else sitk.DICOMOrient(image)
-        mask = _on_grid(given, image) if cut_off or _shares_grid(given, image) else _aligned(given, image)
-    box = bounding_box(sitk.GetArrayViewFromImage(mask))
+        is_shared = _shares_grid(given, image)
+    if is_shared:
+        mask = _with_geometry(given, image)
+    elif as_stored or cut_off:
+        mask = sitk.Resample(given, image, sitk.Transform(), sitk.sitkNearestNeighbor)
+    else:
+        mask = _aligned(given, image)
+    box = given_box if is_shared else bounding_box(sitk.GetArrayViewFromImage(mask))
     if box is None:
         raise InputError("The outline covers no voxel of the image.")
-    flags += _islands(sitk.GetArrayViewFromImage(mask)[box])
-    if np.ptp(sitk.GetArrayViewFromImage(image)[box][sitk.GetArrayViewFromImage(mask)[box] != 0]) == 0:
+    inside = sitk.GetArrayViewFromImage(mask)[box].view(bool)
+    flags += _islands(inside)
+    if has_one_intensity(sitk.GetArrayViewFromImage(image)[box], inside):
         flags.append(ONE_INTENSITY)  # told here, since resampling would give it the texture of its surroundings
-    anchor = given if settings.frame is PreprocessingMode.AS_STORED and not cut_off else mask
-    return MaskedImage(image, mask, box, anchor, is_picture, tuple(flags))
+    anchor = (given, given_box) if as_stored and not cut_off else (mask, box)
+    return MaskedImage(image, mask, box, *anchor, is_picture, tuple(flags))
 
 
-def _region(mask: sitk.Image, label: int | None) -> tuple[sitk.Image, list[str]]:
+def has_one_intensity(voxels: np.ndarray, inside: np.ndarray, tolerance: float = 0) -> bool:
+    """Whether the region's voxels are all equal, to a relative tolerance. The first slice usually tells."""
+    first = np.float64(voxels[np.unravel_index(inside.argmax(), inside.shape)])
+    slices = zip(voxels, inside, strict=True)
+    return all((np.abs(plane[region] - first) <= tolerance * abs(first)).all() for plane, region in slices)
+
+
+def _region(mask: sitk.Image, label: int | None) -> tuple[sitk.Image, Box, list[str]]:
+    """The region as a mask of 0 and 1, with its box and flags. Only one pass is made over the whole mask."""
     labels = sitk.GetArrayViewFromImage(mask)
-    if label is None and labels.dtype == np.uint8 and labels.max() == 1:
-        return mask, []
-    inside = labels != 0 if label is None else labels == label
-    if not inside.any():
+    used = bounding_box(labels.view(f"u{labels.itemsize}")) or (slice(0, 1),) * 3  # Negative labels count too.
+    if label in (None, 1) and labels.dtype == np.uint8 and labels[used].max() == 1:
+        return mask, used, []
+    inside = labels[used] != 0 if label is None else labels[used] == label
+    if (box := bounding_box(inside)) is None:
         raise InputError("The outline is empty." if label is None else f"The mask has no label {label}.")
-    found = labels[inside]
+    found, whole = labels[used][inside], np.zeros(labels.shape, bool)
+    whole[used] = inside
     flags = ["The mask has several labels, which are taken as one region."] if found.min() != found.max() else []
-    return Grid.of(mask).image(inside), flags
+    return Grid.of(mask).image(whole), box_between(*(box_limits(box) + box_limits(used)[0])), flags
 
 
 def _shares_grid(mask: sitk.Image, image: sitk.Image) -> bool:
@@ -80,9 +97,7 @@ def _shares_grid(mask: sitk.Image, image: sitk.Image) -> bool:
     return mask.GetSize() == image.GetSize() and drift.max() < _SAME_GRID_VOXELS
 
 
-def _on_grid(mask: sitk.Image, image: sitk.Image) -> sitk.Image:
-    if not _shares_grid(mask, image):
-        return sitk.Resample(mask, image, sitk.Transform(), sitk.sitkNearestNeighbor)
+def _with_geometry(mask: sitk.Image, image: sitk.Image) -> sitk.Image:
     if all(get(mask) == get(image) for get in (sitk.Image.GetOrigin, sitk.Image.GetSpacing, sitk.Image.GetDirection)):
         return mask
     copy = sitk.Image(mask)
@@ -93,8 +108,6 @@ def _on_grid(mask: sitk.Image, image: sitk.Image) -> sitk.Image:
 def _aligned(mask: sitk.Image, image: sitk.Image) -> sitk.Image:
     """Resample a mask as `read_segments` does, so that its stored orientation cannot decide the voxels on its edge."""
     patch = Patch.of(mask)
-    if patch.is_empty:
-        return _on_grid(mask, image)
     return align(patch.voxels, patch.grid.to_patient @ translation(patch.start), Grid.of(image), "The outline").image()
 
 
@@ -104,10 +117,8 @@ def _ambiguous_axes(image: sitk.Image) -> list[str]:
     return [flag] if (first - second < 1e-3).any() else []
 
 
-def _reaches_outside(mask: sitk.Image, image: sitk.Image) -> bool:
+def _reaches_outside(mask: sitk.Image, box: Box, image: sitk.Image) -> bool:
     inside = sitk.GetArrayViewFromImage(mask)
-    if _shares_grid(mask, image) or (box := bounding_box(inside)) is None:
-        return False
     return not Grid.of(image).contains(Grid.of(mask).to_points(np.argwhere(inside[box]) + box_limits(box)[0])).all()
 
 
@@ -116,9 +127,10 @@ def _is_lps(image: sitk.Image) -> bool:
 
 
 def _islands(inside: np.ndarray) -> list[str]:
-    pieces, count = ndimage.label(inside, np.ones((3, 3, 3)))
-    if count == 1:
+    from RadiomicsHCCLib.features.kernels.pieces import piece_sizes
+
+    sizes = piece_sizes(inside)
+    if (count := len(sizes)) == 1:
         return []
-    sizes = np.bincount(pieces[pieces > 0])
     stray, total = sizes.sum() - sizes.max(), sizes.sum()
     return [f"The outline is in {count} separate pieces; {stray} of its {total} voxels lie outside the largest."]

@@ -20,7 +20,7 @@ class Spread:
 def image_spread(voxels: np.ndarray) -> Spread:
     """The mean and SD by ITK's formula. Their last bit decides the bin of a whole number that lies on an edge."""
     planes = (plane.astype(np.float64).ravel() for plane in voxels)  # so that the whole image is never copied
-    sums = [(plane.sum(), np.einsum("i,i", plane, plane)) for plane in planes]
+    sums = [(plane.sum(), np.square(plane, out=plane).sum()) for plane in planes]
     total, squares = map(math.fsum, zip(*sums, strict=True))
     variance = (squares - total * total / voxels.size) / max(voxels.size - 1, 1)
     return Spread(total / voxels.size, math.sqrt(variance) if variance > _ROUNDING * squares / voxels.size else 0.0)

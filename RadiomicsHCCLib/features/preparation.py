@@ -20,7 +20,7 @@ from RadiomicsHCCLib.features.settings import (
     Resegmentation,
     Texture,
 )
-from RadiomicsHCCLib.imaging.geometry import Box, bounding_box, box_limits, placed, widened
+from RadiomicsHCCLib.imaging.geometry import Box, bounding_box, box_between, box_limits, placed, widened
 
 _VOLUME_TOLERANCE = 0.1
 
@@ -57,29 +57,30 @@ def prepare(masked: MaskedImage, settings: FeatureSettings) -> Prepared:
         )
     preprocess = _around_region if settings.frame is PreprocessingMode.REGION else _as_pyradiomics
     image, mask = preprocess(masked, settings)
-    inside = sitk.GetArrayViewFromImage(mask) != 0
-    box = _checked_box(inside, settings, " after resampling" if settings.resampling else "")
-    shape, texture, flags = inside[box], settings.texture, []
+    region = sitk.GetArrayViewFromImage(mask).view(bool)
+    searched = masked.box if mask is masked.mask else tuple(slice(0, length) for length in region.shape)
+    box, inside = _checked(region[searched], searched, settings, " after resampling" if settings.resampling else "")
+    shape, texture, flags = inside, settings.texture, []
     # Except in the mode REGION, the values must be PyRadiomics's, so two of its faults are repeated, and flagged.
     as_pyradiomics = settings.frame is not PreprocessingMode.REGION
-    kept_share = _volume_mm3(mask, box) / _volume_mm3(masked.mask, masked.box)
-    if not as_pyradiomics and abs(kept_share - 1) > _VOLUME_TOLERANCE:
+    kept_share = 1.0 if as_pyradiomics else _volume_mm3(mask, box) / _volume_mm3(masked.mask, masked.box)
+    if abs(kept_share - 1) > _VOLUME_TOLERANCE:
         flags.append(
             f"Resampling changed the region's volume by {kept_share - 1:+.0%}: it is small or thin for this grid."
         )
     if limits := settings.resegmentation:
-        kept = inside & _within(sitk.GetArrayViewFromImage(image), inside, limits)
-        kept_box = _checked_box(kept, settings, " after resegmentation")
+        within = _within(sitk.GetArrayViewFromImage(image)[box], inside, limits)
+        kept_box, kept = _checked(inside & within, box, settings, " after resegmentation")
         if limits.changes_shape:
-            shape = kept[kept_box]
+            shape = kept
         elif as_pyradiomics and kept_box != box and any(each.is_shape for each in settings.selections):
-            shape = inside[kept_box]
+            shape = region[kept_box].copy()
             flags.append("As in PyRadiomics, the shape is cut to the box of the voxels that resegmentation kept.")
         inside, box = kept, kept_box
     if masked.is_picture and settings.frame is PreprocessingMode.AS_STORED and texture.across_axis is not None:
         texture = replace(texture, across_axis=texture.across_axis + 1)
         flags.append("As in PyRadiomics, force2D leaves a 2D image one direction for textures and wavelets. Remove it.")
-    return Prepared(image, mask, box, inside[box], shape, masked.is_picture, texture, tuple(flags))
+    return Prepared(image, mask, box, inside, shape, masked.is_picture, texture, tuple(flags))
 
 
 def _volume_mm3(mask: sitk.Image, box: Box) -> float:
@@ -99,12 +100,14 @@ def _around_region(masked: MaskedImage, settings: FeatureSettings) -> tuple[sitk
 def _as_pyradiomics(masked: MaskedImage, settings: FeatureSettings) -> tuple[sitk.Image, sitk.Image]:
     stored, convert = sitk.GetArrayViewFromImage(masked.image), _conversion(masked, settings)
     if how := settings.resampling:
-        mask = corner_grid.resample_mask(masked.anchor, masked.image, how, settings.margin_voxels)
+        mask = corner_grid.resample_mask(masked, how, settings.margin_voxels)
         if mask is not None:
             return corner_grid.resample_image(masked.image, mask, how.interpolator, convert), mask
-    filtered = any(image.filter is not Filter.ORIGINAL for image in settings.images)
-    margin = max(stored.shape) if filtered and not (how or settings.crop) else settings.margin_voxels
-    box = widened(masked.box, margin, stored.shape)
+    is_filtered = any(image.filter is not Filter.ORIGINAL for image in settings.images)
+    stays_as_it_is = settings.frame is PreprocessingMode.AS_STORED and not settings.normalization
+    if not (how or settings.crop) and (is_filtered or stays_as_it_is):
+        return corner_grid.converted(masked.image, convert), masked.mask
+    box = widened(masked.box, settings.margin_voxels, stored.shape)
     first, inside = box_limits(box)[0], sitk.GetArrayViewFromImage(masked.mask)[box]
     return placed(convert(stored[box]), masked.image, first), placed(inside, masked.image, first)
 
@@ -132,9 +135,9 @@ def _within(voxels: np.ndarray, inside: np.ndarray, limits: Resegmentation) -> n
     return (voxels >= low) & (voxels <= high)
 
 
-def _checked_box(inside: np.ndarray, settings: FeatureSettings, when: str) -> Box:
-    box = bounding_box(inside)
-    count = 0 if box is None else int(inside[box].sum())
+def _checked(inside: np.ndarray, place: Box, settings: FeatureSettings, when: str) -> tuple[Box, np.ndarray]:
+    """Return the region's box in the image, and the region within that. `inside` fills the box `place`."""
+    box, count = bounding_box(inside.view(np.uint8)), np.count_nonzero(inside)
     if box is None or count < settings.minimum_voxels:
         raise InputError(
             f"The region is too small: it has {count} voxel{'' if count == 1 else 's'}{when}, "
@@ -145,4 +148,4 @@ def _checked_box(inside: np.ndarray, settings: FeatureSettings, when: str) -> Bo
             f"The region is too small: it extends along {dimensions} of the axes{when}, "
             f"and {settings.minimum_dimensions} are needed."
         )
-    return box
+    return box_between(*(box_limits(box) + box_limits(place)[0])), inside[box].copy()
