@@ -9,6 +9,7 @@ from RadiomicsHCCLib.features.families import FAMILIES
 from RadiomicsHCCLib.features.family import Basis
 from RadiomicsHCCLib.features.filters import filtered_images
 from RadiomicsHCCLib.features.kernels import discretisation
+from RadiomicsHCCLib.features.kernels.first_order import in_whole_lanes
 from RadiomicsHCCLib.features.preparation import Prepared
 from RadiomicsHCCLib.features.settings import BinRule, FeatureSettings, ImageType, PreprocessingMode
 
@@ -48,8 +49,10 @@ def binned_images(prepared: Prepared, settings: FeatureSettings) -> Iterator[tup
     for kind in settings.images:
         for name, voxels in filtered_images(prepared, kind):
             values = voxels[prepared.inside]
-            levels = np.ones(values.size, np.int32)
-            if settings.is_binned:
-                rule, size, _ = checked_bins(values, kind, settings)
-                discretisation.discretise(np.array(values, np.float64), rule, size, levels)
-            yield name, values, levels
+            if not settings.is_binned:
+                yield name, values, np.ones(values.size, np.int32)
+                continue
+            rule, size, _ = checked_bins(values, kind, settings)
+            longer = in_whole_lanes(values)
+            discretisation.discretise(longer, True, rule, size, levels := np.empty(longer.size, np.int32))
+            yield name, values, levels[: values.size]

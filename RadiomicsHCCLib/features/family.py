@@ -3,12 +3,14 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 if TYPE_CHECKING:
     from RadiomicsHCCLib.features.kernels.matrices import Matrices
+    from RadiomicsHCCLib.features.kernels.padded_roi import PaddedRoi
     from RadiomicsHCCLib.features.preparation import Prepared
     from RadiomicsHCCLib.features.settings import FeatureSettings
 
@@ -31,6 +33,23 @@ class Roi:
     levels: np.ndarray  # their grey levels, counted from 1; all 1 if no selected feature is binned
     matrices: "Matrices"
     settings: "FeatureSettings"
+
+    @cached_property
+    def top(self) -> int:
+        """The highest grey level."""
+        return int(self.levels.max())
+
+    @cached_property
+    def box(self) -> "PaddedRoi":
+        """The grey levels as the texture kernels take them."""
+        return self.matrices.box_of(self.levels)
+
+    def wanted(self, family: str) -> int:
+        """A bit for each of the family's features that is selected, by its place among them."""
+        from RadiomicsHCCLib.features.families import FAMILIES  # which imports this file
+
+        names = {name for each in self.settings.selections if each.family == family for name in each.features}
+        return sum(1 << place for place, name in enumerate(FAMILIES[family].features) if name in names)
 
     @property
     def slices(self) -> np.ndarray:

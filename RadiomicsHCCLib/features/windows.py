@@ -7,18 +7,23 @@ from functools import cached_property, partial
 
 import numpy as np
 import SimpleITK as sitk
-from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.features.binning import checked_bins
 from RadiomicsHCCLib.features.families import FAMILIES
 from RadiomicsHCCLib.features.family import split_column
 from RadiomicsHCCLib.features.filters import filtered_images, image_names
-from RadiomicsHCCLib.features.kernels import bitsets, sliding
-from RadiomicsHCCLib.features.kernels.accumulator import new_accumulator
+from RadiomicsHCCLib.features.kernels import sliding
+from RadiomicsHCCLib.features.kernels.accumulator import aligned, new_accumulator, new_features
 from RadiomicsHCCLib.features.kernels.compilation import announcing_compilation
+from RadiomicsHCCLib.features.kernels.first_order import OUTSIDE
+from RadiomicsHCCLib.features.kernels.glrlm import new_lengths
+from RadiomicsHCCLib.features.kernels.glszm import most_sizes, new_zones
+from RadiomicsHCCLib.features.kernels.lanes import LANES
 from RadiomicsHCCLib.features.kernels.matrices import Matrices
-from RadiomicsHCCLib.features.kernels.padded_roi import PaddedRoi, empty_roi, steps
+from RadiomicsHCCLib.features.kernels.ngtdm import new_sums
+from RadiomicsHCCLib.features.kernels.padded_roi import PaddedRoi, padded, steps
+from RadiomicsHCCLib.features.kernels.sorting import room_to_sort
 from RadiomicsHCCLib.features.masked_image import masked_image
 from RadiomicsHCCLib.features.preparation import Prepared, prepare
 from RadiomicsHCCLib.features.settings import FeatureSettings, ImageType, Selection
@@ -26,7 +31,6 @@ from RadiomicsHCCLib.imaging.geometry import box_limits, placed
 from RadiomicsHCCLib.progress import Progress, part, silent
 
 LARGEST_RADIUS = 10
-_SLIDING_FAMILIES = ("firstorder", "histogram", "glcm", "glrlm", "glszm", "gldm", "ngtdm")
 _WINDOWS_A_TASK = 4096
 
 
@@ -36,7 +40,7 @@ def for_windows(settings: FeatureSettings) -> tuple[FeatureSettings, list[str]]:
         raise InputError(f"The settings {settings.name} cannot be used for maps.")
     kept, left_out = [], []
     for selection in settings.selections:
-        if selection.family not in _SLIDING_FAMILIES:
+        if selection.family not in sliding.FAMILY_ORDER:
             left_out.append(selection.family)
             continue
         if "MCC" in selection.features:
@@ -85,6 +89,8 @@ class Windows:
     @cached_property
     def fullness(self) -> np.ndarray:
         """At each voxel of the box, the share of its window that lies in the mask."""
+        from scipy import ndimage  # which loads slowly, and maps of single features do not need
+
         return ndimage.uniform_filter(self.prepared.inside.astype(np.float32), 2 * self.radius + 1, mode="constant")
 
     def image(self, voxels: np.ndarray) -> sitk.Image:
@@ -117,41 +123,37 @@ class Windows:
     ) -> np.ndarray:
         inside, settings = self.prepared.inside, self.settings.only(names)
         rule, size, top = checked_bins(voxels[inside], kind, settings) if settings.is_binned else (0, 1.0, 1)
-        padded = np.pad(np.where(inside, voxels, np.nan).astype(np.float64), self.radius, constant_values=np.nan)
-        by_family = np.argsort([_SLIDING_FAMILIES.index(split_column(name)[0]) for name in names], kind="stable")
-        request = self._request([names[at] for at in by_family], padded.shape)._replace(
+        image = np.full(np.add(inside.shape, 2 * self.radius), OUTSIDE)
+        np.copyto(image[(slice(self.radius, -self.radius),) * 3], voxels, where=inside)
+        request = self._request(names, image.shape, top)._replace(
             is_binned=settings.is_binned, rule=rule, bin_size=size
         )
-        flat = np.ravel_multi_index((centres + self.radius).T, padded.shape)
-        values = padded.ravel()
-        if self.flat_axis is not None:
-            # The cube's voxels in other slices are looked up in a second half that counts as outside the mask.
-            off_plane = self._offsets()[:, self.flat_axis] != 0
-            request = request._replace(image_steps=request.image_steps + values.size * off_plane)
-            values = np.concatenate([values, np.full(values.size, np.nan)])
-        out = np.full((len(centres), len(names)), np.nan)
-        run = partial(self._run, values, request, top)
+        flat = np.ravel_multi_index((centres + self.radius).T, image.shape)
+        flat = np.concatenate([flat, np.repeat(flat[-1:], -flat.size % LANES)])
+        out = np.empty((len(names), flat.size))
+        run = partial(self._run, image.ravel(), flat, request, top, out)
         with announcing_compilation(progress):
-            run(flat[:0], out[:0])
-        tasks = [slice(start, start + _WINDOWS_A_TASK) for start in range(0, len(flat), _WINDOWS_A_TASK)]
-        for count, _ in enumerate(pool.map(lambda rows: run(flat[rows], out[rows]), tasks), start=1):
+            run(flat.size)
+        tasks = range(0, flat.size, _WINDOWS_A_TASK)
+        for count, _ in enumerate(pool.map(run, tasks), start=1):
             progress(count / len(tasks), "Sliding the window")
-        return out[:, np.argsort(by_family)]
+        return out[:, : len(centres)].T
 
-    def _offsets(self) -> np.ndarray:
-        return np.argwhere(np.ones((2 * self.radius + 1,) * 3)) - self.radius
-
+    @cached_property
     def _cube(self) -> PaddedRoi:
-        return empty_roi(np.ones((2 * self.radius + 1,) * 3, bool), max(self.prepared.texture.distances))
+        return padded(np.ones(self._sides, bool), max(self.prepared.texture.distances), LANES)[0]
 
-    def _request(self, names: Sequence[str], shape: tuple[int, ...]) -> sliding.WindowSettings:
-        texture, cube = self.prepared.texture, self._cube()
+    @property
+    def _sides(self) -> np.ndarray:
+        return np.array([1 if axis == self.flat_axis else 2 * self.radius + 1 for axis in range(3)])
+
+    def _request(self, names: Sequence[str], shape: tuple[int, ...], top: int) -> sliding.WindowSettings:
+        texture, offsets = self.prepared.texture, np.argwhere(np.ones(self._sides)) - self._sides // 2
         matrices = Matrices(self.prepared.inside, self.prepared.spacing_mm, texture)
-        adjacent, neighbour = steps(matrices.adjacent_offsets, cube), steps(matrices.neighbour_offsets, cube)
         features = [split_column(name) for name in names]
         return sliding.WindowSettings(
-            image_steps=self._offsets() @ np.array([shape[1] * shape[2], shape[2], 1]),
-            families=np.array([_SLIDING_FAMILIES.index(family) for family, _ in features], np.int64),
+            image_steps=offsets @ np.array([shape[1] * shape[2], shape[2], 1]),
+            families=np.array([sliding.FAMILY_ORDER.index(family) for family, _ in features], np.int64),
             positions=np.array([FAMILIES[family].features.index(name) for family, name in features], np.int64),
             is_binned=False,
             rule=0,
@@ -159,34 +161,38 @@ class Windows:
             shift=float(self.settings.energy_shift),
             voxel_mm3=float(self.prepared.spacing_mm.prod()),
             adjacent_offsets=matrices.adjacent_offsets,
-            adjacent_steps=np.concatenate([-adjacent[::-1], adjacent]),
-            forward_steps=neighbour,
-            neighbour_steps=np.concatenate([-neighbour[::-1], neighbour]),
+            adjacent_steps=steps(self._cube, matrices.adjacent_offsets),
+            neighbour_steps=steps(self._cube, matrices.neighbour_offsets),
             glcm_weights=matrices.weights("glcm", matrices.neighbour_offsets),
             glrlm_weights=matrices.weights("glrlm", matrices.adjacent_offsets),
-            merged=texture.merging is not None,
             symmetric=texture.symmetric,
-            tolerance=texture.dependence_tolerance,
-            by_bits=cube.voxels.size <= bitsets.MOST_VOXELS
-            and np.array_equal(adjacent, neighbour)
-            and any(family in ("glcm", "glrlm", "glszm", "gldm") for family, _ in features),
+            tolerance=min(texture.dependence_tolerance, top),
         )
 
     def _run(
-        self, image: np.ndarray, request: sliding.WindowSettings, top: int, centres: np.ndarray, out: np.ndarray
+        self,
+        image: np.ndarray,
+        centres: np.ndarray,
+        request: sliding.WindowSettings,
+        top: int,
+        out: np.ndarray,
+        first: int,
     ) -> None:
-        cube = self._cube()
-        room = cube.voxels.size + 1
-        scratch = sliding.Scratch(
-            values=np.empty(room),
-            ordered=np.empty(room),
-            levels=np.empty(room, np.int32),
-            voxels=np.empty(room, np.int64),
-            keys=np.empty(room, np.int64),
-            histogram=np.zeros(top + 1, np.int64),
-            features=np.empty(max(len(family.features) for family in FAMILIES.values())),
-            sets=bitsets.new_bitsets(2 * self.radius + 1, request.adjacent_offsets, top),
-        )
+        """Compute one task's windows, from the centre `first` on."""
+        cube = self._cube._replace(levels=aligned(self._cube.levels.size, np.int16))
+        cube.levels[:] = 0
+        room, directions = cube.starts.size * LANES, max(request.neighbour_steps.size, request.adjacent_steps.size)
         has_matrix = request.families.max() > sliding.HISTOGRAM
-        accumulator = new_accumulator(cube, top if has_matrix else 1, request.neighbour_steps.size)
-        sliding.slide(image, centres, request, cube, accumulator, scratch, out)
+        columns = max(top, *cube.shape, most_sizes(cube), 2 * directions + 1) if has_matrix else 0
+        matrix = new_accumulator(False, room, top, columns, directions if self.prepared.texture.merging else 0)
+        scratch = sliding.Scratch(
+            values=aligned(room, np.float64),
+            ordered=aligned(room_to_sort(room), np.float64),
+            levels=aligned(room, np.int32),
+            features=new_features(),
+            no_matrices=np.empty((0, 0, 0)),
+            zones=new_zones(cube, matrix),
+            lengths=new_lengths(request.adjacent_steps),
+            sums=new_sums(top if has_matrix else 0),
+        )
+        sliding.slide(image, centres[first : first + _WINDOWS_A_TASK], request, cube, matrix, scratch, out, first)

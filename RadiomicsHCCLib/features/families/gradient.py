@@ -7,20 +7,14 @@ from RadiomicsHCCLib.features.family import Basis, Family, words
 
 def features(slices: np.ndarray) -> dict[str, float]:
     """`slices` holds grey levels, and NaN outside the region. A difference spans two pixels and is not halved."""
-    from RadiomicsHCCLib.features.kernels.first_order import moments
+    from RadiomicsHCCLib.features.kernels.first_order import statistics
 
     down, across = slices[:, 2:, 1:-1] - slices[:, :-2, 1:-1], slices[:, 1:-1, 2:] - slices[:, 1:-1, :-2]
     magnitudes = np.hypot(down, across)[np.isfinite(down + across + slices[:, 1:-1, 1:-1])]
     if not magnitudes.size:
         return dict.fromkeys(GRADIENT.features, np.nan)
-    mean, variance, skewness, kurtosis = moments(magnitudes)
-    return {
-        "Mean": mean,
-        "Variance": variance,
-        "Skewness": skewness,
-        "ExcessKurtosis": kurtosis - 3 if variance else 0.0,
-        "NonZeroShare": float(np.mean(magnitudes > 0)),
-    }
+    found = statistics(magnitudes, np.empty(0))
+    return found._asdict() | {"NonZeroShare": float(np.mean(magnitudes > 0))}
 
 
 GRADIENT = Family(

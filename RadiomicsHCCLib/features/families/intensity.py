@@ -17,19 +17,18 @@ FirstOrderValues = namedtuple(
 _NAMES = tuple(re.sub(r"^P(\d+)", r"\1Percentile", name) for name in FirstOrderValues._fields)
 
 
-def _statistics(roi: Roi, values: np.ndarray, energy_shift: float) -> dict[str, float]:
-    from RadiomicsHCCLib.features.kernels.first_order import first_order_features
+def _statistics(family: str, roi: Roi, values: np.ndarray, energy_shift: float) -> dict[str, float]:
+    from RadiomicsHCCLib.features.kernels.first_order import statistics
 
-    ordered, out = np.sort(values).astype(np.float64, copy=False), np.empty(len(_NAMES))
-    first_order_features(ordered, np.bincount(roi.levels), energy_shift, float(roi.prepared.spacing_mm.prod()), out)
-    return dict(zip(_NAMES, out.tolist(), strict=True))
+    found = statistics(values, roi.levels, energy_shift, float(roi.prepared.spacing_mm.prod()), roi.wanted(family))
+    return dict(zip(_NAMES, found, strict=True))
 
 
 FIRST_ORDER = Family(
     "firstorder",
     _NAMES,
     Basis.INTENSITIES,
-    lambda roi: _statistics(roi, roi.intensities, float(roi.settings.energy_shift)),
+    lambda roi: _statistics("firstorder", roi, roi.intensities, float(roi.settings.energy_shift)),
     in_pyradiomics=True,
     ours=words("ExcessKurtosis 1Percentile 25Percentile 75Percentile 99Percentile EntropyLog10"),
     optional=("StandardDeviation",),
@@ -37,4 +36,4 @@ FIRST_ORDER = Family(
     gain_powers=dict.fromkeys(_NAMES, 1)
     | {"Skewness": 0, "Kurtosis": 0, "ExcessKurtosis": 0, "Variance": 2, "Energy": 2, "TotalEnergy": 2},
 )
-HISTOGRAM = Family("histogram", _NAMES, Basis.GREY_LEVELS, lambda roi: _statistics(roi, roi.levels, 0.0))
+HISTOGRAM = Family("histogram", _NAMES, Basis.GREY_LEVELS, lambda roi: _statistics("histogram", roi, roi.levels, 0.0))

@@ -1,1 +1,1 @@
-"""The numba code of the features. It allocates nothing, so that it serves a sliding window as well as a region."""
+"""The numba code of the features. Each kernel serves a region as well as a batch of windows; `lanes.py` says how."""

@@ -1,103 +1,262 @@
-"""A sparse accumulator: a texture matrix that lists its filled cells, so that the empty ones cost no time."""
+"""A texture matrix as a list of weighted cells, so that its cost does not grow with the number of grey levels.
+
+A kernel lists one cell for each pair, run, zone or voxel. Most features are sums over that list, in which a cell may
+appear many times. Only entropy and its like need each cell's total, which `summarise` finds.
+"""
 
 import math
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import xlogy
 
-from RadiomicsHCCLib.features.kernels.compilation import kernel
-from RadiomicsHCCLib.features.kernels.padded_roi import PaddedRoi
+from RadiomicsHCCLib.features.kernels.compilation import inner
+from RadiomicsHCCLib.features.kernels.lanes import (
+    LANES,
+    Lanes,
+    absolute,
+    any_lane,
+    lane_numbers,
+    lanes,
+    load,
+    max_of,
+    real,
+    store,
+    sum_of,
+    take,
+    where,
+)
+from RadiomicsHCCLib.features.kernels.sorting import room_to_sort, sort
 
-EMPTY = cast(int, np.int64(0))  # for a literal 0, numba would compile each kernel a second time
-_TIMES_LOG = xlogy(np.arange(4096) / 2, np.arange(4096) / 2) / math.log(2)
+_COPIES = 4  # of a region's counts, so that equal cells in a row need not wait for each other
+_MOST_FEATURES = 25  # in a family
+_LAST = 2**31 - 1
 
 
 class Accumulator(NamedTuple):
-    """The kernels' working memory, for one thread. They leave `counts`, `margins` and `column_of_size` all zero."""
+    """The kernels' working memory, for one thread. They leave `totals` and `counts` all zero."""
 
-    counts: np.ndarray  # the cell of row i and column j is at i * width + j
-    width: int  # a power of two
-    width_bits: int
-    filled: np.ndarray  # the cells in use
-    entries: np.ndarray  # cells that wait to be counted, one for each pair, run, zone or voxel
-    sizes: np.ndarray  # 0, 1, 2 and so on: the size that each column of a run or dependence matrix stands for
-    zone_sizes: np.ndarray  # the same for zones, which are too large to have a column for every size
-    column_of_size: np.ndarray
-    margins: np.ndarray  # four rows for sums over rows, columns and diagonals
-    in_margins: np.ndarray  # for each of those rows, the places that are in use
-    marks: np.ndarray  # a number for each voxel of the roi
-    stack: np.ndarray
+    pooled: bool  # whether the lanes make up one region, and are not a window each
+    merged: bool  # whether all directions go into one matrix
+    bits: int  # the cell of row i and column j is i * 2**bits + j
+    end: int  # cells from this one on stand for nothing
+    cells: np.ndarray
+    weights: np.ndarray
+    keys: np.ndarray  # a second list, for sums over rows, columns and diagonals
+    key_weights: np.ndarray
+    totals: np.ndarray  # a place for every cell
+    counts: np.ndarray  # the same `_COPIES` times over, or empty if few of the cells can be in use
 
 
-def new_accumulator(roi: PaddedRoi, top: int, neighbours: int) -> Accumulator:
-    """Make working memory for any region with no more voxels than `roi`, and no grey level above `top`."""
-    voxels = roi.voxels.size
-    # n zones of different sizes take at least n² / 2 voxels.
-    width_bits = (max(top, *roi.shape, neighbours + 1, math.isqrt(2 * voxels)) + 1).bit_length()
-    width = 1 << width_bits
-    cells = (top + 1) * width
+def new_accumulator(pooled: bool, entries: int, top: int, columns: int, merged_directions: int = 0) -> Accumulator:
+    """Make room for `entries` cells a direction, with rows up to `top` and columns up to `columns`."""
+    bits = columns.bit_length()
+    end = (top + 1) << bits
+    places = LANES * ((end + max(1 << bits, LANES)) // LANES + 1)
+    is_dense = pooled and places <= 4 * entries
+    most = (min(entries, places) if is_dense else entries) * max(merged_directions, 1) + LANES
     return Accumulator(
-        counts=np.zeros(cells),
-        width=width,
-        width_bits=width_bits,
-        filled=np.empty(min(cells, voxels * neighbours) + 1, np.uint32),
-        entries=np.empty(voxels + 1, np.uint32),
-        sizes=np.arange(width, dtype=np.float64),
-        zone_sizes=np.zeros(width),
-        column_of_size=np.zeros(voxels + 1, np.int32),
-        margins=np.zeros((4, 2 * width)),
-        in_margins=np.empty((4, 2 * width + 1), np.uint32),
-        marks=np.zeros(roi.levels.size, np.int32),
-        stack=np.empty(voxels + 1, np.int64),
+        pooled,
+        merged_directions > 0,
+        bits,
+        end,
+        cells=aligned(room_to_sort(most), np.int32),
+        weights=aligned(most, np.float64),
+        keys=aligned(room_to_sort(2 * most), np.int32),
+        key_weights=aligned(2 * most, np.float64),
+        totals=np.zeros(places),
+        counts=np.zeros(_COPIES * places * is_dense, np.int32),
     )
 
 
-@kernel
-def count_entries(matrix: Accumulator, entries: int, weight: float, used: int) -> int:
-    """Add the waiting entries to a matrix with `used` filled cells, and return how many it has then."""
-    counts, filled, end = matrix.counts, matrix.filled, np.uint64(used)
-    if weight > 0:
-        for cell in matrix.entries[:entries]:
-            filled[end] = cell  # and kept only if it is new: a branch here would be mispredicted half the time
-            end += np.uint64(counts[cell] == 0)
-            counts[cell] += weight
-    return int(end)
+def aligned(size: int, dtype: type) -> np.ndarray:
+    """Make an empty array that begins on a cache line, as lanes that straddle two take twice as long to store."""
+    spare: np.ndarray = np.empty(size + 64, dtype)
+    return spare[-spare.__array_interface__["data"][0] % 64 // spare.itemsize :][:size]
 
 
-@kernel
-def place(matrix: Accumulator, cell: int) -> tuple[np.uint32, np.uint32]:
-    """The row and the column of a cell."""
-    return np.uint32(cell >> matrix.width_bits), np.uint32(cell & (matrix.width - 1))
+@inner
+def enter(matrix: Accumulator, at: int, row: Lanes, column: Lanes, counted: Lanes) -> int:
+    """List a cell for each lane that is `counted`, or just count it if there are `counts`. Return where the next go."""
+    nothing = matrix.end + (lane_numbers() & ((1 << matrix.bits) - 1))  # spread out, for the reason of `_COPIES`
+    store(matrix.cells, at, where(counted, (row << matrix.bits) + column, nothing))
+    if not matrix.counts.size:
+        return at + LANES * any_lane(counted)
+    for lane in range(LANES):  # Unsigned indices spare numba its test for negative ones.
+        cell = np.uint32(matrix.cells[np.uint64(at + lane)])
+        matrix.counts[np.uint64(cell + lane % _COPIES * matrix.totals.size)] += 1
+    return at
 
 
-@kernel
-def times_log(count: float) -> float:
-    """count × log2(count). Most counts are small whole numbers, or halves of them."""
-    doubled = np.uint64(min(2 * count, _TIMES_LOG.size - 1))
-    return _TIMES_LOG[doubled] if doubled == 2 * count else count * math.log2(count)
+@inner
+def cell_at(matrix: Accumulator, at: int) -> tuple[Lanes, Lanes, Lanes]:
+    """The row, the column and the weight."""
+    cell = load(matrix.cells, at)
+    return cell >> matrix.bits, cell & ((1 << matrix.bits) - 1), load(matrix.weights, at)
 
 
-@kernel
-def entropy_of(total: float, sum_times_log: float) -> float:
-    """The entropy in bits of counts with this total and this sum of `times_log`."""
-    return max((times_log(total) - sum_times_log) / total, 0.0)
+@inner
+def _list_counts(matrix: Accumulator, listed: int, weight: Lanes) -> int:
+    """Move the `counts` to the list, with one entry for each cell in use."""
+    cells, counts, places = matrix.cells, matrix.counts, matrix.totals.size
+    for first in range(0, places, LANES):
+        count = lanes(0)
+        for copy in range(_COPIES):
+            count += load(counts, first + copy * places)
+        if any_lane(count > 0):
+            for copy in range(_COPIES):
+                store(counts, first + copy * places, 0)
+            store(matrix.key_weights, 0, count * weight)
+            for lane in range(min(LANES, matrix.end - first)):
+                cells[listed], matrix.weights[listed] = first + lane, matrix.key_weights[lane]
+                listed += matrix.key_weights[lane] > 0
+    store(cells, listed, matrix.end)
+    store(matrix.weights, listed, 0.0)
+    return listed + -listed % LANES
 
 
-@kernel
-def clear(matrix: Accumulator, used: int) -> None:
-    for cell in matrix.filled[:used]:
-        matrix.counts[cell] = 0
+@inner
+def _combine(matrix: Accumulator, keys: np.ndarray, weights: np.ndarray, size: int) -> int:
+    """Shorten a list to one entry for each key, and return its new size. The rest get no weight."""
+    totals, stride, longest = matrix.totals, 1 if matrix.pooled else LANES, 0
+    for lane in range(stride):
+        kept = np.uint64(lane)
+        for at in range(lane, size, stride):
+            key, weight = np.uint32(keys[np.uint64(at)]), weights[np.uint64(at)]
+            keys[kept], weights[np.uint64(at)] = key, 0.0
+            kept += np.uint64(stride * ((totals[key] == 0) & (weight > 0)))
+            totals[key] += weight
+        for at in range(lane, int(kept), stride):
+            key = np.uint32(keys[np.uint64(at)])
+            weights[np.uint64(at)], totals[key] = totals[key], 0.0
+        longest = max(longest, int(kept) - lane)
+    return longest + -longest % LANES
 
 
-@kernel
-def fill(values: np.ndarray, value: float) -> None:
-    """Set every value. This compiles far faster than numba's assignment to a slice."""
-    for index in range(values.size):
-        values[index] = value
+@inner
+def weigh(matrix: Accumulator, used: int, listed: int, weight: Lanes, is_last: bool) -> int:
+    """Give their weight to the cells from `used` to `listed`, and return the size of the list. `is_last` ends it."""
+    if matrix.counts.size:
+        listed = _list_counts(matrix, used, weight)
+    else:
+        if not (matrix.pooled or matrix.merged):
+            sort(matrix.cells, listed, _LAST)
+            while listed and not any_lane(load(matrix.cells, listed - LANES) < matrix.end):
+                listed -= LANES
+        for at in range(used, listed, LANES):
+            store(matrix.weights, at, where(load(matrix.cells, at) < matrix.end, weight, 0.0))
+    if is_last and (matrix.pooled or matrix.merged):
+        return _combine(matrix, matrix.cells, matrix.weights, listed)
+    return listed
 
 
-@kernel
-def divide(values: np.ndarray, divisor: float) -> None:
-    for index in range(values.size):
-        values[index] /= divisor
+@inner
+def list_keys(matrix: Accumulator, used: int, of_row: int, of_column: int, first: int) -> int:
+    """List |of_row × row + of_column × column| for `summarise`, from `first` on, and return where that list ends."""
+    for at in range(0, used, LANES):
+        row, column, weight = cell_at(matrix, at)
+        key = absolute(of_row * row + of_column * column)
+        if matrix.pooled or matrix.merged:
+            store(matrix.keys, first + at, key)
+            store(matrix.key_weights, first + at, weight)
+        else:
+            store(matrix.keys, first + at, where(load(matrix.cells, at) < matrix.end, key, _LAST))
+    return first + used
+
+
+@inner
+def _halved(matrix: Accumulator, key: Lanes, mirrored: bool) -> Lanes:
+    return (key >> matrix.bits != key & ((1 << matrix.bits) - 1)) & mirrored
+
+
+@inner
+def _summarise_stretches(matrix: Accumulator, size: int, mirrored: bool, share: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """The sums of `summarise` where all weights are 1: a key's total is the length of its stretch in a sorted list."""
+    keys, last, place = matrix.keys, lanes(-1), lanes(0)
+    for at in range(LANES, size, LANES):
+        if any_lane(load(keys, at) < load(keys, at - LANES)):
+            sort(keys, size, _LAST)
+            break
+    for at in range(0, size, LANES):
+        last, place = load(keys, at), where(load(keys, at) == last, place + 1, 1)
+        store(keys, size + at, place)
+    last, count, squares, largest, logs, product = lanes(-1), lanes(0), lanes(0), lanes(0), lanes(0.0), lanes(1.0)
+    for at in range(size - LANES, -1, -LANES):
+        key = load(keys, at)
+        last, count = key, where(key == last, count, load(keys, size + at))
+        halves = where(key == _LAST, 0, where(_halved(matrix, key, mirrored), count, 2 * count))
+        squares, largest = squares + halves, max(largest, halves)
+        # One logarithm of a product is far cheaper than one for each entry.
+        product = where(key == _LAST, product, product * (halves * (share / 2)))
+        if at % (8 * LANES) == 0 and any_lane(product < 1e-260):
+            logs += where(product < 1e-260, math.log2(product), 0.0)
+            product = where(product < 1e-260, 1.0, product)
+    return (logs + math.log2(product)) * share, squares * share * share / 2, largest * share / 2
+
+
+@inner
+def summarise(matrix: Accumulator, size: int, total: Lanes, mirrored: bool) -> tuple[Lanes, Lanes, Lanes]:
+    """The entropy in bits, the sum of squares and the maximum of the probabilities of the listed keys.
+
+    If they are `mirrored`, they are cells of a symmetric matrix, and those off the diagonal stand for two.
+    """
+    pooled, share = matrix.pooled, 1 / total
+    logs = squares = largest = lanes(0.0)
+    if pooled or matrix.merged:
+        for at in range(0, _combine(matrix, matrix.keys, matrix.key_weights, size), LANES):
+            p = load(matrix.key_weights, at) * share
+            each = where(_halved(matrix, load(matrix.keys, at), mirrored), p * 0.5, p)
+            logs += p * math.log2(where(each > 0, each, 1.0))
+            squares, largest = squares + p * each, max(largest, each)
+    else:
+        logs, squares, largest = _summarise_stretches(matrix, size, mirrored, share)
+    largest = max_of(largest, pooled)
+    # Rounding must not pass for an entropy.
+    return where(largest > 1 - 1e-14, 0.0, 0 - sum_of(logs, pooled)), sum_of(squares, pooled), largest
+
+
+@inner
+def means(matrix: Accumulator, used: int, sizes: np.ndarray) -> tuple[Lanes, Lanes, Lanes]:
+    """The total weight, and the mean row and column."""
+    total = rows = columns = lanes(0.0)
+    for at in range(0, used, LANES):
+        row, column, weight = cell_at(matrix, at)
+        total, rows, columns = total + weight, rows + weight * row, columns + weight * size_of(column, sizes)
+    total = sum_of(total, matrix.pooled)
+    return total, _tidy(sum_of(rows, matrix.pooled) / total), _tidy(sum_of(columns, matrix.pooled) / total)
+
+
+@inner
+def size_of(column: Lanes, sizes: np.ndarray) -> Lanes:
+    """What a column stands for: its entry in `sizes`, or without them its own number."""
+    return take(sizes, column) if sizes.size else real(column)
+
+
+@inner
+def _tidy(mean: Lanes) -> Lanes:
+    """Make a mean whole that is so but for rounding, which must not pass for a spread."""
+    nearest = math.floor(mean + 0.5)
+    return where(absolute(mean - nearest) < 1e-12 * nearest, nearest, mean)
+
+
+@inner
+def add_features(values: tuple[Lanes, ...], is_defined: Lanes, out: np.ndarray) -> None:
+    """Add one matrix's features to `out`, whose last lanes count the matrices."""
+    for index in range(len(values)):
+        store(out, index * LANES, load(out, index * LANES) + where(is_defined, values[index], 0.0))
+    store(out, out.size - LANES, load(out, out.size - LANES) + is_defined)
+
+
+def new_features() -> np.ndarray:
+    """Make the `out` of a kernel: lanes for each feature's sum over matrices, and last for their number."""
+    return np.zeros((_MOST_FEATURES + 1) * LANES)
+
+
+def mean_features(out: np.ndarray) -> list[float]:
+    """A region's features from a kernel's `out`. Without a matrix they are NaN."""
+    *sums, matrices = out[::LANES].tolist()
+    return [each / (matrices or math.nan) for each in sums]
+
+
+def bits_of(fields: tuple[str, ...], names: str) -> int:
+    """A bit for each of these features, by its place among its family's `fields`."""
+    return sum(1 << fields.index(name) for name in names.split())

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import register_jitable
 
 from RadiomicsHCCLib.downloads import cache_folder
 from RadiomicsHCCLib.progress import Progress, silent
@@ -31,10 +32,9 @@ def _cache_folder() -> str:
 def kernel(function: Function, allocates: bool = False) -> Function:
     """Compile a function with numba. Division by zero gives NaN or infinity, which extraction refuses.
 
-    Unless it `allocates`, it is spared reference counts by numba's private option `_nrt`. With them, sliding windows
-    take about 30% longer.
+    Unless it `allocates`, it is spared reference counts by numba's private option `_nrt`.
     """
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": allocates}
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": allocates, "no_cfunc_wrapper": True}
     config: Any = numba.config
     usual, config.CACHE_DIR = config.CACHE_DIR, _cache_folder()
     try:
@@ -43,6 +43,11 @@ def kernel(function: Function, allocates: bool = False) -> Function:
         return cast(Function, numba.njit(function, **options))
     finally:
         config.CACHE_DIR = usual
+
+
+def inner(function: Function) -> Function:
+    """Compile a function that only kernels call. It needs no wrapper for Python and no cache, which saves time."""
+    return register_jitable(error_model="numpy", _nrt=False)(function)
 
 
 class _Announcer(event.Listener):

@@ -2,25 +2,11 @@
 
 import numpy as np
 
-from RadiomicsHCCLib.features.kernels.accumulator import EMPTY, Accumulator, clear, count_entries, divide, fill
+from RadiomicsHCCLib.features.kernels.accumulator import Accumulator, enter, weigh
 from RadiomicsHCCLib.features.kernels.compilation import kernel
 from RadiomicsHCCLib.features.kernels.glcm_formulas import add_glcm_features
+from RadiomicsHCCLib.features.kernels.lanes import lanes, load, max_of, real
 from RadiomicsHCCLib.features.kernels.padded_roi import PaddedRoi
-
-
-@kernel
-def count_pairs(roi: PaddedRoi, step: int, weight: float, symmetric: bool, matrix: Accumulator, used: int) -> int:
-    """Count the pairs of voxels one `step` apart. Of a symmetric matrix, only the upper triangle is filled."""
-    levels, entries, count = roi.levels, matrix.entries, np.uint64(0)
-    for voxel in roi.voxels:
-        # Unsigned indices spare numba its test for negative ones.
-        row, column = levels[np.uint64(voxel)], levels[np.uint64(voxel + step)]
-        paired = column > 0
-        if symmetric:
-            row, column = min(row, column), max(row, column)
-        entries[count] = row * matrix.width + column
-        count += np.uint64(paired)
-    return count_entries(matrix, int(count), weight, used)
 
 
 @kernel
@@ -28,44 +14,47 @@ def glcm_features(
     roi: PaddedRoi,
     steps: np.ndarray,
     weights: np.ndarray,
-    merged: bool,
     symmetric: bool,
+    wanted: int,
     matrix: Accumulator,
+    kept: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """The mean over the directions that have a pair, or the features of their merged matrix. MCC is left at 0."""
-    fill(out, 0.0)
-    matrices, used = 0.0, EMPTY
-    for index in range(steps.size):
-        used = count_pairs(roi, steps[index], weights[index], symmetric, matrix, used)
-        if used and (not merged or index == steps.size - 1):
-            add_glcm_features(matrix, used, roi.top, symmetric, out)
-            clear(matrix, used)
-            matrices, used = matrices + 1, EMPTY
-    divide(out, matrices)
+    """Add the features of each direction's matrix, or of the merged one, and copy it to `kept` if that has room.
 
-
-def maximal_correlation(
-    roi: PaddedRoi, steps: np.ndarray, weights: np.ndarray, merged: bool, symmetric: bool, matrix: Accumulator
-) -> float:
-    """Haralick's MCC, apart from the others because it costs the cube of the number of levels."""
-    if np.ptp(roi.levels[roi.voxels]) == 0:
-        return 1.0
-    coefficients, used = [], 0
-    for index, (step, weight) in enumerate(zip(steps, weights, strict=True)):
-        used = count_pairs(roi, step, weight, symmetric, matrix, used)
-        if used and (not merged or index == steps.size - 1):
-            counts = matrix.counts.reshape(-1, matrix.width)[: roi.top + 1, : roi.top + 1]
-            coefficients.append(_second_singular_value(counts + counts.T if symmetric else counts))
-            clear(matrix, used)
+    Of a symmetric matrix, only the upper triangle is filled.
+    """
+    top, used = lanes(0), 0
+    for index, step in enumerate(steps):
+        listed = used
+        for start in roi.starts:
+            row, column = load(roi.levels, start), load(roi.levels, start + step)
+            low, high, top = min(row, column), max(row, column), max(top, row)
+            listed = enter(matrix, listed, low if symmetric else row, high if symmetric else column, low > 0)
+        is_last = not matrix.merged or index == steps.size - 1
+        used = weigh(matrix, used, listed, lanes(weights[index]), is_last)
+        if is_last:
+            add_glcm_features(matrix, used, max_of(real(top), matrix.pooled), symmetric, wanted, out)
+            for at in range(used if kept.size else 0):
+                if matrix.weights[at] > 0:
+                    i, j = divmod(matrix.cells[at], 1 << matrix.bits)
+                    kept[0 if matrix.merged else index, i, j] = matrix.weights[at]
             used = 0
-    return float(np.mean(coefficients)) if coefficients else np.nan
 
 
-def _second_singular_value(matrix: np.ndarray) -> float:
-    """The second singular value of p(i, j) / √(px(i) py(j)): the root of the second eigenvalue of Haralick's Q."""
-    matrix = matrix[np.ix_(matrix.any(axis=1), matrix.any(axis=0))]
-    if min(matrix.shape) < 2:
-        return 0.0
-    scaled = matrix / np.sqrt(matrix.sum(axis=1, keepdims=True)) / np.sqrt(matrix.sum(axis=0))
-    return float(np.linalg.svd(scaled, compute_uv=False)[1])
+def maximal_correlations(matrices: np.ndarray, symmetric: bool) -> np.ndarray:
+    """Haralick's MCC of each matrix that has a pair. It costs the cube of the number of levels.
+
+    It is the second singular value of p(i, j) / √(px(i) py(j)), which is the root of the second eigenvalue of his Q.
+    """
+    overall = matrices.sum(axis=0)
+    present = np.flatnonzero(overall.any(axis=0) | overall.any(axis=1))
+    matrices = matrices[:, present[:, None], present][matrices.any(axis=(1, 2))]
+    if symmetric:
+        matrices = matrices + matrices.transpose(0, 2, 1)
+    if present.size < 2:
+        return np.zeros(len(matrices))
+    for sums in matrices.sum(axis=1, keepdims=True), matrices.sum(axis=2, keepdims=True):
+        matrices = matrices / np.sqrt(np.where(sums > 0, sums, 1))
+    values = np.abs(np.linalg.eigvalsh(matrices)) if symmetric else np.linalg.svd(matrices, compute_uv=False)
+    return np.sort(values)[:, -2]

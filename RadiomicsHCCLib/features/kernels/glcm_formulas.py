@@ -1,104 +1,96 @@
-"""The features of one co-occurrence matrix (IBSI 3.6.1 to 3.6.25)."""
+"""The features of one co-occurrence matrix (IBSI 3.6.1 to 3.6.25). Costly ones that are not wanted are NaN."""
 
 import math
+from functools import partial
 
 import numpy as np
 
 from RadiomicsHCCLib.features.families.texture import GlcmValues
-from RadiomicsHCCLib.features.kernels.accumulator import EMPTY, Accumulator, entropy_of, place, times_log
-from RadiomicsHCCLib.features.kernels.compilation import kernel
+from RadiomicsHCCLib.features.kernels.accumulator import (
+    Accumulator,
+    add_features,
+    bits_of,
+    cell_at,
+    list_keys,
+    means,
+    summarise,
+)
+from RadiomicsHCCLib.features.kernels.compilation import inner
+from RadiomicsHCCLib.features.kernels.lanes import LANES, Lanes, absolute, lanes, real, sum_of, where
+
+_bits = partial(bits_of, GlcmValues._fields)
+_OF_MARGINS = _bits("Imc1 Imc2")
+_OF_CELLS = _bits("MaximumProbability JointEnergy JointEntropy JointEntropyLog10") | _OF_MARGINS
+_OF_SUMS, _OF_DIFFERENCES = _bits("SumEntropy"), _bits("DifferenceEntropy")
+_ID, _IDN, _IDM, _IDMN, _INVERSE_VARIANCE = map(_bits, ("Id", "Idn", "Idm", "Idmn", "InverseVariance"))
 
 
-@kernel
-def _add(counts: np.ndarray, places: np.ndarray, used: int, index: np.uint32, count: float) -> int:
-    """Add to a marginal sum, and list its new places. Only those are visited, so narrow bins cost little time."""
-    places[used] = index
-    used += counts[index] == 0
-    counts[index] += count
-    return used
+@inner
+def _inverses(matrix: Accumulator, used: int, wanted: int, constant: float, linear: Lanes, square: Lanes) -> Lanes:
+    """The weighted sum of 1 / (constant + linear × k + square × k²), where k is the difference of the two levels."""
+    if not wanted:
+        return lanes(np.nan)
+    found = lanes(0.0)
+    for at in range(0, used, LANES):
+        i, j, weight = cell_at(matrix, at)
+        k = real(absolute(i - j))
+        divisor = constant + (linear + square * k) * k
+        found += where(divisor > 0, weight / divisor, 0.0)
+    return sum_of(found, matrix.pooled)
 
 
-@kernel
-def _describe(counts: np.ndarray, places: np.ndarray, total: float) -> tuple[float, float, float, float, float]:
-    """The entropy, the mean index, and the second to fourth central moments. It clears the margin."""
-    logs = mean = second = third = fourth = 0.0
-    for index in places:
-        logs += times_log(counts[index])
-        mean += index * counts[index]
-    mean /= total
-    for index in places:
-        term = (index - mean) * (index - mean) * counts[index]
-        second += term
-        third += term * (index - mean)
-        fourth += term * (index - mean) * (index - mean)
-        counts[index] = 0.0
-    if places.size == 1:  # rounding must not pass for a spread
-        return 0.0, float(places[0]), 0.0, 0.0, 0.0
-    share = 1 / total
-    return entropy_of(total, logs), mean, second * share, third * share, fourth * share
+@inner
+def add_glcm_features(
+    matrix: Accumulator, used: int, top: Lanes, symmetric: bool, wanted: int, out: np.ndarray
+) -> None:
+    pooled, zero, one, unwanted = matrix.pooled, lanes(0.0), lanes(1.0), lanes(np.nan)
+    total, row_mean, column_mean = means(matrix, used, matrix.weights[:0])
+    share, sum_mean = 1 / total, row_mean + column_mean
+    difference_mean = column_mean - row_mean  # in an upper triangle
+    if symmetric:
+        row_mean = column_mean = sum_mean / 2
+    else:
+        difference_mean = zero
+        for at in range(0, used, LANES):
+            i, j, weight = cell_at(matrix, at)
+            difference_mean += weight * absolute(i - j)
+        difference_mean = sum_of(difference_mean, pooled) / total
 
+    rows = columns = differences = tendency = shade = prominence = zero
+    for at in range(0, used, LANES):
+        i, j, weight = cell_at(matrix, at)
+        of_row, of_column, of_difference = i - row_mean, j - column_mean, absolute(i - j) - difference_mean
+        rows, columns = rows + weight * of_row * of_row, columns + weight * of_column * of_column
+        differences += weight * of_difference * of_difference
+        of_sum = of_row + of_column
+        term = weight * of_sum * of_sum
+        tendency, shade, prominence = tendency + term, shade + term * of_sum, prominence + term * of_sum * of_sum
+    row_variance, column_variance = sum_of(rows, pooled) * share, sum_of(columns, pooled) * share
+    if symmetric:
+        row_variance = column_variance = (row_variance + column_variance) / 2
+    difference_variance, tendency = sum_of(differences, pooled) * share, sum_of(tendency, pooled) * share
+    covariance, deviations = (tendency - row_variance - column_variance) / 2, math.sqrt(row_variance * column_variance)
 
-@kernel
-def _homogeneity(
-    counts: np.ndarray, places: np.ndarray, total: float, top: int
-) -> tuple[float, float, float, float, float]:
-    """Id, Idn, Idm, Idmn and the inverse variance, from the margin of differences."""
-    plain = normalized = moment = normalized_moment = inverse_variance = 0.0
-    share, levels = 1 / total, float(top)
-    for index in places:
-        k, p = float(index), counts[index] * share
-        plain += p / (1 + k)
-        normalized += p * levels / (levels + k)
-        moment += p / (1 + k * k)
-        normalized_moment += p * levels * levels / (levels * levels + k * k)
-        inverse_variance += p / (k * k) if index else 0.0
-    return plain, normalized, moment, normalized_moment, inverse_variance
-
-
-@kernel
-def add_glcm_features(matrix: Accumulator, used: int, top: int, symmetric: bool, out: np.ndarray) -> None:
-    rows, columns, sums, differences = matrix.margins[0], matrix.margins[1], matrix.margins[2], matrix.margins[3]
-    in_rows, in_columns = matrix.in_margins[0], matrix.in_margins[1]
-    in_sums, in_differences = matrix.in_margins[2], matrix.in_margins[3]
-    row_count = column_count = sum_count = difference_count = EMPTY
-    total = largest = energy = logs = autocorrelation = 0.0
-    for cell in matrix.filled[:used]:
-        (i, j), count = place(matrix, cell), matrix.counts[cell]
-        total += count
-        sum_count = _add(sums, in_sums, sum_count, np.uint32(i + j), count)
-        difference_count = _add(differences, in_differences, difference_count, np.uint32(max(i, j) - min(i, j)), count)
-        autocorrelation += count * i * j
-        if symmetric:  # the cell and its mirror image share the count, and columns are as rows
-            row_count = _add(rows, in_rows, row_count, i, count / 2)
-            row_count = _add(rows, in_rows, row_count, j, count / 2)
-        else:
-            row_count = _add(rows, in_rows, row_count, i, count)
-            column_count = _add(columns, in_columns, column_count, j, count)
-        is_shared = symmetric & (i != j)
-        each = count * (1 - 0.5 * is_shared)
-        largest = max(largest, each)
-        energy += count * each
-        logs += (1 + is_shared) * times_log(each)
-    largest, energy, autocorrelation = largest / total, energy / (total * total), autocorrelation / total
-    entropy = entropy_of(total, logs)
-
-    plain, normalized, moment, normalized_moment, inverse_variance = _homogeneity(
-        differences, in_differences[:difference_count], total, top
-    )
-    row_entropy, row_mean, row_variance, _, _ = _describe(rows, in_rows[:row_count], total)
-    column_entropy, column_variance = row_entropy, row_variance
-    if not symmetric:
-        column_entropy, _, column_variance, _, _ = _describe(columns, in_columns[:column_count], total)
-    sum_entropy, sum_mean, tendency, shade, prominence = _describe(sums, in_sums[:sum_count], total)
-    difference_entropy, difference_mean, difference_variance, _, _ = _describe(
-        differences, in_differences[:difference_count], total
-    )
-    covariance = (tendency - row_variance - column_variance) / 2
-    deviations, larger_entropy = math.sqrt(row_variance * column_variance), max(row_entropy, column_entropy)
-    # Haralick's HXY1 and HXY2 both equal HX + HY.
-    information = max(row_entropy + column_entropy - entropy, 0.0)
-    correlation = covariance / deviations if deviations > 0 else 1.0  # numba takes no `if` within so long a call
-    imc1 = -information / larger_entropy if larger_entropy > 0 else 0.0
+    entropy = energy = largest = sum_entropy = difference_entropy = imc1 = imc2 = unwanted
+    if wanted & _OF_CELLS:
+        cells = list_keys(matrix, used, 1 << matrix.bits, 1, 0)
+        entropy, energy, largest = summarise(matrix, cells, total, symmetric)
+    if wanted & _OF_SUMS:
+        sum_entropy = summarise(matrix, list_keys(matrix, used, 1, 1, 0), total, False)[0]
+    if wanted & _OF_DIFFERENCES:
+        difference_entropy = summarise(matrix, list_keys(matrix, used, 1, -1, 0), total, False)[0]
+    if wanted & _OF_MARGINS:
+        keys = list_keys(matrix, used, 1, 0, 0)
+        if symmetric:
+            keys = list_keys(matrix, used, 0, 1, keys)
+        row_entropy = column_entropy = summarise(matrix, keys, total * (1 + symmetric), False)[0]
+        if not symmetric:
+            column_entropy = summarise(matrix, list_keys(matrix, used, 0, 1, 0), total, False)[0]
+        # Haralick's HXY1 and HXY2 both equal HX + HY. Imc2's root would magnify what rounding leaves of 0.
+        information, larger_entropy = row_entropy + column_entropy - entropy, max(row_entropy, column_entropy)
+        information = where(information > 1e-14 * max(entropy, 1.0), information, 0.0)
+        imc1 = where(larger_entropy > 0, 0 - information / larger_entropy, 0.0)
+        imc2 = math.sqrt(1 - math.exp(-2 * information))
     values = GlcmValues(
         MaximumProbability=largest,
         JointAverage=row_mean,
@@ -106,25 +98,24 @@ def add_glcm_features(matrix: Accumulator, used: int, top: int, symmetric: bool,
         JointEnergy=energy,
         JointEntropy=entropy,
         JointEntropyLog10=entropy * math.log10(2.0),
-        Autocorrelation=autocorrelation,
-        Correlation=correlation,
+        Autocorrelation=covariance + row_mean * column_mean,
+        Correlation=where(deviations > 0, covariance / deviations, 1.0),
         Imc1=imc1,
-        Imc2=math.sqrt(1 - math.exp(-2 * information)),
+        Imc2=imc2,
         DifferenceAverage=difference_mean,
         DifferenceVariance=difference_variance,
         DifferenceEntropy=difference_entropy,
         Contrast=difference_variance + difference_mean * difference_mean,
-        Id=plain,
-        Idn=normalized,
-        Idm=moment,
-        Idmn=normalized_moment,
-        InverseVariance=inverse_variance,
+        Id=_inverses(matrix, used, wanted & _ID, 1.0, one, zero) / total,
+        Idn=_inverses(matrix, used, wanted & _IDN, 1.0, 1 / top, zero) / total,
+        Idm=_inverses(matrix, used, wanted & _IDM, 1.0, zero, one) / total,
+        Idmn=_inverses(matrix, used, wanted & _IDMN, 1.0, zero, 1 / (top * top)) / total,
+        InverseVariance=_inverses(matrix, used, wanted & _INVERSE_VARIANCE, 0.0, zero, one) / total,
         SumAverage=sum_mean,
         SumEntropy=sum_entropy,
         ClusterTendency=tendency,
-        ClusterShade=shade,
-        ClusterProminence=prominence,
-        MCC=0.0,  # see `maximal_correlation`
+        ClusterShade=sum_of(shade, pooled) * share,
+        ClusterProminence=sum_of(prominence, pooled) * share,
+        MCC=unwanted,  # see `maximal_correlations`
     )
-    for index in range(len(values)):
-        out[index] += values[index]
+    add_features(values, total > 0, out)

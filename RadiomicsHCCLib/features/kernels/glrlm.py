@@ -2,56 +2,88 @@
 
 import numpy as np
 
-from RadiomicsHCCLib.features.kernels.accumulator import EMPTY, Accumulator, clear, count_entries, divide, fill
-from RadiomicsHCCLib.features.kernels.compilation import kernel
-from RadiomicsHCCLib.features.kernels.padded_roi import PaddedRoi
+from RadiomicsHCCLib.features.kernels.accumulator import Accumulator, aligned, enter, weigh
+from RadiomicsHCCLib.features.kernels.compilation import inner, kernel
+from RadiomicsHCCLib.features.kernels.lanes import (
+    LANES,
+    Lanes,
+    any_lane,
+    in_lane,
+    lanes,
+    load,
+    max_of,
+    only,
+    real,
+    store,
+    where,
+)
+from RadiomicsHCCLib.features.kernels.padded_roi import SLACK, PaddedRoi
 from RadiomicsHCCLib.features.kernels.size_formulas import add_size_features
 
 
-@kernel
-def _count_runs(roi: PaddedRoi, step: int, weight: float, matrix: Accumulator, used: int) -> int:
-    """Count the runs along `step`. It has no branch, which the processor would mispredict at every other voxel."""
-    levels, lengths, entries, count = roi.levels, matrix.marks, matrix.entries, np.uint64(0)
-    for voxel in roi.voxels:
-        here, before, after = np.uint64(voxel), np.uint64(voxel - step), np.uint64(voxel + step)
-        level = levels[here]
-        length = 1 + lengths[before] * (levels[before] == level)
-        lengths[here] = length
-        entries[count] = level * matrix.width + length
-        count += np.uint64(levels[after] != level)
-    return count_entries(matrix, int(count), weight, used)
+def new_lengths(steps: np.ndarray) -> np.ndarray:
+    """Make a ring for the runs' lengths at the latest voxels. It has a power of two, and its first lanes once more."""
+    return aligned((1 << (int(steps.max()) + 2 * LANES).bit_length()) + LANES, np.int32)
 
 
-@kernel
-def has_extent(roi: PaddedRoi, offset: np.ndarray) -> bool:
-    """Whether some line in this direction meets the region twice. A single slice has four such directions."""
-    depth, rows, columns = roi.shape
-    middle = roi.voxels[roi.voxels.size // 2]
-    if roi.levels[middle + (offset[0] * rows + offset[1]) * columns + offset[2]]:  # nearly always, and at once
-        return True
-    for voxel in roi.voxels:
-        z, y, x = voxel // (rows * columns), voxel // columns % rows, voxel % columns
-        while 0 < z < depth - 1 and 0 < y < rows - 1 and 0 < x < columns - 1:
-            z, y, x = z + offset[0], y + offset[1], x + offset[2]
-            if roi.levels[(z * rows + y) * columns + x]:
-                return True
+@inner
+def _list_runs(roi: PaddedRoi, step: int, lengths: np.ndarray, matrix: Accumulator, listed: int) -> tuple[int, Lanes]:
+    """List each run at its last voxel. Also return 1 for the lanes in which two voxels lie one step apart."""
+    levels, paired, ring = roi.levels, lanes(0), lengths.size - LANES
+    for start in roi.starts:
+        level, length, back = load(levels, start), lanes(1), step
+        goes_on = load(levels, start - back) == level
+        while back < LANES:  # The lengths so far are known only before `start`.
+            length, back = length + goes_on, back + step
+            goes_on = goes_on & (load(levels, start - back) == level)
+        length += where(goes_on, load(lengths, (start - back) & (ring - 1)), 0)
+        store(lengths, start & (ring - 1), length)
+        if not start & (ring - 1):
+            store(lengths, ring, length)
+        after = load(levels, start + step)
+        paired = max(paired, min(level, after))
+        listed = enter(matrix, listed, level, length, (level > 0) & (after != level))
+    return listed, max_of(real(paired > 0), matrix.pooled)
+
+
+@inner
+def _spans_a_gap(roi: PaddedRoi, offset: np.ndarray, lane: int) -> bool:
+    """Whether some line in this direction meets the region, or that lane's window, twice."""
+    (depth, rows, columns), levels = roi.shape, roi.levels[SLACK + lane :]
+    for start in roi.starts:
+        for voxel in range((start - SLACK) // roi.stride, (start - SLACK + LANES) // roi.stride):
+            if levels[voxel * roi.stride]:
+                z, y, x = voxel // (rows * columns), voxel // columns % rows, voxel % columns
+                while 0 < z < depth - 1 and 0 < y < rows - 1 and 0 < x < columns - 1:
+                    z, y, x = z + offset[0], y + offset[1], x + offset[2]
+                    if levels[((z * rows + y) * columns + x) * roi.stride]:
+                        return True
     return False
 
 
 @kernel
 def glrlm_features(
-    roi: PaddedRoi, offsets: np.ndarray, weights: np.ndarray, merged: bool, matrix: Accumulator, out: np.ndarray
+    roi: PaddedRoi,
+    offsets: np.ndarray,
+    steps: np.ndarray,
+    weights: np.ndarray,
+    wanted: int,
+    matrix: Accumulator,
+    lengths: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    """The mean over the directions in which the region extends, or the features of their merged matrix."""
-    fill(out, 0.0)
-    _, rows, columns = roi.shape
-    matrices, used = 0.0, EMPTY
-    for index in range(len(offsets)):
-        offset = offsets[index]
-        if has_extent(roi, offset):
-            used = _count_runs(roi, (offset[0] * rows + offset[1]) * columns + offset[2], weights[index], matrix, used)
-        if used and (not merged or index == len(offsets) - 1):
-            add_size_features(matrix, used, matrix.sizes, out)
-            clear(matrix, used)
-            matrices, used = matrices + 1, EMPTY
-    divide(out, matrices)
+    """Add the features of each direction in which the region extends, or of their merged matrix.
+
+    A single slice has four such directions.
+    """
+    used = 0
+    for index, step in enumerate(steps):
+        listed, extends = _list_runs(roi, step, lengths, matrix, used)
+        for lane in range(roi.stride if any_lane(extends == 0) else 0):
+            if not in_lane(extends, lane) and _spans_a_gap(roi, offsets[index], lane):
+                extends = max_of(only(lane, 1.0, extends), matrix.pooled)
+        is_last = not matrix.merged or index == steps.size - 1
+        used = weigh(matrix, used, listed, extends * weights[index], is_last)
+        if is_last:
+            add_size_features(matrix, used, out[:0], wanted, out)
+            used = 0

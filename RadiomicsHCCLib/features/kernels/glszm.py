@@ -1,53 +1,104 @@
 """The grey level size zone matrix (IBSI 3.8): how many connected zones of one level have each size."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
-from RadiomicsHCCLib.features.kernels.accumulator import EMPTY, Accumulator, clear, count_entries, fill
-from RadiomicsHCCLib.features.kernels.compilation import kernel
+from RadiomicsHCCLib.features.kernels.accumulator import Accumulator, aligned, enter, weigh
+from RadiomicsHCCLib.features.kernels.compilation import inner, kernel
+from RadiomicsHCCLib.features.kernels.lanes import (
+    LANES,
+    any_lane,
+    in_lane,
+    lane_numbers,
+    lanes,
+    load,
+    store,
+    where,
+)
 from RadiomicsHCCLib.features.kernels.padded_roi import PaddedRoi
 from RadiomicsHCCLib.features.kernels.size_formulas import add_size_features
 
+_SWEEPS = 3
+
+
+class Zones(NamedTuple):
+    """Working memory. Zones are too large to have a column for every size, so sizes get columns as they turn up."""
+
+    parents: np.ndarray  # for each voxel, the index of one in its zone that is no later; the first is its own parent
+    voxels: np.ndarray  # at a zone's first voxel, its size and then its column
+    column_of_size: np.ndarray  # left all zero
+    sizes: np.ndarray  # of each column
+
+
+def most_sizes(roi: PaddedRoi) -> int:
+    """How many columns the matrix may need, as n zones of different sizes take at least n² / 2 voxels."""
+    return math.isqrt(2 * roi.starts.size * LANES) + 2
+
+
+def new_zones(roi: PaddedRoi, matrix: Accumulator) -> Zones:
+    parents, voxels = aligned(roi.levels.size, np.int32), aligned(roi.levels.size, np.int32)
+    return Zones(parents, voxels, np.zeros(roi.starts.size * LANES + 1, np.int32), np.zeros(1 << matrix.bits))
+
+
+@inner
+def _first(parents: np.ndarray, voxel: int) -> int:
+    while parents[np.uint32(voxel)] != voxel:
+        above = parents[np.uint32(parents[np.uint32(voxel)])]
+        parents[np.uint32(voxel)], voxel = above, above
+    return voxel
+
+
+@inner
+def _connect(roi: PaddedRoi, steps: np.ndarray, parents: np.ndarray) -> None:
+    """Sweeps to and fro hand on the earliest parent, which joins most of a zone. Union-find then joins the rest."""
+    levels, starts = roi.levels, roi.starts
+    for sweep in range(_SWEEPS):
+        sign = 1 if sweep % 2 else -1
+        for index in range(starts.size):
+            start = starts[starts.size - 1 - index if sweep % 2 else index]
+            level, parent = where(load(levels, start) > 0, load(levels, start), -1), load(parents, start)
+            for step in steps:
+                there = start + sign * step
+                parent = where(load(levels, there) == level, min(parent, load(parents, there)), parent)
+            store(parents, start, parent)
+    for start in starts:
+        level = where(load(levels, start) > 0, load(levels, start), -1)
+        for step in steps:
+            apart = (load(levels, start - step) == level) & (load(parents, start - step) != load(parents, start))
+            for lane in range(LANES if any_lane(apart) else 0):
+                if in_lane(apart, lane):
+                    here, there = _first(parents, start + lane), _first(parents, start + lane - step)
+                    parents[max(here, there)] = parents[start + lane] = min(here, there)
+
 
 @kernel
-def glszm_features(roi: PaddedRoi, neighbours: np.ndarray, matrix: Accumulator, out: np.ndarray) -> None:
-    """`neighbours` are the steps to all touching voxels, both ways."""
-    unvisited, queue = matrix.marks, matrix.stack
-    for voxel in range(unvisited.size):
-        unvisited[voxel] = roi.levels[voxel]
-    zones = columns = EMPTY
-    for seed in roi.voxels:
-        level = unvisited[seed]
-        if level == 0:
-            continue
-        queue[0], unvisited[seed] = seed, 0
-        visited, size = 0, EMPTY + 1
-        while visited < size:
-            voxel = queue[visited]
-            visited += 1
-            for step in neighbours:
-                if unvisited[np.uint64(voxel + step)] == level:
-                    queue[size], unvisited[np.uint64(voxel + step)] = voxel + step, 0
-                    size += 1
-        columns = enter_zone(matrix, zones, level + EMPTY, size, columns)
-        zones += 1
-    zone_features(matrix, zones, columns, out)
-
-
-@kernel
-def enter_zone(matrix: Accumulator, zone: int, level: int, size: int, columns: int) -> int:
-    """Note one zone for counting, and return how many different sizes there are so far."""
-    if matrix.column_of_size[size] == 0:
-        columns += 1
-        matrix.column_of_size[size], matrix.zone_sizes[columns] = columns, size
-    matrix.entries[zone] = level * matrix.width + matrix.column_of_size[size]
-    return columns
-
-
-@kernel
-def zone_features(matrix: Accumulator, zones: int, columns: int, out: np.ndarray) -> None:
-    used = count_entries(matrix, zones, 1.0, EMPTY)
-    fill(out, 0.0)
-    add_size_features(matrix, used, matrix.zone_sizes, out)
-    clear(matrix, used)
+def glszm_features(
+    roi: PaddedRoi, steps: np.ndarray, wanted: int, matrix: Accumulator, zones: Zones, out: np.ndarray
+) -> None:
+    """`steps` lead to one of each two opposite voxels that touch."""
+    parents, voxels, column_of_size, sizes = zones
+    for start in roi.starts:
+        store(parents, start, start + lane_numbers())
+        store(voxels, start, 0)
+    _connect(roi, steps, parents)
+    for start in roi.starts:
+        for lane in range(LANES):
+            first = parents[np.uint32(parents[np.uint64(start + lane)])]
+            parents[np.uint64(start + lane)] = first
+            voxels[np.uint32(first)] += 1
+    listed = columns = 0
+    for start in roi.starts:
+        is_first = (load(voxels, start) > 0) & (load(roi.levels, start) > 0)
+        if any_lane(is_first):
+            for lane in range(LANES):
+                size = np.uint32(voxels[np.uint64(start + lane)])
+                if column_of_size[size] == 0:
+                    columns += 1
+                    column_of_size[size], sizes[columns] = columns, size
+                voxels[np.uint64(start + lane)] = column_of_size[size]
+            listed = enter(matrix, listed, load(roi.levels, start), load(voxels, start), is_first)
+    add_size_features(matrix, weigh(matrix, 0, listed, lanes(1.0), True), sizes, wanted, out)
     for column in range(1, columns + 1):
-        matrix.column_of_size[int(matrix.zone_sizes[column])] = 0
+        column_of_size[int(sizes[column])] = 0

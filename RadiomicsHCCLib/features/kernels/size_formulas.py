@@ -1,64 +1,75 @@
 """The sixteen features that run, zone and dependence matrices share (IBSI 3.7, 3.8 and 3.11)."""
 
+from functools import partial
+
 import numpy as np
 
 from RadiomicsHCCLib.features.families.texture import SizeValues
-from RadiomicsHCCLib.features.kernels.accumulator import Accumulator, entropy_of, place, times_log
-from RadiomicsHCCLib.features.kernels.compilation import kernel
+from RadiomicsHCCLib.features.kernels.accumulator import (
+    Accumulator,
+    add_features,
+    bits_of,
+    cell_at,
+    list_keys,
+    means,
+    size_of,
+    summarise,
+)
+from RadiomicsHCCLib.features.kernels.compilation import inner
+from RadiomicsHCCLib.features.kernels.lanes import LANES, lanes, real, sum_of
+
+_bits = partial(bits_of, SizeValues._fields)
+_OF_CELLS = _bits("entropy")
+_OF_LEVELS = _bits("level_nonuniformity level_nonuniformity_normalized")
+_OF_SIZES = _bits("size_nonuniformity size_nonuniformity_normalized")
 
 
-@kernel
-def add_size_features(matrix: Accumulator, used: int, sizes: np.ndarray, out: np.ndarray) -> None:
-    """Rows are grey levels. Column j counts the runs, zones or dependences of size `sizes[j]`."""
-    cells, of_level, of_size = matrix.filled[:used], matrix.margins[0], matrix.margins[1]
-    total = mean_level = mean_size = 0.0
-    for cell in cells:
-        (row, column), count = place(matrix, cell), matrix.counts[cell]
-        total += count
-        mean_level += count * row
-        mean_size += count * sizes[column]
-        of_level[row] += count
-        of_size[column] += count
-    mean_level, mean_size, share = mean_level / total, mean_size / total, 1 / total
-
-    small = large = low = high = small_low = small_high = large_low = large_high = 0.0
-    level_nonuniformity = size_nonuniformity = level_variance = size_variance = logs = 0.0
-    for cell in cells:
-        (row, column), p = place(matrix, cell), matrix.counts[cell] * share
-        level_squared, size = float(row) * row, sizes[column]
-        towards_small, towards_large, towards_low = p / (size * size), p * size * size, 1 / level_squared
+@inner
+def add_size_features(matrix: Accumulator, used: int, sizes: np.ndarray, wanted: int, out: np.ndarray) -> None:
+    """Rows are grey levels, and columns the sizes of runs, zones or dependences. Costly unwanted features are NaN."""
+    pooled = matrix.pooled
+    total, mean_level, mean_size = means(matrix, used, sizes)
+    small = low = small_low = small_high = large_low = large_high = level_variance = size_variance = lanes(0.0)
+    for at in range(0, used, LANES):
+        row, column, weight = cell_at(matrix, at)
+        level, size = real(row), max(size_of(column, sizes), 1.0)
+        level_squared, size_squared = level * level, size * size
+        towards_both = weight / (level_squared * size_squared)
+        towards_small, towards_low = towards_both * level_squared, towards_both * size_squared
         small += towards_small
-        large += towards_large
-        low += p * towards_low
-        high += p * level_squared
-        small_low += towards_small * towards_low
+        low += towards_low
+        small_low += towards_both
         small_high += towards_small * level_squared
-        large_low += towards_large * towards_low
-        large_high += towards_large * level_squared
-        level_variance += p * (row - mean_level) * (row - mean_level)
-        size_variance += p * (size - mean_size) * (size - mean_size)
-        logs += times_log(matrix.counts[cell])
-        # The first cell of a row or column takes its sum, and clears it.
-        level_nonuniformity += of_level[row] * of_level[row] * share
-        size_nonuniformity += of_size[column] * of_size[column] * share
-        of_level[row] = of_size[column] = 0.0
+        large_low += towards_low * size_squared
+        large_high += weight * (level_squared * size_squared)
+        level_variance += weight * (level - mean_level) * (level - mean_level)
+        size_variance += weight * (size - mean_size) * (size - mean_size)
+    share = 1 / total
+    level_variance, size_variance = sum_of(level_variance, pooled) * share, sum_of(size_variance, pooled) * share
+
+    entropy = of_levels = of_sizes = lanes(np.nan)
+    if wanted & _OF_CELLS:
+        entropy = summarise(matrix, list_keys(matrix, used, 1 << matrix.bits, 1, 0), total, False)[0]
+    if wanted & _OF_LEVELS:
+        of_levels = summarise(matrix, list_keys(matrix, used, 1, 0, 0), total, False)[1]
+    if wanted & _OF_SIZES:
+        of_sizes = summarise(matrix, list_keys(matrix, used, 0, 1, 0), total, False)[1]
     values = SizeValues(
-        small=small,
-        large=large,
-        low=low,
-        high=high,
-        small_low=small_low,
-        small_high=small_high,
-        large_low=large_low,
-        large_high=large_high,
-        level_nonuniformity=level_nonuniformity,
-        level_nonuniformity_normalized=level_nonuniformity / total,
-        size_nonuniformity=size_nonuniformity,
-        size_nonuniformity_normalized=size_nonuniformity / total,
+        small=sum_of(small, pooled) * share,
+        large=size_variance + mean_size * mean_size,
+        low=sum_of(low, pooled) * share,
+        high=level_variance + mean_level * mean_level,
+        small_low=sum_of(small_low, pooled) * share,
+        small_high=sum_of(small_high, pooled) * share,
+        large_low=sum_of(large_low, pooled) * share,
+        large_high=sum_of(large_high, pooled) * share,
+        level_nonuniformity=of_levels * total,
+        level_nonuniformity_normalized=of_levels,
+        size_nonuniformity=of_sizes * total,
+        size_nonuniformity_normalized=of_sizes,
         percentage=1 / mean_size,
         level_variance=level_variance,
         size_variance=size_variance,
-        entropy=entropy_of(total, logs),
+        entropy=entropy,
     )
-    for index in range(len(values)):
-        out[index] += values[index]
+    add_features(values, total > 0, out)
