@@ -13,8 +13,8 @@ def features(slices: np.ndarray) -> dict[str, float]:
     magnitudes = np.hypot(down, across)[np.isfinite(down + across + slices[:, 1:-1, 1:-1])]
     if not magnitudes.size:
         return dict.fromkeys(GRADIENT.features, np.nan)
-    found = statistics(magnitudes, np.empty(0))
-    return found._asdict() | {"NonZeroShare": float(np.mean(magnitudes > 0))}
+    found = statistics(magnitudes, np.empty(0))._asdict() | {"NonZeroShare": float(np.mean(magnitudes > 0))}
+    return {name: found[name] for name in GRADIENT.features}
 
 
 GRADIENT = Family(
