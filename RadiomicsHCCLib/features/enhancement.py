@@ -7,7 +7,7 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.geometry import Grid
+from RadiomicsHCCLib.imaging.geometry import AnyImage, Grid
 from RadiomicsHCCLib.terms import Point
 
 _BALL_SHARE = 0.75  # of the caliper, where there is no outline
@@ -17,7 +17,7 @@ _FROM_CENTRE = np.linalg.norm(np.indices([_SAMPLES_ACROSS] * 3) - (_SAMPLES_ACRO
 
 
 def lesion_means(
-    images: Sequence[sitk.Image], centres: Sequence[Point], radius_mm: float, masked: tuple[sitk.Image, Point] | None
+    images: Sequence[AnyImage], centres: Sequence[Point], radius_mm: float, masked: tuple[sitk.Image, Point] | None
 ) -> list[float | None]:
     """The lesion's mean on each image, or None where the image does not cover it.
 
@@ -35,7 +35,7 @@ def lesion_means(
     return [float(np.nanmean(values)) if _is_covered(values) else None for values in samples]
 
 
-def ball_median(image: sitk.Image, centre: Point, radius_mm: float) -> float | None:
+def ball_median(image: AnyImage, centre: Point, radius_mm: float) -> float | None:
     """The median in a ball around an LPS point, which ignores a small vessel. None if the image does not cover it."""
     values = _cube(image, centre, 2 * radius_mm / _SAMPLES_ACROSS)[_FROM_CENTRE <= _SAMPLES_ACROSS / 2]
     return float(np.nanmedian(values)) if _is_covered(values) else None
@@ -45,5 +45,5 @@ def _is_covered(values: np.ndarray) -> bool:
     return bool(np.isfinite(values).mean() > 0.9)
 
 
-def _cube(image: sitk.Image, centre: Point, step_mm: float) -> np.ndarray:
+def _cube(image: AnyImage, centre: Point, step_mm: float) -> np.ndarray:
     return Grid.centred([_SAMPLES_ACROSS] * 3, [step_mm] * 3, centre).sample(image)

@@ -11,6 +11,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.imaging.found import SourceSlice
+from RadiomicsHCCLib.imaging.geometry import AnyImage
 from RadiomicsHCCLib.imaging.volumes import write_volume
 from RadiomicsHCCLib.terms import SYNTHETIC_MANUFACTURER, Modality
 
@@ -63,7 +64,7 @@ def header_modality(image: sitk.Image) -> Modality | None:
     return next((modality for modality in Modality if modality in recorded), None)
 
 
-def comparison_factors(images: Sequence[sitk.Image]) -> list[float]:
+def comparison_factors(images: Sequence[AnyImage]) -> list[float]:
     """What to multiply each image by, so that its signal can be compared with the first's.
 
     All are 1 but for Philips MR series that were imported one at a time, and so kept their own scales.
@@ -83,5 +84,5 @@ def fingerprint(image: sitk.Image) -> str:
     return digest.hexdigest()[:32]
 
 
-def _header_values(image: sitk.Image, keys: tuple[str, ...]) -> list[str]:
+def _header_values(image: AnyImage, keys: tuple[str, ...]) -> list[str]:
     return [image.GetMetaData(key).strip() for key in keys if image.HasMetaDataKey(key)]

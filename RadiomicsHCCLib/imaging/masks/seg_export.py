@@ -1,13 +1,14 @@
 """Build a DICOM Segmentation from what a case stores, without the original files.
 
 highdicom wants one series of source images. It is given a stand-in for each slice, and its references to them are then
-replaced by the true ones, which may be frames of one file, come from several series, or be missing.
+replaced by the true ones, which may be frames of one file, come from several series, or be missing. The stand-ins have
+one pixel, since highdicom would hold a whole volume for each segment.
 """
 
-import copy
 import datetime
 import warnings
 from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 import highdicom as hd
@@ -41,7 +42,7 @@ def build_seg(segments: Sequence[Segment], grid: Grid, source: SegSource) -> Dat
         stand_ins = _stand_ins(outlined, grid, source)
         seg = hd.seg.Segmentation(
             source_images=stand_ins,
-            pixel_array=_pixels(segments, outlined, grid),
+            pixel_array=_occupied(segments, outlined),
             segmentation_type=hd.seg.SegmentationTypeValues.BINARY,
             segment_descriptions=[_describe(number, segment) for number, segment in enumerate(segments, 1)],
             **new_series(_SERIES_NUMBER),
@@ -50,9 +51,16 @@ def build_seg(segments: Sequence[Segment], grid: Grid, source: SegSource) -> Dat
             content_description=RESEARCH_USE,
             series_description=f"{SOFTWARE} outlines",
         )
-    _refer_to_sources(
-        seg, {image.SOPInstanceUID: source.slices[k] for k, image in zip(outlined, stand_ins, strict=True)}
-    )
+    level_of = {image.SOPInstanceUID: k for k, image in zip(outlined, stand_ins, strict=True)}
+    shown = []
+    for frame in seg.PerFrameFunctionalGroupsSequence:
+        derivation = frame.DerivationImageSequence[0]
+        level = level_of[derivation.SourceImageSequence[0].ReferencedSOPInstanceUID]
+        shown.append((segments[frame.SegmentIdentificationSequence[0].ReferencedSegmentNumber - 1], level))
+        frame.add_new("DerivationImageSequence", "SQ", _derived(derivation, source.slices[level]))
+    seg.Columns, seg.Rows = grid.size[:2]
+    seg.PixelData = _packed(shown, grid)
+    seg.SegmentsOverlap = "YES" if _overlap(segments) else "NO"
     _list_sources(seg, [item for item in source.slices if item])
     seg.SpecificCharacterSet = "ISO_IR 192"
     seg.ContentCreatorName = ""
@@ -88,22 +96,28 @@ def short_text(text: str) -> str:
     return " ".join(printable.split()).encode()[:_LONGEST_LABEL].decode(errors="ignore")
 
 
-def _pixels(segments: Sequence[Segment], outlined: range, grid: Grid) -> np.ndarray:
-    """A label map where no segments overlap, since a channel for each takes much more memory."""
-    shape = (len(outlined), *grid.shape[1:])
-    boxes = [
-        (slice(slices.start - outlined.start, slices.stop - outlined.start), rows, columns)
-        for slices, rows, columns in (segment.patch.box for segment in segments)
-    ]
-    labels = np.zeros(shape, np.min_scalar_type(len(segments)))
-    for number, (segment, box) in enumerate(zip(segments, boxes, strict=True), 1):
-        labels[box][segment.patch.voxels] = number
-    if np.count_nonzero(labels) == sum(np.count_nonzero(segment.patch.voxels) for segment in segments):
-        return labels
-    channels = np.zeros((*shape, len(segments)), np.uint8)
-    for index, (segment, box) in enumerate(zip(segments, boxes, strict=True)):
-        channels[..., index][box] = segment.patch.voxels
-    return channels
+def _occupied(segments: Sequence[Segment], outlined: range) -> np.ndarray:
+    """Whether each segment lies in each slice, as pixels of the stand-ins."""
+    occupied = np.zeros((len(outlined), 1, 1, len(segments)), np.uint8)
+    for index, patch in enumerate(segment.patch for segment in segments):
+        occupied[patch.box[0].start - outlined.start + np.flatnonzero(patch.voxels.any(axis=(1, 2))), ..., index] = 1
+    return occupied
+
+
+def _packed(frames: Sequence[tuple[Segment, int]], grid: Grid) -> bytes:
+    """The segments' slices at a bit a pixel. No byte is padded between frames, so they are packed eight at a time."""
+    parts = []
+    for first in range(0, len(frames), 8):
+        boxes = (
+            (each.patch, np.s_[k : k + 1, 0 : grid.size[1], 0 : grid.size[0]]) for each, k in frames[first : first + 8]
+        )
+        parts.append(np.packbits([patch.within(box) for patch, box in boxes], bitorder="little").tobytes())
+    return b"".join([*parts, bytes(sum(map(len, parts)) % 2)])
+
+
+def _overlap(segments: Sequence[Segment]) -> bool:
+    patches = (segment.patch for segment in segments)
+    return any((one.voxels & other.within(one.box)).any() for one, other in combinations(patches, 2))
 
 
 def _describe(number: int, segment: Segment) -> hd.seg.SegmentDescription:
@@ -130,7 +144,7 @@ def _stand_ins(slices: range, grid: Grid, source: SegSource) -> list[Dataset]:
     del shared.SOPInstanceUID  # The images would share the one element.
     shared.SeriesInstanceUID = generate_uid()
     shared.FrameOfReferenceUID = source.frame_of_reference_uid
-    shared.Columns, shared.Rows = grid.size[:2]
+    shared.Columns = shared.Rows = 1
     shared.PixelSpacing = _decimals(grid.spacing[1::-1])
     shared.SliceThickness = shared.SpacingBetweenSlices = format_number_as_ds(grid.spacing[2])
     shared.ImageOrientationPatient = _decimals(grid.direction[0::3] + grid.direction[1::3])
@@ -144,18 +158,20 @@ def _stand_ins(slices: range, grid: Grid, source: SegSource) -> list[Dataset]:
     return images
 
 
-def _refer_to_sources(seg: Dataset, true_source: dict[str, SourceSlice | None]) -> None:
-    for frame in seg.PerFrameFunctionalGroupsSequence:
-        # Frames on one slice share this item.
-        derivation = copy.deepcopy(frame.DerivationImageSequence[0])
-        reference = derivation.SourceImageSequence[0]
-        source = true_source[reference.ReferencedSOPInstanceUID]
-        frame.add_new("DerivationImageSequence", "SQ", [derivation] if source else [])
-        if source is None:
-            continue
-        reference.update(_reference(source))
-        if source.frame_number is not None:
-            reference.ReferencedFrameNumber = source.frame_number
+def _derived(from_stand_in: Dataset, source: SourceSlice | None) -> list[Dataset]:
+    """A frame's derivation from its true source, if it has one. Frames on one slice share `from_stand_in`."""
+    if source is None:
+        return []
+    derivation, reference = Dataset(), _reference(source)
+    for element in from_stand_in.SourceImageSequence[0]:
+        reference.setdefault(element.tag, element)
+    if source.frame_number is not None:
+        reference.ReferencedFrameNumber = source.frame_number
+    derivation.DerivationCodeSequence, derivation.SourceImageSequence = (
+        from_stand_in.DerivationCodeSequence,
+        [reference],
+    )
+    return [derivation]
 
 
 def _list_sources(seg: Dataset, sources: list[SourceSlice]) -> None:

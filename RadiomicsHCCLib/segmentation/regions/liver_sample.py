@@ -3,13 +3,16 @@
 The liver is told from its neighbours as the largest body of even tissue that reaches the lesion and lies to the right.
 """
 
+import math
 from collections.abc import Sequence
+from functools import reduce
+from itertools import starmap
 
 import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 
-from RadiomicsHCCLib.imaging.geometry import Grid
+from RadiomicsHCCLib.imaging.geometry import AnyImage, Grid
 from RadiomicsHCCLib.terms import Modality, Point
 
 SAMPLE_RADIUS_MM = 7.0
@@ -26,7 +29,7 @@ _CT_BAND_HU, _MR_BAND = 14.0, 0.11
 
 
 def find_liver_sample(
-    image: sitk.Image,
+    image: AnyImage,
     modality: Modality | None,
     centre: Point,
     radius_mm: float,
@@ -39,13 +42,15 @@ def find_liver_sample(
     `other_lesions`, which are centres with their radii.
     """
     count = 2 * round((radius_mm + _AROUND_MM) / _STEP_MM) + 1
-    offsets = (np.indices([count] * 3, np.float32) - count // 2) * _STEP_MM  # along z, y and x
-    away_mm = np.linalg.norm(offsets, axis=0) - radius_mm
-    values = _coarse(image, centre, count)
-    from_any_mm = away_mm
-    for other_centre, other_radius_mm in other_lesions:
-        towards = np.subtract(other_centre, centre)[::-1, None, None, None]
-        from_any_mm = np.minimum(from_any_mm, np.linalg.norm(offsets - towards, axis=0) - other_radius_mm)
+    steps_mm = (np.arange(count, dtype=np.float32) - count // 2) * _STEP_MM
+    offsets = np.broadcast_arrays(*np.ix_(steps_mm, steps_mm, steps_mm))  # along z, y and x
+
+    def from_edge_mm(other_centre: Point, other_radius_mm: float) -> np.ndarray:
+        z, y, x = np.ix_(*((steps_mm - towards) ** 2 for towards in np.subtract(other_centre, centre).tolist()[::-1]))
+        return np.sqrt(z + y + x) - float(other_radius_mm)
+
+    away_mm, values = from_edge_mm(centre, radius_mm), _coarse(image, centre, count)
+    from_any_mm = reduce(np.minimum, starmap(from_edge_mm, other_lesions), away_mm)
     values[from_any_mm < 0] = np.nan
     if liver is not None:
         values[~(_coarse(liver != 0, centre, count) > 0.9)] = np.nan
@@ -68,7 +73,7 @@ def find_liver_sample(
     return centre[0] + x, centre[1] + y, centre[2] + z
 
 
-def _coarse(image: sitk.Image, centre: Point, count: int) -> np.ndarray:
+def _coarse(image: AnyImage, centre: Point, count: int) -> np.ndarray:
     """Means over small cubes around the centre, which evens out noise. They are NaN outside the image."""
     fine = Grid.centred([2 * count] * 3, [_STEP_MM / 2] * 3, centre)
     return sitk.GetArrayFromImage(sitk.BinShrink(fine.image(fine.sample(image)), [2] * 3))
@@ -93,9 +98,18 @@ def _even(scaled: np.ndarray) -> np.ndarray:
     levels = np.round(2 * scaled) / 2
     found, counts = np.unique(levels[np.isfinite(levels)], return_counts=True)
     for level in found[counts > _CUBE_STEPS**3 / 4]:
-        share = ndimage.uniform_filter((np.abs(scaled - level) <= 1).astype(np.float32), _CUBE_STEPS, mode="constant")
-        even |= (np.abs(levels - level) <= 0.5) & (share >= _LEAST_EVEN_SHARE)
+        alike = _cube_counts(np.abs(scaled - level) <= 1)
+        even |= (np.abs(levels - level) <= 0.5) & (alike >= math.ceil(_LEAST_EVEN_SHARE * _CUBE_STEPS**3))
     return even
+
+
+def _cube_counts(voxels: np.ndarray) -> np.ndarray:
+    """How many voxels of the cube around each are set. Adding small integers is much quicker than a mean filter."""
+    counts = np.pad(voxels, _CUBE_STEPS // 2).astype(np.uint16)
+    for axis, length in enumerate(voxels.shape):
+        shifted = (counts[(slice(None),) * axis + (slice(by, by + length),)] for by in range(_CUBE_STEPS))
+        counts = reduce(np.add, shifted)
+    return counts
 
 
 def _largest_body(even: np.ndarray, away_mm: np.ndarray, leftward_mm: np.ndarray) -> np.ndarray:

@@ -14,14 +14,14 @@ from RadiomicsHCCLib.features.enhancement import ball_median, lesion_means
 from RadiomicsHCCLib.imaging.staging import comparison_factors
 from RadiomicsHCCLib.imaging.volumes import require_inside
 from RadiomicsHCCLib.progress import Progress, silent
-from RadiomicsHCCLib.registration.match import breathing_shift
 from RadiomicsHCCLib.reports.charts import Tick, line_chart
 from RadiomicsHCCLib.reports.page import Figure
 from RadiomicsHCCLib.reports.pictures import png
 from RadiomicsHCCLib.segmentation.regions.liver_sample import SAMPLE_RADIUS_MM, find_liver_sample
 from RadiomicsHCCLib.terms import Modality, Phase, Point
 from RadiomicsHCCLib.workflows.case import aligning, case_regions, editing
-from RadiomicsHCCLib.workflows.files.image_files import read_liver
+from RadiomicsHCCLib.workflows.case.breathing import shift_between
+from RadiomicsHCCLib.workflows.files.image_files import read_liver_patch
 
 _HU = "Attenuation, HU"
 _VIABLE_RADIUS_MM = 10.0  # A larger ball would reach beyond a rim of viable tumor.
@@ -108,15 +108,15 @@ def enhancement(opened: OpenCase, number: int, exam: Exam, progress: Progress = 
     radius_mm, reference = caliper.length_mm / 2, exam.reference_image.id
     centre, holds = _on_reference(opened, caliper)
     shifts = [_shift(opened, each.id, centre, radius_mm) for each in phases]
-    images = [opened.image(each.id) for each in phases]
+    images = [opened.on_disk(each.id) for each in phases]
     centres = [_moved(centre, by) for by in shifts]
     centres = [caliper.centre if each.id == caliper.image else at for each, at in zip(phases, centres, strict=True)]
-    outlined = (opened.mask(outline), caliper.centre) if outline and outline.image == caliper.image else None
+    outlined = (opened.patch(outline).cropped(), caliper.centre) if outline and outline.image == caliper.image else None
     lesion = lesion_means(images, centres, radius_mm, outlined)
     calipers = (each.on(exam.id).caliper for each in opened.annotations.observations if each.number != number)
     others = [(aligning.to_reference(opened, each.image, each.centre), each.length_mm / 2) for each in calipers if each]
     sample = sighting.liver_sample or find_liver_sample(
-        opened.image(reference), exam.modality, centre, radius_mm, _liver(opened, exam), others
+        opened.on_disk(reference), exam.modality, centre, radius_mm, _liver(opened, exam), others
     )
     values = []
     viable = _viable_means(opened, sighting.viable_caliper, phases)
@@ -141,7 +141,7 @@ def _viable_means(opened: OpenCase, caliper: Caliper | None, phases: list[CaseIm
         caliper.centre if each.id == caliper.image else _moved(centre, _shift(opened, each.id, centre, radius_mm))
         for each in phases
     ]
-    return lesion_means([opened.image(each.id) for each in phases], centres, min(radius_mm, _VIABLE_RADIUS_MM), None)
+    return lesion_means([opened.on_disk(each.id) for each in phases], centres, min(radius_mm, _VIABLE_RADIUS_MM), None)
 
 
 def _shift(opened: OpenCase, image_id: str, centre: Point, radius_mm: float) -> Point | None:
@@ -149,7 +149,7 @@ def _shift(opened: OpenCase, image_id: str, centre: Point, radius_mm: float) -> 
     reference = opened.case.exam_of(image_id).reference_image.id
     if image_id == reference or aligning.phase_registration(opened, image_id):
         return aligning.as_point(np.subtract(aligning.from_reference(opened, image_id, centre), centre))
-    return breathing_shift(opened.image(reference), opened.image(image_id), centre, radius_mm)
+    return shift_between(opened, reference, image_id, centre, radius_mm)
 
 
 def _on_reference(opened: OpenCase, caliper: Caliper) -> tuple[Point, bool]:
@@ -157,7 +157,7 @@ def _on_reference(opened: OpenCase, caliper: Caliper) -> tuple[Point, bool]:
     reference = opened.case.exam_of(caliper.image).reference_image.id
     if caliper.image == reference or aligning.phase_registration(opened, caliper.image):
         return aligning.to_reference(opened, caliper.image, caliper.centre), True
-    by = breathing_shift(opened.image(caliper.image), opened.image(reference), caliper.centre, caliper.length_mm / 2)
+    by = shift_between(opened, caliper.image, reference, caliper.centre, caliper.length_mm / 2)
     return _moved(caliper.centre, by), by is not None
 
 
@@ -168,13 +168,13 @@ def _moved(point: Point, shift: Point | None) -> Point:
 def _liver(opened: OpenCase, exam: Exam) -> sitk.Image | None:
     """Return any existing liver outline of the exam. Breathing moves it less than the sample keeps from its edge."""
     found = case_regions.liver_file(opened, exam)
-    return read_liver(found[1], opened.blank(found[0])) if found else None
+    return read_liver_patch(found[1], opened.on_disk(found[0])).cropped() if found else None
 
 
 def move_liver_sample(opened: OpenCase, number: int, image_id: str, centre: Point) -> OpenCase:
     """Sample the liver for this observation's plot around `centre`, a point on that image."""
     exam = opened.case.exam_of(image_id)
-    require_inside(opened.blank(image_id), centre, f"the {opened.case.image(image_id).phase.label} image")
+    require_inside(opened.on_disk(image_id), centre, f"the {opened.case.image(image_id).phase.label} image")
     on_reference = aligning.to_reference(opened, image_id, centre)
     caliper = opened.sighting(number, exam.id).caliper
     lesion = caliper and aligning.to_reference(opened, caliper.image, caliper.centre)

@@ -90,10 +90,10 @@ def build_objects(report: ExamReport, issued: Issued, progress: Progress) -> lis
 def _placed(opened: OpenCase, caliper: Caliper | None) -> PlacedCaliper | None:
     if caliper is None or not outlines.has_dicom_source(image := opened.case.image(caliper.image)):
         return None
-    grid = opened.blank(image.id)
-    ends = np.array([grid.TransformPhysicalPointToContinuousIndex(point) for point in (caliper.start, caliper.end)])
+    grid = opened.grid(image.id)
+    ends = grid.to_indices(np.array([caliper.start, caliper.end]))[:, ::-1]
     # A note on the image may tell of resampling, after which its pixels are no longer the source's.
-    is_in_slice = not image.notes and np.ptp(ends[:, 2]) * grid.GetSpacing()[2] < 0.25
+    is_in_slice = not image.notes and np.ptp(ends[:, 2]) * grid.spacing[2] < 0.25
     source = illustrating.measured_on(opened, caliper).source if is_in_slice else None
     # DICOM counts from the corner of the first pixel, and ITK from its centre.
     return PlacedCaliper(caliper, image.frame_of_reference_uid, source, ends[:, :2] + 0.5 if source else None)
@@ -124,13 +124,16 @@ def _number_version(report: ExamReport, document: Dataset, issued: Issued) -> No
         series.ReferencedSOPSequence = [instance]
         study.StudyInstanceUID, study.ReferencedSeriesSequence = document.StudyInstanceUID, [series]
         document.PredecessorDocumentsSequence = [study]
-    _identify(report, [document], issued)
+    _identify(report, [document], issued, f"{content} {len(earlier)} {earlier and earlier[-1][-1]}")
     issued.reports = [*earlier, (content, document.SOPClassUID, document.SeriesInstanceUID, document.SOPInstanceUID)]
 
 
-def _identify(report: ExamReport, series: Sequence[Dataset], issued: Issued) -> None:
-    """Give a series UIDs that follow from its content, and the time at which that content was first written."""
-    content = _digest(series)
+def _identify(report: ExamReport, series: Sequence[Dataset], issued: Issued, content: str = "") -> None:
+    """Give a series UIDs that follow from its content, and the time at which that content was first written.
+
+    `content` stands for it where it has been digested already.
+    """
+    content = content or _digest(series)
     for index, each in enumerate(series):
         each.SeriesInstanceUID = outlines.uid_of(report.opened, content)
         uid = outlines.uid_of(report.opened, f"{content} {index}")

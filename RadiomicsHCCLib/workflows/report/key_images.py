@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import SimpleITK as sitk
@@ -10,16 +11,17 @@ from RadiomicsHCCLib.cases.annotations import Caliper, Outline
 from RadiomicsHCCLib.cases.history import Visit
 from RadiomicsHCCLib.cases.open_case import OpenCase
 from RadiomicsHCCLib.criteria.size import rounded_size
-from RadiomicsHCCLib.imaging.geometry import Grid
+from RadiomicsHCCLib.imaging.geometry import AnyImage, Grid
 from RadiomicsHCCLib.imaging.grouping import group_by
 from RadiomicsHCCLib.progress import Progress, silent
-from RadiomicsHCCLib.registration.match import breathing_shift
 from RadiomicsHCCLib.reports import pictures
 from RadiomicsHCCLib.reports.exam import ExamReport
 from RadiomicsHCCLib.reports.observation import ObservationReport, size_words
 from RadiomicsHCCLib.reports.pictures import KeyImage, PicturePlane
+from RadiomicsHCCLib.segmentation.threads import Threads
 from RadiomicsHCCLib.terms import Phase, Point
 from RadiomicsHCCLib.workflows.case import aligning, illustrating, subtracting
+from RadiomicsHCCLib.workflows.case.breathing import shift_between
 from RadiomicsHCCLib.workflows.case.series import Series, series_of
 from RadiomicsHCCLib.workflows.case.windows import Window, window_of
 
@@ -56,12 +58,13 @@ def key_images(report: ExamReport, progress: Progress = silent) -> dict[int, lis
     # Series by series, since an MRI has more volumes than are kept in memory.
     groups = group_by([view for each in views.values() for view in each], lambda view: view.series.id)
     drawn: dict[_View, KeyImage | None] = {}
-    for index, group in enumerate(groups):
-        progress(index / len(groups), "Drawing key images")
-        one = group[0].series
-        image = subtracting.image_of(opened, one.subtraction) if one.subtraction else opened.image(one.id)
-        window = _window(opened, one)
-        drawn |= {view: _draw(opened, view, image, window, pixels) for view in group}
+    with Threads() as threads:
+        for index, group in enumerate(groups):
+            progress(index / len(groups), "Drawing key images")
+            one = group[0].series
+            image = subtracting.image_of(opened, one.subtraction) if one.subtraction else opened.on_disk(one.id)
+            draw = partial(_draw, opened, image=image, window=_window(opened, one), pixels=pixels)
+            drawn |= zip(group, threads.starmap(draw, zip(group)), strict=True)
     return {number: list(filter(None, map(drawn.get, each))) for number, each in views.items()}
 
 
@@ -113,10 +116,10 @@ def _measured(opened: OpenCase, series: Mapping[str, Series], visit: Visit, cali
     return _View(series[caliper.image], place, caliper, width_mm, size, own)
 
 
-def _draw(opened: OpenCase, view: _View, image: sitk.Image, window: Window, pixels: int) -> KeyImage | None:
+def _draw(opened: OpenCase, view: _View, image: AnyImage, window: Window, pixels: int) -> KeyImage | None:
     """Return None where the image does not cover the observation."""
     caliper = view.around
-    axis = pictures.caliper_axis(opened.image(caliper.image), caliper.start, caliper.end)
+    axis = pictures.caliper_axis(opened.on_disk(caliper.image), caliper.start, caliper.end)
     centre = _same_spot(opened, caliper, view.series.image.id)
     if not Grid.of(image).contains(np.array(centre or caliper.centre)):
         return None
@@ -125,7 +128,7 @@ def _draw(opened: OpenCase, view: _View, image: sitk.Image, window: Window, pixe
     else:
         plane = PicturePlane(centre or caliper.centre, view.width_mm, pixels, axis)
     ends = (caliper.start, caliper.end) if view.series.id == caliper.image else None
-    mask = opened.mask(view.outline) if view.outline else None
+    mask = opened.patch(view.outline).cropped() if view.outline else None
     is_unchecked = view.outline is not None and not opened.is_accepted(view.outline)
     remarks = {"not aligned": centre is None, "outline not accepted": is_unchecked}
     caption = "; ".join([view.caption, *(remark for remark, holds in remarks.items() if holds)])
@@ -140,5 +143,5 @@ def _same_spot(opened: OpenCase, caliper: Caliper, image_id: str) -> Point | Non
     others = {image_id, caliper.image} - {opened.case.exam_of(image_id).reference_image.id}
     if all(aligning.phase_registration(opened, each) for each in others):
         return aligning.from_reference(opened, image_id, aligning.to_reference(opened, caliper.image, caliper.centre))
-    shift = breathing_shift(opened.image(caliper.image), opened.image(image_id), caliper.centre, caliper.length_mm / 2)
+    shift = shift_between(opened, caliper.image, image_id, caliper.centre, caliper.length_mm / 2)
     return shift and aligning.as_point(np.add(caliper.centre, shift))

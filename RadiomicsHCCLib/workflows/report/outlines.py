@@ -54,7 +54,7 @@ def segments_by_image(report: ExamReport) -> dict[CaseImage, list[Segment]]:
         if outline := each.visits[-1].sighting.outline:
             number, name = each.observation.number, each.title
             name = name if opened.is_accepted(outline) else f"Observation {number} (not accepted)"
-            segment = Segment(name, number, opened.mask(outline), tracking=tracking_of(opened, number))
+            segment = Segment(name, number, opened.patch(outline), tracking=tracking_of(opened, number))
             found.setdefault(opened.case.image(outline.image), []).append(segment)
     return found
 

@@ -20,6 +20,7 @@ from RadiomicsHCCLib.reports.options import DEFAULT_OPTIONS, ReportOptions
 from RadiomicsHCCLib.reports.page import Figures, as_html
 from RadiomicsHCCLib.reports.records import as_json, as_rows
 from RadiomicsHCCLib.reports.text import as_text
+from RadiomicsHCCLib.segmentation.threads import Threads
 from RadiomicsHCCLib.storage import write_text
 from RadiomicsHCCLib.tables import write_records
 from RadiomicsHCCLib.workflows.case import enhancing, illustrating
@@ -126,13 +127,21 @@ def export(
 
 def _page(report: ExamReport, progress: Progress) -> str:
     opened, exam = report.opened, report.exam
-    figures = {number: Figures(images, []) for number, images in key_images(report, part(progress, 0, 0.7)).items()}
-    progress(0.7, "Drawing the charts")
-    for each in (each for each in report.observations if figures[each.observation.number].key_images):
+    images = key_images(report, part(progress, 0, 0.5))
+
+    def figures_of(each: ObservationReport) -> Figures:
+        if not (own := images[each.observation.number]):
+            return Figures([], [])
         is_benign = each.assessment.findings.answers.judged_benign
         curves = None if is_benign else enhancing.enhancement(opened, each.observation.number, exam)
         # Two sizes need no chart.
         charts = (curves and curves.chart(), len(each.timeline()) > 2 and illustrating.timeline_chart(each))
-        figures[each.observation.number].charts.extend(chart for chart in charts if chart)
+        return Figures(own, [chart for chart in charts if chart])
+
+    figures: dict[int, Figures] = {}
+    with Threads() as threads:
+        for number, found in zip(images, threads.starmap(figures_of, zip(report.observations)), strict=True):
+            progress(0.5 + len(figures) / len(images) / 2, "Drawing the charts")
+            figures[number] = found
     maps = [map_figures(opened, each) for each in stored.current_maps(opened, exam) if report.maps]
     return as_html(report, figures, course_chart(report.course), maps)
