@@ -41,7 +41,8 @@ def masked_image(image: sitk.Image, mask: sitk.Image, settings: FeatureSettings)
     is_picture = image.GetDimension() == 2
     if is_picture:
         image, mask = sitk.JoinSeries([image]), sitk.JoinSeries([mask])
-    require_own_geometry(mask, image, "The mask")
+    if not _is_same_grid(mask, image):
+        require_own_geometry(mask, image, "The mask")
     given, given_box, flags = _region(mask, settings.label)
     is_shared = _shares_grid(given, image)
     cut_off = not is_shared and _reaches_outside(given, given_box, image)
@@ -91,14 +92,21 @@ def _region(mask: sitk.Image, label: int | None) -> tuple[sitk.Image, Box, list[
     return Grid.of(mask).image(whole), box_between(*(box_limits(box) + box_limits(used)[0])), flags
 
 
+def _is_same_grid(mask: sitk.Image, image: sitk.Image) -> bool:
+    return mask.IsSameImageGeometryAs(image, 0, 0)
+
+
 def _shares_grid(mask: sitk.Image, image: sitk.Image) -> bool:
+    """Whether the grids are the same but for the rounding of file formats."""
+    if _is_same_grid(mask, image):
+        return True
     matrix, offset = index_map(mask, image)
     drift = np.abs(matrix - np.eye(3)) @ mask.GetSize()[::-1] + np.abs(offset)
     return mask.GetSize() == image.GetSize() and drift.max() < _SAME_GRID_VOXELS
 
 
 def _with_geometry(mask: sitk.Image, image: sitk.Image) -> sitk.Image:
-    if all(get(mask) == get(image) for get in (sitk.Image.GetOrigin, sitk.Image.GetSpacing, sitk.Image.GetDirection)):
+    if _is_same_grid(mask, image):
         return mask
     copy = sitk.Image(mask)
     copy.CopyInformation(image)

@@ -162,9 +162,9 @@ def from_parameters(name: str, content: dict[str, Any]) -> FeatureSettings:
     inherited |= {key: setting.entries.pop(key, None) for key in _FOR_FILTERS}
     texture = _texture(setting)
     defaults = [name for name, family in FAMILIES.items() if family.in_pyradiomics]
-    if texture.across_axis is None:
-        defaults.remove("shape2D")
     families = _Section("featureClass", file.take("featureClass", Any) or dict.fromkeys(defaults))
+    if texture.across_axis is None and "shape" in families.entries:  # The image is 3D, so PyRadiomics skips shape2D.
+        families.entries.pop("shape2D", None)
     file.take("voxelSetting", Any)  # It bears only on maps, for which `read_voxel_settings` reads it.
     file.refuse_the_rest()
     # These cannot change a value: a mask is always put on the image's grid, and tables always record their settings.

@@ -33,7 +33,7 @@ OWN_SETTINGS = {
         "Wavelet": {"force2D": True, "voxelArrayShift": 0},
         "Gradient": {"gradientUseSpacing": False, "distances": [2], "weightingNorm": None},
     },
-    "featureClass": FEATURES | {"shape": None, "glcm": ["Contrast", "Dissimilarity", "Homogeneity1"]},
+    "featureClass": FEATURES | {"shape2D": None, "shape": None, "glcm": ["Contrast", "Dissimilarity", "Homogeneity1"]},
 }
 
 
