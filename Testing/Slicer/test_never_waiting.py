@@ -86,7 +86,7 @@ def test_the_reader_works_meanwhile_and_the_result_waits_for_the_pointer_to_leav
     finish(user)
     assert starts(tmp_path) == [held]
     assert arterial_shift_mm(user) == 0
-    assert user.reads("preparationLabel").startswith("Aligned.")
+    assert user.reads("preparationLabel") == "Lines up when you point away."
 
     views.setAttribute(Qt.WA_UnderMouse, False)
     user.wait(lambda: not user.reads("preparationLabel"))

@@ -1,7 +1,8 @@
-"""How long a click on the form takes to save, score and repaint, in the test host."""
+"""How long the reader waits, in the test host: for the form, for the first images, and on a small and a large CT."""
 
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,11 @@ from RadiomicsHCCLib.cases.annotations import Caliper
 from RadiomicsHCCLib.cases.open_case import open_case, save
 from RadiomicsHCCLib.criteria.answers import Cirrhosis
 from RadiomicsHCCLib.phantom.patient import make_patient
-from RadiomicsHCCLib.workflows.case import editing, outlining
+from RadiomicsHCCLib.workflows.case import aligning, editing, outlining
 from RadiomicsHCCLib.workflows.samples.demo import make_sample_case
+from Testing.benchmarks.large_ct import write_large_ct
+from Testing.benchmarks.two_date_mri import write_two_date_mri
+from Testing.folders import DATA
 from Testing.host.user import LEFT, User
 
 BUDGET_MS = 50
@@ -34,7 +38,7 @@ def make_case(folder):
     save(before, editing.answer_patient(opened, "exam2", cirrhosis=Cirrhosis.YES))
 
 
-def main():
+def time_the_form():
     with tempfile.TemporaryDirectory() as scratch:
         make_case(Path(scratch) / "case")
         user = User(Path(scratch) / "cases")
@@ -54,6 +58,68 @@ def main():
         ("median", "95th percentile", "slowest"), np.percentile(times_ms, (50, 95, 100)), strict=True
     ):
         print(f"{name} of {CLICKS} clicks: {value:.0f} ms, {value / BUDGET_MS:.2f} of the {BUDGET_MS} ms budget")
+
+
+def seconds(action, *arguments):
+    started = time.perf_counter()
+    action(*arguments)
+    return time.perf_counter() - started
+
+
+def first_look(user, source):
+    user.answerDialog(source if source.is_dir() else [source])
+    user.click("folderButton" if source.is_dir() else "filesButton", wait=False)
+    user.wait(user.named("firstLookPicture").isVisible)
+
+
+def time_the_steps(user, export):
+    """Each step lasts until the panel is idle, so it includes the plot of enhancement."""
+    found = {"first images": seconds(first_look, user, export), "rest of the import, and hanging": seconds(user.wait)}
+    folder = user.session.opened.folder
+    user.session.close()
+    user.wait()
+    found["opening again"] = seconds(user.open, folder)
+    x, y, z = user.module.panel.viewer.hanging.link.centre
+    for left in (x - 90, x - 50):
+        user.click("newButton")
+        found["caliper and outline"] = seconds(user.drawCaliper, "portal", (left, y, z), (left + 25, y, z))
+    found["answer"] = seconds(user.click, "cirrhosis_yes")
+    user.session.register(partial(aligning.align_phases, user.session.opened, user.session.exam))
+    user.wait()
+    found["answer after a registration"] = seconds(user.click, "usualButton")
+    found["other observation"] = seconds(user.select, 1)
+    found["slowest tab"] = max(seconds(user.tab, title) for title in ("Course", "Report", "Research", "Case", "Read"))
+    user.session.close()
+    user.wait()
+    return found
+
+
+def time_real_scans():
+    with tempfile.TemporaryDirectory() as name:
+        scratch, ct = Path(name), DATA / "liver_ct_hcc"
+        user = User(scratch / "cases")
+        two_dates = {
+            "CT": DATA / "liver_ct_tace" / "two_dates.zip",
+            "MRI": write_two_date_mri(DATA / "liver_mr_hcc" / "dicom", scratch / "mri"),
+        }
+        for modality, export in two_dates.items():
+            user.wait()
+            waited_s = seconds(first_look, user, export)
+            print(f"first images of a two-date {modality}: {waited_s:.2f} s, {waited_s / 2:.2f} of the 2 s budget")
+            user.wait()
+            user.session.close()
+        user.wait()
+        small, large = (time_the_steps(user, export) for export in (ct, write_large_ct(ct, scratch / "large")))
+        user.leave()
+    print(f"{'step':32} {'real CT':>9} {'4 x 512 x 512 x 700':>20} {'ratio':>6}")
+    for step in small:
+        print(f"{step:32} {small[step]:7.2f} s {large[step]:18.2f} s {large[step] / small[step]:6.1f}")
+
+
+def main():
+    time_the_form()
+    if DATA.is_dir():
+        time_real_scans()
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ import vtk
 
 MAILBOX = Path(os.environ["DESKTOP_TEST_MAILBOX"])
 errors = []
+awaits_registrations = True
 
 
 def module():
@@ -30,8 +31,16 @@ def idle():
     panel = getattr(module(), "panel", None)
     viewer = getattr(panel, "viewer", None)
     return not (panel and panel.session.jobs.busy) and not (
-        viewer and (viewer.hanging.loading or any(each.edited for each in viewer.outlines._shown.values()))
+        viewer
+        and (viewer.hanging.loading or lining_up() or any(each.edited for each in viewer.outlines._shown.values()))
     )
+
+
+def lining_up():
+    """Whether unasked work may still move an image, between a test's finding a point and its click there."""
+    if session().step and session().step.task.name in ("PHASES", "PRIOR"):
+        return awaits_registrations
+    return session().isHoldingBack and not slicer.app.layoutManager().viewport().underMouse()
 
 
 def find(name):

@@ -35,7 +35,7 @@ def category(user):
     return user.reads("headlineLabel").split()[0]
 
 
-def test_an_lr5_in_seven_actions_and_its_prior_in_two(user):
+def test_an_lr5_in_seven_actions_and_its_prior_in_one(user):
     patient = make_protocol_patient()
     user.click("protocolButton")
     user.tab("Read")
@@ -49,11 +49,10 @@ def test_an_lr5_in_seven_actions_and_its_prior_in_two(user):
     assert all(map(user.has_in_sight, MAJOR_AND_RESULT))
     assert user.ask("need('PanelDockWidget').width") <= 460
 
-    click_in_sight(user, "registerButton")
-    once = "download of" in user.message
-    user.accept_download()
+    not_installed = user.has_in_sight("registerButton")
+    user.find_on_prior()
     click_in_sight(user, "acceptMassButton")
-    assert len(actions) == 9 + once
+    assert len(actions) == 8 + 2 * not_installed
     assert "threshold growth" in user.reads("priorLabel")
     size_mm = user.ask("session().observation.on(session().prior.id).size_mm")
     assert size_mm == pytest.approx(patient.prior.lesions[0].size_mm, abs=1.5)

@@ -43,8 +43,7 @@ def test_a_ct_before_and_after_chemoembolization(user, shared_data, tmp_path):
     user.click("acceptButton")
 
     user.tab("Read")
-    user.click("registerButton")
-    user.accept_download()
+    user.find_on_prior()
     user.click("measurePriorButton")
     user.draw_caliper("prior portal", *CT_TUMOR_BEFORE)
 

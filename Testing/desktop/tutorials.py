@@ -52,8 +52,7 @@ def read_the_sample(user, patient, shoot=lambda name: None):
     user.click("usualButton", "aphe_nonrim", "washout_portal", "washout_delayed", "capsule_delayed", "segment_VII")
     assert user.reads("headlineLabel").startswith("LR-5 (definitely HCC)")
 
-    user.click("registerButton")
-    user.accept_download()
+    user.find_on_prior()
     shoot("score")
     user.click("acceptMassButton")
     assert "threshold growth" in user.reads("priorLabel")

@@ -134,6 +134,12 @@ class User:
         if "download of" in self.message:
             self.click("yesButton")
 
+    def find_on_prior(self):
+        """Once its packages are installed, the prior is registered unasked, and there is no button to press."""
+        if self.sees("registerButton"):
+            self.click("registerButton")
+            self.accept_download()
+
     def point(self, label, lps):
         return self.ask(f"where_point({label!r}, {tuple(map(float, lps))})")
 

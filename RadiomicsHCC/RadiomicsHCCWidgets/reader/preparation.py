@@ -35,7 +35,7 @@ class Preparation:
                 self._lookedAt = state
                 self._startNext()
         if session.isHoldingBack:
-            self._say("Aligned. Point away to apply.", _HELD)
+            self._say("Lines up when you point away.", _HELD)
         elif session.step:
             self._say(f"{session.step.task.value}…", _WORKING)
         else:

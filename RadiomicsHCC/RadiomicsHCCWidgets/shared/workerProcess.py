@@ -85,7 +85,7 @@ class WorkerProcess:
             yield Finished(error=InputError(_ENDED))
 
     def stop(self) -> None:
-        """End the worker by its own process ID. Ours is only its launcher, and elastix would not see stdin close."""
+        """End the worker by its own process ID. Ours is only its launcher, and a call in C sees no stdin close."""
         self._jobs.put(None)
         if self._pid and self.alive:
             with suppress(OSError):
