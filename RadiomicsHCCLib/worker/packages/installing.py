@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from zipfile import ZipFile
 
 from RadiomicsHCCLib.cases.lock import locked
 from RadiomicsHCCLib.downloads import download
@@ -17,6 +18,7 @@ from RadiomicsHCCLib.worker.packages import STAGES, Need, installed_folders, sta
 _OURS = re.compile(
     r"\.(wheels|unpacked)|(analysis|registration)-[0-9a-f]{6}"
 )  # scratch folders, and any release's stages
+_LOADED_BY_ELASTIX = tuple(f"itk/_ITK{name}Python." for name in ("BridgeNumPy", "Common", "PyBase", "Transform"))
 _WHAT = {
     Need.ANALYSIS: "numba, scikit-learn and other packages for radiomics and reports",
     Need.REGISTRATION: "ITK and elastix, for registration",
@@ -60,6 +62,11 @@ def tidy(private: Path) -> None:
         _sweep(private)
 
 
+def is_unpacked(name: str) -> bool:
+    """Whether the file of this name in a wheel is installed. Most of ITK's libraries are never loaded."""
+    return not name.startswith("itk/_ITK") or name.startswith(_LOADED_BY_ELASTIX)
+
+
 def _sweep(private: Path) -> None:
     current = installed_folders(private)
     for folder in private.iterdir():
@@ -86,5 +93,6 @@ def _install_one(need: Need, private: Path, source: Path | None, progress: Progr
     found = sorted(fetched.glob("*.whl"))
     for index, wheel in enumerate(found):
         progress(0.7 + 0.3 * index / len(found), f"Unpacking {wheel.name.partition('-')[0]}")
-        shutil.unpack_archive(wheel, unpacked, "zip")
+        with ZipFile(wheel) as archive:
+            archive.extractall(unpacked, [name for name in archive.namelist() if is_unpacked(name)])
     move(unpacked, stage_folder(need, private))

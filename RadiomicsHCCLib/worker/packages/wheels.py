@@ -28,10 +28,10 @@ _GLIBC_2_28 = (*(f"manylinux_2_{minor}_x86_64" for minor in range(28, 16, -1)), 
 SYSTEMS = {
     name: System(name, sys_platform, machine, tags, dict(zip(STAGES, sizes, strict=True)))
     for name, sys_platform, machine, tags, *sizes in (
-        ("linux", "linux", "x86_64", _GLIBC_2_28, (160, 500), (300, 1570)),
-        ("windows", "win32", "AMD64", ("win_amd64",), (125, 375), (110, 730)),
-        ("intel-mac", "darwin", "x86_64", ("macosx_14_0_x86_64",), (125, 385), (230, 1030)),
-        ("apple-silicon", "darwin", "arm64", ("macosx_14_0_arm64",), (120, 390), (190, 920)),
+        ("linux", "linux", "x86_64", _GLIBC_2_28, (160, 500), (105, 260)),
+        ("windows", "win32", "AMD64", ("win_amd64",), (125, 375), (45, 155)),
+        ("intel-mac", "darwin", "x86_64", ("macosx_14_0_x86_64",), (125, 385), (85, 200)),
+        ("apple-silicon", "darwin", "arm64", ("macosx_14_0_arm64",), (120, 390), (70, 180)),
     )
 }
 

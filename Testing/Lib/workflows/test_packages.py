@@ -1,4 +1,5 @@
 import email
+import re
 import tomllib
 import zipfile
 from pathlib import Path
@@ -141,8 +142,11 @@ def test_every_system_has_wheels_that_fit_together_and_have_the_stated_size(syst
             with zipfile.ZipFile(path := found.pop(name)) as wheel:
                 names = wheel.namelist()
                 metadata = email.message_from_bytes(wheel.read(next(n for n in names if n.endswith("info/METADATA"))))
-                download, on_disk = download + path.stat().st_size, on_disk + sum(n.file_size for n in wheel.filelist)
-            assert unmet(metadata.get_all("Requires-Dist", ()), system) == []
+                download += path.stat().st_size
+                on_disk += sum(n.file_size for n in wheel.filelist if installing.is_unpacked(n.filename))
+            # Elastix asks for `itk`, which stands for all of ITK, but loads only itk-core.
+            required = [re.sub(r"^itk(?![\w-])", "itk-core", each) for each in metadata.get_all("Requires-Dist", ())]
+            assert unmet(required, system) == []
             # Unzipping is all that installs them.
             assert not [n for n in names if n.endswith(".pth") or ".data/purelib" in n or ".data/platlib" in n]
             assert max(map(len, names)) < 120  # which leaves half of Windows's limit to the private folder
