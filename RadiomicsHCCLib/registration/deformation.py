@@ -54,13 +54,14 @@ class Deformation:
 
     def bending(self) -> np.ndarray:
         """The bending energy at each node, per mm²: the sum of the squared second derivatives."""
-        return np.square(np.gradient(self.jacobians(), NODE_SPACING_MM, axis=(0, 1, 2))).sum(axis=(0, -2, -1))
+        seconds = np.gradient(self.jacobians(), NODE_SPACING_MM, axis=(0, 1, 2))
+        return np.sum([np.einsum("...ij,...ij", each, each) for each in seconds], axis=0)
 
     def volume_ratios(self) -> np.ndarray:
         """By how much the volume at each node is multiplied; tissue is folded where this is not positive."""
         return np.linalg.det(self.jacobians())
 
-    def principal_strains(self) -> np.ndarray:
-        """The shares by which lengths change along three perpendicular directions, in rising order, at each node."""
-        jacobians = self.jacobians()
+    def principal_strains(self, nodes: np.ndarray) -> np.ndarray:
+        """The shares by which lengths change along three perpendicular directions, in rising order, at the `nodes`."""
+        jacobians = self.jacobians()[nodes]
         return np.sqrt(np.abs(np.linalg.eigvalsh(jacobians.swapaxes(-1, -2) @ jacobians))) - 1

@@ -42,8 +42,12 @@ def best_shift(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The voxels (x, y, z) that lead from an index of `first` to the same edges in `second`. Every shift is tried."""
     shape = [fft.next_fast_len(a + b - 1, real=True) for a, b in zip(first.shape[1:], second.shape[1:], strict=True)]
 
+    def transform(channel: np.ndarray) -> np.ndarray:
+        # Padding one axis at a time spares the transforms of lines that are all zeros.
+        return fft.fft(fft.fft(fft.rfft(channel, shape[2], 2), shape[1], 1), shape[0], 0)
+
     def correlate(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        spectrum = sum(np.conj(fft.rfftn(p, shape)) * fft.rfftn(q, shape) for p, q in zip(a, b, strict=True))
+        spectrum = sum(np.conj(transform(p)) * transform(q) for p, q in zip(a, b, strict=True))
         return fft.irfftn(spectrum, shape)
 
     variance = correlate(*(np.square(edges).sum(axis=0, keepdims=True) for edges in (first, second)))

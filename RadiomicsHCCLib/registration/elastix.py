@@ -108,7 +108,7 @@ class Elastix:
         maps = [{name: [str(item) for item in np.atleast_1d(value)] for name, value in each.items()} for each in stages]
         process = self.idle.get()
         try:
-            pickle.dump((volumes, maps), process.stdin)
+            pickle.dump((volumes, maps), process.stdin, pickle.HIGHEST_PROTOCOL)
             process.stdin.flush()
             reply = pickle.load(process.stdout)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError) as error:
@@ -126,8 +126,6 @@ def running_elastix(count: int = 1) -> Iterator[Elastix]:
     if find_spec("itk") is None:
         raise ModuleNotFoundError("Registration needs the package itk-elastix.", name="itk")
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
-    # Slicer's launcher sets this. With it, pip's ITK would load Slicer's plug-ins and crash.
-    environment.pop("ITK_AUTOLOAD_PATH", None)
     elastix, processes = Elastix(), []
     try:
         for _ in range(count):

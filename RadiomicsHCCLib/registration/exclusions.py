@@ -21,7 +21,8 @@ def misleading_tissue(deformation: Deformation, fixed: WorkingImage, region: np.
     """
     nodes = deformation.grid
     fitted = nodes.sample(fixed.grid.image(region)) >= 0.5
-    strains = deformation.principal_strains() * fitted[..., None]
+    strains = np.zeros((*fitted.shape, 3))
+    strains[fitted] = deformation.principal_strains(fitted)
     depth_mm = _depth_mm(fixed)
     resized = fixed.grid.sample(_distance_mm(_resized(strains), nodes)) < LESION_MARGIN_MM
 

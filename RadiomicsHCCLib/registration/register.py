@@ -22,7 +22,7 @@ from RadiomicsHCCLib.registration.elastix import (
 from RadiomicsHCCLib.registration.exclusions import misleading_tissue
 from RadiomicsHCCLib.registration.quality import assess_quality
 from RadiomicsHCCLib.registration.result import Quality, Registration
-from RadiomicsHCCLib.registration.working import SPACING_MM, WorkingImage, blur, edge_strength, working_image
+from RadiomicsHCCLib.registration.working import SPACING_MM, WorkingImage, blur, working_image
 
 SEARCH_STEP_VOXELS = 2
 CROP_MARGIN_MM = 50.0
@@ -56,7 +56,6 @@ def register_prepared(
         raise InputError("The liver mask is empty or lies outside the fixed image. Was it drawn on another exam?")
     if not (target.body.any() and source.body.any()):
         return _failed("One of the images shows no anatomy.")
-    target, source = (image.cropped(image.ends_of(image.body), 4 * SPACING_MM) for image in (target, source))
 
     progress(0.05, "Finding the same anatomy")
     shift_mm = _search(target, source)
@@ -97,7 +96,7 @@ def _fit(
     shift_mm: np.ndarray,
     progress: Progress,
 ) -> Registration | None:
-    fixed_edges, moving_edges = (image.grid.image(edge_strength(image.values)) for image in (fixed, moving))
+    moving_edges, fixed_edges = (image.grid.image(image.edges()) for image in (moving, fixed))
     moving_mask = moving.grid.image(np.isfinite(moving.values))
 
     def pair(pose: sitk.Euler3DTransform, within: np.ndarray) -> ImagePair:

@@ -3,9 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 
-import SimpleITK as sitk
-
-from RadiomicsHCCLib.cores import usable_cores
+from RadiomicsHCCLib.cores import usable_threads
 from RadiomicsHCCLib.imaging.geometry import AnyImage
 from RadiomicsHCCLib.progress import Progress
 from RadiomicsHCCLib.registration.elastix import running_elastix
@@ -15,6 +13,7 @@ from RadiomicsHCCLib.registration.working import working_image
 
 Pair = tuple[str, str]
 """The names of the fixed image and of the moving one."""
+_MOST_CORES = 4  # A registration of two whole trunks holds nearly 1 GB.
 _PROGRESS_S = 0.25
 
 
@@ -28,8 +27,7 @@ def register_all(
 
     Both callbacks are called in the caller's thread.
     """
-    # A cohort's job limits SimpleITK to one thread, because the other cores have jobs of their own.
-    cores = min(usable_cores(), sitk.ProcessObject.GetGlobalDefaultNumberOfThreads())
+    cores = min(usable_threads(), _MOST_CORES)
     states = dict.fromkeys(pairs, (0.0, "Preparing the images"))
 
     def register(pair: Pair) -> Registration:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from RadiomicsHCCLib.cases.annotations import Sighting
 from RadiomicsHCCLib.cases.matches import MatchedLesion, Matches, Member, load_matches
@@ -52,7 +52,7 @@ def update_matches(stored: Matches, places: Mapping[Member, LesionPosition], fin
         costs = np.array([[_cost(member, lesion, places) for lesion in known] for member in members])
         found = {
             row: known[column]
-            for row, column in zip(*linear_sum_assignment(costs), strict=True)
+            for row, column in zip(*scipy.optimize.linear_sum_assignment(costs), strict=True)
             if costs[row, column] <= 1
         }
         for row, member in enumerate(members):
