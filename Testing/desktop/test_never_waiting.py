@@ -22,6 +22,7 @@ def test_a_first_look_and_then_registrations_that_wait_for_the_pointer(user, sha
     # Without their registrations, the images are opened again while the pointer lies on them.
     folder = user.ask("session().opened.folder")
     user.ask("session().close()")
+    user.wait()
     renamed = folder.rename(folder.with_name(f"{folder.name}-again"))
     shutil.rmtree(renamed / "registrations")
     user.ask("awaits_registrations = False\nNone")

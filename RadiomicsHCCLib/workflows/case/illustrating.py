@@ -38,7 +38,7 @@ class RegistrationCheck:
 def thumbnails(opened: OpenCase, exam: Exam, progress: Progress = silent) -> dict[str, bytes]:
     progress(0, "Making thumbnails")
     present = [image.id for image in exam.images if opened.has_file(image.id)]
-    return {image_id: png(pictures.thumbnail(opened.image(image_id), exam.modality)) for image_id in present}
+    return {image_id: png(pictures.thumbnail(opened.on_disk(image_id), exam.modality)) for image_id in present}
 
 
 def registration_check(
@@ -52,7 +52,7 @@ def registration_check(
     # A composite applies its last transform first.
     nudge = sitk.TranslationTransform(3, aligning.nudge_of(opened, exam, prior))
     plane = PicturePlane(follow_up.align(opened, exam, prior, number).focus, _CHECK_WIDTH_MM, CHECK_PIXELS, cuts_axis)
-    here = plane.sample(opened.image(fixed_id))
+    here = plane.sample(opened.on_disk(fixed_id))
     there = plane.sample(opened.image(moving_id), sitk.CompositeTransform([nudge, registration.transform]))
     return RegistrationCheck(
         pictures.grey(here, pictures.display_window(here, exam.modality)),
