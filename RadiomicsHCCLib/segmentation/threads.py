@@ -6,19 +6,15 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
-import SimpleITK as sitk
-
-from RadiomicsHCCLib.cores import usable_cores
+from RadiomicsHCCLib.cores import usable_threads
 
 _MOST = 4  # Each holds its own intermediate arrays.
 _T = TypeVar("_T")
 
 
 class Threads(ThreadPoolExecutor):
-    """No more threads than SimpleITK may use, which in a cohort's process is one."""
-
     def __init__(self) -> None:
-        self.count = min(sitk.ProcessObject.GetGlobalDefaultNumberOfThreads(), usable_cores(), _MOST)
+        self.count = min(usable_threads(), _MOST)
         super().__init__(self.count)
 
     def starmap(self, work: Callable[..., _T], rows: Iterable[tuple[Any, ...]]) -> Iterator[_T]:

@@ -13,6 +13,8 @@ import time
 import zipfile
 from pathlib import Path
 
+import numpy as np
+
 from Testing.benchmarks.measuring import data_folder
 from Testing.folders import ROOT
 
@@ -29,8 +31,8 @@ def unpack_release(folder: Path) -> Path:
     return folder
 
 
-def export_to_ready(tree: Path, case: Path) -> dict[str, float]:
-    """Return the seconds that each command takes with the library in `tree`."""
+def export_to_ready(tree: Path, case: Path) -> dict[str, np.ndarray]:
+    """Return the wall and the CPU seconds of each command, and of all together, with the library in `tree`."""
     commands = {
         "import": [data_folder() / "liver_ct_tace" / "two_dates.zip", "--case", case],
         "read": [case, "--align-phases", "--register"],
@@ -38,14 +40,19 @@ def export_to_ready(tree: Path, case: Path) -> dict[str, float]:
     }
     environment, seconds = os.environ | {"PYTHONPATH": str(tree), "PYTHONDONTWRITEBYTECODE": ""}, {}
     for name, arguments in commands.items():
-        command, started = [sys.executable, "-m", "RadiomicsHCCLib", name, *map(str, arguments)], time.perf_counter()
+        command, started = [sys.executable, "-m", "RadiomicsHCCLib", name, *map(str, arguments)], clocks()
         done = subprocess.run(command, cwd=tree, env=environment, capture_output=True, encoding="utf-8")
-        seconds[name] = time.perf_counter() - started
+        seconds[name] = clocks() - started
         if done.returncode:
             raise SystemExit(f"{name} failed in {tree}: {done.stderr}")
     # Neither may be quick by leaving work out.
     assert len(list(case.glob("registrations/*/quality.json"))) >= 3 and list(case.glob("livers/*"))
-    return seconds
+    return seconds | {"together": np.sum([*seconds.values()], axis=0)}
+
+
+def clocks() -> np.ndarray:
+    times = os.times()
+    return np.array([time.perf_counter(), times.children_user + times.children_system])
 
 
 def main() -> int:
@@ -55,13 +62,13 @@ def main() -> int:
             [export_to_ready(tree, Path(scratch, f"case{turn}-{at}")) for at, tree in enumerate(trees)]
             for turn in range(ROUNDS)
         ]
-    old, new = (min(own, key=lambda seconds: sum(seconds.values())) for own in zip(*rounds, strict=True))
-    for seconds in (old, new):
-        seconds["together"] = sum(seconds.values())
-    for name, now_s in new.items():
-        print(f"{name}: {old[name]:.1f} s in 0.2.0, {now_s:.1f} s now, {old[name] / now_s:.1f} times as fast")
+    old, new = (min(own, key=lambda seconds: seconds["together"][0]) for own in zip(*rounds, strict=True))
+    for name in new:
+        (old_s, old_cpu_s), (now_s, cpu_s) = old[name], new[name]
+        print(f"{name}: {old_s:.1f} s in 0.2.0 and {now_s:.1f} s now, {old_s / now_s:.1f} times as fast", end="")
+        print(f" ({old_cpu_s:.1f} and {cpu_s:.1f} CPU seconds)")
     print(f"The target for the three together is {TARGET:g} times, here on {os.cpu_count()} cores.")
-    return 0 if old["together"] >= TARGET * new["together"] else 1
+    return 0 if old["together"][0] >= TARGET * new["together"][0] else 1
 
 
 if __name__ == "__main__":

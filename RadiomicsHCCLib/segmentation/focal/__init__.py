@@ -1,6 +1,6 @@
 """Search a liver for focal lesions of any size, without a model and without any other patient."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -94,7 +94,7 @@ class _Spot:
 
 def search_liver(
     liver: sitk.Image,
-    phases: Iterable[tuple[AnyImage, sitk.Transform | None]],
+    phases: Sequence[tuple[AnyImage, sitk.Transform | None]],
     is_ct: bool,
     progress: Progress = silent,
 ) -> FocalSearch:
@@ -108,9 +108,11 @@ def search_liver(
     interior = ndimage.binary_erosion(shares > 0.75)
     fields: dict[int | None, Field] = {}
     resolutions_mm: dict[int | None, np.ndarray] = {}
-    for at, (image, transform) in enumerate(phases):
-        if field := liver_field(resampled(image, grid, transform), interior, is_ct):
-            fields[at], resolutions_mm[at] = field, _resolution_mm(image, grid)
+    rows = ((resampled(image, grid, transform), interior, is_ct) for image, transform in phases)
+    with Threads() as threads:
+        for at, field in enumerate(threads.starmap(liver_field, rows)):
+            if field:
+                fields[at], resolutions_mm[at] = field, _resolution_mm(phases[at][0], grid)
     if not fields:
         raise InputError("The liver is too small to search, or lies outside the images. Check its outline.")
     searched, (first, *later) = np.any([each.inside > 0 for each in fields.values()], axis=0), fields.values()

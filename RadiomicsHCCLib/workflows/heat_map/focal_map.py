@@ -25,7 +25,7 @@ def focal_map(regions: CaseRegions, exam: Exam, progress: Progress) -> tuple[Hea
     opened, base = regions.opened, exam.reference_image
     liver, notes = regions.liver_patch(base.id).cropped(), list[str]()
     placed = list(_placed(regions, exam, notes)) or [(base, None)]
-    phases = ((opened.on_disk(image.id), transform) for image, transform in placed)
+    phases = [(opened.on_disk(image.id), transform) for image, transform in placed]
     found = focal.search_liver(liver, phases, exam.modality is Modality.CT, part(progress, 0.5, 0.95))
     spots = tuple(_spot(regions, exam, lesion, placed) for lesion in found.lesions)
     if sum(spot.score >= focal.THRESHOLD for spot in spots) >= focal.MOST_LESIONS:
