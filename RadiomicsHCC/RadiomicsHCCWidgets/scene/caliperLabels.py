@@ -28,6 +28,7 @@ def fitCaliperLabels() -> None:
         ]
         text = line.GetDisplayNode().GetTextProperty()
         (text.SetVerticalJustificationToTop if any(rises) else text.SetVerticalJustificationToBottom)()
+        text.SetLineOffset(character if any(rises) else 0.0)  # or it would cover its own line
 
 
 def _fit(line: Any, view: Any, characterPixels: float) -> np.ndarray:
