@@ -1,5 +1,7 @@
 """An image that stays on disk, so that work on a lesion costs the same whatever the size of the scan."""
 
+import math
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -22,19 +24,27 @@ class ImageFile(sitk.ImageFileReader):
         self.SetImageIO("NrrdImageIO")
         self.SetFileName(str(path))
         self.ReadImageInformation()
-        self._path, self._whole, self._header = path, whole, read_text_header(path)
+        header = read_text_header(path)
+        self._path, self._whole, self._start = path, whole, header.size_bytes
+        self._kind = sitk.GetArrayFromImage(sitk.Image([1, 1], self.GetPixelID())).dtype
+        self.is_plain = (
+            header.fields["encoding"] == "raw"
+            and header.fields.get("endian", sys.byteorder) == sys.byteorder
+            and path.stat().st_size == self._start + math.prod(self.GetSize()) * self._kind.itemsize
+            and not header.fields.keys() & {"datafile", "lineskip", "byteskip"}
+        )
+        """Whether the rest of the file is the voxels, as they lie in memory."""
 
     def read_box(self, box: Box) -> sitk.Image:
         """Read the voxels in a box that lies within the image."""
-        header, grid = self._header, Grid.of(self)
-        if header.fields["encoding"] != "raw" or header.fields.get("endian") == "big" or header.data_file:
+        if not self.is_plain:
             return cut(self._whole(), box)
+        grid, kind = Grid.of(self), self._kind
         (first, top, _), (last, bottom, _) = box_limits(box)
-        kind = sitk.GetArrayFromImage(sitk.Image([1, 1], self.GetPixelID())).dtype
         voxels, rows = np.empty(grid.part(box).shape, kind), np.empty((bottom - top, grid.size[0]), kind)
         with self._path.open("rb") as stream:
             for level in range(first, last):
-                stream.seek(header.size_bytes + int(level * grid.size[1] + top) * rows[0].nbytes)
+                stream.seek(self._start + int(level * grid.size[1] + top) * rows[0].nbytes)
                 if stream.readinto(rows.data) < rows.nbytes:
                     raise unreadable_voxels(str(self._path))
                 voxels[level - first] = rows[:, box[2]]

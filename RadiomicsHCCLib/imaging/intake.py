@@ -12,11 +12,12 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.found import Intake, Patient, Skipped
+from RadiomicsHCCLib.imaging.geometry import AnyImage
 from RadiomicsHCCLib.imaging.placement import require_rectangular
 from RadiomicsHCCLib.imaging.provenance import Provenance, with_provenance
 from RadiomicsHCCLib.imaging.sources import find_files
 from RadiomicsHCCLib.imaging.staging import Staging, header_modality
-from RadiomicsHCCLib.imaging.volumes import read_volume, volume_suffix
+from RadiomicsHCCLib.imaging.volumes import open_volume, read_volume, volume_suffix
 from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.terms import Modality
 
@@ -114,6 +115,15 @@ def read_image(path: Path) -> tuple[sitk.Image, Modality | None]:
         series.patient, series.study_uid, series.frame_of_reference_uid, volume.slices, scanner_of(stacks[0])
     )
     return with_provenance(volume.image, provenance), series.modality
+
+
+def open_image(path: Path) -> AnyImage:
+    """Return what `read_image` does, but unread if the file can be read in parts."""
+    if not volume_suffix(path.name) or path.is_dir():
+        return read_image(path)[0]
+    image = open_volume(path)
+    require_rectangular(image, str(path))
+    return image
 
 
 def _read_file(path: Path, name: str) -> tuple[sitk.Image, Modality | None]:

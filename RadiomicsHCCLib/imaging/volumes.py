@@ -1,6 +1,7 @@
 """Checked reading and atomic writing of 3D image files."""
 
 import math
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,8 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.checks import require_finite, require_within_limit, size_words, unreadable_voxels
-from RadiomicsHCCLib.imaging.geometry import Grid
+from RadiomicsHCCLib.imaging.geometry import AnyImage, Grid
+from RadiomicsHCCLib.imaging.image_file import ImageFile
 from RadiomicsHCCLib.imaging.metaimage import require_sound_metaimage
 from RadiomicsHCCLib.imaging.nifti import read_own_voxels, require_sound_nifti
 from RadiomicsHCCLib.imaging.placement import Header, require_placed, sheared
@@ -39,6 +41,29 @@ def read_volume(path: Path, name: str | None = None, flat: bool = False) -> sitk
     `name` stands for it in errors. With `flat`, it is a picture or RF: it may be 2D, and needs no place in a patient.
     """
     name = name or str(path)
+    reader = _checked_header(path, name, flat)
+    size = reader.GetSize()
+    try:
+        image = read_own_voxels(path, reader) if volume_suffix(path.name) == ".nii.gz" else reader.Execute()
+    except RuntimeError as error:
+        raise unreadable_voxels(name) from error
+    if len(size) > 3:
+        image = image[(slice(None),) * 3 + (0,) * (len(size) - 3)]
+    require_finite(sitk.GetArrayViewFromImage(image), name)
+    return sitk.JoinSeries([image]) if len(size) == 2 else image
+
+
+def open_volume(path: Path) -> AnyImage:
+    """Check a 3D image file as `read_volume` does, but leave its voxels on disk if they can be read in parts."""
+    header = _checked_header(path, str(path), flat=False)
+    if volume_suffix(path.name) == ".nrrd" and header.GetDimension() == 3:
+        stored = ImageFile(path, partial(read_volume, path))
+        if stored.is_plain:
+            return stored
+    return read_volume(path)
+
+
+def _checked_header(path: Path, name: str, flat: bool) -> sitk.ImageFileReader:
     reader = _read_header(path, name)
     size = reader.GetSize()
     if len(size) < 3 - flat or math.prod(size[3:]) > 1:
@@ -60,14 +85,7 @@ def read_volume(path: Path, name: str | None = None, flat: bool = False) -> sitk
         require_sound_metaimage(path, reader, name)
     if not flat:
         require_placed(path, reader, name)
-    try:
-        image = read_own_voxels(path, reader) if volume_suffix(path.name) == ".nii.gz" else reader.Execute()
-    except RuntimeError as error:
-        raise unreadable_voxels(name) from error
-    if len(size) > 3:
-        image = image[(slice(None),) * 3 + (0,) * (len(size) - 3)]
-    require_finite(sitk.GetArrayViewFromImage(image), name)
-    return sitk.JoinSeries([image]) if len(size) == 2 else image
+    return reader
 
 
 def header_size(path: Path) -> tuple[int, ...]:
@@ -106,12 +124,22 @@ def _writes_whole(image: sitk.Image, path: Path, compressed: bool) -> bool:
     """Write a file and check it, since ITK can report success for a file that a full disk cut short."""
     try:
         sitk.WriteImage(image, str(path), useCompression=compressed, compressionLevel=1)
-        if not compressed and path.suffix == ".nrrd":
-            return path.stat().st_size == read_text_header(path).size_bytes + sitk.GetArrayViewFromImage(image).nbytes
+        if path.suffix == ".nrrd":
+            return _voxel_bytes(path, compressed) == sitk.GetArrayViewFromImage(image).nbytes % 2**32
         written = sitk.ReadImage(str(path))
     except RuntimeError:
         return False
     return np.array_equal(sitk.GetArrayViewFromImage(written), sitk.GetArrayViewFromImage(image), equal_nan=True)
+
+
+def _voxel_bytes(nrrd: Path, compressed: bool) -> int:
+    """The length of a file's voxels modulo 2³², which is how the last four bytes of a whole gzip stream give it."""
+    size_bytes = nrrd.stat().st_size
+    if not compressed:
+        return (size_bytes - read_text_header(nrrd).size_bytes) % 2**32
+    with nrrd.open("rb") as stream:
+        stream.seek(max(size_bytes - 4, 0))
+        return int.from_bytes(stream.read(), "little")
 
 
 def require_inside(image: Header, point: Point, name: str) -> None:

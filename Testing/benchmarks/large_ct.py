@@ -10,7 +10,6 @@ import numpy as np
 import pydicom
 from pydicom import uid
 
-SLICES = 700
 NOISE_HU = 10
 UNENHANCED_HU, BONE_HU = 40, 300
 # Each has a name, a time, the real phase that it comes from, the share of enhancement that it keeps and a shift in mm.
@@ -22,8 +21,11 @@ PHASES = (
 )
 
 
-def write_large_ct(series: Path, folder: Path) -> Path:
-    """Write the export into `folder`. `series` holds the two real phases, which differ in acquisition number."""
+def write_large_ct(series: Path, folder: Path, slice_count: int = 700) -> Path:
+    """Write the export into `folder`, as an exam a year after `series`.
+
+    That holds the two real phases, which differ in acquisition number.
+    """
     real = sorted(map(pydicom.dcmread, series.rglob("*.dcm")), key=lambda each: float(each.ImagePositionPatient[2]))
     acquisitions = sorted({each.AcquisitionNumber for each in real})
     rng = np.random.default_rng(0)
@@ -33,14 +35,16 @@ def write_large_ct(series: Path, folder: Path) -> Path:
         enhanced = (voxels > UNENHANCED_HU) & (voxels < BONE_HU)
         voxels[enhanced] = UNENHANCED_HU + enhancement * (voxels[enhanced] - UNENHANCED_HU)
         real_z = [float(each.ImagePositionPatient[2]) for each in slices]
-        step_mm = round((real_z[-1] - real_z[0]) / SLICES, 3)
+        step_mm = round((real_z[-1] - real_z[0]) / slice_count, 3)
         dataset = pydicom.dcmread(slices[0].filename, stop_before_pixels=True)
         dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+        dataset.StudyInstanceUID = uid.generate_uid(entropy_srcs=[dataset.StudyInstanceUID])
+        dataset.StudyDate = str(int(dataset.StudyDate) + 10000)
         dataset.SeriesInstanceUID = uid.generate_uid(entropy_srcs=[dataset.SeriesInstanceUID, name])
         dataset.SeriesNumber, dataset.SeriesDescription, dataset.AcquisitionTime = number, name, time
         dataset.SliceThickness, dataset.RescaleSlope, dataset.RescaleIntercept = step_mm, 1, 0
         (folder / name).mkdir(parents=True)
-        for index in range(SLICES):
+        for index in range(slice_count):
             z = round(real_z[0] + index * step_mm, 3)
             below, share = divmod(np.interp(z + shift_mm, real_z, range(len(slices))), 1)
             pixels = (1 - share) * voxels[int(below)] + share * voxels[min(int(below) + 1, len(slices) - 1)]

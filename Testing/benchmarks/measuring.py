@@ -1,6 +1,7 @@
 """What the benchmarks share."""
 
 import compileall
+import os
 import resource
 import subprocess
 import sys
@@ -15,13 +16,14 @@ from pathlib import Path
 import psutil
 
 import RadiomicsHCCLib
-from Testing.folders import DATA, NO_DATA
+from Testing.folders import DATA, NO_DATA, ROOT
 
 
 @dataclass(frozen=True)
 class Used:
     elapsed_s: float
     megabytes: float  # the most that the process and its children held at once
+    cpu_s: float
 
 
 def data_folder() -> Path:
@@ -45,18 +47,26 @@ def run_parts(*parts: Callable[[Path], None]) -> None:
 
 
 def run_measured(*arguments: object, module: str = "RadiomicsHCCLib") -> Used:
+    return python_measured("-m", module, *arguments)
+
+
+def python_measured(*arguments: object, folder: Path | None = None) -> Used:
+    """Run Python with these arguments, in `folder` if one is given."""
     compileall.compile_dir(Path(RadiomicsHCCLib.__file__).parent, quiet=1)  # as pip does when it installs
-    started, peak = time.perf_counter(), 0
-    process = psutil.Popen(
-        [sys.executable, "-m", module, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    for tick in count():
-        with suppress(psutil.NoSuchProcess):
-            if tick % 10 == 0:  # listing them is slow, and would take a core from what is being timed
-                family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(each.memory_info().rss for each in family))
-        with suppress(psutil.TimeoutExpired):
-            status = process.wait(0.1)
-            break
-    assert status == 0, arguments
-    return Used(time.perf_counter() - started, peak / 1e6)
+    command, peak = [sys.executable, *map(str, arguments)], 0
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT), *filter(None, [os.getenv("PYTHONPATH")])])}
+    with tempfile.TemporaryFile() as errors:
+        started, before = time.perf_counter(), os.times()
+        process = psutil.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=errors)
+        for tick in count():
+            with suppress(psutil.NoSuchProcess):
+                if tick % 20 == 0:  # listing them is slow, and would take a core from what is being timed
+                    family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(each.memory_info().rss for each in family))
+            with suppress(psutil.TimeoutExpired):
+                status = process.wait(0.03)
+                break
+        elapsed_s, after = time.perf_counter() - started, os.times()
+        errors.seek(0)
+        assert status == 0, f"{command} failed: {errors.read().decode(errors='replace')[-2000:]}"
+    return Used(elapsed_s, peak / 1e6, sum(after[2:4]) - sum(before[2:4]))

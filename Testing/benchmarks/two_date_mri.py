@@ -13,12 +13,12 @@ SERIES = (
 )
 
 
-def write_two_date_mri(series: Path, folder: Path) -> Path:
+def write_two_date_mri(series: Path, folder: Path, series_count: int = len(SERIES)) -> Path:
     """Write the export into `folder`. Each copy of `series` gets noise of its own, so that none is left out."""
     real, rng = list(map(pydicom.dcmread, sorted(series.iterdir()))), np.random.default_rng(0)
     voxels = [each.pixel_array.copy() for each in real]
     for date in DATES:
-        for number, name in enumerate(SERIES, 1):
+        for number, name in enumerate(SERIES[:series_count], 1):
             (place := folder / date / name).mkdir(parents=True)
             for index, (dataset, pixels) in enumerate(zip(real, voxels, strict=True)):
                 dataset.StudyDate = dataset.SeriesDate = dataset.AcquisitionDate = date

@@ -12,7 +12,6 @@ from scipy import ndimage
 from RadiomicsHCCLib.cases.annotations import Caliper, Outline, OutlineSource
 from RadiomicsHCCLib.cases.open_case import OpenCase, inside
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.geometry import box_limits, cut
 from RadiomicsHCCLib.imaging.masks import Segment, read_segments, write_segments
 from RadiomicsHCCLib.imaging.masks.alignment import align
 from RadiomicsHCCLib.imaging.masks.line_outlines import outline_method, write_line_outline
@@ -20,28 +19,17 @@ from RadiomicsHCCLib.imaging.masks.patch import Patch
 from RadiomicsHCCLib.imaging.volumes import require_inside
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.segmentation.diameter import longest_in_plane_diameter
-from RadiomicsHCCLib.segmentation.lesion import lesion_patch
 from RadiomicsHCCLib.segmentation.lesion.bending import bend, require_few
 from RadiomicsHCCLib.terms import OutlineMethod, Point
 from RadiomicsHCCLib.workflows.case import aligning
 from RadiomicsHCCLib.workflows.case.editing import BREATHING_MOTION_MM, change_sighting, lies_at
-
-_OUTLINE_REACH = 1.5  # in lengths of the caliper from its middle, which is beyond all that `lesion_patch` looks at
+from RadiomicsHCCLib.workflows.files.lesion_outlines import outline_nearby
 
 
 def draw_outline(opened: OpenCase, number: int, caliper: Caliper, progress: Progress = silent) -> Outline:
     progress(0, "Outlining")
-    patch = _fitted(opened, caliper)
+    patch = outline_nearby(opened.on_disk(caliper.image), caliper.start, caliper.end)
     return _stored(opened, number, Outline(caliper.image, "", source=OutlineSource.CALIPER, line=caliper), patch)
-
-
-def _fitted(opened: OpenCase, line: Caliper, edge_points: Sequence[Point] = ()) -> Patch:
-    """Outline the lesion on the part of its image that can matter, so that the rest is never read."""
-    image, grid = opened.on_disk(line.image), opened.grid(line.image)
-    reach_mm = _OUTLINE_REACH * line.length_mm + 3 * max(grid.spacing)
-    box = grid.box_around(np.array([line.centre, *edge_points]), reach_mm)
-    patch = lesion_patch(cut(image, box), line.start, line.end, edge_points)
-    return Patch.trimmed(grid, box_limits(box)[0] + patch.start, patch.voxels)
 
 
 def correct_outline(opened: OpenCase, number: int, image_id: str, points: Sequence[Point]) -> OpenCase:
@@ -54,7 +42,7 @@ def correct_outline(opened: OpenCase, number: int, image_id: str, points: Sequen
     edge_points = (*outline.edge_points, *(_carried(opened, point, image_id, outline.image) for point in points))
     require_few(edge_points)
     if outline.line and not outline.edited and _is_as_made(opened, outline):
-        patch = _fitted(opened, outline.line, edge_points)
+        patch = outline_nearby(opened.on_disk(outline.image), outline.line.start, outline.line.end, edge_points)
     else:
         patch, brushed = opened.patch(outline), _brushed(opened, outline)
         outline = replace(outline, edited=True)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import SimpleITK as sitk
@@ -5,7 +7,10 @@ import SimpleITK as sitk
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.geometry import Grid, crop, cut
 from RadiomicsHCCLib.imaging.image_file import ImageFile
-from RadiomicsHCCLib.imaging.volumes import write_volume
+from RadiomicsHCCLib.imaging.volumes import open_volume, write_volume
+from RadiomicsHCCLib.segmentation.lesion import outline_lesion
+from RadiomicsHCCLib.workflows.files.lesion_outlines import outline_nearby
+from Testing.small_case import ball_image
 
 GRID = Grid((30, 20, 10), (10, -20, 30), (0.5, 1, 2), (0, -1, 0, 0.8, 0, -0.6, 0.6, 0, 0.8))
 
@@ -44,15 +49,40 @@ def test_a_file_that_is_cut_short_later_is_refused(tmp_path):
         cut(on_disk, np.s_[9:10, 19:20, 0:30])
 
 
-def test_an_uncompressed_file_that_a_full_disk_cut_short_is_not_kept(tmp_path, monkeypatch):
+@pytest.mark.parametrize("compressed", [False, True])
+@pytest.mark.parametrize("kept_bytes", [0, 5000, -1])
+def test_a_file_that_a_full_disk_cut_short_is_not_kept(tmp_path, monkeypatch, compressed, kept_bytes):
     write = sitk.WriteImage
 
     def write_part(image, path, **options):
         write(image, path, **options)
-        with open(path, "r+b") as stream:  # noqa: PTH123
-            stream.truncate(5000)
+        Path(path).write_bytes(Path(path).read_bytes()[:kept_bytes])
 
     monkeypatch.setattr(sitk, "WriteImage", write_part)
     with pytest.raises(InputError, match="disk full"):
-        stored(tmp_path)
+        stored(tmp_path, compressed=compressed)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("fields", "order", "skipped"), [("endian: big", ">i2", b""), ("endian: little\nbyte skip: 2", "<i2", b"xx")]
+)
+def test_other_layouts_of_raw_voxels_are_read_rightly(tmp_path, fields, order, skipped):
+    voxels = np.arange(24).reshape(2, 3, 4)
+    header = (
+        "NRRD0004\ntype: short\ndimension: 3\nspace: LPS\nsizes: 4 3 2\nspace directions: (2,0,0) (0,2,0) (0,0,2)\n"
+    )
+    header += f"encoding: raw\n{fields}\n\n"
+    (tmp_path / "a.nrrd").write_bytes(header.encode() + skipped + voxels.astype(order).tobytes())
+    box = np.s_[1:2, 1:3, 2:4]
+    assert sitk.GetArrayFromImage(cut(open_volume(tmp_path / "a.nrrd"), box)).tolist() == voxels[box].tolist()
+
+
+@pytest.mark.parametrize("edge_points", [[], [(50, 66, 40)]])
+def test_an_outline_from_the_part_near_it_is_that_from_the_whole_image(tmp_path, edge_points):
+    image, ends = sitk.ConstantPad(ball_image(), [20] * 3, [30] * 3), ((38, 50, 40), (62, 50, 40))
+    write_volume(image, tmp_path / "a.nrrd", compressed=False)
+    stored = open_volume(tmp_path / "a.nrrd")
+    assert isinstance(stored, ImageFile)
+    masks = outline_nearby(stored, *ends, edge_points).image(), outline_lesion(image, *ends, edge_points)
+    np.testing.assert_array_equal(*map(sitk.GetArrayFromImage, masks))
