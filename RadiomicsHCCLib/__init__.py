@@ -10,17 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:  # These lines are for editors and type checkers.
     from RadiomicsHCCLib.api.cases import import_case, open_case
-    from RadiomicsHCCLib.api.cohorts import (
-        agreement,
-        compare,
-        extract_cohort,
-        load_model,
-        rad_score,
-        score,
-        train,
-        validate,
-    )
+    from RadiomicsHCCLib.api.cohorts import agreement, compare, extract_cohort, rad_score, train, validate
     from RadiomicsHCCLib.api.images import extract, load_settings, outline_lesion, outline_liver, register
+    from RadiomicsHCCLib.api.scoring import load_model, score
     from RadiomicsHCCLib.errors import InputError
 
 __version__ = "0.3.0"
@@ -42,13 +34,19 @@ __all__ = [
     "train",
     "validate",
 ]
+_MODULES = {
+    "errors": ("InputError",),
+    "api.cases": ("import_case", "open_case"),
+    "api.cohorts": ("agreement", "compare", "extract_cohort", "rad_score", "train", "validate"),
+    "api.images": ("extract", "load_settings", "outline_lesion", "outline_liver", "register"),
+    "api.scoring": ("load_model", "score"),
+}
 
 
 def __getattr__(name: str) -> Any:
-    # The lightest comes first, since Slicer's own Python lacks what the last one needs.
-    for module in ("errors", "api.images", "api.cases", "api.cohorts") if name in __all__ else ():
-        if found := getattr(import_module(f"{__name__}.{module}"), name, None):
-            return found
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

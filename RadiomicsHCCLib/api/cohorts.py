@@ -1,7 +1,6 @@
-"""Features of a cohort, and models, guidelines and statistics on a table. Columns are named by their headers."""
+"""Features of a cohort, and models and statistics on a table. Columns are named by their headers."""
 
 import tempfile
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from numbers import Real
@@ -18,20 +17,11 @@ from RadiomicsHCCLib.api import (
     public,
     several,
     whole_number,
-    with_parameter_names,
 )
+from RadiomicsHCCLib.api.frames import AnyTable, as_frame, table_source, warn_of
 from RadiomicsHCCLib.api.images import preset_or_path
-from RadiomicsHCCLib.api.results import (
-    AnyTable,
-    Predictor,
-    Result,
-    TrainingResult,
-    ValidationResult,
-    as_frame,
-    cell_text,
-    table_source,
-    with_results,
-)
+from RadiomicsHCCLib.api.results import Result, TrainingResult, ValidationResult
+from RadiomicsHCCLib.api.scoring import Predictor
 from RadiomicsHCCLib.cases.open_case import DEFAULT_READER, DEFAULT_ROUND
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.models.catalogue import find_models
@@ -45,7 +35,6 @@ from RadiomicsHCCLib.tables import TableSource, key, read_table
 from RadiomicsHCCLib.tables.dichotomy import join_values
 from RadiomicsHCCLib.terms import Modality, Phase
 from RadiomicsHCCLib.workflows.cohort import comparing, extracting, validating
-from RadiomicsHCCLib.workflows.files.scoring_tables import score_table
 
 Names = str | Sequence[str]
 Values = str | int | Sequence[str | int]
@@ -113,7 +102,7 @@ def extract_cohort(
         except InputError as error:
             raise InputError(str(error).replace(str(listed), "`cohort`")) from None
         table = read_table(order.output, ())
-    _warn([*done.failures, *done.notes])
+    warn_of([*done.failures, *done.notes])
     return as_frame(table.header, (row.cells for row in table.rows))
 
 
@@ -254,12 +243,6 @@ def validate(
 
 
 @public
-def load_model(model: AnyPath) -> Predictor:
-    """Load a model file, or an embedded model by its name, such as "hcc-vs-other"."""
-    return Predictor(*find_models(str(as_path(model, "model"))))
-
-
-@public
 def rad_score(
     table: AnyTable,
     params: AnyPath,
@@ -354,28 +337,6 @@ def agreement(
     return Result(comparing.reader_agreement(table_source(table), *given))
 
 
-@public
-def score(
-    table: AnyTable,
-    *,
-    columns: Mapping[str, str] | None = None,
-    values: Mapping[str, object] | None = None,
-    usual: bool = False,
-    easl_without_cirrhosis: bool = False,
-) -> pd.DataFrame:
-    """Return a table of answers, or one lesion's as a dictionary, with each guideline's result and reason added.
-
-    By our names for the questions, `columns` gives your own headers, and `values` the answers that hold for all rows.
-    `usual` gives the usual answer to each question that is not asked. `easl_without_cirrhosis` is a research setting.
-    """
-    source = table_source(table)
-    headers = {name: cell_text(header) for name, header in (columns or {}).items()}
-    stated = {name: cell_text(value) for name, value in (values or {}).items()}
-    scored = score_table(source, easl_without_cirrhosis, headers, stated, usual)
-    _warn(scored.notices)
-    return with_results(table, source, scored.header, scored.rows)
-
-
 def _cohorts(external: Any, parameter: str) -> tuple[TableSource, ...]:
     if isinstance(external, Mapping) and all(isinstance(each, pd.DataFrame) for each in external.values()):
         return tuple(table_source(frame, str(name)) for name, frame in external.items())
@@ -423,8 +384,3 @@ def _values(values: Values | None) -> str | None:
 
 def _absolute(path: object) -> object:
     return path if pd.isna(path) else as_path(path, "cohort", "a table of paths").absolute()
-
-
-def _warn(notes: Sequence[str]) -> None:
-    for note in notes:
-        warnings.warn(with_parameter_names(note), stacklevel=4)
