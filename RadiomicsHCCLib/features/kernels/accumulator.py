@@ -88,10 +88,17 @@ def enter(matrix: Accumulator, at: int, row: Lanes, column: Lanes, counted: Lane
 
 
 @inner
+def _is_sorted(matrix: Accumulator) -> bool:
+    """Whether lists are sorted, and all weights are 1 without being stored. That serves most windows."""
+    return not (matrix.pooled or matrix.merged)
+
+
+@inner
 def cell_at(matrix: Accumulator, at: int) -> tuple[Lanes, Lanes, Lanes]:
     """The row, the column and the weight."""
     cell = load(matrix.cells, at)
-    return cell >> matrix.bits, cell & ((1 << matrix.bits) - 1), load(matrix.weights, at)
+    weight = where(cell < matrix.end, 1.0, 0.0) if _is_sorted(matrix) else load(matrix.weights, at)
+    return cell >> matrix.bits, cell & ((1 << matrix.bits) - 1), weight
 
 
 @inner
@@ -135,18 +142,19 @@ def _combine(matrix: Accumulator, keys: np.ndarray, weights: np.ndarray, size: i
 @inner
 def weigh(matrix: Accumulator, used: int, listed: int, weight: Lanes, is_last: bool) -> int:
     """Give their weight to the cells from `used` to `listed`, and return the size of the list. `is_last` ends it."""
+    cells = matrix.cells
+    if _is_sorted(matrix):
+        for at in range(0, listed if any_lane(weight == 0) else 0, LANES):
+            store(cells, at, where(weight == 0, matrix.end, load(cells, at)))
+        sort(cells, listed, _LAST)
+        while listed and not any_lane(load(cells, listed - LANES) < matrix.end):
+            listed -= LANES
+        return listed
+    for at in range(used, listed, LANES):
+        store(matrix.weights, at, where(load(cells, at) < matrix.end, weight, 0.0))
     if matrix.counts.size:
         listed = _list_counts(matrix, used, weight)
-    else:
-        if not (matrix.pooled or matrix.merged):
-            sort(matrix.cells, listed, _LAST)
-            while listed and not any_lane(load(matrix.cells, listed - LANES) < matrix.end):
-                listed -= LANES
-        for at in range(used, listed, LANES):
-            store(matrix.weights, at, where(load(matrix.cells, at) < matrix.end, weight, 0.0))
-    if is_last and (matrix.pooled or matrix.merged):
-        return _combine(matrix, matrix.cells, matrix.weights, listed)
-    return listed
+    return _combine(matrix, cells, matrix.weights, listed) if is_last else listed
 
 
 @inner
@@ -155,63 +163,72 @@ def list_keys(matrix: Accumulator, used: int, of_row: int, of_column: int, first
     for at in range(0, used, LANES):
         row, column, weight = cell_at(matrix, at)
         key = absolute(of_row * row + of_column * column)
-        if matrix.pooled or matrix.merged:
+        if _is_sorted(matrix):
+            store(matrix.keys, first + at, where(load(matrix.cells, at) < matrix.end, key, _LAST))
+        else:
             store(matrix.keys, first + at, key)
             store(matrix.key_weights, first + at, weight)
-        else:
-            store(matrix.keys, first + at, where(load(matrix.cells, at) < matrix.end, key, _LAST))
     return first + used
 
 
 @inner
-def _halved(matrix: Accumulator, key: Lanes, mirrored: bool) -> Lanes:
+def _is_shared(matrix: Accumulator, key: Lanes, mirrored: bool) -> Lanes:
     return (key >> matrix.bits != key & ((1 << matrix.bits) - 1)) & mirrored
 
 
 @inner
-def _summarise_stretches(matrix: Accumulator, size: int, mirrored: bool, share: Lanes) -> tuple[Lanes, Lanes, Lanes]:
-    """The sums of `summarise` where all weights are 1: a key's total is the length of its stretch in a sorted list."""
-    keys, last, place = matrix.keys, lanes(-1), lanes(0)
-    for at in range(LANES, size, LANES):
-        if any_lane(load(keys, at) < load(keys, at - LANES)):
-            sort(keys, size, _LAST)
-            break
-    for at in range(0, size, LANES):
-        last, place = load(keys, at), where(load(keys, at) == last, place + 1, 1)
-        store(keys, size + at, place)
-    last, count, squares, largest, logs, product = lanes(-1), lanes(0), lanes(0), lanes(0), lanes(0.0), lanes(1.0)
-    for at in range(size - LANES, -1, -LANES):
-        key = load(keys, at)
-        last, count = key, where(key == last, count, load(keys, size + at))
-        halves = where(key == _LAST, 0, where(_halved(matrix, key, mirrored), count, 2 * count))
-        squares, largest = squares + halves, max(largest, halves)
-        # One logarithm of a product is far cheaper than one for each entry.
-        product = where(key == _LAST, product, product * (halves * (share / 2)))
-        if at % (8 * LANES) == 0 and any_lane(product < 1e-260):
-            logs += where(product < 1e-260, math.log2(product), 0.0)
-            product = where(product < 1e-260, 1.0, product)
-    return (logs + math.log2(product)) * share, squares * share * share / 2, largest * share / 2
+def _entropy_of_stretches(keys: np.ndarray, size: int, share: Lanes) -> Lanes:
+    """The entropy of sorted keys, which are followed by each one's place in its stretch of equal ones."""
+    last, count, logs, product = lanes(-1), lanes(0), lanes(0.0), lanes(1.0)
+    for end in range(size, 0, -16 * LANES):
+        if any_lane(product < 1e-220):
+            logs += where(product < 1e-220, math.log2(product), 0.0)
+            product = where(product < 1e-220, 1.0, product)
+        for at in range(end - LANES, max(end - 16 * LANES, 0) - 1, -LANES):
+            last, count = load(keys, at), where(load(keys, at) == last, count, load(keys, size + at))
+            product *= where(last == _LAST, 1.0, count * share)  # One logarithm of it is far cheaper than one a key.
+    return 0 - (logs + math.log2(product)) * share
 
 
 @inner
-def summarise(matrix: Accumulator, size: int, total: Lanes, mirrored: bool) -> tuple[Lanes, Lanes, Lanes]:
+def summarise(
+    matrix: Accumulator, size: int, total: Lanes, mirrored: bool, with_entropy: bool
+) -> tuple[Lanes, Lanes, Lanes]:
     """The entropy in bits, the sum of squares and the maximum of the probabilities of the listed keys.
 
-    If they are `mirrored`, they are cells of a symmetric matrix, and those off the diagonal stand for two.
+    If they are `mirrored`, they are cells of a symmetric matrix, and each off the diagonal is shared with its image.
     """
-    pooled, share = matrix.pooled, 1 / total
-    logs = squares = largest = lanes(0.0)
-    if pooled or matrix.merged:
-        for at in range(0, _combine(matrix, matrix.keys, matrix.key_weights, size), LANES):
-            p = load(matrix.key_weights, at) * share
-            each = where(_halved(matrix, load(matrix.keys, at), mirrored), p * 0.5, p)
-            logs += p * math.log2(where(each > 0, each, 1.0))
-            squares, largest = squares + p * each, max(largest, each)
+    keys, pooled, share = matrix.keys, matrix.pooled, 1 / total
+    entropy = squares = largest = shared = lanes(0.0)
+    if _is_sorted(matrix):  # A key's total is the length of its stretch.
+        for at in range(LANES, size, LANES):
+            if any_lane(load(keys, at) < load(keys, at - LANES)):
+                sort(keys, size, _LAST)
+                break
+        last, place, of_squares, of_largest, of_shared = lanes(-1), lanes(0), lanes(0), lanes(0), lanes(0)
+        for at in range(0, size, LANES):
+            last, place = load(keys, at), where(load(keys, at) == last, place + 1, 1)
+            store(keys, size + at, place)
+            is_shared = _is_shared(matrix, last, mirrored) & (last != _LAST)
+            halves = where(last == _LAST, 0, where(is_shared, place, 2 * place))
+            of_squares, of_largest, of_shared = of_squares + halves, max(of_largest, halves), of_shared + is_shared
+        # The places of a stretch of n add up to (n² + n) / 2.
+        squares, largest = (of_squares - total + of_shared / 2) * share * share, of_largest * share / 2
+        entropy, shared = _entropy_of_stretches(keys, size, share) if with_entropy else entropy, of_shared * share
     else:
-        logs, squares, largest = _summarise_stretches(matrix, size, mirrored, share)
-    largest = max_of(largest, pooled)
-    # Rounding must not pass for an entropy.
-    return where(largest > 1 - 1e-14, 0.0, 0 - sum_of(logs, pooled)), sum_of(squares, pooled), largest
+        for at in range(0, _combine(matrix, keys, matrix.key_weights, size), LANES):
+            p, is_shared = load(matrix.key_weights, at) * share, _is_shared(matrix, load(keys, at), mirrored)
+            each = where(is_shared, p / 2, p)
+            squares, largest, shared = squares + p * each, max(largest, each), shared + where(is_shared, p, 0.0)
+            if with_entropy:
+                entropy -= p * math.log2(where(p > 0, p, 1.0))
+    entropy, largest = sum_of(entropy + shared, pooled), max_of(largest, pooled)
+    return where(largest > 1 - 1e-14, 0.0, entropy), sum_of(squares, pooled), largest  # Rounding is no entropy.
+
+
+@inner
+def entropy_of(matrix: Accumulator, size: int, total: Lanes) -> Lanes:
+    return summarise(matrix, size, total, False, True)[0]
 
 
 @inner

@@ -4,13 +4,13 @@ import hashlib
 import logging
 import os
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 from numba.extending import register_jitable
 
 from RadiomicsHCCLib.downloads import cache_folder
@@ -29,20 +29,27 @@ def _cache_folder() -> str:
     return str(Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder()) / f"kernels-{digest.hexdigest()[:16]}")
 
 
+class _LeanCache(caching.FunctionCache):
+    """Loads code that allocates nothing without setting up the compiler, which would add 0.2 s to every process."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with suppress(AttributeError, OSError):  # The method is private, and another process may be writing the file.
+            return self._load_overload(sig, target_context)
+        return super().load_overload(sig, target_context)
+
+
 def kernel(function: Function, allocates: bool = False) -> Function:
     """Compile a function with numba. Division by zero gives NaN or infinity, which extraction refuses.
 
     Unless it `allocates`, it is spared reference counts by numba's private option `_nrt`.
     """
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": allocates, "no_cfunc_wrapper": True}
+    dispatcher: Any = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=allocates)
     config: Any = numba.config
     usual, config.CACHE_DIR = config.CACHE_DIR, _cache_folder()
-    try:
-        return cast(Function, numba.njit(function, cache=True, **options))
-    except RuntimeError:  # with nowhere to write, each process compiles for itself
-        return cast(Function, numba.njit(function, **options))
-    finally:
-        config.CACHE_DIR = usual
+    with suppress(RuntimeError):  # With nowhere to write, each process compiles for itself.
+        dispatcher._cache = (caching.FunctionCache if allocates else _LeanCache)(function)
+    config.CACHE_DIR = usual
+    return cast(Function, dispatcher)
 
 
 def inner(function: Function) -> Function:

@@ -133,7 +133,7 @@ def first_order_features(
         for at in range(0, levels.size, LANES):
             listed = enter(matrix, listed, load(levels, at), lanes(0), load(levels, at) > 0)
         used = weigh(matrix, 0, listed, lanes(1.0), True)
-        entropy, uniformity, _ = summarise(matrix, list_keys(matrix, used, 1, 0, 0), count, False)
+        entropy, uniformity, _ = summarise(matrix, list_keys(matrix, used, 1, 0, 0), count, False, True)
     values = FirstOrderValues(
         Mean=mean,
         Variance=variance,

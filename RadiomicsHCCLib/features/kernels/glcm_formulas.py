@@ -11,6 +11,7 @@ from RadiomicsHCCLib.features.kernels.accumulator import (
     add_features,
     bits_of,
     cell_at,
+    entropy_of,
     list_keys,
     means,
     summarise,
@@ -74,18 +75,18 @@ def add_glcm_features(
     entropy = energy = largest = sum_entropy = difference_entropy = imc1 = imc2 = unwanted
     if wanted & _OF_CELLS:
         cells = list_keys(matrix, used, 1 << matrix.bits, 1, 0)
-        entropy, energy, largest = summarise(matrix, cells, total, symmetric)
+        entropy, energy, largest = summarise(matrix, cells, total, symmetric, True)
     if wanted & _OF_SUMS:
-        sum_entropy = summarise(matrix, list_keys(matrix, used, 1, 1, 0), total, False)[0]
+        sum_entropy = entropy_of(matrix, list_keys(matrix, used, 1, 1, 0), total)
     if wanted & _OF_DIFFERENCES:
-        difference_entropy = summarise(matrix, list_keys(matrix, used, 1, -1, 0), total, False)[0]
+        difference_entropy = entropy_of(matrix, list_keys(matrix, used, 1, -1, 0), total)
     if wanted & _OF_MARGINS:
         keys = list_keys(matrix, used, 1, 0, 0)
         if symmetric:
             keys = list_keys(matrix, used, 0, 1, keys)
-        row_entropy = column_entropy = summarise(matrix, keys, total * (1 + symmetric), False)[0]
+        row_entropy = column_entropy = entropy_of(matrix, keys, total * (1 + symmetric))
         if not symmetric:
-            column_entropy = summarise(matrix, list_keys(matrix, used, 0, 1, 0), total, False)[0]
+            column_entropy = entropy_of(matrix, list_keys(matrix, used, 0, 1, 0), total)
         # Haralick's HXY1 and HXY2 both equal HX + HY. Imc2's root would magnify what rounding leaves of 0.
         information, larger_entropy = row_entropy + column_entropy - entropy, max(row_entropy, column_entropy)
         information = where(information > 1e-14 * max(entropy, 1.0), information, 0.0)

@@ -155,6 +155,13 @@ def in_lane(context: Any, source: Any, lane: Any) -> Any:
     return source.dtype(source, types.intp), lambda context, builder, _, values: builder.extract_element(*values)
 
 
+@_intrinsic
+def only(context: Any, lane: Any, number: Any, others: Any) -> Any:
+    """Put a number into one lane, and keep the others."""
+    signature = others(types.intp, others.dtype, others)
+    return signature, lambda context, builder, _, values: builder.insert_element(*values[::-1])
+
+
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, values[0])
     for index in (values[1], builder.add(values[1], values[1].type(LANES - 1))) if context.enable_boundscheck else ():
@@ -191,12 +198,6 @@ def store(context: Any, array: Any, start: Any, source: Any) -> Any:
 @inner
 def lane_numbers() -> Lanes:
     return load(_INDICES, 0)
-
-
-@inner
-def only(lane: int, number: float, others: Lanes) -> Lanes:
-    """Put a number into one lane, and keep the others."""
-    return where(lane_numbers() == lane, number, others)
 
 
 @inner

@@ -10,6 +10,7 @@ from RadiomicsHCCLib.features.kernels.accumulator import (
     add_features,
     bits_of,
     cell_at,
+    entropy_of,
     list_keys,
     means,
     size_of,
@@ -49,11 +50,11 @@ def add_size_features(matrix: Accumulator, used: int, sizes: np.ndarray, wanted:
 
     entropy = of_levels = of_sizes = lanes(np.nan)
     if wanted & _OF_CELLS:
-        entropy = summarise(matrix, list_keys(matrix, used, 1 << matrix.bits, 1, 0), total, False)[0]
+        entropy = entropy_of(matrix, list_keys(matrix, used, 1 << matrix.bits, 1, 0), total)
     if wanted & _OF_LEVELS:
-        of_levels = summarise(matrix, list_keys(matrix, used, 1, 0, 0), total, False)[1]
+        of_levels = summarise(matrix, list_keys(matrix, used, 1, 0, 0), total, False, False)[1]
     if wanted & _OF_SIZES:
-        of_sizes = summarise(matrix, list_keys(matrix, used, 0, 1, 0), total, False)[1]
+        of_sizes = summarise(matrix, list_keys(matrix, used, 0, 1, 0), total, False, False)[1]
     values = SizeValues(
         small=sum_of(small, pooled) * share,
         large=size_variance + mean_size * mean_size,
