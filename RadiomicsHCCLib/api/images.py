@@ -17,7 +17,7 @@ from RadiomicsHCCLib.registration.result import Registration
 from RadiomicsHCCLib.segmentation import lesion, liver
 from RadiomicsHCCLib.segmentation.liver import weights
 from RadiomicsHCCLib.terms import Modality, Point
-from RadiomicsHCCLib.workflows.files import feature_tables, image_files
+from RadiomicsHCCLib.workflows.files import image_files, mask_files
 
 AnyImage: TypeAlias = sitk.Image | AnyPath
 """A SimpleITK image, an image file, or a folder or zip with one DICOM series."""
@@ -90,7 +90,7 @@ def extract(
         if settings.label is None and (count := len(np.unique(voxels[voxels != 0]))) > 1:
             raise InputError(f"`mask` has {count} labels, and this takes one. Choose it with `label`.")
         return features.extract(volume, mask, settings)
-    segment = feature_tables.one_segment(_path(mask, "mask"), volume, settings)
+    segment = mask_files.one_segment(_path(mask, "mask"), volume, settings)
     return features.extract(volume, segment, replace(settings, label=None))
 
 

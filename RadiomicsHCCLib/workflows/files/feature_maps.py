@@ -12,8 +12,8 @@ from RadiomicsHCCLib.features.parameter_files import VoxelSettings, read_voxel_s
 from RadiomicsHCCLib.imaging.volumes import write_volume
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.terms import Modality
-from RadiomicsHCCLib.workflows.files.feature_tables import one_segment
 from RadiomicsHCCLib.workflows.files.image_files import read_with_modality
+from RadiomicsHCCLib.workflows.files.mask_files import one_segment
 from RadiomicsHCCLib.workflows.files.overwriting import refuse_overwriting
 
 

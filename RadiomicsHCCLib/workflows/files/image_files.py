@@ -19,8 +19,6 @@ from RadiomicsHCCLib.imaging.masks.patch import Patch
 from RadiomicsHCCLib.imaging.provenance import Provenance, with_provenance
 from RadiomicsHCCLib.imaging.volumes import require_inside, write_volume
 from RadiomicsHCCLib.progress import Progress, silent
-from RadiomicsHCCLib.registration.match import carry_outline
-from RadiomicsHCCLib.registration.register import register
 from RadiomicsHCCLib.registration.result import QUALITY_FILE, TRANSFORM_FILE, Quality, resample, save_registration
 from RadiomicsHCCLib.terms import Modality, Point
 from RadiomicsHCCLib.workflows.files.overwriting import refuse_overwriting
@@ -96,6 +94,9 @@ def register_files(
     progress: Progress = silent,
 ) -> Quality:
     """Register two image files into the folder `output`. `carry` is a mask to propagate from fixed to moving."""
+    from RadiomicsHCCLib.registration.match import carry_outline  # These load scipy, which few commands need.
+    from RadiomicsHCCLib.registration.register import register
+
     refuse_overwriting([output / name for name in REGISTRATION_FILES], [fixed_path, moving_path, liver, carry])
     (fixed, _), (moving, _) = read_with_modality(fixed_path), read_image(moving_path)
     mask = read_liver(liver, fixed) if liver else None
