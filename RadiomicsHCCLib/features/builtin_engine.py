@@ -8,9 +8,8 @@ from functools import partial
 from itertools import chain
 
 import numpy as np
-import SimpleITK as sitk
 
-from RadiomicsHCCLib.cores import usable_cores
+from RadiomicsHCCLib.cores import usable_threads
 from RadiomicsHCCLib.features.binning import binned_images
 from RadiomicsHCCLib.features.families import FAMILIES
 from RadiomicsHCCLib.features.family import Roi
@@ -31,13 +30,12 @@ def feature_values(
     """Return the features by column, and the number of grey levels that each binned image spans."""
     matrices = Matrices(prepared.inside, prepared.spacing_mm, prepared.texture)
     mask_only = Roi(prepared, np.empty(0), np.empty(0), matrices, settings)
+    shapes = [each for each in settings.selections if each.is_shape]
     selections = [each for each in settings.selections if not each.is_shape]
     columns: dict[str, float] = {}
     levels_spanned = {}
     with announcing_compilation(progress), _mapping(prepared) as mapped:
-        waiting = mapped(
-            partial(_columns, "original", mask_only), (each for each in settings.selections if each.is_shape)
-        )
+        waiting = mapped(partial(_columns, "original", mask_only), shapes)
         for image, values, levels in binned_images(prepared, settings) if selections else ():
             # The other threads have worked on the last image while this one was filtered.
             columns.update(chain.from_iterable(waiting))
@@ -52,9 +50,7 @@ def feature_values(
 @contextmanager
 def _mapping(prepared: Prepared) -> Iterator[Callable[..., Iterator[_Columns]]]:
     """Give a `map` that uses several threads for a large region. Each family is computed whole by one of them."""
-    # A cohort's workers, which have one core each, limit SimpleITK's threads.
-    threads = min(usable_cores(), sitk.ProcessObject.GetGlobalDefaultNumberOfThreads())
-    if threads == 1 or prepared.inside.size < _LARGE_BOX_VOXELS:
+    if prepared.inside.size < _LARGE_BOX_VOXELS or (threads := usable_threads()) == 1:
         yield map
     else:
         with ThreadPoolExecutor(threads) as pool:
@@ -65,5 +61,5 @@ def _columns(image: str, roi: Roi, selection: Selection) -> _Columns:
     family = FAMILIES[selection.family]
     values = family.compute(roi)
     endings = _DIRECTIONS if family.has_directions and roi.prepared.texture.each_direction else ("",)
-    names = (feature + ending for feature in selection.features for ending in endings)
-    return [(f"{image}_{family.name}_{name}", float(values[name])) for name in names]
+    prefix, names = f"{image}_{family.name}_", [name + ending for name in selection.features for ending in endings]
+    return [(prefix + name, float(values[name])) for name in names]

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -46,10 +47,7 @@ class Roi:
 
     def wanted(self, family: str) -> int:
         """A bit for each of the family's features that is selected, by its place among them."""
-        from RadiomicsHCCLib.features.families import FAMILIES  # which imports this file
-
-        names = {name for each in self.settings.selections if each.family == family for name in each.features}
-        return sum(1 << place for place, name in enumerate(FAMILIES[family].features) if name in names)
+        return reduce(or_, (each.bits for each in self.settings.selections if each.family == family), 0)
 
     @property
     def slices(self) -> np.ndarray:

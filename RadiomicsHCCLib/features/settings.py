@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 from RadiomicsHCCLib.errors import InputError
@@ -236,7 +237,12 @@ class Selection:
         if unknown := [name for name in self.features if name not in FAMILIES[self.family].features]:
             raise InputError(f"{self.family} has no feature {unknown[0]}.")
 
-    @property
+    @cached_property
+    def bits(self) -> int:
+        """A bit for each of the features, by its place among its family's."""
+        return sum({1 << FAMILIES[self.family].features.index(name) for name in self.features})
+
+    @cached_property
     def is_binned(self) -> bool:
         return any(map(FAMILIES[self.family].is_binned, self.features))
 

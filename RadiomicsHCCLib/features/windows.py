@@ -18,7 +18,7 @@ from RadiomicsHCCLib.features.kernels.accumulator import aligned, new_accumulato
 from RadiomicsHCCLib.features.kernels.compilation import announcing_compilation
 from RadiomicsHCCLib.features.kernels.first_order import OUTSIDE
 from RadiomicsHCCLib.features.kernels.glrlm import new_lengths
-from RadiomicsHCCLib.features.kernels.glszm import most_sizes, new_zones
+from RadiomicsHCCLib.features.kernels.glszm import new_zones, zone_columns
 from RadiomicsHCCLib.features.kernels.lanes import LANES
 from RadiomicsHCCLib.features.kernels.matrices import Matrices
 from RadiomicsHCCLib.features.kernels.ngtdm import new_sums
@@ -183,7 +183,7 @@ class Windows:
         cube.levels[:] = 0
         room, directions = cube.starts.size * LANES, max(request.neighbour_steps.size, request.adjacent_steps.size)
         has_matrix = request.families.max() > sliding.HISTOGRAM
-        columns = max(top, *cube.shape, most_sizes(cube), 2 * directions + 1) if has_matrix else 0
+        columns = max(top, *cube.shape, zone_columns(cube), 2 * directions + 1) if has_matrix else 0
         matrix = new_accumulator(False, room, top, columns, directions if self.prepared.texture.merging else 0)
         scratch = sliding.Scratch(
             values=aligned(room, np.float64),

@@ -43,7 +43,7 @@ class Accumulator(NamedTuple):
     weights: np.ndarray
     keys: np.ndarray  # a second list, for sums over rows, columns and diagonals
     key_weights: np.ndarray
-    totals: np.ndarray  # a place for every cell
+    totals: np.ndarray  # a place for every cell, unless lists are sorted
     counts: np.ndarray  # the same `_COPIES` times over, or empty if few of the cells can be in use
 
 
@@ -54,16 +54,17 @@ def new_accumulator(pooled: bool, entries: int, top: int, columns: int, merged_d
     places = LANES * ((end + max(1 << bits, LANES)) // LANES + 1)
     is_dense = pooled and places <= 4 * entries
     most = (min(entries, places) if is_dense else entries) * max(merged_directions, 1) + LANES
+    empty = np.empty if pooled else aligned  # A region's lists are short, and not worth the time to align.
     return Accumulator(
         pooled,
         merged_directions > 0,
         bits,
         end,
-        cells=aligned(room_to_sort(most), np.int32),
-        weights=aligned(most, np.float64),
-        keys=aligned(room_to_sort(2 * most), np.int32),
-        key_weights=aligned(2 * most, np.float64),
-        totals=np.zeros(places),
+        cells=empty(room_to_sort(most), np.int32),
+        weights=empty(most, np.float64),
+        keys=empty(room_to_sort(2 * most), np.int32),
+        key_weights=empty(2 * most, np.float64),
+        totals=np.zeros(places if pooled or merged_directions else 0),
         counts=np.zeros(_COPIES * places * is_dense, np.int32),
     )
 
@@ -270,8 +271,7 @@ def new_features() -> np.ndarray:
 
 def mean_features(out: np.ndarray) -> list[float]:
     """A region's features from a kernel's `out`. Without a matrix they are NaN."""
-    *sums, matrices = out[::LANES].tolist()
-    return [each / (matrices or math.nan) for each in sums]
+    return (out[:-LANES:LANES] / (out[-LANES] or np.nan)).tolist()
 
 
 def bits_of(fields: tuple[str, ...], names: str) -> int:

@@ -43,7 +43,8 @@ def kernel(function: Function, allocates: bool = False) -> Function:
 
     Unless it `allocates`, it is spared reference counts by numba's private option `_nrt`.
     """
-    dispatcher: Any = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=allocates)
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": allocates}
+    dispatcher: Any = numba.njit(function, **options)
     config: Any = numba.config
     usual, config.CACHE_DIR = config.CACHE_DIR, _cache_folder()
     with suppress(RuntimeError):  # With nowhere to write, each process compiles for itself.

@@ -47,14 +47,13 @@ def maximal_correlations(matrices: np.ndarray, symmetric: bool) -> np.ndarray:
 
     It is the second singular value of p(i, j) / √(px(i) py(j)), which is the root of the second eigenvalue of his Q.
     """
-    overall = matrices.sum(axis=0)
-    present = np.flatnonzero(overall.any(axis=0) | overall.any(axis=1))
-    matrices = matrices[:, present[:, None], present][matrices.any(axis=(1, 2))]
     if symmetric:
         matrices = matrices + matrices.transpose(0, 2, 1)
+    rows, columns = matrices.sum(axis=2), matrices.sum(axis=1)
+    present = np.flatnonzero((rows + columns).sum(axis=0))
+    roots = np.sqrt(rows)[:, present, None] * np.sqrt(columns)[:, None, present]
+    scaled = np.divide(matrices[:, present[:, None], present], roots, out=roots, where=roots > 0)[rows.any(axis=1)]
     if present.size < 2:
-        return np.zeros(len(matrices))
-    for sums in matrices.sum(axis=1, keepdims=True), matrices.sum(axis=2, keepdims=True):
-        matrices = matrices / np.sqrt(np.where(sums > 0, sums, 1))
-    values = np.abs(np.linalg.eigvalsh(matrices)) if symmetric else np.linalg.svd(matrices, compute_uv=False)
+        return np.zeros(len(scaled))
+    values = np.abs(np.linalg.eigvalsh(scaled)) if symmetric else np.linalg.svd(scaled, compute_uv=False)
     return np.sort(values)[:, -2]

@@ -24,22 +24,24 @@ _SWEEPS = 3
 
 
 class Zones(NamedTuple):
-    """Working memory. Zones are too large to have a column for every size, so sizes get columns as they turn up."""
+    """Working memory. A region's zones are too large for a column for every size, so sizes get one as they turn up."""
 
     parents: np.ndarray  # for each voxel, the index of one in its zone that is no later; the first is its own parent
     voxels: np.ndarray  # at a zone's first voxel, its size and then its column
-    column_of_size: np.ndarray  # left all zero
-    sizes: np.ndarray  # of each column
+    column_of_size: np.ndarray
+    sizes: np.ndarray  # of each column; empty for windows, whose columns are the sizes
 
 
-def most_sizes(roi: PaddedRoi) -> int:
-    """How many columns the matrix may need, as n zones of different sizes take at least n² / 2 voxels."""
-    return math.isqrt(2 * roi.starts.size * LANES) + 2
+def zone_columns(roi: PaddedRoi) -> int:
+    """How many columns the matrix may need. In a region, n zones of different sizes take at least n² / 2 voxels."""
+    return math.isqrt(2 * roi.starts.size * LANES) + 2 if roi.stride == 1 else roi.starts.size
 
 
 def new_zones(roi: PaddedRoi, matrix: Accumulator) -> Zones:
+    """Make memory for any number of windows, or for one use on a region."""
     parents, voxels = aligned(roi.levels.size, np.int32), aligned(roi.levels.size, np.int32)
-    return Zones(parents, voxels, np.zeros(roi.starts.size * LANES + 1, np.int32), np.zeros(1 << matrix.bits))
+    column_of_size = np.zeros(matrix.pooled * (roi.starts.size * LANES + 1), np.int32)
+    return Zones(parents, voxels, column_of_size, np.zeros(matrix.pooled << matrix.bits))
 
 
 @inner
@@ -92,7 +94,7 @@ def glszm_features(
     for start in roi.starts:
         is_first = (load(voxels, start) > 0) & (load(roi.levels, start) > 0)
         if any_lane(is_first):
-            for lane in range(LANES):
+            for lane in range(LANES * matrix.pooled):
                 size = np.uint32(voxels[np.uint64(start + lane)])
                 if column_of_size[size] == 0:
                     columns += 1
@@ -100,5 +102,3 @@ def glszm_features(
                 voxels[np.uint64(start + lane)] = column_of_size[size]
             listed = enter(matrix, listed, load(roi.levels, start), load(voxels, start), is_first)
     add_size_features(matrix, weigh(matrix, 0, listed, lanes(1.0), True), sizes, wanted, out)
-    for column in range(1, columns + 1):
-        column_of_size[int(sizes[column])] = 0

@@ -1,18 +1,18 @@
 """Runs the kernels on one region, with the directions that the settings ask for."""
 
 import math
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from RadiomicsHCCLib.features.families import FAMILIES
 from RadiomicsHCCLib.features.families.texture import GlcmValues
 from RadiomicsHCCLib.features.family import Roi
-from RadiomicsHCCLib.features.kernels.accumulator import mean_features, new_accumulator, new_features
+from RadiomicsHCCLib.features.kernels.accumulator import Accumulator, mean_features, new_accumulator, new_features
 from RadiomicsHCCLib.features.kernels.glcm import glcm_features, maximal_correlations
 from RadiomicsHCCLib.features.kernels.gldm import gldm_features
 from RadiomicsHCCLib.features.kernels.glrlm import glrlm_features, new_lengths
-from RadiomicsHCCLib.features.kernels.glszm import glszm_features, most_sizes, new_zones
+from RadiomicsHCCLib.features.kernels.glszm import glszm_features, new_zones, zone_columns
 from RadiomicsHCCLib.features.kernels.lanes import LANES
 from RadiomicsHCCLib.features.kernels.ngtdm import new_sums, ngtdm_features
 from RadiomicsHCCLib.features.kernels.padded_roi import PaddedRoi, directions, padded, steps
@@ -45,14 +45,14 @@ class Matrices:
     def features(self, family: str, region: Roi) -> dict[str, float]:
         """The family's values by name. Where directions are kept apart, the names end in `_45deg` and so on."""
         offsets = self.adjacent_offsets if family in ("glrlm", "glszm") else self.neighbour_offsets
-        groups = {"": offsets}
-        if self.texture.each_direction and FAMILIES[family].has_directions:
-            groups = {f"_{self._degrees(offset)}deg": offset[None] for offset in offsets}
-        values: dict[str, float] = {}
-        for ending, group in groups.items():
-            found = self._run(family, region, group)
-            values |= {name + ending: value for name, value in zip(FAMILIES[family].features, found, strict=False)}
-        return values
+        names = FAMILIES[family].features
+        if not (self.texture.each_direction and FAMILIES[family].has_directions):
+            return dict(zip(names, self._run(family, region, offsets), strict=False))
+        return {
+            f"{name}_{self._degrees(offset)}deg": value
+            for offset in offsets
+            for name, value in zip(names, self._run(family, region, offset[None]), strict=False)
+        }
 
     def _degrees(self, offset: np.ndarray) -> int:
         """Anticlockwise from the horizontal, with the slice's first row at the top."""
@@ -61,34 +61,37 @@ class Matrices:
 
     def _run(self, family: str, region: Roi, offsets: np.ndarray) -> list[float]:
         roi, top, wanted, out = region.box, region.top, region.wanted(family), new_features()
-        forward = steps(roi, offsets)
-        if family == "ngtdm":
-            ngtdm_features(roi, forward, True, new_sums(top), out)
-            return mean_features(out)
-        merged = len(offsets) if self.texture.merging is not None and FAMILIES[family].has_directions else 0
-        columns = {"glcm": top, "glrlm": max(roi.shape), "glszm": most_sizes(roi), "gldm": 2 * len(offsets) + 1}
-        matrix = new_accumulator(True, roi.starts.size * LANES, top, columns[family], merged)
+        forward, merged = steps(roi, offsets), len(offsets) if self.texture.merging else 0
+        accumulator = partial(new_accumulator, True, roi.starts.size * LANES, top)
         if family == "glcm":
-            weights, with_mcc = self.weights(family, offsets), wanted >> _MCC & 1
-            correlations: list[float] = []
-            at_once = max(_MOST_CELLS_AT_ONCE // (top + 1) ** 2, 1) if with_mcc and not merged else len(offsets)
-            for some in (slice(first, first + at_once) for first in range(0, len(offsets), at_once)):
-                kept = np.zeros((with_mcc * (1 if merged else len(offsets[some])), top + 1, top + 1))
-                glcm_features(roi, forward[some], weights[some], self.texture.symmetric, wanted, matrix, kept, out)
-                correlations += maximal_correlations(kept, self.texture.symmetric).tolist() if with_mcc else []
-            found = mean_features(out)
-            if with_mcc:
-                found[_MCC] = 1.0 if region.levels.min() == top else sum(correlations) / (len(correlations) or math.nan)
-            return found
+            return self._glcm(region, forward, self.weights(family, offsets), accumulator(top, merged))
         if family == "glrlm":
-            glrlm_features(
-                roi, offsets, forward, self.weights(family, offsets), wanted, matrix, new_lengths(forward), out
-            )
+            weights, matrix = self.weights(family, offsets), accumulator(max(roi.shape), merged)
+            glrlm_features(roi, offsets, forward, weights, wanted, matrix, new_lengths(forward), out)
         elif family == "glszm":
+            matrix = accumulator(zone_columns(roi))
             glszm_features(roi, forward, wanted, matrix, new_zones(roi, matrix), out)
+        elif family == "gldm":
+            tolerance = min(self.texture.dependence_tolerance, top)
+            gldm_features(roi, forward, tolerance, wanted, accumulator(2 * len(offsets) + 1), out)
         else:
-            gldm_features(roi, forward, min(self.texture.dependence_tolerance, top), wanted, matrix, out)
+            ngtdm_features(roi, forward, True, new_sums(top), out)
         return mean_features(out)
+
+    def _glcm(self, region: Roi, forward: np.ndarray, weights: np.ndarray, matrix: Accumulator) -> list[float]:
+        """MCC needs the full matrices, so with many grey levels the kernel gets a few directions at a time."""
+        wanted, side, symmetric, out = region.wanted("glcm"), region.top + 1, self.texture.symmetric, new_features()
+        with_mcc, correlations = wanted >> _MCC & 1, list[float]()
+        at_once = max(_MOST_CELLS_AT_ONCE // side**2, 1) if with_mcc and not matrix.merged else forward.size
+        for some in (slice(first, first + at_once) for first in range(0, forward.size, at_once)):
+            kept = np.zeros((with_mcc * (1 if matrix.merged else forward[some].size), side, side))
+            glcm_features(region.box, forward[some], weights[some], symmetric, wanted, matrix, kept, out)
+            correlations += maximal_correlations(kept, symmetric).tolist() if with_mcc else []
+        found = mean_features(out)
+        if with_mcc:
+            is_flat = region.levels.min() == region.top
+            found[_MCC] = 1.0 if is_flat else sum(correlations) / (len(correlations) or math.nan)
+        return found
 
     def weights(self, family: str, offsets: np.ndarray) -> np.ndarray:
         if self.texture.merging is None or self.texture.merging is Weighting.EQUAL:

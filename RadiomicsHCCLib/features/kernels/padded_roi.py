@@ -51,4 +51,4 @@ def directions(distances: tuple[int, ...], across_axis: int | None) -> np.ndarra
 def steps(roi: PaddedRoi, offsets: np.ndarray) -> np.ndarray:
     """Convert offsets (z, y, x) to differences of index in `roi.levels`. Those of `directions` are all positive."""
     _, rows, columns = roi.shape
-    return offsets @ np.array([rows * columns, columns, 1]) * roi.stride
+    return offsets.dot([rows * columns * roi.stride, columns * roi.stride, roi.stride])
