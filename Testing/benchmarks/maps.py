@@ -3,9 +3,14 @@
 Name parts to run only those: speed, search, real_search.
 """
 
+import gc
 import json
 import logging
+import subprocess
+import sys
 import time
+import timeit
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -56,26 +61,18 @@ def speed(folder: Path) -> None:
     image, liver = read_image(source / "dicom")[0], sitk.ReadImage(source / "liver_model_labelled.nii.gz")
     sitk.WriteImage(image, folder / "image.nrrd")
     (folder / "p.json").write_text(json.dumps(parameters()))
-    arguments = [
-        "feature-map",
-        folder / "image.nrrd",
-        source / "liver_model_labelled.nii.gz",
-        "--params",
-        folder / "p.json",
-    ]
-    ours = [run_measured(*arguments, "--radius", 2, "-o", folder / "maps") for _ in range(2)][
-        -1
-    ]  # the first may compile
+    mask = source / "liver_model_labelled.nii.gz"
+    arguments = ["feature-map", folder / "image.nrrd", mask, "--params", folder / "p.json", "-o", folder / "maps"]
+    run_measured(*arguments)  # which may compile
+    megabytes, command = run_measured(*arguments).megabytes, [sys.executable, "-m", "RadiomicsHCCLib", *arguments]
+    ours_s = min(timeit.repeat(partial(subprocess.check_output, command), number=1, repeat=3))
 
     setVerbosity(logging.CRITICAL)
-    started = time.perf_counter()
-    featureextractor.RadiomicsFeatureExtractor(parameters()).execute(image, liver, voxelBased=True)
-    theirs_s, count = (
-        time.perf_counter() - started,
-        len(Windows.of(image, liver, from_parameters("", parameters()), 2).centres),
-    )
-    print(f"{count:,} windows, 20 features: our whole process {ours.elapsed_s:.1f} s and {ours.megabytes:.0f} MB")
-    print(f"PyRadiomics, without starting, reading or writing: {theirs_s:.0f} s ({theirs_s / ours.elapsed_s:.1f}×)")
+    peer = partial(featureextractor.RadiomicsFeatureExtractor(parameters()).execute, image, liver, voxelBased=True)
+    theirs_s = timeit.timeit(peer, gc.enable, number=1)
+    count = len(Windows.of(image, liver, from_parameters("", parameters()), 2).centres)
+    print(f"{count:,} windows, 20 features: our whole process {ours_s:.2f} s and {megabytes:.0f} MB")
+    print(f"PyRadiomics, without starting, reading or writing: {theirs_s:.0f} s ({theirs_s / ours_s:.1f}×)")
 
     def sliding_s(bin_width: float, every: int) -> float:
         each = Windows.of(image, liver, from_parameters("", parameters(bin_width)), 2)
@@ -86,7 +83,7 @@ def speed(folder: Path) -> None:
     sliding_s(25, 1000)
     whole_s = sliding_s(25, 1)
     print(
-        f"Sliding alone: {1e6 * whole_s / count:.0f} µs a window; "
+        f"Sliding alone: {1e6 * whole_s / count:.1f} µs a window; "
         f"a quarter of them takes {sliding_s(25, 4) / whole_s:.2f} of the time"
     )
     print(
