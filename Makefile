@@ -38,8 +38,10 @@ lint: .venv/dev-installed
 	$(BIN)/lint-imports
 
 benchmark: .venv/dev-installed system-libraries
-	set -e; for script in $$(grep -l __main__ Testing/benchmarks/*.py); do \
-		name=$$(basename $$script .py); echo "== $$name"; $(BIN)/python -m Testing.benchmarks.$$name; done
+	failed=; for script in $$(grep -l __main__ Testing/benchmarks/*.py); do \
+		name=$$(basename $$script .py); echo "== $$name"; \
+		$(BIN)/python -m Testing.benchmarks.$$name || failed="$$failed $$name"; done; \
+	test -z "$$failed" || { echo "Failed or missed a target:$$failed"; exit 1; }
 
 screenshots: .venv/dev-installed desktop-tools
 	SLICER="$(SLICER)" $(BIN)/python -m Testing.desktop.screenshots

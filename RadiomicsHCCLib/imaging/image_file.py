@@ -2,6 +2,7 @@
 
 import math
 import sys
+import threading
 from collections.abc import Callable
 from pathlib import Path
 
@@ -11,6 +12,8 @@ import SimpleITK as sitk
 from RadiomicsHCCLib.imaging.checks import unreadable_voxels
 from RadiomicsHCCLib.imaging.geometry import Box, Grid, box_limits, cut
 from RadiomicsHCCLib.imaging.text_headers import read_text_header
+
+_READING_WHOLE = threading.Lock()
 
 
 class ImageFile(sitk.ImageFileReader):
@@ -38,7 +41,8 @@ class ImageFile(sitk.ImageFileReader):
     def read_box(self, box: Box) -> sitk.Image:
         """Read the voxels in a box that lies within the image."""
         if not self.is_plain:
-            return cut(self._whole(), box)
+            with _READING_WHOLE:  # Otherwise each thread would unpack a copy of its own.
+                return cut(self._whole(), box)
         grid, kind = Grid.of(self), self._kind
         (first, top, _), (last, bottom, _) = box_limits(box)
         voxels, rows = np.empty(grid.part(box).shape, kind), np.empty((bottom - top, grid.size[0]), kind)
