@@ -163,7 +163,7 @@ class CaseScene:
     def _load(self, series: Series) -> Any:
         opened = self._session.opened
         path = subtracting.path_of(opened, series.subtraction) if series.subtraction else opened.image_path(series.id)
-        # Slicer's own loader takes four times as long, and reverses the slices of a left-handed grid.
+        # Slicer's own loader takes over twice as long, and reverses the slices of a left-handed grid.
         image = read_volume(path)
         voxels = sitk.GetArrayViewFromImage(image)
         volume = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", series.id)
