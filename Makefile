@@ -15,7 +15,7 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: .venv/runtime-installed
 	$(BIN)/radiomics-hcc demo demo-output
 
-# Two runs, as in use: Slicer's libraries never share a process with pip's ITK. Side by side, they leave no core idle.
+# Two runs, as in use: the library's tests never load Slicer's libraries. Side by side, they leave no core idle.
 test: .venv/dev-installed system-libraries
 	$(MAKE) --jobs 2 --keep-going --output-sync test-library test-modules
 
