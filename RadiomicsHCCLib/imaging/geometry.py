@@ -128,7 +128,8 @@ def bounding_box(values: np.ndarray, above: float = 0) -> Box | None:
     if not values.size or not (slices := np.flatnonzero(values.max(axis=(1, 2)) > above)).size:
         return None
     plane = values[slices[0] : slices[-1] + 1].max(axis=0) > above
-    spans = (slices, np.flatnonzero(plane.any(axis=1)), np.flatnonzero(plane.any(axis=0)))
+    rows = np.flatnonzero(plane.any(axis=1))
+    spans = (slices, rows, np.flatnonzero(plane[rows[0] : rows[-1] + 1].any(axis=0)))
     return tuple(slice(int(span[0]), int(span[-1]) + 1) for span in spans)
 
 

@@ -1,7 +1,7 @@
 """Bring a mask onto an image's grid, in patient space."""
 
 import numpy as np
-from scipy import ndimage
+import scipy  # which loads scipy.ndimage only once it is used
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.geometry import SAME_POSITION_VOXELS, Grid, apply_affine, corners, translation
@@ -38,14 +38,14 @@ def _cut(voxels: np.ndarray, start: np.ndarray, grid: Grid) -> Patch:
 def _resample(voxels: np.ndarray, to_source: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """Keep the voxels whose centre is more than half inside the linearly interpolated mask."""
     padded, to_padded = np.pad(voxels, 3).view(np.uint8), translation(np.full(3, 3)) @ to_source
-    share = ndimage.affine_transform(padded, to_padded, output_shape=shape, output=np.float32, order=1)
+    share = scipy.ndimage.affine_transform(padded, to_padded, output_shape=shape, output=np.float32, order=1)
     inside = share > 0.5 + _TIE
     tied = np.argwhere(~inside & (share >= 0.5 - _TIE))
     if len(tied):
         # Grids half a voxel apart put centres exactly on the edge. Rounding one way would shift the mask, and taking
         # all or none would change its volume, so take the half that is most surrounded by the mask.
-        smooth = ndimage.gaussian_filter(padded, 1, output=np.float32)
-        surrounded = ndimage.map_coordinates(smooth, apply_affine(to_padded, tied).T, order=1).round(4)
+        smooth = scipy.ndimage.gaussian_filter(padded, 1, output=np.float32)
+        surrounded = scipy.ndimage.map_coordinates(smooth, apply_affine(to_padded, tied).T, order=1).round(4)
         from_centre = np.linalg.norm(tied - tied.mean(axis=0), axis=1).round(4)
         inside[tuple(tied[np.lexsort((from_centre, -surrounded))[: (len(tied) + 1) // 2]].T)] = True
     return inside

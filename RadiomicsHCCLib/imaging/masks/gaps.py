@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from scipy import ndimage
+import scipy  # which loads scipy.ndimage only once it is used
 
 from RadiomicsHCCLib.imaging.found import SourceSlice
 from RadiomicsHCCLib.imaging.masks.patch import Patch
@@ -27,4 +27,4 @@ def across_missing_slices(patch: Patch, slices: Sequence[SourceSlice | None]) ->
 def _depth(plane: np.ndarray) -> np.ndarray:
     """The distance from the outline's edge, positive inside."""
     padded = np.pad(plane, 1)
-    return (ndimage.distance_transform_edt(padded) - ndimage.distance_transform_edt(~padded))[1:-1, 1:-1]
+    return (scipy.ndimage.distance_transform_edt(padded) - scipy.ndimage.distance_transform_edt(~padded))[1:-1, 1:-1]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import scipy  # which loads scipy.ndimage only once it is used
 import SimpleITK as sitk
-from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.checks import MAX_VOXELS, require_within_limit, unreadable_voxels
@@ -142,18 +142,20 @@ def _whole_numbers(layer: np.ndarray, path: Path) -> np.ndarray:
 
 def _label_boxes(layer: np.ndarray, path: Path) -> dict[int, Box]:
     """The box around each label, by rising value."""
+    if layer.max() == 1 and (box := bounding_box(layer)):
+        return {1: box}
     values = np.unique(np.concatenate([np.unique(plane[plane != 0]) for plane in layer]))
     if len(values) > MAX_LABELS:
         raise _not_a_mask(path, f"it has {len(values):,} different values")
     if len(values) == 1 and (box := bounding_box(layer)):
         return {int(values[0]): box}
     if layer.dtype in (np.uint8, np.uint16, np.int16):
-        return {index + 1: each for index, each in enumerate(ndimage.find_objects(layer)) if each}
+        return {index + 1: each for index, each in enumerate(scipy.ndimage.find_objects(layer)) if each}
     # find_objects makes a list as long as the largest label.
     ranks = np.empty(layer.shape, np.uint16)
     for k, plane in enumerate(layer):
         ranks[k] = np.searchsorted(values, plane, side="right")
-    return dict(zip(map(int, values), ndimage.find_objects(ranks), strict=True))
+    return dict(zip(map(int, values), scipy.ndimage.find_objects(ranks), strict=True))
 
 
 def _refuse_grey_image(layer: np.ndarray, boxes: dict[int, Box], path: Path) -> None:
