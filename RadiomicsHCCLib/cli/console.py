@@ -14,7 +14,6 @@ from RadiomicsHCCLib.cases.study import open_turn
 from RadiomicsHCCLib.cores import usable_cores
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.progress import Progress
-from RadiomicsHCCLib.segmentation.liver.weights import fetch_weights
 from RadiomicsHCCLib.storage import to_json
 from RadiomicsHCCLib.terms import Modality, Point
 from RadiomicsHCCLib.workflows.files.overwriting import refuse_overwriting
@@ -80,6 +79,8 @@ def add_weights_option(parser: argparse.ArgumentParser) -> None:
 
 def fetch_weights_if_allowed(arguments: argparse.Namespace) -> None:
     if arguments.yes:
+        from RadiomicsHCCLib.segmentation.liver.weights import fetch_weights  # It loads scipy, which is slow.
+
         fetch_weights(stderr_progress())
 
 
