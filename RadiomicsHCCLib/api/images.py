@@ -34,7 +34,10 @@ def outline_lesion(
     To correct the outline, give `edge_points` on the true edge, in any plane. A second line is its two ends.
     """
     points = [_point(each, "edge_points") for each in edge_points]
-    return lesion.outline_lesion(_read(image)[0], _point(start, "start"), _point(end, "end"), points)
+    ends = _point(start, "start"), _point(end, "end")
+    if isinstance(image, sitk.Image):
+        return lesion.outline_lesion(image, *ends, points)
+    return image_files.outline_in_file(_path(image, "image"), *ends, points).image()
 
 
 @public

@@ -12,12 +12,12 @@ from RadiomicsHCCLib.criteria.size import rounded_size
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.found import Patient
 from RadiomicsHCCLib.imaging.geometry import AnyImage
-from RadiomicsHCCLib.imaging.intake import read_image
+from RadiomicsHCCLib.imaging.intake import open_image, read_image
 from RadiomicsHCCLib.imaging.masks import Segment, read_segments, write_segments
 from RadiomicsHCCLib.imaging.masks.line_outlines import write_line_outline
 from RadiomicsHCCLib.imaging.masks.patch import Patch
 from RadiomicsHCCLib.imaging.provenance import Provenance, with_provenance
-from RadiomicsHCCLib.imaging.volumes import require_inside, write_volume
+from RadiomicsHCCLib.imaging.volumes import write_volume
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.registration.result import QUALITY_FILE, TRANSFORM_FILE, Quality, resample, save_registration
 from RadiomicsHCCLib.terms import Modality, Point
@@ -55,14 +55,18 @@ def _provenance_in_case(path: Path) -> Provenance | None:
 def segment_lesion(
     path: Path, start: Point, end: Point, output: Path, edge_points: Sequence[Point] = ()
 ) -> dict[str, float]:
-    from RadiomicsHCCLib.segmentation.lesion import outline_lesion  # every command loads this file, and few need that
+    patch = outline_in_file(path, start, end, edge_points)
+    write_line_outline("Lesion", patch, output, (start, end, *edge_points))
+    return {"size_mm": rounded_size(Caliper("", start, end).length_mm), "volume_ml": round(patch.volume_ml, 2)}
 
-    image, _ = read_image(path)
-    for point in (start, end, *edge_points):
-        require_inside(image, point, str(path))
-    mask = outline_lesion(image, start, end, edge_points)
-    write_line_outline("Lesion", mask, output, (start, end, *edge_points))
-    return {"size_mm": rounded_size(Caliper("", start, end).length_mm), "volume_ml": volume_ml(mask)}
+
+def outline_in_file(path: Path, start: Point, end: Point, edge_points: Sequence[Point]) -> Patch:
+    # Every command loads this file, and few need that one.
+    from RadiomicsHCCLib.workflows.files.lesion_outlines import outline_nearby
+
+    image = open_image(path)
+    _provenance_in_case(path.resolve())  # It refuses a case's image that has been replaced.
+    return outline_nearby(image, start, end, edge_points, str(path))
 
 
 def volume_ml(mask: sitk.Image) -> float:
