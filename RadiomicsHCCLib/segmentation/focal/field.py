@@ -1,6 +1,7 @@
 """An image of the liver on small cubic voxels, as its difference from that liver's own parenchyma."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -15,6 +16,7 @@ _AROUND_LIVER_MM = 9.0
 _MOST_VOXELS = 30_000_000  # that are smoothed as they are; more are first averaged in blocks, to save memory
 _TRUNCATE = 3  # standard deviations
 _BAND = 16  # rows of a filter's matrix at a time, which skips most of its zeros
+_STRIDE = 4
 _FAT_HU = -20.0
 # A coil's shading changes within centimetres. CT has none, and there so narrow a mean would absorb a faint tumour.
 _SHADING_MM, _LEVEL_MM = 15.0, 48.0
@@ -78,7 +80,27 @@ def resampled(image: AnyImage, grid: Grid, transform: sitk.Transform | None = No
     spacing_mm = np.array(part.GetSpacing()[::-1])
     sigmas = np.sqrt(np.maximum(VOXEL_MM**2 - spacing_mm**2, 0)) / 2 / spacing_mm
     voxels = blurred(sitk.GetArrayViewFromImage(part), sigmas, "reflect")
-    return grid.sample(Grid.of(part).image(voxels), transform)
+    return grid.sample(Grid.of(part).image(voxels), transform and _tabulated(transform, grid))
+
+
+def _tabulated(transform: sitk.Transform, grid: Grid) -> sitk.Transform:
+    """Return the transform as its shift at each voxel of the grid.
+
+    Asking a B-spline at every voxel is slow. Cubic interpolation between every fourth is within 0.05 mm of it, but
+    for the last millimetres of a scan, where the B-spline breaks off.
+    """
+    nodes = grid.part(tuple(slice(-_STRIDE, side + 3 * _STRIDE) for side in grid.shape))
+    size, spacing = [side // _STRIDE for side in nodes.size], [_STRIDE * VOXEL_MM] * 3
+    field = sitk.TransformToDisplacementField(
+        transform, sitk.sitkVectorFloat32, size, nodes.origin, spacing, nodes.direction
+    )
+    shifts = list(np.moveaxis(sitk.GetArrayFromImage(field), -1, 0))
+    for axis, (side, count) in enumerate(zip(grid.shape, size[::-1], strict=True)):
+        far = np.abs(np.arange(side)[:, None] / _STRIDE + 1 - np.arange(count))
+        # These are the weights of Lagrange's polynomial through the four nearest nodes.
+        matrix = (1 - far) * (2 - far) * np.where(far < 1, (1 + far) / 2, (3 - far) / 6) * (far < 2)
+        shifts = [_along(axis, matrix, each) for each in shifts]
+    return sitk.DisplacementFieldTransform(grid.image(np.stack(shifts, axis=-1, dtype=float)))
 
 
 def liver_field(values: np.ndarray, interior: np.ndarray, is_ct: bool) -> Field | None:
@@ -136,9 +158,13 @@ def blurred(voxels: np.ndarray, sigma_voxels: float | np.ndarray, mode: str = "c
     """Apply scipy's Gaussian filter, as matrix products in single precision, which are several times as fast."""
     for axis, sigma in enumerate(np.broadcast_to(sigma_voxels, 3).tolist()):
         if reach := int(_TRUNCATE * sigma + 0.5):
-            matrix = ndimage.gaussian_filter1d(np.eye(voxels.shape[axis]), sigma, 0, mode=mode, radius=reach)
-            voxels = _along(axis, matrix, voxels)
+            voxels = _along(axis, _gaussian(voxels.shape[axis], sigma, reach, mode), voxels)
     return voxels.astype(np.float32, copy=False)
+
+
+@lru_cache(maxsize=128)
+def _gaussian(length: int, sigma: float, reach: int, mode: str) -> np.ndarray:
+    return ndimage.gaussian_filter1d(np.eye(length, dtype=np.float32), sigma, 0, mode=mode, radius=reach)
 
 
 def _along(axis: int, matrix: np.ndarray, voxels: np.ndarray) -> np.ndarray:

@@ -1,11 +1,12 @@
-"""The quick forms of ordinary filters, against scipy's."""
+"""The quick forms of ordinary filters, against scipy's and SimpleITK's."""
 
 import numpy as np
 import pytest
 import SimpleITK as sitk
 from scipy import ndimage
 
-from RadiomicsHCCLib.segmentation.focal.field import blurred
+from RadiomicsHCCLib.imaging.geometry import Grid
+from RadiomicsHCCLib.segmentation.focal.field import blurred, resampled
 from RadiomicsHCCLib.segmentation.liver import preprocessing, winograd
 from RadiomicsHCCLib.segmentation.threads import Threads
 
@@ -17,6 +18,16 @@ VOXELS = np.random.default_rng(0).normal(size=(5, 37, 50)).astype(np.float32)
 def test_blurred_is_the_gaussian_filter(sigma, mode):
     expected = ndimage.gaussian_filter(VOXELS, sigma, mode=mode, truncate=3)
     np.testing.assert_allclose(blurred(VOXELS, sigma, mode), expected, atol=1e-6)
+
+
+def test_a_phase_is_sampled_where_its_b_spline_leads():
+    scan = Grid.centred((80, 80, 80), (1.5,) * 3)
+    ramp = scan.image(scan.points().sum(axis=-1).astype(np.float32))  # Its values are millimetres.
+    spline = sitk.BSplineTransformInitializer(ramp, [4, 4, 4])
+    spline.SetParameters(np.random.default_rng(0).normal(0, 4, spline.GetNumberOfParameters()).tolist())
+    oblique = Grid((21, 26, 31), (-5, -25, -20), (1.5,) * 3, sitk.Euler3DTransform((0, 0, 0), 0, 0.2, 0.4).GetMatrix())
+    expected = [sum(spline.TransformPoint(each)) for each in oblique.points().reshape(-1, 3).tolist()]
+    np.testing.assert_allclose(resampled(ramp, oblique, spline).ravel(), expected, atol=0.05)
 
 
 def test_the_median_is_that_of_27_voxels():

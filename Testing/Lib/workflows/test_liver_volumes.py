@@ -1,6 +1,7 @@
 """Liver volume and tumour burden, on boxes whose volumes are known. A voxel is 1.25 × 1.25 × 2 mm, so 320 make 1 mL."""
 
 import json
+from functools import partial
 
 import numpy as np
 import pytest
@@ -16,8 +17,11 @@ from RadiomicsHCCLib.imaging.masks import Segment, write_segments
 from RadiomicsHCCLib.models.channels import Channel, Region
 from RadiomicsHCCLib.registration.result import Quality, Registration, save_registration
 from RadiomicsHCCLib.terms import Phase
+from RadiomicsHCCLib.worker.needs import needs_of
+from RadiomicsHCCLib.worker.packages import Need
 from RadiomicsHCCLib.workflows.case import case_regions, editing, liver_volumes, outlining
 from RadiomicsHCCLib.workflows.cohort.case_jobs import CaseJob, MeasurementPlan
+from RadiomicsHCCLib.workflows.heat_map.maps import make_map
 from Testing.commands import status_in_this_process
 from Testing.shapes import like
 from Testing.small_case import make_small_case
@@ -144,3 +148,10 @@ def test_the_command_and_python_go_between_the_readers_outline_and_the_automatic
     assert sitk.GetArrayFromImage(hcc.open_case(unread.folder).liver()).sum() == 50 * 320
     assert read("--automatic-liver")["burden_percent"] == 1
     assert read("--undo")["burden_percent"] == 2
+
+
+def test_a_map_asks_for_the_packages_that_run_the_network_only_while_the_liver_has_no_outline(unread):
+    job = partial(make_map, unread, unread.case.exam(), None)
+    assert Need.ANALYSIS in needs_of(job)
+    write_segments([Segment("Liver", 1, box(unread, LIVER))], unread.liver_path(PORTAL, automatic=True))
+    assert Need.ANALYSIS not in needs_of(job)
