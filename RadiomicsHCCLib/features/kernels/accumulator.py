@@ -1,10 +1,9 @@
 """A texture matrix as a list of weighted cells, so that its cost does not grow with the number of grey levels.
 
 A kernel lists one cell for each pair, run, zone or voxel. Most features are sums over that list, in which a cell may
-appear many times. Only entropy and its like need each cell's total, which `summarise` finds.
+appear many times. Only entropy and its like need each cell's total, which sorting or `combine` gives.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,23 +12,18 @@ from RadiomicsHCCLib.features.kernels.compilation import inner
 from RadiomicsHCCLib.features.kernels.lanes import (
     LANES,
     Lanes,
-    absolute,
     any_lane,
     lane_numbers,
     lanes,
     load,
-    max_of,
-    real,
     store,
-    sum_of,
-    take,
     where,
 )
 from RadiomicsHCCLib.features.kernels.sorting import room_to_sort, sort
 
 _COPIES = 4  # of a region's counts, so that equal cells in a row need not wait for each other
+_BEYOND = 2**31 - 1
 _MOST_FEATURES = 25  # in a family
-_LAST = 2**31 - 1
 
 
 class Accumulator(NamedTuple):
@@ -89,17 +83,24 @@ def enter(matrix: Accumulator, at: int, row: Lanes, column: Lanes, counted: Lane
 
 
 @inner
-def _is_sorted(matrix: Accumulator) -> bool:
+def is_sorted(matrix: Accumulator) -> bool:
     """Whether lists are sorted, and all weights are 1 without being stored. That serves most windows."""
     return not (matrix.pooled or matrix.merged)
+
+
+@inner
+def split(matrix: Accumulator, cell: Lanes) -> tuple[Lanes, Lanes]:
+    """The row and the column."""
+    return cell >> matrix.bits, cell & ((1 << matrix.bits) - 1)
 
 
 @inner
 def cell_at(matrix: Accumulator, at: int) -> tuple[Lanes, Lanes, Lanes]:
     """The row, the column and the weight."""
     cell = load(matrix.cells, at)
-    weight = where(cell < matrix.end, 1.0, 0.0) if _is_sorted(matrix) else load(matrix.weights, at)
-    return cell >> matrix.bits, cell & ((1 << matrix.bits) - 1), weight
+    weight = where(cell < matrix.end, 1.0, 0.0) if is_sorted(matrix) else load(matrix.weights, at)
+    row, column = split(matrix, cell)
+    return row, column, weight
 
 
 @inner
@@ -123,7 +124,7 @@ def _list_counts(matrix: Accumulator, listed: int, weight: Lanes) -> int:
 
 
 @inner
-def _combine(matrix: Accumulator, keys: np.ndarray, weights: np.ndarray, size: int) -> int:
+def combine(matrix: Accumulator, keys: np.ndarray, weights: np.ndarray, size: int) -> int:
     """Shorten a list to one entry for each key, and return its new size. The rest get no weight."""
     totals, stride, longest = matrix.totals, 1 if matrix.pooled else LANES, 0
     for lane in range(stride):
@@ -144,10 +145,10 @@ def _combine(matrix: Accumulator, keys: np.ndarray, weights: np.ndarray, size: i
 def weigh(matrix: Accumulator, used: int, listed: int, weight: Lanes, is_last: bool) -> int:
     """Give their weight to the cells from `used` to `listed`, and return the size of the list. `is_last` ends it."""
     cells = matrix.cells
-    if _is_sorted(matrix):
+    if is_sorted(matrix):
         for at in range(0, listed if any_lane(weight == 0) else 0, LANES):
             store(cells, at, where(weight == 0, matrix.end, load(cells, at)))
-        sort(cells, listed, _LAST)
+        sort(cells, listed, _BEYOND)
         while listed and not any_lane(load(cells, listed - LANES) < matrix.end):
             listed -= LANES
         return listed
@@ -155,105 +156,7 @@ def weigh(matrix: Accumulator, used: int, listed: int, weight: Lanes, is_last: b
         store(matrix.weights, at, where(load(cells, at) < matrix.end, weight, 0.0))
     if matrix.counts.size:
         listed = _list_counts(matrix, used, weight)
-    return _combine(matrix, cells, matrix.weights, listed) if is_last else listed
-
-
-@inner
-def list_keys(matrix: Accumulator, used: int, of_row: int, of_column: int, first: int) -> int:
-    """List |of_row × row + of_column × column| for `summarise`, from `first` on, and return where that list ends."""
-    for at in range(0, used, LANES):
-        row, column, weight = cell_at(matrix, at)
-        key = absolute(of_row * row + of_column * column)
-        if _is_sorted(matrix):
-            store(matrix.keys, first + at, where(load(matrix.cells, at) < matrix.end, key, _LAST))
-        else:
-            store(matrix.keys, first + at, key)
-            store(matrix.key_weights, first + at, weight)
-    return first + used
-
-
-@inner
-def _is_shared(matrix: Accumulator, key: Lanes, mirrored: bool) -> Lanes:
-    return (key >> matrix.bits != key & ((1 << matrix.bits) - 1)) & mirrored
-
-
-@inner
-def _entropy_of_stretches(keys: np.ndarray, size: int, share: Lanes) -> Lanes:
-    """The entropy of sorted keys, which are followed by each one's place in its stretch of equal ones."""
-    last, count, logs, product = lanes(-1), lanes(0), lanes(0.0), lanes(1.0)
-    for end in range(size, 0, -16 * LANES):
-        if any_lane(product < 1e-220):
-            logs += where(product < 1e-220, math.log2(product), 0.0)
-            product = where(product < 1e-220, 1.0, product)
-        for at in range(end - LANES, max(end - 16 * LANES, 0) - 1, -LANES):
-            last, count = load(keys, at), where(load(keys, at) == last, count, load(keys, size + at))
-            product *= where(last == _LAST, 1.0, count * share)  # One logarithm of it is far cheaper than one a key.
-    return 0 - (logs + math.log2(product)) * share
-
-
-@inner
-def summarise(
-    matrix: Accumulator, size: int, total: Lanes, mirrored: bool, with_entropy: bool
-) -> tuple[Lanes, Lanes, Lanes]:
-    """The entropy in bits, the sum of squares and the maximum of the probabilities of the listed keys.
-
-    If they are `mirrored`, they are cells of a symmetric matrix, and each off the diagonal is shared with its image.
-    """
-    keys, pooled, share = matrix.keys, matrix.pooled, 1 / total
-    entropy = squares = largest = shared = lanes(0.0)
-    if _is_sorted(matrix):  # A key's total is the length of its stretch.
-        for at in range(LANES, size, LANES):
-            if any_lane(load(keys, at) < load(keys, at - LANES)):
-                sort(keys, size, _LAST)
-                break
-        last, place, of_squares, of_largest, of_shared = lanes(-1), lanes(0), lanes(0), lanes(0), lanes(0)
-        for at in range(0, size, LANES):
-            last, place = load(keys, at), where(load(keys, at) == last, place + 1, 1)
-            store(keys, size + at, place)
-            is_shared = _is_shared(matrix, last, mirrored) & (last != _LAST)
-            halves = where(last == _LAST, 0, where(is_shared, place, 2 * place))
-            of_squares, of_largest, of_shared = of_squares + halves, max(of_largest, halves), of_shared + is_shared
-        # The places of a stretch of n add up to (n² + n) / 2.
-        squares, largest = (of_squares - total + of_shared / 2) * share * share, of_largest * share / 2
-        entropy, shared = _entropy_of_stretches(keys, size, share) if with_entropy else entropy, of_shared * share
-    else:
-        for at in range(0, _combine(matrix, keys, matrix.key_weights, size), LANES):
-            p, is_shared = load(matrix.key_weights, at) * share, _is_shared(matrix, load(keys, at), mirrored)
-            each = where(is_shared, p / 2, p)
-            squares, largest, shared = squares + p * each, max(largest, each), shared + where(is_shared, p, 0.0)
-            if with_entropy:
-                entropy -= p * math.log2(where(p > 0, p, 1.0))
-    entropy, largest = sum_of(entropy + shared, pooled), max_of(largest, pooled)
-    return where(largest > 1 - 1e-14, 0.0, entropy), sum_of(squares, pooled), largest  # Rounding is no entropy.
-
-
-@inner
-def entropy_of(matrix: Accumulator, size: int, total: Lanes) -> Lanes:
-    return summarise(matrix, size, total, False, True)[0]
-
-
-@inner
-def means(matrix: Accumulator, used: int, sizes: np.ndarray) -> tuple[Lanes, Lanes, Lanes]:
-    """The total weight, and the mean row and column."""
-    total = rows = columns = lanes(0.0)
-    for at in range(0, used, LANES):
-        row, column, weight = cell_at(matrix, at)
-        total, rows, columns = total + weight, rows + weight * row, columns + weight * size_of(column, sizes)
-    total = sum_of(total, matrix.pooled)
-    return total, _tidy(sum_of(rows, matrix.pooled) / total), _tidy(sum_of(columns, matrix.pooled) / total)
-
-
-@inner
-def size_of(column: Lanes, sizes: np.ndarray) -> Lanes:
-    """What a column stands for: its entry in `sizes`, or without them its own number."""
-    return take(sizes, column) if sizes.size else real(column)
-
-
-@inner
-def _tidy(mean: Lanes) -> Lanes:
-    """Make a mean whole that is so but for rounding, which must not pass for a spread."""
-    nearest = math.floor(mean + 0.5)
-    return where(absolute(mean - nearest) < 1e-12 * nearest, nearest, mean)
+    return combine(matrix, cells, matrix.weights, listed) if is_last else listed
 
 
 @inner

@@ -10,11 +10,9 @@ from RadiomicsHCCLib.features.kernels.accumulator import (
     add_features,
     bits_of,
     enter,
-    list_keys,
     mean_features,
     new_accumulator,
     new_features,
-    summarise,
     weigh,
 )
 from RadiomicsHCCLib.features.kernels.compilation import inner, kernel
@@ -31,6 +29,7 @@ from RadiomicsHCCLib.features.kernels.lanes import (
     where,
     whole,
 )
+from RadiomicsHCCLib.features.kernels.summaries import summarise_cells
 
 OUTSIDE = np.inf  # in place of a value
 _OF_HISTOGRAM = bits_of(FirstOrderValues._fields, "Entropy EntropyLog10 Uniformity")
@@ -133,7 +132,7 @@ def first_order_features(
         for at in range(0, levels.size, LANES):
             listed = enter(matrix, listed, load(levels, at), lanes(0), load(levels, at) > 0)
         used = weigh(matrix, 0, listed, lanes(1.0), True)
-        entropy, uniformity, _ = summarise(matrix, list_keys(matrix, used, 1, 0, 0), count, False, True)
+        entropy, uniformity, _ = summarise_cells(matrix, used, count, False)
     values = FirstOrderValues(
         Mean=mean,
         Variance=variance,

@@ -1,4 +1,4 @@
-"""The features of one co-occurrence matrix (IBSI 3.6.1 to 3.6.25). Costly ones that are not wanted are NaN."""
+"""The features of one co-occurrence matrix (IBSI 3.6.1 to 3.6.25). Those that are not wanted may be NaN."""
 
 import math
 from functools import partial
@@ -11,18 +11,16 @@ from RadiomicsHCCLib.features.kernels.accumulator import (
     add_features,
     bits_of,
     cell_at,
-    entropy_of,
-    list_keys,
-    means,
-    summarise,
 )
 from RadiomicsHCCLib.features.kernels.compilation import inner
 from RadiomicsHCCLib.features.kernels.lanes import LANES, Lanes, absolute, lanes, real, sum_of, where
+from RadiomicsHCCLib.features.kernels.summaries import list_margin, means, summarise_cells, summarise_margin
 
 _bits = partial(bits_of, GlcmValues._fields)
 _OF_MARGINS = _bits("Imc1 Imc2")
 _OF_CELLS = _bits("MaximumProbability JointEnergy JointEntropy JointEntropyLog10") | _OF_MARGINS
 _OF_SUMS, _OF_DIFFERENCES = _bits("SumEntropy"), _bits("DifferenceEntropy")
+_CLUSTERS = _bits("ClusterShade ClusterProminence")
 _ID, _IDN, _IDM, _IDMN, _INVERSE_VARIANCE = map(_bits, ("Id", "Idn", "Idm", "Idmn", "InverseVariance"))
 
 
@@ -57,7 +55,8 @@ def add_glcm_features(
             difference_mean += weight * absolute(i - j)
         difference_mean = sum_of(difference_mean, pooled) / total
 
-    rows = columns = differences = tendency = shade = prominence = zero
+    rows = columns = differences = tendency = zero
+    shade = prominence = zero if wanted & _CLUSTERS else unwanted
     for at in range(0, used, LANES):
         i, j, weight = cell_at(matrix, at)
         of_row, of_column, of_difference = i - row_mean, j - column_mean, absolute(i - j) - difference_mean
@@ -65,7 +64,9 @@ def add_glcm_features(
         differences += weight * of_difference * of_difference
         of_sum = of_row + of_column
         term = weight * of_sum * of_sum
-        tendency, shade, prominence = tendency + term, shade + term * of_sum, prominence + term * of_sum * of_sum
+        tendency += term
+        if wanted & _CLUSTERS:
+            shade, prominence = shade + term * of_sum, prominence + term * of_sum * of_sum
     row_variance, column_variance = sum_of(rows, pooled) * share, sum_of(columns, pooled) * share
     if symmetric:
         row_variance = column_variance = (row_variance + column_variance) / 2
@@ -74,19 +75,18 @@ def add_glcm_features(
 
     entropy = energy = largest = sum_entropy = difference_entropy = imc1 = imc2 = unwanted
     if wanted & _OF_CELLS:
-        cells = list_keys(matrix, used, 1 << matrix.bits, 1, 0)
-        entropy, energy, largest = summarise(matrix, cells, total, symmetric, True)
+        entropy, energy, largest = summarise_cells(matrix, used, total, symmetric)
     if wanted & _OF_SUMS:
-        sum_entropy = entropy_of(matrix, list_keys(matrix, used, 1, 1, 0), total)
+        sum_entropy = summarise_margin(matrix, list_margin(matrix, used, 1, 1, 0), total, True)[0]
     if wanted & _OF_DIFFERENCES:
-        difference_entropy = entropy_of(matrix, list_keys(matrix, used, 1, -1, 0), total)
+        difference_entropy = summarise_margin(matrix, list_margin(matrix, used, 1, -1, 0), total, True)[0]
     if wanted & _OF_MARGINS:
-        keys = list_keys(matrix, used, 1, 0, 0)
+        keys = list_margin(matrix, used, 1, 0, 0)
         if symmetric:
-            keys = list_keys(matrix, used, 0, 1, keys)
-        row_entropy = column_entropy = entropy_of(matrix, keys, total * (1 + symmetric))
+            keys = list_margin(matrix, used, 0, 1, keys)
+        row_entropy = column_entropy = summarise_margin(matrix, keys, total * (1 + symmetric), True)[0]
         if not symmetric:
-            column_entropy = entropy_of(matrix, list_keys(matrix, used, 0, 1, 0), total)
+            column_entropy = summarise_margin(matrix, list_margin(matrix, used, 0, 1, 0), total, True)[0]
         # Haralick's HXY1 and HXY2 both equal HX + HY. Imc2's root would magnify what rounding leaves of 0.
         information, larger_entropy = row_entropy + column_entropy - entropy, max(row_entropy, column_entropy)
         information = where(information > 1e-14 * max(entropy, 1.0), information, 0.0)

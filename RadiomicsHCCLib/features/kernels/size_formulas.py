@@ -10,16 +10,14 @@ from RadiomicsHCCLib.features.kernels.accumulator import (
     add_features,
     bits_of,
     cell_at,
-    entropy_of,
-    list_keys,
-    means,
-    size_of,
-    summarise,
 )
 from RadiomicsHCCLib.features.kernels.compilation import inner
 from RadiomicsHCCLib.features.kernels.lanes import LANES, lanes, real, sum_of
+from RadiomicsHCCLib.features.kernels.summaries import list_margin, means, size_of, summarise_cells, summarise_margin
 
 _bits = partial(bits_of, SizeValues._fields)
+_EMPHASES = _bits("small low small_low small_high large_low large_high")
+_VARIANCES = _bits("large high level_variance size_variance")
 _OF_CELLS = _bits("entropy")
 _OF_LEVELS = _bits("level_nonuniformity level_nonuniformity_normalized")
 _OF_SIZES = _bits("size_nonuniformity size_nonuniformity_normalized")
@@ -27,11 +25,12 @@ _OF_SIZES = _bits("size_nonuniformity size_nonuniformity_normalized")
 
 @inner
 def add_size_features(matrix: Accumulator, used: int, sizes: np.ndarray, wanted: int, out: np.ndarray) -> None:
-    """Rows are grey levels, and columns the sizes of runs, zones or dependences. Costly unwanted features are NaN."""
+    """Rows are grey levels, and columns the sizes of runs, zones or dependences. Unwanted features may be NaN."""
     pooled = matrix.pooled
     total, mean_level, mean_size = means(matrix, used, sizes)
-    small = low = small_low = small_high = large_low = large_high = level_variance = size_variance = lanes(0.0)
-    for at in range(0, used, LANES):
+    share = 1 / total
+    small = low = small_low = small_high = large_low = large_high = lanes(0.0 if wanted & _EMPHASES else np.nan)
+    for at in range(0, used if wanted & _EMPHASES else 0, LANES):
         row, column, weight = cell_at(matrix, at)
         level, size = real(row), max(size_of(column, sizes), 1.0)
         level_squared, size_squared = level * level, size * size
@@ -43,18 +42,21 @@ def add_size_features(matrix: Accumulator, used: int, sizes: np.ndarray, wanted:
         small_high += towards_small * level_squared
         large_low += towards_low * size_squared
         large_high += weight * (level_squared * size_squared)
-        level_variance += weight * (level - mean_level) * (level - mean_level)
-        size_variance += weight * (size - mean_size) * (size - mean_size)
-    share = 1 / total
+    level_variance = size_variance = lanes(0.0 if wanted & _VARIANCES else np.nan)
+    for at in range(0, used if wanted & _VARIANCES else 0, LANES):
+        row, column, weight = cell_at(matrix, at)
+        of_level, of_size = row - mean_level, size_of(column, sizes) - mean_size
+        level_variance += weight * of_level * of_level
+        size_variance += weight * of_size * of_size
     level_variance, size_variance = sum_of(level_variance, pooled) * share, sum_of(size_variance, pooled) * share
 
     entropy = of_levels = of_sizes = lanes(np.nan)
     if wanted & _OF_CELLS:
-        entropy = entropy_of(matrix, list_keys(matrix, used, 1 << matrix.bits, 1, 0), total)
+        entropy = summarise_cells(matrix, used, total, False)[0]
     if wanted & _OF_LEVELS:
-        of_levels = summarise(matrix, list_keys(matrix, used, 1, 0, 0), total, False, False)[1]
+        of_levels = summarise_margin(matrix, list_margin(matrix, used, 1, 0, 0), total, False)[1]
     if wanted & _OF_SIZES:
-        of_sizes = summarise(matrix, list_keys(matrix, used, 0, 1, 0), total, False, False)[1]
+        of_sizes = summarise_margin(matrix, list_margin(matrix, used, 0, 1, 0), total, False)[1]
     values = SizeValues(
         small=sum_of(small, pooled) * share,
         large=size_variance + mean_size * mean_size,
