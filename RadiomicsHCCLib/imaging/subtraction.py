@@ -1,6 +1,7 @@
 """One image minus another, and which two images a scanner's subtraction was made from."""
 
 from collections.abc import Mapping
+from functools import lru_cache, partial, reduce
 from itertools import permutations
 
 import numpy as np
@@ -8,7 +9,7 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.imaging.geometry import Grid
+from RadiomicsHCCLib.imaging.geometry import AnyImage, Grid, box_between, cut
 from RadiomicsHCCLib.imaging.phases.signal import coarse
 from RadiomicsHCCLib.imaging.staging import comparison_factors
 from RadiomicsHCCLib.terms import Modality
@@ -18,41 +19,78 @@ NOT_COVERED = -32768
 
 _AIR_HU = -1024
 _FIELD_SPACING_MM = 4.0
+_SLAB_SLICES = 100
 _FEWEST_VOXELS = 500
 _LEAST_CORRELATION = 0.8
 # Fat and muscle hardly enhance, so on one scale the body's least enhancing tenth keeps about its signal.
 _UNENHANCED_RATIO = (0.8, 1.25)
 
 
-def subtract(
-    enhanced: tuple[sitk.Image, sitk.Transform | None],
-    precontrast: tuple[sitk.Image, sitk.Transform | None],
-    grid: Grid,
-    modality: Modality,
-) -> sitk.Image:
-    """Return the enhanced image minus the precontrast one on `grid`. Each has the transform from that grid to it."""
-    step_mm = max(enhanced[0].GetSpacing()[2], precontrast[0].GetSpacing()[2])
-    after, before = (
-        grid.sample(_as_thick(_without_padding(image, modality), step_mm), _as_field(way, grid))
-        for image, way in (enhanced, precontrast)
-    )
-    before *= comparison_factors([enhanced[0], precontrast[0]])[1]
-    if np.count_nonzero(np.isfinite(after + before)) < _FEWEST_VOXELS:
-        raise InputError("It hardly overlaps the precontrast image.")
-    if modality is Modality.MR:
-        _require_one_scale(coarse(grid.image(after)), coarse(grid.image(before)))
-    difference = np.nan_to_num(after - before, copy=False, nan=NOT_COVERED)
-    is_whole = all(sitk.GetArrayViewFromImage(image).dtype.kind != "f" for image, _ in (enhanced, precontrast))
-    fits = is_whole and difference.min() >= NOT_COVERED and difference.max() < -NOT_COVERED - 1
-    return grid.image(np.rint(difference).astype(np.int16) if fits else difference)
+Placed = tuple[AnyImage, sitk.Transform | None]
+"""An image, with the transform from the subtraction's grid to it."""
+
+
+class Subtracter:
+    """Subtracts one precontrast image from others, on `grid`. It is resampled once for all of the same thickness."""
+
+    def __init__(self, precontrast: Placed, grid: Grid, modality: Modality) -> None:
+        self.precontrast, self._grid, self._modality = precontrast[0], grid, modality
+        self._before = lru_cache(maxsize=1)(partial(_resampled, *precontrast, grid, modality))
+
+    def subtract_from(self, enhanced: Placed) -> sitk.Image:
+        grid, images = self._grid, (enhanced[0], self.precontrast)
+        step_mm, factor = max(each.GetSpacing()[2] for each in images), comparison_factors(images)[1]
+        before, voxels = self._before(step_mm), _resampled(*enhanced, grid, self._modality, step_mm)
+        if sum(np.count_nonzero(np.isfinite(a + b)) for a, b in zip(voxels, before, strict=True)) < _FEWEST_VOXELS:
+            raise InputError("It hardly overlaps the precontrast image.")
+        if self._modality is Modality.MR:
+            _require_one_scale(coarse(grid.image(voxels)), coarse(grid.image(before * factor)))
+        for after, plain in zip(voxels, before, strict=True):  # by slices, so that no volume is copied
+            after -= plain * factor
+            after[np.isnan(after)] = NOT_COVERED
+        is_whole = not {each.GetPixelID() for each in images} & {sitk.sitkFloat32, sitk.sitkFloat64}
+        if is_whole and voxels.min() >= NOT_COVERED and voxels.max() < -NOT_COVERED - 1:
+            voxels = np.rint(voxels, out=voxels).astype(np.int16)
+        return grid.image(voxels)
+
+
+def _resampled(
+    image: AnyImage, transform: sitk.Transform | None, grid: Grid, modality: Modality, step_mm: float
+) -> np.ndarray:
+    """The image on `grid`, as if its slices were `step_mm` thick. Slab by slab, a large CT needs little memory."""
+    own, field, voxels = Grid.of(image), _as_field(transform, grid), np.empty(grid.shape, np.float32)
+    for first in range(0, grid.shape[0], _SLAB_SLICES):
+        box = box_between(np.array([first, 0, 0]), np.minimum(grid.shape, [first + _SLAB_SLICES, *grid.shape[1:]]))
+        slab = grid.part(box)
+        levels = own.box_around(_reached(slab, transform), 2 * step_mm + _FIELD_SPACING_MM)[0]
+        source = cut(image, (levels, slice(0, own.shape[1]), slice(0, own.shape[2])))
+        voxels[box] = slab.sample(_as_thick(_without_padding(source, modality), step_mm), field)
+    return voxels
+
+
+def _reached(slab: Grid, transform: sitk.Transform | None) -> np.ndarray:
+    """Points that the transform takes the slab to. Those between them lie within a few millimetres."""
+    if transform is None:
+        return slab.field_of_view
+    nodes = Grid.around(slab.field_of_view, 3 * _FIELD_SPACING_MM)
+    return nodes.points() + sitk.GetArrayFromImage(_displacements(transform, nodes))
 
 
 def _without_padding(image: sitk.Image, modality: Modality) -> sitk.Image:
     """Return the image with NaN in the flat areas that a scanner fills in beyond its field of view."""
     voxels = sitk.GetArrayFromImage(image).astype(np.float32)
     is_blank = voxels <= _AIR_HU if modality is Modality.CT else voxels == 0
-    voxels[ndimage.maximum_filter(ndimage.minimum_filter(is_blank, (1, 5, 5)), (1, 5, 5))] = np.nan
-    return Grid.of(image).image(voxels.clip(_AIR_HU) if modality is Modality.CT else voxels)
+    if modality is Modality.CT:
+        voxels.clip(_AIR_HU, out=voxels)
+    voxels[_over_squares(np.logical_or, _over_squares(np.logical_and, is_blank))] = np.nan
+    return Grid.of(image).image(voxels)
+
+
+def _over_squares(combine: np.ufunc, voxels: np.ndarray) -> np.ndarray:
+    """Combine the 5 × 5 voxels around each in its slice, which is much quicker than scipy's filters."""
+    padded, (_, rows, columns) = np.pad(voxels, ((0, 0), (2, 2), (2, 2)), "edge"), voxels.shape
+    lines = reduce(combine, (padded[:, by : by + rows] for by in range(5)))
+    return reduce(combine, (lines[..., by : by + columns] for by in range(5)))
 
 
 def _as_thick(image: sitk.Image, step_mm: float) -> sitk.Image:
@@ -70,10 +108,11 @@ def _as_field(transform: sitk.Transform | None, grid: Grid) -> sitk.Transform | 
     if transform is None:
         return None
     nodes = Grid.around(grid.field_of_view, _FIELD_SPACING_MM, _FIELD_SPACING_MM)
-    field = sitk.TransformToDisplacementField(
-        transform, sitk.sitkVectorFloat64, nodes.size, nodes.origin, nodes.spacing
-    )
-    return sitk.DisplacementFieldTransform(field)
+    return sitk.DisplacementFieldTransform(_displacements(transform, nodes))
+
+
+def _displacements(transform: sitk.Transform, nodes: Grid) -> sitk.Image:
+    return sitk.TransformToDisplacementField(transform, sitk.sitkVectorFloat64, nodes.size, nodes.origin, nodes.spacing)
 
 
 def _require_one_scale(enhanced: sitk.Image, precontrast: sitk.Image) -> None:

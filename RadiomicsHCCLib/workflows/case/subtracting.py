@@ -15,7 +15,7 @@ from RadiomicsHCCLib.cases.image_files import require_image
 from RadiomicsHCCLib.cases.open_case import OpenCase, inside
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging import subtraction as voxels
-from RadiomicsHCCLib.imaging.geometry import Grid
+from RadiomicsHCCLib.imaging.geometry import AnyImage
 from RadiomicsHCCLib.imaging.volumes import read_volume, write_volume
 from RadiomicsHCCLib.progress import Progress, part, silent
 from RadiomicsHCCLib.storage.atomic import write_text
@@ -127,6 +127,8 @@ def compute_subtractions(opened: OpenCase, exam: Exam, progress: Progress = sile
         raise InputError(reason)
     qualities = aligning.align_phases(opened, exam, part(progress, 0, 0.85))
     precontrast, waiting, unaligned = exam.images_of(Phase.PRECONTRAST)[-1].id, _waiting(opened, exam), {}
+    grid = opened.grid(exam.reference_image.id)
+    subtracter = voxels.Subtracter(_placed(opened, precontrast), grid, exam.modality or Modality.MR)
     for at, each in enumerate(waiting):
         progress(0.85 + 0.15 * at / len(waiting), "Subtracting")
         pair = each.source or "", precontrast
@@ -134,7 +136,7 @@ def compute_subtractions(opened: OpenCase, exam: Exam, progress: Progress = sile
             label = exam.phase_of(opened.case.image(failed[0])).label
             unaligned[pair[0]] = f"The {label} image could not be aligned. {' '.join(qualities[failed[0]].problems)}"
         else:
-            _compute(opened, exam, each, pair)
+            _compute(opened, exam, each, subtracter)
     return refusals(opened, exam) | unaligned
 
 
@@ -148,24 +150,24 @@ def obtain(opened: OpenCase, exam: Exam, phase: Phase) -> sitk.Image:
     return image_of(opened, found)
 
 
-def _compute(opened: OpenCase, exam: Exam, wanted: Subtraction, pair: tuple[str, str]) -> None:
-    def placed(image_id: str) -> tuple[sitk.Image, sitk.Transform | None]:
-        registration = aligning.phase_registration(opened, image_id)
-        return opened.image(image_id), registration.transform if registration else None
+def _placed(opened: OpenCase, image_id: str) -> voxels.Placed:
+    registration = aligning.phase_registration(opened, image_id)
+    return opened.on_disk(image_id), registration.transform if registration else None
 
-    enhanced, precontrast = map(placed, pair)
-    grid, modality = Grid.of(opened.blank(wanted.moves_with)), exam.modality or Modality.MR
+
+def _compute(opened: OpenCase, exam: Exam, wanted: Subtraction, subtracter: voxels.Subtracter) -> None:
+    enhanced = _placed(opened, wanted.source or "")
     try:
-        if modality is Modality.MR:
-            _require_same_sequence(enhanced[0], precontrast[0])
-        image = voxels.subtract(enhanced, precontrast, grid, modality)
+        if exam.modality is Modality.MR:
+            _require_same_sequence(enhanced[0], subtracter.precontrast)
+        image = subtracter.subtract_from(enhanced)
     except InputError as error:
         write_text(_refusal_path(opened, wanted), str(error))
     else:
-        write_volume(image, inside(opened.folder, wanted.file))
+        write_volume(image, inside(opened.folder, wanted.file), compressed=False)
 
 
-def _require_same_sequence(enhanced: sitk.Image, precontrast: sitk.Image) -> None:
+def _require_same_sequence(enhanced: AnyImage, precontrast: AnyImage) -> None:
     if any(abs(a / b - 1) > _SAME_VOXEL for a, b in zip(enhanced.GetSpacing(), precontrast.GetSpacing(), strict=True)):
         raise InputError(
             "Its voxels differ in size from the precontrast image's. MR signal can be subtracted only between scans "

@@ -13,6 +13,7 @@ from RadiomicsHCCLib.cases.open_case import OpenCase
 from RadiomicsHCCLib.criteria.size import rounded_size
 from RadiomicsHCCLib.imaging.geometry import AnyImage, Grid
 from RadiomicsHCCLib.imaging.grouping import group_by
+from RadiomicsHCCLib.imaging.volumes import open_volume
 from RadiomicsHCCLib.progress import Progress, silent
 from RadiomicsHCCLib.reports import pictures
 from RadiomicsHCCLib.reports.exam import ExamReport
@@ -62,7 +63,9 @@ def key_images(report: ExamReport, progress: Progress = silent) -> dict[int, lis
         for index, group in enumerate(groups):
             progress(index / len(groups), "Drawing key images")
             one = group[0].series
-            image = subtracting.image_of(opened, one.subtraction) if one.subtraction else opened.on_disk(one.id)
+            image = (
+                open_volume(subtracting.path_of(opened, one.subtraction)) if one.subtraction else opened.on_disk(one.id)
+            )
             draw = partial(_draw, opened, image=image, window=_window(opened, one), pixels=pixels)
             drawn |= zip(group, threads.starmap(draw, zip(group)), strict=True)
     return {number: list(filter(None, map(drawn.get, each))) for number, each in views.items()}

@@ -149,7 +149,7 @@ def test_mr_series_on_different_scales_are_refused_unless_the_scales_are_stated(
     portal, plain = (sitk.Cast(patient.current.images[name], sitk.sitkFloat32) for name in ("portal", "precontrast"))
 
     def difference(precontrast):
-        made = subtraction.subtract((portal, None), (precontrast, None), Grid.of(portal), Modality.MR)
+        made = subtraction.Subtracter((precontrast, None), Grid.of(portal), Modality.MR).subtract_from((portal, None))
         return sitk.GetArrayFromImage(made)
 
     right, scaled = difference(plain), plain * gain
@@ -165,7 +165,9 @@ def test_what_the_plain_ct_does_not_cover_shows_no_enhancement():
     plain = np.full((6, 30, 30), 50, np.int16)
     plain[:, :, 20:] = -2000
     pair = grid.image(np.full(grid.shape, 120, np.int16)), replace(grid, size=(30, 30, 6)).image(plain)
-    made = sitk.GetArrayFromImage(subtraction.subtract((pair[0], None), (pair[1], None), grid, Modality.CT))
+    made = sitk.GetArrayFromImage(
+        subtraction.Subtracter((pair[1], None), grid, Modality.CT).subtract_from((pair[0], None))
+    )
     assert (made[:6, :, :19] == 70).all()
     assert (made[6:] == subtraction.NOT_COVERED).all() and (made[:, :, 20:] == subtraction.NOT_COVERED).all()
 
@@ -186,3 +188,12 @@ def test_confirming_leaves_a_doubtful_image_without_a_phase(opened):
     after = open_case(opened.folder).case.exam()
     assert after.image_of(Phase.PORTAL) is None
     assert [image.phase for image in after.images if not image.phase_confirmed] == [Phase.UNASSIGNED]
+
+
+def test_slabs_leave_no_seam_where_breathing_has_moved_the_slices(monkeypatch):
+    monkeypatch.setattr(subtraction, "_SLAB_SLICES", 4)
+    grid, plain = Grid((12, 12, 40), (5, 5, 5), (2, 2, 2)), np.random.default_rng(0).integers(0, 200, (40, 12, 12))
+    enhanced = grid.image((np.roll(plain, 10, axis=0) + 50).astype(np.int16)), sitk.TranslationTransform(3, (0, 0, 20))
+    made = subtraction.Subtracter((grid.image(plain.astype(np.int16)), None), grid, Modality.CT).subtract_from(enhanced)
+    voxels = sitk.GetArrayFromImage(made)
+    assert (voxels[:30] == 50).all() and (voxels[30:] == subtraction.NOT_COVERED).all()
