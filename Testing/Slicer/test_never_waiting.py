@@ -60,7 +60,7 @@ def test_pictures_without_phases_stand_in_for_the_views_until_the_import_ends(us
     monkeypatch.setattr(importing, "import_images", worker_jobs.never_import)
     user.answerDialog(phantom_export)
     user.click("folderButton", wait=False)
-    user.wait(user.named("firstLookPicture").isVisible)
+    user.wait(lambda: user.named("firstLookPicture").isVisible())
     assert "A first look" in user.reads("firstLookLabel")
     assert not user.session.isOpen and not user.app.layouts.viewport().visible
     user.click("cancelButton")

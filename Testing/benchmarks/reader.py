@@ -69,7 +69,7 @@ def seconds(action, *arguments):
 def first_look(user, source):
     user.answerDialog(source if source.is_dir() else [source])
     user.click("folderButton" if source.is_dir() else "filesButton", wait=False)
-    user.wait(user.named("firstLookPicture").isVisible)
+    user.wait(lambda: user.named("firstLookPicture").isVisible())
 
 
 def time_the_steps(user, export):

@@ -35,7 +35,7 @@ def category(user):
     return user.reads("headlineLabel").split()[0]
 
 
-def test_an_lr5_in_seven_actions_and_its_prior_in_one(user):
+def test_an_lr5_in_seven_actions_and_its_prior_in_two(user):
     patient = make_protocol_patient()
     user.click("protocolButton")
     user.tab("Read")
@@ -50,9 +50,10 @@ def test_an_lr5_in_seven_actions_and_its_prior_in_one(user):
     assert user.ask("need('PanelDockWidget').width") <= 460
 
     not_installed = user.has_in_sight("registerButton")
+    assert not_installed or user.has_in_sight("showProposalButton")
     user.find_on_prior()
     click_in_sight(user, "acceptMassButton")
-    assert len(actions) == 8 + 2 * not_installed
+    assert len(actions) == 9 + not_installed
     assert "threshold growth" in user.reads("priorLabel")
     size_mm = user.ask("session().observation.on(session().prior.id).size_mm")
     assert size_mm == pytest.approx(patient.prior.lesions[0].size_mm, abs=1.5)

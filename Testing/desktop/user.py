@@ -135,10 +135,12 @@ class User:
             self.click("yesButton")
 
     def find_on_prior(self):
-        """Once its packages are installed, the prior is registered unasked, and there is no button to press."""
+        """Once its packages are installed, the prior is registered unasked, and may only need showing."""
         if self.sees("registerButton"):
             self.click("registerButton")
             self.accept_download()
+        elif self.sees("showProposalButton"):
+            self.click("showProposalButton")
 
     def point(self, label, lps):
         return self.ask(f"where_point({label!r}, {tuple(map(float, lps))})")
