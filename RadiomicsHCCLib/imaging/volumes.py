@@ -56,7 +56,8 @@ def read_volume(path: Path, name: str | None = None, flat: bool = False) -> sitk
 def open_volume(path: Path) -> AnyImage:
     """Check a 3D image file as `read_volume` does, but leave its voxels on disk if they can be read in parts."""
     header = _checked_header(path, str(path), flat=False)
-    if volume_suffix(path.name) == ".nrrd" and header.GetDimension() == 3:
+    may_hold_nan = header.GetPixelID() in (sitk.sitkFloat32, sitk.sitkFloat64)  # which only reading can tell
+    if volume_suffix(path.name) == ".nrrd" and header.GetDimension() == 3 and not may_hold_nan:
         stored = ImageFile(path, partial(read_volume, path))
         if stored.is_plain:
             return stored

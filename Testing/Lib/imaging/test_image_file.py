@@ -81,7 +81,7 @@ def test_other_layouts_of_raw_voxels_are_read_rightly(tmp_path, fields, order, s
 @pytest.mark.parametrize("edge_points", [[], [(50, 66, 40)]])
 def test_an_outline_from_the_part_near_it_is_that_from_the_whole_image(tmp_path, edge_points):
     image, ends = sitk.ConstantPad(ball_image(), [20] * 3, [30] * 3), ((38, 50, 40), (62, 50, 40))
-    write_volume(image, tmp_path / "a.nrrd", compressed=False)
+    write_volume(image := sitk.Cast(image, sitk.sitkInt16), tmp_path / "a.nrrd", compressed=False)
     stored = open_volume(tmp_path / "a.nrrd")
     assert isinstance(stored, ImageFile)
     masks = outline_nearby(stored, *ends, edge_points).image(), outline_lesion(image, *ends, edge_points)
