@@ -52,6 +52,10 @@ class HeatMap:
         return searched if self.covered >= 0.9 else f"{searched} A lesion in the rest cannot be found."
 
 
+def top_of_colours(threshold: float, spots: Sequence[HotSpot]) -> float:
+    return float(np.ceil(max([2 * threshold, *(spot.score for spot in spots)])))
+
+
 def smoothed(scores: np.ndarray, scored: np.ndarray, spacing_mm: np.ndarray) -> np.ndarray:
     """Smooth the scored voxels. Sparse ones are pulled towards the median, so that one odd window makes no spot."""
     sigmas, typical = _SMOOTHING_MM / spacing_mm, np.median(scores[scored])
@@ -124,7 +128,7 @@ def threshold_for(searches: Sequence[FrocMatch], false_spots_a_liver: float) -> 
 def safe_threshold(unseen: Sequence[FrocMatch], final: Sequence[FrocMatch], false_spots_a_liver: float) -> float:
     """Return a threshold that holds in the searches by the folds' models, `unseen`, and in those by the `final` one.
 
-    Neither does alone: the final model scores on a scale of its own, and has learnt from these livers. It must also
+    Neither does alone: the final model errs in places of its own, and has learnt from these livers. It must also
     hold in the livers with a lesion taken by themselves, since healthy ones may have fewer false spots.
     """
     groups = [*(unseen, final), *([each for each in group if each.lesion_scores] for group in (unseen, final))]

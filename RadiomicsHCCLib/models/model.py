@@ -115,6 +115,8 @@ class MapThreshold:
 
     threshold: float  # of a hot spot's score
     validation: str
+    # A model of format 1 knows neither the capsule nor vessels, and its threshold is for scores as they come.
+    whole_liver: bool = field(default=False, metadata={"added": True})
 
 
 @dataclass(frozen=True)

@@ -90,7 +90,7 @@ def section(matches: Sequence[LiverMatch], threshold: float, wanted: float, fail
         f"Each earlier exam was mapped by a model from the other folds, and its {MOST_SPOTS} highest spots were "
         f"judged. The threshold is the lowest at which the upper 95% limit of false spots per liver is at most "
         f"{wanted:g}, both in these searches and in the final model's own. So the false spots shown are by "
-        "construction, and fewer than were allowed. A lesion on the capsule or a vessel counts as missed. "
+        "construction, and fewer than were allowed. A lesion outside the liver's outline counts as missed. "
         "The AUCs below are of sampled windows, half of whose controls were chosen for being hard.",
         Plot("froc", "Lesions found against false spots, in livers with a lesion.", draw),
         TableBlock("froc", "The curve's points.", header, curve.tolist(), folded=True),

@@ -1,4 +1,4 @@
-"""The liver that a heat map searches: off the capsule and the vessels, but with its lesions."""
+"""The liver that a map model of format 1 searches: off the capsule and the vessels, but with its lesions."""
 
 import math
 

@@ -7,7 +7,7 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.cases.case import CaseImage, Exam
 from RadiomicsHCCLib.imaging.geometry import AnyImage, Grid
-from RadiomicsHCCLib.models.heat import HeatMap, HotSpot
+from RadiomicsHCCLib.models.heat import HeatMap, HotSpot, top_of_colours
 from RadiomicsHCCLib.progress import Progress, part
 from RadiomicsHCCLib.segmentation import focal
 from RadiomicsHCCLib.segmentation.diameter import slice_axis
@@ -30,7 +30,7 @@ def focal_map(regions: CaseRegions, exam: Exam, progress: Progress) -> tuple[Hea
     spots = tuple(_spot(regions, exam, lesion, placed) for lesion in found.lesions)
     if sum(spot.score >= focal.THRESHOLD for spot in spots) >= focal.MOST_LESIONS:
         notes.append(f"Only the {focal.MOST_LESIONS} highest spots are listed.")
-    highest = float(np.ceil(max([2 * focal.THRESHOLD, *(spot.score for spot in spots)])))
+    highest = top_of_colours(focal.THRESHOLD, spots)
     searched = int(np.count_nonzero(sitk.GetArrayViewFromImage(found.volume)))
     card = _card([exam.phase_of(image).label for image, _ in placed])
     record = HeatMap(

@@ -38,6 +38,7 @@ class LiverWindows:
     scored: np.ndarray  # over the base's box
     phases: dict[Channel, tuple[Windows, np.ndarray]]  # with the centres there, one for each scored voxel
     liver_ml: float
+    is_whole: bool  # or clear of the capsule and the vessels
 
     @property
     def points(self) -> np.ndarray:
@@ -46,7 +47,7 @@ class LiverWindows:
     @property
     def covered(self) -> float:
         reached = ndimage.maximum_filter(self.scored, 2 * self.base.radius + 1) & self.base.prepared.inside
-        return float(reached.sum() * self.base.prepared.spacing_mm.prod() / 1000 / self.liver_ml)
+        return min(float(reached.sum() * self.base.prepared.spacing_mm.prod() / 1000 / self.liver_ml), 1.0)
 
     def features(
         self,
@@ -65,7 +66,12 @@ class LiverWindows:
 
 
 def liver_windows(
-    regions: CaseRegions, exam: Exam, channels: Sequence[Channel], settings: FeatureSettings, threads: int = 1
+    regions: CaseRegions,
+    exam: Exam,
+    channels: Sequence[Channel],
+    settings: FeatureSettings,
+    threads: int = 1,
+    whole: bool = True,
 ) -> LiverWindows:
     opened, base_id = regions.opened, exam.reference_image.id
     images = {channel: image.id for channel in channels if (image := image_for(exam, channel, base_id))}
@@ -79,20 +85,21 @@ def liver_windows(
     liver = _near(liver, around, settings)
     voxels = _near(_read(regions, base_id), around, settings)
     liver_ml = np.count_nonzero(sitk.GetArrayViewFromImage(liver)) * np.prod(liver.GetSpacing()) / 1000
-    regions.progress(0.5, "Finding the capsule and the vessels")
-    clear = clear_liver(*_coarse_enough(voxels, liver))
-    points = mask_points(clear)
-    del liver
+    regions.progress(0.5, "Placing the windows")
+    coarse, searched = _coarse_enough(voxels, liver)
+    searched = searched != 0 if whole else clear_liver(coarse, searched)
+    points = mask_points(searched)
+    del liver, coarse
     motions = {each: _motion(regions, base_id, each, points) for each in set(images.values()) - {base_id}}
-    clear = _seen_by_all(
-        clear, [Grid.of(opened.blank(each)).contains(motion.move(points)) for each, motion in motions.items()]
+    searched = _seen_by_all(
+        searched, [Grid.of(opened.blank(each)).contains(motion.move(points)) for each, motion in motions.items()]
     )
-    base = Windows.of(voxels, clear, settings, RADIUS, threads)
+    base = Windows.of(voxels, searched, settings, RADIUS, threads)
     del voxels
     centres, blank = base.centres, base.image(base.prepared.inside.view(np.uint8))
     usable, placed = base.fullness[base.prepared.inside] >= LEAST_FULLNESS, {base_id: (base, centres)}
     for image_id, motion in motions.items():
-        mask = clear if regions.aligned else regions.on(CaseRoi(base_id, clear), image_id, keep_shape=False)
+        mask = searched if regions.aligned else regions.on(CaseRoi(base_id, searched), image_id, keep_shape=False)
         windows = Windows.of(
             _near(_read(regions, image_id), motion.move(points[::50]), settings), mask, settings, RADIUS, threads
         )
@@ -106,7 +113,7 @@ def liver_windows(
     scored = np.zeros_like(base.prepared.inside)
     scored[tuple(centres[usable].T)] = True
     phases = {channel: (placed[each][0], placed[each][1][usable]) for channel, each in images.items()}
-    return LiverWindows(base_id, base, scored, phases, float(liver_ml))
+    return LiverWindows(base_id, base, scored, phases, float(liver_ml), whole)
 
 
 def _read(regions: CaseRegions, image_id: str) -> sitk.Image:
@@ -116,13 +123,13 @@ def _read(regions: CaseRegions, image_id: str) -> sitk.Image:
 
 
 def _near(image: sitk.Image, points: np.ndarray, settings: FeatureSettings) -> sitk.Image:
-    """Cut a large image down to these points' surroundings, unless the settings normalise it by its whole."""
-    is_cut = image.GetNumberOfPixels() > LARGE_IMAGE_VOXELS and not settings.normalization
+    """Cut a large image down to these points' surroundings, unless the settings take a scale from its whole."""
+    is_cut = image.GetNumberOfPixels() > LARGE_IMAGE_VOXELS and not settings.uses_whole_image
     return crop(image, points, _FILTERS_REACH_MM) if is_cut else image
 
 
 def _coarse_enough(image: sitk.Image, liver: sitk.Image) -> tuple[sitk.Image, sitk.Image]:
-    """Average a thin-slice scan's voxels around the liver, since finding its vessels would take minutes."""
+    """Average a thin-slice scan's voxels around the liver, since following each of them would take minutes."""
     box = bounding_box(sitk.GetArrayViewFromImage(liver))
     if box is None or np.prod([span.stop - span.start for span in box]) <= _MOST_VOXELS:
         return image, liver

@@ -15,7 +15,8 @@ from RadiomicsHCCLib.progress import Progress
 from RadiomicsHCCLib.workflows.case.case_regions import CaseRegions
 from RadiomicsHCCLib.workflows.heat_map.liver_windows import LiverWindows, liver_windows
 
-_SCALE = "Score, from 0 to 100. It is not a probability."
+_SCALE = "The score is the model's log odds above this liver's median. It is not a probability."
+_SCALE_OF_FORMAT_1 = "Score, from 0 to 100. It is not a probability."
 _ROWS_AT_ONCE = 8192
 
 
@@ -23,10 +24,11 @@ def model_map(
     regions: CaseRegions, exam: Exam, model: Model, threads: int, progress: Progress
 ) -> tuple[HeatMap, sitk.Image]:
     assert model.extraction and model.search
-    found = liver_windows(regions, exam, model.channels, model.extraction, threads)
+    found = liver_windows(regions, exam, model.channels, model.extraction, threads, model.search.whole_liver)
     volume, spots = score_volume(found, model, found.features(model.features, progress=progress))
     card, threshold, windows = tuple(model.card()), model.search.threshold, int(found.scored.sum())
-    record = HeatMap(model.title, _SCALE, card, found.image_id, threshold, 100.0, tuple(spots), windows, found.covered)
+    scale, highest = (_SCALE, heat.top_of_colours(threshold, spots)) if found.is_whole else (_SCALE_OF_FORMAT_1, 100.0)
+    record = HeatMap(model.title, scale, card, found.image_id, threshold, highest, tuple(spots), windows, found.covered)
     return record, volume
 
 
@@ -38,7 +40,9 @@ def score_volume(
     scores[found.scored] = _log_odds(model, np.column_stack([features[name] for name in model.features]))
     scores = heat.smoothed(scores, found.scored, spacing_mm)
     peaks = heat.peaks(scores, found.scored, spacing_mm)
-    scores = np.where(found.scored, np.maximum(100 * expit(scores), 1e-6), 0)
+    # Fat or the timing of a scan moves all of a liver's log odds, and no one threshold would then suit two livers.
+    scores = scores - np.median(scores[found.scored]) if found.is_whole else 100 * expit(scores)
+    scores = np.where(found.scored, np.maximum(scores, 1e-6), 0)
     volume = found.base.image(scores.astype(np.float32))
     return volume, [HotSpot(volume.TransformIndexToPhysicalPoint(peak[::-1]), float(scores[peak])) for peak in peaks]
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.geometry import mask_points
@@ -86,7 +87,7 @@ def train_map(
         froc.section(searched, threshold, false_spots, failures),
         summary,
         {"search": froc.record(searched, threshold)},
-        lambda model: replace(model, search=MapThreshold(threshold, summary)),
+        lambda model: replace(model, search=MapThreshold(threshold, summary, whole_liver=True)),
     )
     return MapTraining(training.write_study(study, folder, addition), list(dict.fromkeys(failures)))
 
@@ -109,7 +110,10 @@ def _models_without(study: Study) -> dict[str, Model]:
 
 
 def _search(job: CaseJob, *models: Model) -> list[FrocMatch] | str | None:
-    """Match each model's spots in one liver. Return None for a case that is left out, and the reason if it fails."""
+    """Match each model's spots in one liver. Return None for a case that is left out, and the reason if it fails.
+
+    Each fit has a steepness of its own, so all scores are put on the scale of the last model, which is the final one.
+    """
     try:
         regions = job.regions()
         if isinstance(job, HealthyJob):
@@ -128,4 +132,8 @@ def _search(job: CaseJob, *models: Model) -> list[FrocMatch] | str | None:
         maps = [score_volume(windows, model, features) for model in models]
     except InputError as error:
         return str(error)
-    return [heat.match_spots(spots, lesions, known, REACH_MM) for _, spots in maps]
+    sums = [float(sitk.GetArrayViewFromImage(volume).sum(dtype=float)) for volume, _ in maps]
+    return [
+        heat.match_spots([replace(spot, score=spot.score * sums[-1] / own) for spot in spots], lesions, known, REACH_MM)
+        for own, (_, spots) in zip(sums, maps, strict=True)
+    ]

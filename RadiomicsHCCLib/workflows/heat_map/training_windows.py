@@ -47,7 +47,7 @@ class WindowJob(PairJob):
             row = {"exam": earlier.id, "observation": site.number}
             inside = _most_central(points, on_reference(regions, earlier, site.earlier.mask), random)
             if not len(inside) or len(clear) < ELSEWHERE:
-                reason = "No window fits there: it lies on the capsule or a vessel."
+                reason = "No window fits there: it lies at the liver's edge, or outside its outline."
                 measured.refuse(row | {BECAME_HCC: "yes"}, reason, is_failure=False)
                 continue
             chosen = np.concatenate([inside, _controls(found, clear, random)])

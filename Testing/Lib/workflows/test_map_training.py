@@ -48,11 +48,11 @@ def store_registration(opened, shift_mm):
     save_registration(registration, opened.registration_folder(later, earlier))
 
 
-def make_pair(folder, seed, hidden_at=HIDDEN_AT):
+def make_pair(folder, seed, hidden_at=HIDDEN_AT, noise=2):
     """The earlier exam is mottled where the later one has a proven HCC."""
     rng, spot = np.random.default_rng(seed), ball(hidden_at)
     anatomy = 400 + 60 * ndimage.gaussian_filter(rng.normal(size=SHAPE), 1.5)
-    before = anatomy + rng.normal(size=SHAPE) * np.where(spot, 9, 2)
+    before = anatomy + rng.normal(size=SHAPE) * np.where(spot, 9, noise)
     for month, each in ((1, image(before)), (6, image(anatomy + 150 * spot, SHIFT_MM))):
         with tempfile.TemporaryDirectory() as export:
             sitk.WriteImage(each, Path(export) / "arterial.nrrd")
@@ -113,3 +113,28 @@ def test_a_models_map_puts_a_new_patients_hidden_lesion_first(trained, tmp_path,
     first = found["spots"][0]
     assert np.linalg.norm(np.subtract(first["centre"], elsewhere)) < 9 and first["score"] > found["threshold"]
     assert "trained on a map's windows" in refusal("predict", model, case)
+
+
+def test_a_lesion_at_the_capsule_is_found_and_a_noisier_liver_is_scored_against_itself(trained, tmp_path, command):
+    at_capsule, model, output = (12.0, 40.0, 36.0), trained / "model.json", tmp_path / "map.nrrd"
+    case = make_pair(tmp_path / "case", 9, at_capsule, noise=4).folder
+    found = json.loads(command("map", case, "--exam", "exam1", "--model", model, "--jobs", 1, "--json", "-o", output))
+    first, scores = found["spots"][0], sitk.GetArrayFromImage(sitk.ReadImage(output))
+    assert np.linalg.norm(np.subtract(first["centre"], at_capsule)) < 9 and found["covered"] > 0.9
+    assert first["score"] > found["threshold"] > 0.01 > np.median(scores[scores > 0])
+
+
+def test_a_model_of_0_2_0_stays_off_the_capsule_and_keeps_the_scale_of_its_threshold(trained, tmp_path, command):
+    content = json.loads((trained / "model.json").read_bytes()) | {"format_version": 1}
+    del content["search"]["whole_liver"]
+    (old := tmp_path / "old.json").write_text(json.dumps(content))
+
+    def typical_score(noise):
+        case, output = make_pair(tmp_path / f"case{noise}", 9, noise=noise).folder, tmp_path / f"{noise}.nrrd"
+        found = json.loads(command("map", case, "--exam", "exam1", "--model", old, "--jobs", 1, "--json", "-o", output))
+        # A rim of 5 mm is a third of this liver, and a window reaches 4 mm back into it.
+        assert found["covered"] < 0.9
+        scores = sitk.GetArrayFromImage(sitk.ReadImage(output))
+        return np.median(scores[scores > 0])
+
+    assert typical_score(4) > 2 * typical_score(2)
