@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from RadiomicsHCCLib.phantom.patient import make_patient
 from RadiomicsHCCLib.workflows.case import aligning, editing, outlining
 from RadiomicsHCCLib.workflows.samples.demo import make_sample_case
 from Testing.benchmarks.large_ct import write_large_ct
+from Testing.benchmarks.steps import real_ct
 from Testing.benchmarks.two_date_mri import write_two_date_mri
 from Testing.folders import DATA
 from Testing.host.user import LEFT, User
@@ -95,9 +97,10 @@ def time_the_steps(user, export):
 
 
 def time_real_scans():
-    with tempfile.TemporaryDirectory() as name:
-        scratch, ct = Path(name), DATA / "liver_ct_hcc"
+    with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
+        scratch = Path(name)
         user = User(scratch / "cases")
+        stack.callback(user.leave)
         two_dates = {
             "CT": DATA / "liver_ct_tace" / "two_dates.zip",
             "MRI": write_two_date_mri(DATA / "liver_mr_hcc" / "dicom", scratch / "mri"),
@@ -109,11 +112,11 @@ def time_real_scans():
             user.wait()
             user.session.close()
         user.wait()
-        small, large = (time_the_steps(user, export) for export in (ct, write_large_ct(ct, scratch / "large")))
-        user.leave()
-    print(f"{'step':32} {'real CT':>9} {'4 x 512 x 512 x 700':>20} {'ratio':>6}")
+        real = real_ct(scratch)
+        small, large = (time_the_steps(user, write_large_ct(real, scratch / str(count), count)) for count in (100, 700))
+    print(f"{'step':32} {'100 slices':>11} {'700 slices':>11} {'ratio':>6}")
     for step in small:
-        print(f"{step:32} {small[step]:7.2f} s {large[step]:18.2f} s {large[step] / small[step]:6.1f}")
+        print(f"{step:32} {small[step]:9.2f} s {large[step]:9.2f} s {large[step] / small[step]:6.1f}")
 
 
 def main():
