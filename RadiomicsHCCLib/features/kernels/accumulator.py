@@ -9,16 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from RadiomicsHCCLib.features.kernels.compilation import inner
-from RadiomicsHCCLib.features.kernels.lanes import (
-    LANES,
-    Lanes,
-    any_lane,
-    lane_numbers,
-    lanes,
-    load,
-    store,
-    where,
-)
+from RadiomicsHCCLib.features.kernels.lanes import LANES, Lanes, any_lane, lane_numbers, lanes, load, store, where
 from RadiomicsHCCLib.features.kernels.sorting import room_to_sort, sort
 
 _COPIES = 4  # of a region's counts, so that equal cells in a row need not wait for each other

@@ -6,12 +6,7 @@ from functools import partial
 import numpy as np
 
 from RadiomicsHCCLib.features.families.texture import GlcmValues
-from RadiomicsHCCLib.features.kernels.accumulator import (
-    Accumulator,
-    add_features,
-    bits_of,
-    cell_at,
-)
+from RadiomicsHCCLib.features.kernels.accumulator import Accumulator, add_features, bits_of, cell_at
 from RadiomicsHCCLib.features.kernels.compilation import inner
 from RadiomicsHCCLib.features.kernels.lanes import LANES, Lanes, absolute, lanes, real, sum_of, where
 from RadiomicsHCCLib.features.kernels.summaries import list_margin, means, summarise_cells, summarise_margin

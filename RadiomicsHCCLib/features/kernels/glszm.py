@@ -7,16 +7,7 @@ import numpy as np
 
 from RadiomicsHCCLib.features.kernels.accumulator import Accumulator, aligned, enter, weigh
 from RadiomicsHCCLib.features.kernels.compilation import inner, kernel
-from RadiomicsHCCLib.features.kernels.lanes import (
-    LANES,
-    any_lane,
-    in_lane,
-    lane_numbers,
-    lanes,
-    load,
-    store,
-    where,
-)
+from RadiomicsHCCLib.features.kernels.lanes import LANES, any_lane, in_lane, lane_numbers, lanes, load, store, where
 from RadiomicsHCCLib.features.kernels.padded_roi import PaddedRoi
 from RadiomicsHCCLib.features.kernels.size_formulas import add_size_features
 

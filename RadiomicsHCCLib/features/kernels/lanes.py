@@ -104,6 +104,7 @@ _operator(max, 2, _choice(">"))
 
 
 def _intrinsic(function: Callable[..., Any]) -> Any:
+    """Declare a function by its types and its machine code. Its callers pass no `context`, so mypy gets `Any`."""
     return intrinsic(function)
 
 

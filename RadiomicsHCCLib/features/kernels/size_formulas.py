@@ -5,12 +5,7 @@ from functools import partial
 import numpy as np
 
 from RadiomicsHCCLib.features.families.texture import SizeValues
-from RadiomicsHCCLib.features.kernels.accumulator import (
-    Accumulator,
-    add_features,
-    bits_of,
-    cell_at,
-)
+from RadiomicsHCCLib.features.kernels.accumulator import Accumulator, add_features, bits_of, cell_at
 from RadiomicsHCCLib.features.kernels.compilation import inner
 from RadiomicsHCCLib.features.kernels.lanes import LANES, lanes, real, sum_of
 from RadiomicsHCCLib.features.kernels.summaries import list_margin, means, size_of, summarise_cells, summarise_margin
