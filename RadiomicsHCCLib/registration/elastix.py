@@ -30,10 +30,13 @@ COMMON: Parameters = {
     "Optimizer": "AdaptiveStochasticGradientDescent",
     "AutomaticParameterEstimation": "true",
     "ASGDParameterEstimationMethod": "DisplacementDistribution",
-    "NumberOfSamplesForExactGradient": 20000,
+    # These only estimate the size of the first step, which need not be exact.
+    "NumberOfSamplesForExactGradient": 5000,
+    "NumberOfJacobianMeasurements": 2000,
+    "NumberOfGradientMeasurements": 2,
     "ImageSampler": "RandomSparseMask",
     "NewSamplesEveryIteration": "true",
-    "NumberOfSpatialSamples": 2048,
+    "NumberOfSpatialSamples": 1024,
     "RequiredRatioOfValidSamples": 0.05,
     "RandomSeed": 1,
     "ErodeMask": "false",
@@ -58,6 +61,7 @@ LOOSE: Parameters = COMMON | {
     "GridSpacingSchedule": [4, 2, 1],
     "ImagePyramidSchedule": [4, 4, 4, 2, 2, 2, 1, 1, 1],
     "MaximumNumberOfIterations": [60, 120, 160],
+    "NumberOfSpatialSamples": [1024, 1024, 2048],
 }
 """Free to follow anything, which shows where the tissue misleads."""
 
@@ -68,7 +72,7 @@ STIFF: Parameters = LOOSE | {
     "Metric1Weight": 500,
     # The penalty costs more for each sample than the images do, and needs fewer.
     "ImageSampler": ["RandomSparseMask", "RandomSparseMask"],
-    "ImageSampler1NumberOfSpatialSamples": 512,
+    "ImageSampler1NumberOfSpatialSamples": 256,
     "MaximumNumberOfIterations": [80, 80, 200],
 }
 """It stays smooth where the liver has no texture to hold it."""
