@@ -16,13 +16,14 @@ import pandas as pd
 
 from RadiomicsHCCLib.cases.annotations import Caliper
 from RadiomicsHCCLib.cases.open_case import open_case, save
+from RadiomicsHCCLib.features.builtin_engine import compile_kernels
 from RadiomicsHCCLib.phantom import speckle
 from RadiomicsHCCLib.workflows.case import editing, outlining
 from Testing.benchmarks.large_ct import write_large_ct
 from Testing.benchmarks.measuring import Used, data_folder, python_measured, run_parts
 from Testing.benchmarks.two_date_mri import write_two_date_mri
 from Testing.image_lists import write_list
-from Testing.Lib.studies.cohort_tables import cohort
+from Testing.Lib.studies.cohort_tables import cohort, study
 
 OBSERVATIONS = 25
 # A line of 30 mm in the liver of the real scan. What it crosses does not matter to the time.
@@ -95,7 +96,7 @@ FILE_STEPS = (
         f"features {PORTAL} lesion.seg.nrrd --preset pyradiomics-1132 -o features.csv",
         f"hcc.extract('{PORTAL}', 'lesion.seg.nrrd')",
     ),
-    Step("`feature-map`", f"feature-map {PORTAL} lesion.seg.nrrd --params ../../params.yaml -o maps"),
+    Step("`feature-map`", f"feature-map {PORTAL} lesion.seg.nrrd --params ../../params.yaml --radius 2 -o maps"),
     Step("`study import`", "study import study ../ct --key key", "", lambda at: run("study new study --readers A", at)),
 )
 TABLE_STEPS = (
@@ -156,13 +157,13 @@ def measure(steps: Sequence[Step], inputs: Path) -> None:
                 used = None
             ROWS.setdefault(step.name, []).append(used)
             if used:
-                print(f"{inputs.name}, {way}: {step.name}: {cell(used)}, {used.cpu_s:.1f} s of CPU", file=sys.stderr)
+                print(f"{inputs.name}, {way}: {step.name}: {cell(used)}", file=sys.stderr)
         shutil.rmtree(folder)
     shutil.rmtree(inputs)
 
 
 def cell(used: Used | None) -> str:
-    return f"{used.elapsed_s:.1f} s, {used.megabytes / 1000:.1f} GB" if used else ""
+    return f"{used.elapsed_s:.1f} ({used.cpu_s:.1f}), {used.megabytes / 1000:.1f}" if used else ""
 
 
 def real_ct(folder: Path) -> Path:
@@ -190,6 +191,7 @@ def files(folder: Path) -> None:
 def tables(folder: Path) -> None:
     findings = pd.read_csv(data_folder() / "criteria" / "lirads_cases.csv", dtype=str).filter(regex="^(?!expected)")
     rng = np.random.default_rng(0)
+    study(cohort(), folder, "general")  # It may compile.
     for name, count in (("small", 40), ("large", 400)):
         write_list(folder / name / "cohort", count)
         for seed, file in enumerate(("table.csv", "other.csv")):
@@ -204,7 +206,9 @@ def tables(folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    compile_kernels()  # That happens once on a machine, and is not timed here.
     run_parts(case, files, tables)
+    print("Wall seconds (CPU seconds), and peak memory in GB")
     print("| Step | Small, command | Small, Python | Large, command | Large, Python |\n|---|---|---|---|---|")
     for name, row in ROWS.items():
         print(f"| {' | '.join([name, *map(cell, row)])} |")
