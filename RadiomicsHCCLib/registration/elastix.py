@@ -30,13 +30,10 @@ COMMON: Parameters = {
     "Optimizer": "AdaptiveStochasticGradientDescent",
     "AutomaticParameterEstimation": "true",
     "ASGDParameterEstimationMethod": "DisplacementDistribution",
-    # These only estimate the size of the first step, which need not be exact.
-    "NumberOfSamplesForExactGradient": 5000,
-    "NumberOfJacobianMeasurements": 2000,
-    "NumberOfGradientMeasurements": 2,
+    "NumberOfSamplesForExactGradient": 20000,
     "ImageSampler": "RandomSparseMask",
     "NewSamplesEveryIteration": "true",
-    "NumberOfSpatialSamples": 1024,
+    "NumberOfSpatialSamples": 2048,
     "RequiredRatioOfValidSamples": 0.05,
     "RandomSeed": 1,
     "ErodeMask": "false",
@@ -61,7 +58,6 @@ LOOSE: Parameters = COMMON | {
     "GridSpacingSchedule": [4, 2, 1],
     "ImagePyramidSchedule": [4, 4, 4, 2, 2, 2, 1, 1, 1],
     "MaximumNumberOfIterations": [60, 120, 160],
-    "NumberOfSpatialSamples": [1024, 1024, 2048],
 }
 """Free to follow anything, which shows where the tissue misleads."""
 
@@ -72,7 +68,7 @@ STIFF: Parameters = LOOSE | {
     "Metric1Weight": 500,
     # The penalty costs more for each sample than the images do, and needs fewer.
     "ImageSampler": ["RandomSparseMask", "RandomSparseMask"],
-    "ImageSampler1NumberOfSpatialSamples": 256,
+    "ImageSampler1NumberOfSpatialSamples": 512,
     "MaximumNumberOfIterations": [80, 80, 200],
 }
 """It stays smooth where the liver has no texture to hold it."""
