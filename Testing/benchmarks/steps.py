@@ -16,7 +16,7 @@ import pandas as pd
 
 from RadiomicsHCCLib.cases.annotations import Caliper
 from RadiomicsHCCLib.cases.open_case import open_case, save
-from RadiomicsHCCLib.features.builtin_engine import compile_kernels
+from RadiomicsHCCLib.features.compiling import compile_kernels
 from RadiomicsHCCLib.phantom import speckle
 from RadiomicsHCCLib.workflows.case import editing, outlining
 from Testing.benchmarks.large_ct import write_large_ct
