@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from threading import Lock
 
 import SimpleITK as sitk
 
@@ -12,6 +13,7 @@ from RadiomicsHCCLib.storage import read_record, replacing, write_record
 FORMAT_VERSION = 1
 TRANSFORM_FILE = "transform.h5"
 QUALITY_FILE = "quality.json"
+_HDF5 = Lock()  # ITK's HDF5 library fails if two threads use it at once.
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Registration:
 
 def save_registration(registration: Registration, folder: Path) -> None:
     """Write the transform, then its quality. A folder without the quality file holds no registration."""
-    with replacing(folder / TRANSFORM_FILE) as scratch:
+    with _HDF5, replacing(folder / TRANSFORM_FILE) as scratch:
         try:
             sitk.WriteTransform(registration.transform, str(scratch))
             sitk.ReadTransform(str(scratch))  # ITK can report success for a file that a full disk cut short
@@ -54,7 +56,8 @@ def load_registration(folder: Path) -> Registration:
     if not path.is_file():
         raise InputError(f"{path} is missing. Register the images again.")
     try:
-        return Registration(_read_transform(path, path.read_bytes()), quality)
+        with _HDF5:
+            return Registration(_read_transform(path, path.read_bytes()), quality)
     except RuntimeError as error:
         raise InputError(f"{path} is damaged. Register the images again.") from error
 

@@ -59,7 +59,6 @@ def key_images(report: ExamReport, progress: Progress = silent) -> dict[int, lis
     # Series by series, since an MRI has more volumes than are kept in memory.
     groups = group_by([view for each in views.values() for view in each], lambda view: view.series.id)
     drawn: dict[_View, KeyImage | None] = {}
-    aligning.aligned_phases(opened, report.exam)  # This loads the transforms, which threads cannot do side by side.
     with Threads() as threads:
         for index, group in enumerate(groups):
             progress(index / len(groups), "Drawing key images")

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -97,3 +98,12 @@ def test_resampling_fills_what_was_not_scanned_with_the_darkest_value():
     shift = Registration(sitk.TranslationTransform(3, (4, 0, 0)), Quality(ok=True))
     resampled = resample(moving, sitk.Image([10] * 3, sitk.sitkUInt8), shift)
     assert (resampled[3, 5, 5], resampled[9, 5, 5]) == (80, -1000)
+
+
+def test_threads_can_save_and_load_registrations_at_once(registration, tmp_path):
+    def saved_and_loaded(name):
+        save_registration(registration, tmp_path / str(name))
+        return load_registration(tmp_path / str(name)).transform.GetParameters()
+
+    with ThreadPoolExecutor(4) as threads:
+        assert set(threads.map(saved_and_loaded, range(24))) == {registration.transform.GetParameters()}
