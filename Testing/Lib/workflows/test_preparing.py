@@ -7,6 +7,7 @@ import SimpleITK as sitk
 
 from RadiomicsHCCLib.cases.open_case import open_case, save
 from RadiomicsHCCLib.cases.study import Protocol, create_study
+from RadiomicsHCCLib.imaging.masks.patch import Patch
 from RadiomicsHCCLib.registration.result import Quality, Registration, save_registration
 from RadiomicsHCCLib.terms import Phase
 from RadiomicsHCCLib.workflows.case import case_regions, editing, preparing
@@ -46,7 +47,7 @@ def test_a_prepared_liver_counts_for_nothing_until_it_is_asked_for(tmp_path, mon
     opened, runs = make_case(tmp_path), []
     exam = opened.case.exam()
     monkeypatch.setattr(case_regions.weights, "have_weights", lambda: True)
-    monkeypatch.setattr(case_regions, "outline_liver", lambda image, *_: runs.append(image) or image > 330)
+    monkeypatch.setattr(case_regions, "find_liver", lambda image, *_: runs.append(image) or Patch.of(image > 330))
     case_regions.prepare_liver(opened, exam)
     assert case_regions.liver_file(opened, exam) is None and case_regions.liver_state(opened, exam) == []
     assert Task.LIVER not in tasks(opened)
