@@ -88,7 +88,8 @@ def section(matches: Sequence[LiverMatch], threshold: float, wanted: float, fail
     header = ["Score", "False spots in a liver", "Lesions found"]
     blocks: list[Block] = [
         f"Each earlier exam was mapped by a model from the other folds, and its {MOST_SPOTS} highest spots were "
-        f"judged. The threshold is the lowest at which the upper 95% limit of false spots per liver is at most "
+        "judged. A score is the log odds above that liver's median, scaled to the final model's. "
+        f"The threshold is the lowest at which the upper 95% limit of false spots per liver is at most "
         f"{wanted:g}, both in these searches and in the final model's own. So the false spots shown are by "
         "construction, and fewer than were allowed. A lesion outside the liver's outline counts as missed. "
         "The AUCs below are of sampled windows, half of whose controls were chosen for being hard.",

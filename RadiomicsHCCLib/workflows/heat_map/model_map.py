@@ -1,6 +1,7 @@
 """The heat map of a model from `train-map`: its score in each window of the liver."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import SimpleITK as sitk
@@ -25,19 +26,31 @@ def model_map(
 ) -> tuple[HeatMap, sitk.Image]:
     assert model.extraction and model.search
     found = liver_windows(regions, exam, model.channels, model.extraction, threads, model.search.whole_liver)
-    volume, spots = score_volume(found, model, found.features(model.features, progress=progress))
+    odds = log_odds(model, found.features(model.features, progress=progress))
+    volume, spots = score_volume(found, odds)
     card, threshold, windows = tuple(model.card()), model.search.threshold, int(found.scored.sum())
     scale, highest = (_SCALE, heat.top_of_colours(threshold, spots)) if found.is_whole else (_SCALE_OF_FORMAT_1, 100.0)
     record = HeatMap(model.title, scale, card, found.image_id, threshold, highest, tuple(spots), windows, found.covered)
-    return record, volume
+    return replace(record, notes=tuple(_notes(model, odds, spots))), volume
 
 
-def score_volume(
-    found: LiverWindows, model: Model, features: Mapping[str, np.ndarray]
-) -> tuple[sitk.Image, list[HotSpot]]:
-    """Return the model's scores and their peaks. `features` has the model's columns for every scored window."""
+def _notes(model: Model, odds: np.ndarray, spots: Sequence[HotSpot]) -> Iterator[str]:
+    assert model.search and model.validation
+    controls, lesions = model.validation.counts
+    # An SVM's log odds level off among the lesions, so little can rise above a median that is already there.
+    if model.search.whole_liver and np.median(odds) > np.log(lesions / controls):
+        yield (
+            "To this model most of the liver looks like a lesion, as fat, noise or a very large tumor can make it. "
+            "A lesion may then not stand out, so a lack of spots means nothing."
+        )
+    if sum(spot.score >= model.search.threshold for spot in spots) >= heat.MOST_SPOTS:
+        yield f"Only the {heat.MOST_SPOTS} highest spots are listed, and a large tumor takes several of them."
+
+
+def score_volume(found: LiverWindows, odds: np.ndarray) -> tuple[sitk.Image, list[HotSpot]]:
+    """Return the scores and their peaks, from a model's log odds in every scored window."""
     scores, spacing_mm = np.zeros(found.scored.shape), found.base.prepared.spacing_mm
-    scores[found.scored] = _log_odds(model, np.column_stack([features[name] for name in model.features]))
+    scores[found.scored] = odds
     scores = heat.smoothed(scores, found.scored, spacing_mm)
     peaks = heat.peaks(scores, found.scored, spacing_mm)
     # Fat or the timing of a scan moves all of a liver's log odds, and no one threshold would then suit two livers.
@@ -47,7 +60,8 @@ def score_volume(
     return volume, [HotSpot(volume.TransformIndexToPhysicalPoint(peak[::-1]), float(scores[peak])) for peak in peaks]
 
 
-def _log_odds(model: Model, values: np.ndarray) -> np.ndarray:
+def log_odds(model: Model, features: Mapping[str, np.ndarray]) -> np.ndarray:
+    values = np.column_stack([features[name] for name in model.features])
     lowest, highest, scale = np.array([(item.lowest, item.highest, item.scale) for item in model.inputs]).T
     typical = np.nanmedian(values, axis=0)
     if np.mean(np.maximum(lowest - typical, typical - highest) > model.tolerance.sd * scale) > model.tolerance.share:

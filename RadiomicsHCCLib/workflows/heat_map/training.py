@@ -28,7 +28,7 @@ from RadiomicsHCCLib.workflows.cohort.workers import in_parallel
 from RadiomicsHCCLib.workflows.files import outputs
 from RadiomicsHCCLib.workflows.files.measured import Measured
 from RadiomicsHCCLib.workflows.heat_map.liver_windows import liver_windows
-from RadiomicsHCCLib.workflows.heat_map.model_map import score_volume
+from RadiomicsHCCLib.workflows.heat_map.model_map import log_odds, score_volume
 from RadiomicsHCCLib.workflows.heat_map.training_windows import WindowJob, on_reference
 
 WINDOWS = "windows.csv"
@@ -129,7 +129,7 @@ def _search(job: CaseJob, *models: Model) -> list[FrocMatch] | str | None:
         channels = list(dict.fromkeys(channel for model in models for channel in model.channels))
         windows = liver_windows(regions, exam, channels, models[0].extraction)
         features = windows.features({name for model in models for name in model.features})
-        maps = [score_volume(windows, model, features) for model in models]
+        maps = [score_volume(windows, log_odds(model, features)) for model in models]
     except InputError as error:
         return str(error)
     sums = [float(sitk.GetArrayViewFromImage(volume).sum(dtype=float)) for volume, _ in maps]

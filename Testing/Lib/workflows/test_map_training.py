@@ -17,6 +17,7 @@ from RadiomicsHCCLib.criteria.answers import Status
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.found import Patient
 from RadiomicsHCCLib.imaging.geometry import mask_points
+from RadiomicsHCCLib.models import heat
 from RadiomicsHCCLib.registration.result import Quality, Registration, save_registration
 from RadiomicsHCCLib.terms import Agent, Modality
 from RadiomicsHCCLib.workflows.case import case_regions, editing, outlining
@@ -28,6 +29,7 @@ from Testing.commands import status_in_this_process
 SHAPE, VOXEL_MM = (36, 40, 48), 2.0
 HIDDEN_AT = (30.0, 40.0, 36.0)
 SHIFT_MM = np.array([12.0, -8.0, 4.0])  # of the patient, from the earlier exam to the later
+LESION_NOISE = 9
 PARAMETERS = "setting: {binWidth: 5}\nimageType: {Original: {}}\nfeatureClass: {firstorder: [Mean, Variance]}\n"
 
 
@@ -52,7 +54,7 @@ def make_pair(folder, seed, hidden_at=HIDDEN_AT, noise=2):
     """The earlier exam is mottled where the later one has a proven HCC."""
     rng, spot = np.random.default_rng(seed), ball(hidden_at)
     anatomy = 400 + 60 * ndimage.gaussian_filter(rng.normal(size=SHAPE), 1.5)
-    before = anatomy + rng.normal(size=SHAPE) * np.where(spot, 9, noise)
+    before = anatomy + rng.normal(size=SHAPE) * np.where(spot, LESION_NOISE, noise)
     for month, each in ((1, image(before)), (6, image(anatomy + 150 * spot, SHIFT_MM))):
         with tempfile.TemporaryDirectory() as export:
             sitk.WriteImage(each, Path(export) / "arterial.nrrd")
@@ -138,3 +140,19 @@ def test_a_model_of_0_2_0_stays_off_the_capsule_and_keeps_the_scale_of_its_thres
         return np.median(scores[scores > 0])
 
     assert typical_score(4) > 2 * typical_score(2)
+
+
+@pytest.mark.parametrize(("noise", "is_blind"), [(2, False), (LESION_NOISE, True)])
+def test_a_map_says_so_when_the_whole_liver_looks_like_a_lesion(trained, tmp_path, command, noise, is_blind):
+    case = make_pair(tmp_path / "case", 9, noise=noise).folder
+    printed = command("map", case, "--exam", "exam1", "--model", trained / "model.json", "--jobs", 1)
+    assert ("a lack of spots means nothing" in printed) == is_blind
+    assert "highest spots are listed" not in printed
+
+
+def test_a_map_says_so_when_more_spots_may_reach_the_threshold_than_it_lists(trained, tmp_path, command, monkeypatch):
+    monkeypatch.setattr(heat, "MOST_SPOTS", 1)
+    case = make_pair(tmp_path / "case", 9).folder
+    assert "highest spots are" in command(
+        "map", case, "--exam", "exam1", "--model", trained / "model.json", "--jobs", 1
+    )
