@@ -230,7 +230,7 @@ def eligible_rows(table: Table, request: TrainingRequest) -> tuple[Table, dict[s
             "" if key(reason) in (NO, "0", "false") else "excluded" if key(reason) in (YES, "1", "true") else reason
         )
         if not reason and flags.startswith(REFUSED):
-            reason = "excluded from the study" if EXCLUDED_FROM_STUDY in flags else "its features could not be measured"
+            reason = "excluded from the study" if EXCLUDED_FROM_STUDY in flags else "not eligible, or not measurable"
         elif not reason and key(label) == key(request.label) and table.repeats_header(row):
             reason = "the header again"
         reasons.append(reason or ("" if label else f"no value for {request.label}"))
