@@ -15,6 +15,7 @@ from RadiomicsHCCLib.features.settings import BinRule, FeatureSettings, ImageTyp
 
 _MOST_TEXTURE_LEVELS = 4096
 _MOST_HISTOGRAM_LEVELS = 10_000_000
+_PRECISION = 1e-15  # Edges are rounded by a share of their size, and the error adds up from bin to bin.
 
 
 def _most_levels(settings: FeatureSettings) -> int:
@@ -34,6 +35,11 @@ def checked_bins(values: np.ndarray, kind: ImageType, settings: FeatureSettings)
         raise InputError(
             f"Intensities from {lowest:.6g} to {highest:.6g} would fill {count:,.0f} bins, and the limit is {most:,}. "
             "Use wider or fewer bins, or normalize the image."
+        )
+    if binning.rule is BinRule.WIDTH and count * _PRECISION * max(-lowest, highest) > binning.value:
+        raise InputError(
+            f"Intensities from {lowest:.6g} to {highest:.6g} are too large for bins {binning.value:g} wide. "
+            "Does the region lie where the image has no data?"
         )
     if binning.rule is not BinRule.COUNT:
         rule = discretisation.WIDTH if binning.rule is BinRule.WIDTH else discretisation.COUNT_WITHIN_3_SD

@@ -59,6 +59,7 @@ def test_flags(voxels, mask, flag, engine):
         (NOISE, mask_of(np.s_[1, 1, 1], np.s_[5, 7, 9]), "is not defined"),
         (np.where(NOISE.max() == NOISE, np.nan, NOISE), EVERYTHING, "NaN"),
         (NOISE * 1e9, EVERYTHING, "bins, and the limit is 4,096"),
+        (np.full(NOISE.shape, np.finfo(np.float32).min), EVERYTHING, "too large for bins 25 wide"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
