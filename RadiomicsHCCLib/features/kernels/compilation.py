@@ -33,9 +33,8 @@ class _LeanCache(caching.FunctionCache):
     """Loads code that allocates nothing without setting up the compiler, which would add 0.2 s to every process."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        with suppress(AttributeError, OSError):  # The method is private, and another process may be writing the file.
+        with self._guard_against_spurious_io_errors():  # as in numba's own method, which refreshes the context first
             return self._load_overload(sig, target_context)
-        return super().load_overload(sig, target_context)
 
 
 def kernel(function: Function, allocates: bool = False) -> Function:
