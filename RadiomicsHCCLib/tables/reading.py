@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-import chardet
-
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.tables.margins import Lines, without_margins
 from RadiomicsHCCLib.tables.names import usual_name
@@ -131,6 +129,8 @@ def _read_text(path: Path) -> str:
             content = file.read(LARGEST_TABLE_BYTES + 1)
         if len(content) > LARGEST_TABLE_BYTES:
             raise _too_large(path)
+        import chardet  # Few tables need it, and every command loads this file.
+
         # In a table of numbers, the few words that show the encoding would be lost among the digits.
         words = b" ".join(dict.fromkeys(_BEYOND_ASCII.findall(content)))
         return content.decode(str(chardet.detect(words, include_encodings=_ENCODINGS)["encoding"]))

@@ -5,7 +5,6 @@ import html
 import re
 from pathlib import Path
 
-import chardet
 import SimpleITK as sitk
 
 _LABEL = re.compile(r'<Label\s[^>]*?Key="(\d+)"[^>]*>(?:<!\[CDATA\[(.*?)\]\]>|([^<]*))</Label>')
@@ -27,4 +26,6 @@ def label_names(path: Path, image: sitk.Image) -> dict[int, str]:
 
 def decoded(name: bytes) -> str:
     """A segment's name as text. Slicer wrote Latin-1 until 2020, and UTF-8 since."""
+    import chardet  # Few masks need it, and every command loads this file.
+
     return name.decode(chardet.detect(name, include_encodings=("utf-8", "cp1252"))["encoding"] or "utf-8", "replace")

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.features import PRESETS, load_settings
+from RadiomicsHCCLib.features import PRESETS, FeatureSettings, load_settings
 from RadiomicsHCCLib.features.parameter_files import VoxelSettings, read_voxel_settings
 from RadiomicsHCCLib.imaging.volumes import write_volume
 from RadiomicsHCCLib.progress import Progress, silent
@@ -22,6 +23,14 @@ class Mapped:
     files: list[Path]
     windows: int
     notes: list[str]
+
+
+def _read(
+    image_path: Path, mask_path: Path, source: str | Path, modality: Modality | None
+) -> tuple[sitk.Image, sitk.Image, FeatureSettings]:
+    image, modality = read_with_modality(image_path, modality)
+    settings = load_settings(source, modality, engine=None)
+    return image, one_segment(mask_path, image, settings), settings
 
 
 def write_feature_maps(
@@ -40,16 +49,22 @@ def write_feature_maps(
     `radius` is in voxels, and by default the file's `kernelRadius`. Each map covers the mask's box, and outside the
     mask is 0, or the file's `initValue`.
     """
-    from RadiomicsHCCLib.features.windows import Windows, for_windows
+    # numba and the readers both load these two, and Python can deadlock where two threads load one package.
+    import numpy.polynomial
+    import numpy.random  # noqa: F401
 
-    image, modality = read_with_modality(image_path, modality)
-    settings, left_out = for_windows(load_settings(source, modality, engine=None))
+    with ThreadPoolExecutor(1) as pool:  # The files take about as long to read as numba takes to load.
+        reading = pool.submit(_read, image_path, mask_path, source, modality)
+        from RadiomicsHCCLib.features.windows import Windows, for_windows
+
+        image, mask, settings = reading.result()
+    settings, left_out = for_windows(settings)
     from_file = source not in PRESETS
     voxel_settings = read_voxel_settings(Path(source)) if from_file else VoxelSettings()
     radius = voxel_settings.radius if radius is None else radius
     if radius is None:
         raise InputError("Give --radius, or a parameter file that has a kernelRadius under voxelSetting.")
-    windows = Windows.of(image, one_segment(mask_path, image, settings), replace(settings, label=None), radius, threads)
+    windows = Windows.of(image, mask, replace(settings, label=None), radius, threads)
     if from_file:  # PyRadiomics's windows are flat under force2D.
         windows = replace(windows, flat_axis=windows.prepared.texture.across_axis)
     if unknown := [name for name in only or () if name not in windows.names]:
@@ -66,7 +81,7 @@ def write_feature_maps(
 
     for names, values in windows.features(centres, only, progress):
         paths = [folder / f"{name}.nrrd" for name in names]
-        with ThreadPoolExecutor(threads) as pool:
+        with ThreadPoolExecutor(2 * threads) as pool:  # Each waits for the disk half of the time.
             list(pool.map(write, paths, values.T))
         files, undefined = files + paths, undefined | np.isnan(values).any(axis=1)
     notes = (

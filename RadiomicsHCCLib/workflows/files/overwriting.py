@@ -45,7 +45,7 @@ def _owner(path: Path) -> str | None:
     if KEY_FILE.fullmatch(path.name) and is_key(path.parent):
         return "study's key"
     for folder in path.parents:
-        within = path.relative_to(folder).as_posix().lower()
+        within = "/".join(path.parts[len(folder.parts) :]).lower()
         if _OF_A_CASE.fullmatch(within) and is_case(folder):
             return "case"
         if is_study(folder) and (within in STUDY_FILES or _is_of_a_trained_model(folder, path)):
