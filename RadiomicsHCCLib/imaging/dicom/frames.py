@@ -89,7 +89,6 @@ class PixelFormat:
     """How a file's pixels are stored. `tags` are keywords with their values."""
 
     transfer_syntax: str
-    is_implicit: bool
     is_little_endian: bool
     tags: tuple[tuple[str, Any], ...]
 

@@ -115,7 +115,7 @@ def _pixel_format(dataset: Dataset) -> PixelFormat:
     implicit, little = map(bool, dataset.original_encoding)
     usual = uid.ImplicitVRLittleEndian if implicit else uid.ExplicitVRLittleEndian
     tags = tuple((keyword, found[0]) for keyword in _PIXEL_KEYWORDS if (found := values.values(dataset, keyword)))
-    return PixelFormat(text(dataset.file_meta, "TransferSyntaxUID") or usual, implicit, little, tags)
+    return PixelFormat(text(dataset.file_meta, "TransferSyntaxUID") or usual, little, tags)
 
 
 def _frames(dataset: Dataset, pixels_at: int | None, file: SourceFile, shared: dict[Any, Any]) -> list[Frame]:

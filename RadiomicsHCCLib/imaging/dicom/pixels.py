@@ -4,13 +4,14 @@ import threading
 import warnings
 from functools import lru_cache
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import pydicom
 import SimpleITK as sitk
 from pydicom import Dataset, uid
 from pydicom.dataset import FileMetaDataset
-from pydicom.filereader import read_dataset
+from pydicom.filereader import data_element_generator
 from pydicom.pixels import apply_modality_lut, get_decoder, pixel_array
 
 from RadiomicsHCCLib.errors import InputError
@@ -19,6 +20,7 @@ from RadiomicsHCCLib.imaging.dicom.values import items
 from RadiomicsHCCLib.imaging.sources import SourceFile
 
 _PIXEL_TAGS = ("Rows", "Columns", "BitsAllocated", "BitsStored", "HighBit", "PixelRepresentation", "PixelData")
+_PIXEL_VRS = (b"OB", b"OW", b"OF", b"OD", b"UN")  # As lengths these would be odd, which DICOM forbids.
 # Pillow decodes neither lossless nor 12-bit JPEG, and hospital archives use both.
 _ONLY_GDCM = (uid.JPEGLossless, uid.JPEGLosslessSV1, uid.JPEGExtended12Bit)
 
@@ -56,8 +58,7 @@ class PixelReader(threading.local):
             if frame.pixels_at is None:
                 dataset: Dataset = pydicom.dcmread(stream, force=True)
             else:
-                stream.seek(frame.pixels_at)
-                dataset = read_dataset(stream, stored.is_implicit, stored.is_little_endian)
+                dataset = _pixel_element(stream, frame.pixels_at, stored.is_little_endian)
                 dataset.update(_pixel_tags(stored))
         dataset.file_meta = FileMetaDataset()
         syntax = dataset.file_meta.TransferSyntaxUID = uid.UID(stored.transfer_syntax)
@@ -83,6 +84,15 @@ class PixelReader(threading.local):
         path = self._scratch / f"pixels-{threading.get_ident()}.dcm"
         bare.save_as(path, enforce_file_format=True)
         return sitk.GetArrayFromImage(sitk.ReadImage(str(path), imageIO="GDCMImageIO"))
+
+
+def _pixel_element(stream: BinaryIO, start: int, is_little_endian: bool) -> Dataset:
+    """Read the element at `start` alone. pydicom's own guess at its encoding takes some lengths for a VR."""
+    stream.seek(start + 4)
+    is_implicit = stream.read(2) not in _PIXEL_VRS
+    stream.seek(start)
+    element = next(data_element_generator(stream, is_implicit, is_little_endian))
+    return Dataset({element.tag: element})
 
 
 @lru_cache(maxsize=16)

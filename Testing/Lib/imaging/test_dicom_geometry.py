@@ -151,6 +151,18 @@ def test_other_plain_transfer_syntaxes(tmp_path, syntax):
     assert np.array_equal(voxels_of(images(take_in(tmp_path, slices))[0]), noise())
 
 
+@pytest.mark.parametrize("declared", [uid.ImplicitVRLittleEndian, uid.ExplicitVRLittleEndian])
+@pytest.mark.parametrize("implicit", [True, False])
+def test_pixels_whose_length_looks_like_a_vr_even_in_a_file_that_misstates_its_encoding(tmp_path, declared, implicit):
+    stored = np.random.default_rng(0).integers(0, 900, (6, 154, 282), np.int16)
+    assert stored[0].nbytes.to_bytes(4, "little").startswith(b"HS")
+    for index, dataset in enumerate(series(stored)):
+        dataset.file_meta.TransferSyntaxUID, dataset.preamble = declared, bytes(128)
+        dataset["PixelData"].VR = "OW"
+        pydicom.dcmwrite(tmp_path / str(index), dataset, implicit_vr=implicit, little_endian=True, force_encoding=True)
+    assert np.array_equal(sitk.GetArrayFromImage(read_image(tmp_path)[0]), stored)
+
+
 def test_files_without_preamble(tmp_path):
     for index, dataset in enumerate(series(noise())):
         del dataset.file_meta
