@@ -45,9 +45,9 @@ class Subtracter:
             raise InputError("It hardly overlaps the precontrast image.")
         if self._modality is Modality.MR:
             _require_one_scale(coarse(grid.image(voxels)), coarse(grid.image(before * factor)))
-        for after, plain in zip(voxels, before, strict=True):  # by slices, so that no volume is copied
-            after -= plain * factor
-            after[np.isnan(after)] = NOT_COVERED
+        for level, plain in enumerate(before):  # by slices, so that no volume is copied
+            voxels[level] -= plain * factor
+            voxels[level][np.isnan(voxels[level])] = NOT_COVERED
         is_whole = not {each.GetPixelID() for each in images} & {sitk.sitkFloat32, sitk.sitkFloat64}
         if is_whole and voxels.min() >= NOT_COVERED and voxels.max() < -NOT_COVERED - 1:
             voxels = np.rint(voxels, out=voxels).astype(np.int16)
@@ -78,19 +78,20 @@ def _reached(slab: Grid, transform: sitk.Transform | None) -> np.ndarray:
 
 def _without_padding(image: sitk.Image, modality: Modality) -> sitk.Image:
     """Return the image with NaN in the flat areas that a scanner fills in beyond its field of view."""
-    voxels = sitk.GetArrayFromImage(image).astype(np.float32)
-    is_blank = voxels <= _AIR_HU if modality is Modality.CT else voxels == 0
-    if modality is Modality.CT:
-        voxels.clip(_AIR_HU, out=voxels)
-    voxels[_over_squares(np.logical_or, _over_squares(np.logical_and, is_blank))] = np.nan
+    voxels = sitk.GetArrayViewFromImage(image).astype(np.float32)
+    for each in voxels:  # by slices, which stay in the processor's cache
+        is_blank = each <= _AIR_HU if modality is Modality.CT else each == 0
+        if modality is Modality.CT:
+            each.clip(_AIR_HU, out=each)
+        each[_over_squares(np.logical_or, _over_squares(np.logical_and, is_blank))] = np.nan
     return Grid.of(image).image(voxels)
 
 
-def _over_squares(combine: np.ufunc, voxels: np.ndarray) -> np.ndarray:
-    """Combine the 5 × 5 voxels around each in its slice, which is much quicker than scipy's filters."""
-    padded, (_, rows, columns) = np.pad(voxels, ((0, 0), (2, 2), (2, 2)), "edge"), voxels.shape
-    lines = reduce(combine, (padded[:, by : by + rows] for by in range(5)))
-    return reduce(combine, (lines[..., by : by + columns] for by in range(5)))
+def _over_squares(combine: np.ufunc, pixels: np.ndarray) -> np.ndarray:
+    """Combine the 5 × 5 pixels around each, which is much quicker than scipy's filters."""
+    padded, (rows, columns) = np.pad(pixels, 2, "edge"), pixels.shape
+    lines = reduce(combine, (padded[by : by + rows] for by in range(5)))
+    return reduce(combine, (lines[:, by : by + columns] for by in range(5)))
 
 
 def _as_thick(image: sitk.Image, step_mm: float) -> sitk.Image:
