@@ -65,3 +65,9 @@ class Deformation:
         """The shares by which lengths change along three perpendicular directions, in rising order, at the `nodes`."""
         jacobians = self.jacobians()[nodes]
         return np.sqrt(np.abs(np.linalg.eigvalsh(jacobians.swapaxes(-1, -2) @ jacobians))) - 1
+
+
+def resample(moving: sitk.Image, fixed: sitk.Image, transform: sitk.Transform) -> sitk.Image:
+    """Resample the moving image onto the fixed grid. It is deformed, so it is for viewing and never for measuring."""
+    sampled = Deformation.of(transform, Grid.of(fixed).field_of_view).transform()
+    return sitk.Resample(moving, fixed, sampled, sitk.sitkLinear, float(sitk.GetArrayViewFromImage(moving).min()))

@@ -66,9 +66,3 @@ def load_registration(folder: Path) -> Registration:
 def _read_transform(path: Path, content: bytes) -> sitk.Transform:
     """Parse the file once for each `content` that it has. A panel asks for it many times in one click."""
     return sitk.ReadTransform(str(path))
-
-
-def resample(moving: sitk.Image, fixed: sitk.Image, registration: Registration) -> sitk.Image:
-    """Resample the moving image onto the fixed grid. It is deformed, so it is for viewing and never for measuring."""
-    background = float(sitk.GetArrayViewFromImage(moving).min())
-    return sitk.Resample(moving, fixed, registration.transform, sitk.sitkLinear, background)

@@ -19,7 +19,7 @@ from RadiomicsHCCLib.imaging.masks.patch import Patch
 from RadiomicsHCCLib.imaging.provenance import Provenance, with_provenance
 from RadiomicsHCCLib.imaging.volumes import write_volume
 from RadiomicsHCCLib.progress import Progress, silent
-from RadiomicsHCCLib.registration.result import QUALITY_FILE, TRANSFORM_FILE, Quality, resample, save_registration
+from RadiomicsHCCLib.registration.result import QUALITY_FILE, TRANSFORM_FILE, Quality, save_registration
 from RadiomicsHCCLib.terms import Modality, Point
 from RadiomicsHCCLib.workflows.files.overwriting import refuse_overwriting
 
@@ -98,7 +98,8 @@ def register_files(
     progress: Progress = silent,
 ) -> Quality:
     """Register two image files into the folder `output`. `carry` is a mask to propagate from fixed to moving."""
-    from RadiomicsHCCLib.registration.match import carry_outline  # These load scipy, which few commands need.
+    from RadiomicsHCCLib.registration.deformation import resample  # These load scipy, which few commands need.
+    from RadiomicsHCCLib.registration.match import carry_outline
     from RadiomicsHCCLib.registration.register import register
 
     refuse_overwriting([output / name for name in REGISTRATION_FILES], [fixed_path, moving_path, liver, carry])
@@ -111,7 +112,7 @@ def register_files(
         for each in outlines
         if registration.quality.ok
     ]
-    write_volume(resample(moving, fixed, registration), output / _RESAMPLED)
+    write_volume(resample(moving, fixed, registration.transform), output / _RESAMPLED)
     (output / _CARRIED).unlink(missing_ok=True)  # one from an earlier run would not fit this transform
     save_registration(registration, output)
     if carried:

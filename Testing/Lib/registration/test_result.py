@@ -8,7 +8,8 @@ import pytest
 import SimpleITK as sitk
 
 from RadiomicsHCCLib.errors import InputError
-from RadiomicsHCCLib.registration.result import Quality, Registration, load_registration, resample, save_registration
+from RadiomicsHCCLib.registration.deformation import resample
+from RadiomicsHCCLib.registration.result import Quality, Registration, load_registration, save_registration
 from Testing.folders import ROOT
 
 POINTS = [(10.0, 20.0, 30.0), (55.0, 41.0, 72.0), (80.0, 15.0, 50.0)]
@@ -95,9 +96,21 @@ def test_an_interrupted_save_leaves_no_old_verdict_beside_a_new_transform(regist
 def test_resampling_fills_what_was_not_scanned_with_the_darkest_value():
     moving = sitk.Image([10] * 3, sitk.sitkInt16) - 1000
     moving[7, 5, 5] = 80
-    shift = Registration(sitk.TranslationTransform(3, (4, 0, 0)), Quality(ok=True))
+    shift = sitk.TranslationTransform(3, (4, 0, 0))
     resampled = resample(moving, sitk.Image([10] * 3, sitk.sitkUInt8), shift)
     assert (resampled[3, 5, 5], resampled[9, 5, 5]) == (80, -1000)
+
+
+def test_a_resampled_image_lies_where_the_transform_puts_it(registration):
+    fixed = sitk.Image([30] * 3, sitk.sitkUInt8)
+    fixed.SetSpacing([2.5] * 3)
+    fixed.SetOrigin((10, 10, 85))
+    fixed.SetDirection(np.diag([1.0, 1.0, -1.0]).ravel().tolist())
+    places = sitk.PhysicalPointSource(sitk.sitkVectorFloat32, [20] * 3, (-50, -100, 200), [12] * 3)
+    for axis in range(3):
+        coordinate = sitk.VectorIndexSelectionCast(places, axis)
+        exact = sitk.Resample(coordinate, fixed, registration.transform, sitk.sitkLinear, np.nan)
+        assert np.abs(sitk.GetArrayFromImage(resample(coordinate, fixed, registration.transform) - exact)).max() < 0.2
 
 
 def test_threads_can_save_and_load_registrations_at_once(registration, tmp_path):
