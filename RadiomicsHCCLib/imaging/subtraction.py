@@ -30,6 +30,10 @@ Placed = tuple[AnyImage, sitk.Transform | None]
 """An image, with the transform from the subtraction's grid to it."""
 
 
+class UnfitError(InputError):
+    """The two images cannot be subtracted, and another try would end the same way."""
+
+
 class Subtracter:
     """Subtracts one precontrast image from others, on `grid`. It is resampled once for all of the same thickness."""
 
@@ -42,7 +46,7 @@ class Subtracter:
         step_mm, factor = max(each.GetSpacing()[2] for each in images), comparison_factors(images)[1]
         before, voxels = self._before(step_mm), _resampled(*enhanced, grid, self._modality, step_mm)
         if sum(np.count_nonzero(np.isfinite(a + b)) for a, b in zip(voxels, before, strict=True)) < _FEWEST_VOXELS:
-            raise InputError("It hardly overlaps the precontrast image.")
+            raise UnfitError("It hardly overlaps the precontrast image.")
         if self._modality is Modality.MR:
             _require_one_scale(coarse(grid.image(voxels)), coarse(grid.image(before * factor)))
         for level, plain in enumerate(before):  # by slices, so that no volume is copied
@@ -121,10 +125,10 @@ def _require_one_scale(enhanced: sitk.Image, precontrast: sitk.Image) -> None:
     shared = np.isfinite(after + before)
     body = shared & (before > 0.15 * np.percentile(before[shared], 99)) if shared.any() else shared
     if not body.any():
-        raise InputError("It hardly overlaps the precontrast image.")
+        raise UnfitError("It hardly overlaps the precontrast image.")
     ratio = float(np.percentile(after[body] / before[body], 10))
     if not _UNENHANCED_RATIO[0] <= ratio <= _UNENHANCED_RATIO[1]:
-        raise InputError(
+        raise UnfitError(
             f"Tissue that does not enhance has {ratio:.2g} times its precontrast signal. The two series seem to be "
             "stored on different scales, or acquired differently, so their difference would not show enhancement."
         )

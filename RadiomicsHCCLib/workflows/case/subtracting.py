@@ -161,7 +161,7 @@ def _compute(opened: OpenCase, exam: Exam, wanted: Subtraction, subtracter: voxe
         if exam.modality is Modality.MR:
             _require_same_sequence(enhanced[0], subtracter.precontrast)
         image = subtracter.subtract_from(enhanced)
-    except InputError as error:
+    except voxels.UnfitError as error:
         write_text(_refusal_path(opened, wanted), str(error))
     else:
         write_volume(image, inside(opened.folder, wanted.file), compressed=False)
@@ -169,7 +169,7 @@ def _compute(opened: OpenCase, exam: Exam, wanted: Subtraction, subtracter: voxe
 
 def _require_same_sequence(enhanced: AnyImage, precontrast: AnyImage) -> None:
     if any(abs(a / b - 1) > _SAME_VOXEL for a, b in zip(enhanced.GetSpacing(), precontrast.GetSpacing(), strict=True)):
-        raise InputError(
+        raise voxels.UnfitError(
             "Its voxels differ in size from the precontrast image's. MR signal can be subtracted only between scans "
             "that were acquired alike."
         )

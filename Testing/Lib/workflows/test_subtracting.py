@@ -15,8 +15,10 @@ from RadiomicsHCCLib.cases.open_case import open_case, save
 from RadiomicsHCCLib.cli.main import main
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging import subtraction
+from RadiomicsHCCLib.imaging.checks import unreadable_voxels
 from RadiomicsHCCLib.imaging.found import Confidence, PhaseProposal
 from RadiomicsHCCLib.imaging.geometry import Grid
+from RadiomicsHCCLib.imaging.image_file import ImageFile
 from RadiomicsHCCLib.phantom.dicom import write_protocol
 from RadiomicsHCCLib.phantom.protocol import make_protocol_patient
 from RadiomicsHCCLib.registration.result import Quality, Registration, save_registration
@@ -142,6 +144,18 @@ def test_the_voxels_say_which_images_a_subtraction_was_made_from(patient):
     assert subtraction.made_from(2 * (images["portal"] - images["arterial"]) + 2048, small) == ("portal", "arterial")
     assert subtraction.made_from(images["portal"] - images["precontrast"], small) == ("portal", "precontrast")
     assert subtraction.made_from(patient.current.images["t2"], small) is None
+
+
+def test_an_image_that_could_not_be_read_once_is_subtracted_the_next_time(opened, patient, monkeypatch):
+    def fail(*_):
+        raise unreadable_voxels("The image")
+
+    store_true_motion(opened, patient)
+    with monkeypatch.context() as patched, pytest.raises(InputError, match="could not be read"):
+        patched.setattr(ImageFile, "read_box", fail)
+        subtracting.compute_subtractions(opened, opened.case.exam())
+    subtracting.compute_subtractions(opened, opened.case.exam())
+    assert "portal venous − precontrast, computed" in labels(opened)
 
 
 @pytest.mark.parametrize("gain", [0.6, 1.5])
