@@ -10,9 +10,8 @@ from RadiomicsHCCLib.reports.pictures import CALIPER_COLOUR, OUTLINE_COLOUR
 
 _SERIES_NUMBER = 9001
 # Slicer sends a PACS only uncompressed pictures, and a palette takes a third of the space of RGB.
-_COLOURS = np.rint([OUTLINE_COLOUR, *np.outer(np.linspace(0.2, 1, 5), CALIPER_COLOUR)]).astype(
-    int
-)  # text has soft edges
+_SHADES = np.linspace(0.2, 1, 5)  # for the soft edges of text
+_COLOURS = np.rint([OUTLINE_COLOUR, *np.outer(_SHADES, CALIPER_COLOUR)]).astype(int)
 _GREYS = 256 - len(_COLOURS)
 _PALETTE = np.vstack([np.rint(np.linspace([0] * 3, [255] * 3, _GREYS)).astype(int), _COLOURS])
 
