@@ -153,7 +153,8 @@ def measure(steps: Sequence[Step], inputs: Path) -> None:
                 sitk = "import SimpleITK as sitk; " if "sitk" in step.python else ""
                 used = python_measured("-c", f"import RadiomicsHCCLib as hcc; {sitk}{step.python}", folder=folder)
             else:
-                run(step.command, folder)  # Later steps build on it.
+                if step in CASE_STEPS:  # Later steps build on it.
+                    run(step.command, folder)
                 used = None
             ROWS.setdefault(step.name, []).append(used)
             if used:
