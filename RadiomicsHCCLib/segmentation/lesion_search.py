@@ -57,7 +57,10 @@ def find_lesion(known: AnyImage, start: Point, end: Point, other: AnyImage, near
         return None
     template = _template(known, start, end)
     radii_mm = [each for each in radius_mm * _SCALES if SMALLEST_MM <= 2 * each <= MAX_CALIPER_MM]
-    fits = [_best_fit(template, other, near, each, abs(each - radius_mm)) for each in radii_mm]
+    # A lesion need not grow evenly, so its middle may lie further from `near` the more its radius has changed.
+    slacks_mm = {each: _REGISTRATION_ERROR_MM + abs(each - radius_mm) / 2 for each in radii_mm}
+    searched = crop(other, np.array([_grid(near, *each).field_of_view for each in slacks_mm.items()]), 0)
+    fits = [_best_fit(template, searched, near, *each) for each in slacks_mm.items()]
     best = max(fits, key=lambda fit: fit.correlation)
     # At either end of the range, the true size may lie beyond it.
     if best.correlation < MIN_CORRELATION or best is fits[0] or best is fits[-1]:
@@ -113,7 +116,8 @@ def _slice_axes(image: AnyImage) -> np.ndarray:
     return np.delete(np.reshape(image.GetDirection(), (3, 3)), slice_axis(image), axis=1)
 
 
-def _grid(centre: np.ndarray | Point, radius_mm: float, slack_steps: int = 0) -> Grid:
+def _grid(centre: np.ndarray | Point, radius_mm: float, slack_mm: float = 0.0) -> Grid:
+    slack_steps = math.ceil(slack_mm * _RADIUS_STEPS / radius_mm)
     return Grid.centred([2 * (_REACH_STEPS + slack_steps) + 1] * 3, [radius_mm / _RADIUS_STEPS] * 3, centre)
 
 
@@ -135,10 +139,8 @@ def _template(image: AnyImage, start: Point, end: Point) -> _Template:
     return _Template(values, inside & np.isfinite(values), around & np.isfinite(values), edge)
 
 
-def _best_fit(template: _Template, image: AnyImage, near: Point, radius_mm: float, change_mm: float) -> _Fit:
-    """A lesion need not grow evenly, so its middle may lie further from `near` the more its radius has changed."""
-    slack_mm = _REGISTRATION_ERROR_MM + change_mm / 2
-    grid = _grid(near, radius_mm, math.ceil(slack_mm * _RADIUS_STEPS / radius_mm))
+def _best_fit(template: _Template, image: sitk.Image, near: Point, radius_mm: float, slack_mm: float) -> _Fit:
+    grid = _grid(near, radius_mm, slack_mm)
     scores = _correlations(_sample(image, grid), template)
     places = Grid.centred(scores.shape, grid.spacing, near).points()
     scores[np.linalg.norm(places - near, axis=-1) > slack_mm] = -1

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,8 @@ from RadiomicsHCCLib.workflows.case.breathing import shift_between
 MATCH_TOLERANCE_MM = 10.0
 _OVERVIEW_RADIUS_MM = 30.0
 _LIKE_COVERAGE_MM = 60.0
+# The search is asked for each time that an observation is selected. A changed file is another `ImageFile`.
+_find_lesion = lru_cache(maxsize=256)(find_lesion)
 
 
 @dataclass(frozen=True)
@@ -134,7 +137,7 @@ def propose_caliper(opened: OpenCase, observation: Observation, exam: Exam, prio
     )
     near = aligning.from_reference(opened, image.id, near)
     near = aligning.as_point(near + _breathing(opened, other.reference_image.id, image.id, near, radius_mm))
-    ends = find_lesion(opened.on_disk(known.image), known.start, known.end, opened.on_disk(image.id), near)
+    ends = _find_lesion(opened.on_disk(known.image), known.start, known.end, opened.on_disk(image.id), near)
     return Caliper(image.id, *ends) if ends else None
 
 

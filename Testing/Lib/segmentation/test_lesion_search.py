@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from RadiomicsHCCLib.imaging.geometry import Grid
+from RadiomicsHCCLib.imaging.image_file import ImageFile
+from RadiomicsHCCLib.imaging.volumes import write_volume
 from RadiomicsHCCLib.segmentation.lesion_search import find_lesion
 
 GRID = Grid.centred((90, 90, 40), (1.0, 1.0, 2.0))
@@ -38,3 +40,12 @@ def test_the_livers_edge_alone_is_not_taken_for_a_lesion_that_lies_on_it():
 
 def test_a_spot_outside_the_other_image_gets_no_caliper():
     assert find_lesion(liver(20), *CALIPER, liver(20), (0, 0, 300)) is None
+
+
+def test_an_image_on_disk_gives_the_same_caliper_and_is_not_read_for_each_scale(tmp_path, monkeypatch):
+    other, boxes, read_box = liver(34, at=(3, -2, 3), seed=1), [], ImageFile.read_box
+    write_volume(other, tmp_path / "other.nrrd", compressed=False)
+    monkeypatch.setattr(ImageFile, "read_box", lambda file, box: boxes.append(box) or read_box(file, box))
+    found = find_lesion(liver(20), *CALIPER, ImageFile(tmp_path / "other.nrrd", pytest.fail), (0, 0, 1))
+    assert np.allclose(found, find_lesion(liver(20), *CALIPER, other, (0, 0, 1)))
+    assert len(boxes) <= 3
