@@ -30,7 +30,7 @@ def is_long(job: Callable[..., Any]) -> bool:
 def builds_on(job: Callable[..., Any], step: Step) -> bool:
     """Whether a long job uses that step's result, and so had better let it end than stop it."""
     assert isinstance(job, partial)
-    return step.task in _BUILDS_ON[job.func] and step.exam_ids <= {
+    return step.task in _BUILDS_ON.get(job.func, ()) and step.exam_ids <= {
         each.id for each in job.args if isinstance(each, Exam)
     }
 

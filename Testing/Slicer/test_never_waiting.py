@@ -9,9 +9,11 @@ from PySide6.QtCore import Qt
 
 from RadiomicsHCCLib.cases.open_case import open_case
 from RadiomicsHCCLib.worker import needs, packages
+from RadiomicsHCCLib.worker.packages import installing
 from RadiomicsHCCLib.workflows.case import importing, preparing
 from RadiomicsHCCLib.workflows.case.preparing import Step, Task
 from Testing.host.user import User
+from Testing.Lib.imaging.exports import noise, series, write
 from Testing.Slicer import worker_jobs
 from Testing.Slicer.test_safety import is_running
 from Testing.small_case import BALL, make_small_case
@@ -144,3 +146,38 @@ def test_nothing_is_started_or_asked_without_its_packages(user, small):
     small(dates=DATES)
     assert user.session.step is None
     assert (user.message, user.reads("preparationLabel")) == ("", "")
+
+
+def outline_meanwhile(user):
+    user.click("newButton", wait=False)
+    user.drawCaliper("portal", *BALL, wait=False)
+    user.wait(lambda: user.session.sighting.outline)
+
+
+def test_an_outline_does_not_wait_for_a_download(user, small, monkeypatch):
+    monkeypatch.setattr(installing, "missing", lambda wanted, private: list(wanted))
+    monkeypatch.setattr(installing, "install", worker_jobs.never_import)
+    small(phases=("arterial", "portal"))
+    user.click("alignButton")
+    user.click("yesButton", wait=False)
+    outline_meanwhile(user)
+
+
+def test_the_reader_goes_on_while_a_later_exam_is_added_and_stays_where_they_were(user, small, tmp_path, monkeypatch):
+    user.click("prepareCheck")
+    small(phases=("arterial", "portal"), dates=("2020-01-01",))
+    write(tmp_path / "later", series(noise(1), name="portal", PatientID="S1", PatientName="Small^Case"))
+    monkeypatch.setattr(importing, "import_images", partial(worker_jobs.import_when_told, tmp_path / "go"))
+    user.click("addCheck")
+    user.answerDialog(tmp_path / "later")
+    user.click("folderButton", wait=False)
+    user.wait(lambda: user.named("firstLookPicture").isVisible())
+    outline_meanwhile(user)
+    assert not user.named("firstLookPicture").isVisible()
+
+    (tmp_path / "go").touch()
+    user.wait()
+    assert user.message.startswith("The images were added.")
+    assert user.session.opened == open_case(tmp_path / "small") and len(user.session.opened.case.exams) == 2
+    assert (user.session.exam.date.year, user.session.number) == (2020, 1)
+    assert user.sees("usualButton") and not user.named("addCheck").isChecked()

@@ -33,6 +33,13 @@ def never_import(sources, folder, overrides, progress):
     wait_for(folder / "never", progress)
 
 
+def import_when_told(go, sources, folder, overrides, progress):
+    from RadiomicsHCCLib.workflows.case.importing import import_images
+
+    wait_for(go, progress)
+    return import_images(sources, folder, overrides, progress)
+
+
 def register_when_told(signals, folder, progress):
     import SimpleITK as sitk
 

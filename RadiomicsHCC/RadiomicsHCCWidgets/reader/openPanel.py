@@ -61,7 +61,8 @@ class OpenPanel(Panel):
         ui.prepareCheck.checked = preparesInBackground()
         self.on(ui.prepareCheck, "clicked(bool)", self._onPrepare)
         self.firstLook = FirstLookView()
-        self._lookAt([], background=True)  # The worker starts now, while the reader looks for the folder.
+        # The worker starts now, while the reader looks for the folder.
+        session.add(Job(partial(first_look, [], (0, 0)), lambda look: None, lambda error: None, background=True))
 
     def refresh(self) -> None:
         ui, folder = self.ui, casesFolder()
@@ -134,14 +135,16 @@ class OpenPanel(Panel):
     def _onSample(self, make: Callable[[Path], Imported]) -> None:
         folder = case_folders.new_case_folder(casesFolder())
         cleanUp = partial(importing.discard_unfinished, folder)
-        self.session.jobs.add(Job(partial(make, folder), self._onImported, self.session.status.showError, cleanUp))
+        self._start(partial(make, folder), self.session.status.showError, cleanUp)
 
     def _import(self, files: Sequence[Path], stated: Overrides, volumes: Sequence[str] = ()) -> None:
         adding = self.session.isOpen and self.ui.addCheck.checked
         folder = self.session.opened.folder if adding else case_folders.new_case_folder(casesFolder())
         scratch = Path(tempfile.mkdtemp(prefix="RadiomicsHCC-"))
+        look = Job(partial(first_look, files, self.firstLook.area), self._onLook, lambda error: None)
 
         def cleanUp() -> None:
+            self.session.jobs.drop([look])
             self.hide()
             shutil.rmtree(scratch, ignore_errors=True)
             if not adding:
@@ -163,27 +166,29 @@ class OpenPanel(Panel):
         except Exception:
             cleanUp()
             raise
-        self.session.jobs.giveWay()
-        if not adding:
-            self._lookAt(files)
-        self.session.jobs.add(
-            Job(partial(importing.import_images, sources, folder, stated), self._onImported, onError, cleanUp)
-        )
+        self.session.add(look)
+        self._start(partial(importing.import_images, sources, folder, stated), onError, cleanUp)
 
-    def _lookAt(self, files: Sequence[Path], background: bool = False) -> None:
-        def show(look: FirstLook | None) -> None:
-            # The reader may have gone back to the open case. A blinded one must never seem to show other images.
-            if look and self.widget.visible and self.session.blindRound is None:
-                self.firstLook.show(look)
+    def _start(
+        self, work: Callable[..., Imported], onError: Callable[[Exception], object], cleanUp: Callable[[], object]
+    ) -> None:
+        """The open case can be read meanwhile, so its outlines must not queue behind the import."""
+        self.session.add(Job(work, self._onImported, onError, cleanUp, long=self.session.isOpen))
 
-        work = partial(first_look, files, self.firstLook.area)
-        self.session.jobs.add(Job(work, show, lambda error: None, background=background))
+    def _onLook(self, look: FirstLook | None) -> None:
+        # The reader may have gone back to the open case. A blinded one must never seem to show other images.
+        if look and self.widget.visible and self.session.blindRound is None:
+            self.firstLook.show(look)
 
     def _onImported(self, imported: Imported) -> None:
         if not imported.added and not imported.restored:
             self.session.status.warn("The case has all of these images already.")
-        elif self.widget.visible or not self.session.isOpen or imported.folder == self.session.opened.folder:
+        elif self.widget.visible or not self.session.isOpen:
             self._open(imported.folder)
+        elif imported.folder == self.session.opened.folder:  # The reader is at work, and must not be interrupted.
+            self.forget()
+            self.session.reload()
+            self.session.status.inform("The images were added. Check their exam and phases on the Case tab.")
         else:  # the reader has gone back to another patient meanwhile
             question = f"{imported.case.patient_label} is ready. Close this case and open that one?"
             self.session.status.ask(question, "Open", partial(self._open, imported.folder))

@@ -79,12 +79,12 @@ class Jobs:
     def cancelAll(self) -> None:
         """Stop the running jobs and drop the waiting ones. None of their results will arrive."""
         self._status.hideProgress()
-        self._drop(self._jobs)
+        self.drop(self._jobs)
 
     def dropWhatCanWait(self) -> None:
-        self._drop([job for job in self._jobs if job.canWait])
+        self.drop([job for job in self._jobs if job.canWait])
 
-    def _drop(self, jobs: list[Job]) -> None:
+    def drop(self, jobs: list[Job]) -> None:
         self._waiting = [job for job in self._waiting if job not in jobs]
         for lane in self._lanes:
             if lane.running in jobs:

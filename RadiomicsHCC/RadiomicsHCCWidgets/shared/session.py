@@ -94,6 +94,15 @@ class Session(Workbench):
         self._reading, self.blindRound = opened, blindRound
         self.chooseExams(opened.case.exam().id, None)
 
+    def reload(self) -> None:
+        """Take in the images that were added to the case. The exam, the selection and all jobs stay as they are."""
+        with self._storing():
+            self._readAgain()
+
+    def _readAgain(self) -> None:
+        read = self.opened.annotations
+        self._reading = open_case(self.opened.folder, read.reader, read.round)
+
     def close(self) -> None:
         """Work still under way is cancelled, so that no result can land on the next patient."""
         try:
@@ -168,15 +177,14 @@ class Session(Workbench):
             self.flush()
             yield
         except ChangedElsewhereError as error:
-            read = self.opened.annotations
-            self._reading = open_case(self.opened.folder, read.reader, read.round)
+            self._readAgain()
             raise InputError(f"{error} What was saved there is shown now.") from error
         finally:
             if self.isOpen and all(each.number != self.number for each in observations_on(self.opened, self.exam)):
                 self.number = None
             self.notify()
 
-    def _add(self, job: Job) -> None:
+    def add(self, job: Job) -> None:
         if job.long and self.step and not builds_on(job.work, self.step):
             self.jobs.giveWay()
         self.jobs.add(job)

@@ -54,12 +54,12 @@ class Workbench:
         private = desktop.privatePackagesFolder()
         lacking = installing.missing(needs_of(work), private)
         if not lacking:
-            self._add(job)
+            self.add(job)
             return
 
         def install(source: Path | None = None) -> None:
             work, tidy = partial(installing.install, lacking, private, source), partial(installing.tidy, private)
-            self.jobs.add(Job(work, lambda _: self._add(job), self.status.showError, tidy))
+            self.add(Job(work, lambda _: self.add(job), self.status.showError, tidy, long=True))
 
         def installFromFolder() -> None:
             if source := dialogs.folder(self.status.widget, "The folder that download-packages prepared"):
@@ -67,7 +67,7 @@ class Workbench:
 
         self.status.ask(installing.explanation(lacking), "Download", install, ("From a folder…", installFromFolder))
 
-    def _add(self, job: Job) -> None:
+    def add(self, job: Job) -> None:
         self.jobs.add(job)
 
     def cancel(self) -> None:
