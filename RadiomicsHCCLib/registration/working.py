@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from threading import Lock
 
 import numpy as np
 import SimpleITK as sitk
-from scipy import ndimage, sparse
+from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.checks import require_finite
@@ -132,12 +132,6 @@ def blur(values: np.ndarray, sigma_voxels: float) -> np.ndarray:
 
 
 def _blurring(seen: np.ndarray, sigma_voxels: float) -> Callable[[np.ndarray], np.ndarray]:
-    def smooth(values: np.ndarray) -> np.ndarray:
-        # As a banded matrix, the filter takes whole planes at a time, which is twice as quick as going line by line.
-        for length in seen.shape:
-            band = ndimage.gaussian_filter1d(np.eye(length, dtype="f"), sigma_voxels, mode="constant", truncate=2.5)
-            values = (sparse.csr_array(band) @ values.reshape(length, -1)).T
-        return values.reshape(seen.shape)
-
+    smooth = partial(ndimage.gaussian_filter, sigma=sigma_voxels, mode="constant", truncate=2.5)
     weight = np.where(seen, smooth(seen.astype(np.float32)), np.nan)
     return lambda values: smooth(np.where(seen, values, 0)) / weight
