@@ -181,3 +181,16 @@ def test_the_reader_goes_on_while_a_later_exam_is_added_and_stays_where_they_wer
     assert user.session.opened == open_case(tmp_path / "small") and len(user.session.opened.case.exams) == 2
     assert (user.session.exam.date.year, user.session.number) == (2020, 1)
     assert user.sees("usualButton") and not user.named("addCheck").isChecked()
+
+
+def test_a_cancelled_exam_leaves_no_images_in_the_case(user, small, tmp_path, monkeypatch):
+    user.click("prepareCheck")
+    folder = small(phases=("portal",))
+    before = set(folder.rglob("*"))
+    monkeypatch.setattr(importing, "import_images", worker_jobs.stage_and_hang)
+    user.click("addCheck")
+    user.answerDialog([tmp_path / "another patient.zip"])
+    user.click("filesButton", wait=False)
+    user.wait(lambda: list(folder.rglob("staged.nrrd")))
+    user.click("cancelButton")
+    assert set(folder.rglob("*")) == before

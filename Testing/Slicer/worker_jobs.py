@@ -33,6 +33,18 @@ def never_import(sources, folder, overrides, progress):
     wait_for(folder / "never", progress)
 
 
+def stage_and_hang(sources, folder, overrides, progress):
+    from RadiomicsHCCLib.workflows.case import importing
+
+    def read_sources(sources, staging, *_):
+        staging.mkdir()
+        (staging / "staged.nrrd").touch()
+        wait_for(folder / "never", progress)
+
+    importing.read_sources = read_sources
+    importing.import_images(sources, folder, overrides, progress)
+
+
 def import_when_told(go, sources, folder, overrides, progress):
     from RadiomicsHCCLib.workflows.case.importing import import_images
 

@@ -147,8 +147,7 @@ class OpenPanel(Panel):
             self.session.jobs.drop([look])
             self.hide()
             shutil.rmtree(scratch, ignore_errors=True)
-            if not adding:
-                importing.discard_unfinished(folder)
+            (importing.discard_staged if adding else importing.discard_unfinished)(folder)
 
         def onError(error: Exception) -> None:
             if not isinstance(error, DifferentPatientsError):
@@ -185,13 +184,15 @@ class OpenPanel(Panel):
             self.session.status.warn("The case has all of these images already.")
         elif self.widget.visible or not self.session.isOpen:
             self._open(imported.folder)
-        elif imported.folder == self.session.opened.folder:  # The reader is at work, and must not be interrupted.
+        elif imported.folder != self.session.opened.folder:  # the reader has gone back to another patient meanwhile
+            question = f"{imported.case.patient_label} is ready. Close this case and open that one?"
+            self.session.status.ask(question, "Open", partial(self._open, imported.folder))
+        elif imported.restored:  # All that was made without the missing files is made again.
+            self._open(imported.folder)
+        else:  # The reader is at work, and must not be interrupted.
             self.forget()
             self.session.reload()
             self.session.status.inform("The images were added. Check their exam and phases on the Case tab.")
-        else:  # the reader has gone back to another patient meanwhile
-            question = f"{imported.case.patient_label} is ready. Close this case and open that one?"
-            self.session.status.ask(question, "Open", partial(self._open, imported.folder))
 
     def _open(self, folder: Path) -> None:
         self.session.open(folder, setting("Reader", DEFAULT_READER), setting("Round", DEFAULT_ROUND))

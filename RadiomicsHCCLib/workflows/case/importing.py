@@ -3,6 +3,7 @@
 import datetime
 import shutil
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
@@ -81,6 +82,13 @@ def discard_unfinished(new_folder: Path) -> None:
     """Remove a folder that was made for an import, unless a case came of it."""
     if not is_case(new_folder):
         shutil.rmtree(new_folder, ignore_errors=True)
+
+
+def discard_staged(folder: Path) -> None:
+    """Remove the images that a killed import has left in a case. They may be another patient's."""
+    if (folder / _STAGING).exists():
+        with suppress(InputError), locked(folder):  # If it stays locked, they belong to an import that still runs.
+            shutil.rmtree(folder / _STAGING, ignore_errors=True)
 
 
 def _may_hold_a_case(folder: Path) -> bool:
