@@ -127,7 +127,7 @@ def test_real_mr_with_a_made_up_prior(user, shared_data, tmp_path):
 
     user.open(source)
     user.open(tmp_path / "prior", add=True)
-    assert user.reads("agentLabel").endswith("Proposed: 1 phase and gadobenate.")
+    assert user.reads("agentLabel").endswith("Proposed: 1 phase and gadobenate. For the prior: 1 phase.")
     user.click("confirmAgentButton", "newButton")
     user.drawCaliper("delayed", *MR_TUMOR)
     user.click("acceptButton")
