@@ -4,12 +4,14 @@ import datetime
 import logging
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import SimpleITK as sitk
 
+from RadiomicsHCCLib.cores import usable_cores
 from RadiomicsHCCLib.errors import InputError
 from RadiomicsHCCLib.imaging.found import Intake, Patient, Skipped
 from RadiomicsHCCLib.imaging.geometry import AnyImage
@@ -61,10 +63,12 @@ def read_sources(
         every_stack = [stack for stacks, subtractions, _ in usable for stack in (*stacks, *subtractions)]
         dicom_end = 0.35 + 0.65 * len(every_stack) / max(len(every_stack) + len(files.volumes), 1)
         staged = stage_all(every_stack, reader, store, part(progress, 0.35, dicom_end))
+        with ThreadPoolExecutor(usable_cores()) as pool:  # Finding an exam's vessels takes a while.
+            read = pool.map(lambda stacks: read_exam(stacks, staged), [stacks for stacks, _, _ in usable if stacks])
         for stacks, subtractions, left_out in usable:
             skipped += left_out
             if stacks:
-                exam, copies = read_exam(stacks, staged)
+                exam, copies = next(read)
                 found = tuple(found_subtraction(stack, staged[stack]) for stack in subtractions)
                 exams.append(replace(exam, subtractions=found))
                 skipped += copies

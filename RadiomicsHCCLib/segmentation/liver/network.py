@@ -93,7 +93,10 @@ class _Network:
 
         inner, flat = zip(*self.convolve(kernel, [features], split), strict=True)
         pooled = _pooled(np.stack(flat))
-        skip, coarse = (_normalised(deque(each), map(_moments, each)) for each in (inner[border:-border], pooled))
+        skip, coarse = (
+            _normalised(deque(each), self.threads.starmap(_moments, zip(each)))
+            for each in (inner[border:-border], pooled)
+        )
         return skip, coarse
 
     def convolve(
