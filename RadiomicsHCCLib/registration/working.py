@@ -11,6 +11,7 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.blurring import blurred
 from RadiomicsHCCLib.imaging.checks import require_finite
 from RadiomicsHCCLib.imaging.geometry import NO_BOX, AnyImage, Grid, bounding_box, box_between, box_limits, cut
 
@@ -132,6 +133,7 @@ def blur(values: np.ndarray, sigma_voxels: float) -> np.ndarray:
 
 
 def _blurring(seen: np.ndarray, sigma_voxels: float) -> Callable[[np.ndarray], np.ndarray]:
-    smooth = partial(ndimage.gaussian_filter, sigma=sigma_voxels, mode="constant", truncate=2.5)
+    # A fit magnifies rounding to millimetres where nothing holds it, and single precision rounds by the processor.
+    smooth = partial(blurred, sigma_voxels=sigma_voxels, truncate=2.5, precision=np.float64)
     weight = np.where(seen, smooth(seen.astype(np.float32)), np.nan)
     return lambda values: smooth(np.where(seen, values, 0)) / weight

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
-from RadiomicsHCCLib.segmentation.focal.field import VOXEL_MM, Field, blurred, halved, local_mean, robust_sd
+from RadiomicsHCCLib.imaging.blurring import blurred
+from RadiomicsHCCLib.segmentation.focal.field import VOXEL_MM, Field, halved, local_mean, robust_sd
 
 RADII_MM = 3.5 * np.sqrt(2) ** np.arange(9)
 _MOST_A_SCALE = 80

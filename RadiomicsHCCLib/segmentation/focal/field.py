@@ -1,7 +1,6 @@
 """An image of the liver on small cubic voxels, as its difference from that liver's own parenchyma."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -9,13 +8,12 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from RadiomicsHCCLib.errors import InputError
+from RadiomicsHCCLib.imaging.blurring import along, blurred
 from RadiomicsHCCLib.imaging.geometry import AnyImage, Grid, bounding_box, crop
 
 VOXEL_MM = 1.5
 _AROUND_LIVER_MM = 9.0
 _MOST_VOXELS = 30_000_000  # that are smoothed as they are; more are first averaged in blocks, to save memory
-_TRUNCATE = 3  # standard deviations
-_BAND = 16  # rows of a filter's matrix at a time, which skips most of its zeros
 _STRIDE = 4
 _FAT_HU = -20.0
 # A coil's shading changes within centimetres. CT has none, and there so narrow a mean would absorb a faint tumour.
@@ -99,7 +97,7 @@ def _tabulated(transform: sitk.Transform, grid: Grid) -> sitk.Transform:
         far = np.abs(np.arange(side)[:, None] / _STRIDE + 1 - np.arange(count))
         # These are the weights of Lagrange's polynomial through the four nearest nodes.
         matrix = (1 - far) * (2 - far) * np.where(far < 1, (1 + far) / 2, (3 - far) / 6) * (far < 2)
-        shifts = [_along(axis, matrix, each) for each in shifts]
+        shifts = [along(axis, matrix, each) for each in shifts]
     return sitk.DisplacementFieldTransform(grid.image(np.stack(shifts, axis=-1, dtype=float)))
 
 
@@ -150,32 +148,8 @@ def _parenchyma(values: np.ndarray, weights: np.ndarray, is_shaded: bool) -> np.
         level = trend + around((coarse - trend) * kept) / (around(kept) + 1e-6)
     for axis, length in enumerate(values.shape):
         at = np.clip((np.arange(length) - 1.5) / 4, 0, coarse.shape[axis] - 1)
-        level = _along(axis, np.maximum(1 - np.abs(at[:, None] - np.arange(coarse.shape[axis])), 0), level)
+        level = along(axis, np.maximum(1 - np.abs(at[:, None] - np.arange(coarse.shape[axis])), 0), level)
     return level
-
-
-def blurred(voxels: np.ndarray, sigma_voxels: float | np.ndarray, mode: str = "constant") -> np.ndarray:
-    """Apply scipy's Gaussian filter, as matrix products in single precision, which are several times as fast."""
-    for axis, sigma in enumerate(np.broadcast_to(sigma_voxels, 3).tolist()):
-        if reach := int(_TRUNCATE * sigma + 0.5):
-            voxels = _along(axis, _gaussian(voxels.shape[axis], sigma, reach, mode), voxels)
-    return voxels.astype(np.float32, copy=False)
-
-
-@lru_cache(maxsize=128)
-def _gaussian(length: int, sigma: float, reach: int, mode: str) -> np.ndarray:
-    return ndimage.gaussian_filter1d(np.eye(length, dtype=np.float32), sigma, 0, mode=mode, radius=reach)
-
-
-def _along(axis: int, matrix: np.ndarray, voxels: np.ndarray) -> np.ndarray:
-    """Multiply one axis by a band matrix. The products are too small for BLAS to start threads, which would stall."""
-    result = np.empty([len(matrix) if at == axis else side for at, side in enumerate(voxels.shape)], np.float32)
-    source, target = voxels.astype(np.float32, copy=False).swapaxes(axis, 1), result.swapaxes(axis, 1)
-    for start in range(0, len(matrix), _BAND):
-        rows = matrix[start : start + _BAND].astype(np.float32)
-        first, last = np.flatnonzero(rows.any(axis=0))[[0, -1]]
-        np.matmul(rows[:, first : last + 1], source[:, first : last + 1], out=target[:, start : start + _BAND])
-    return result
 
 
 def local_mean(values: np.ndarray, weights: np.ndarray, sigma_voxels: float) -> np.ndarray:

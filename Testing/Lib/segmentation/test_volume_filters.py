@@ -5,8 +5,9 @@ import pytest
 import SimpleITK as sitk
 from scipy import ndimage
 
+from RadiomicsHCCLib.imaging.blurring import blurred
 from RadiomicsHCCLib.imaging.geometry import Grid
-from RadiomicsHCCLib.segmentation.focal.field import blurred, resampled
+from RadiomicsHCCLib.segmentation.focal.field import resampled
 from RadiomicsHCCLib.segmentation.liver import preprocessing, winograd
 from RadiomicsHCCLib.segmentation.threads import Threads
 
@@ -18,6 +19,7 @@ VOXELS = np.random.default_rng(0).normal(size=(5, 37, 50)).astype(np.float32)
 def test_blurred_is_the_gaussian_filter(sigma, mode):
     expected = ndimage.gaussian_filter(VOXELS, sigma, mode=mode, truncate=3)
     np.testing.assert_allclose(blurred(VOXELS, sigma, mode), expected, atol=1e-6)
+    np.testing.assert_array_equal(blurred(VOXELS, sigma, mode, precision=np.float64), expected)
 
 
 def test_a_phase_is_sampled_where_its_b_spline_leads():
