@@ -7,15 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
-from numba.extending import is_jitted
 
 import RadiomicsHCCLib
-from RadiomicsHCCLib.features import PRESETS, load_settings, measure
-from RadiomicsHCCLib.features.compiling import compile_kernels
-from RadiomicsHCCLib.features.windows import Windows
-from Testing.Lib.features.oracle import random_region
+from Testing.folders import ROOT
 
 FIRST_ORDER = """
 import json, sys
@@ -51,15 +46,29 @@ def test_only_the_first_process_compiles_and_it_writes_nothing_into_the_install(
     assert sorted(install.rglob("*")) == files
 
 
-def test_compiling_ahead_leaves_nothing_to_compile_for_any_preset():
-    compile_kernels()
-    image, mask = random_region(0, pixel_type=np.int16)
-    for preset in PRESETS:
-        measure(image, mask, load_settings(preset, "ct"))
-    windows = Windows.of(image, mask, load_settings("lifex-45", "ct"), 2)
-    list(windows.features(windows.centres[:1]))
+EVERY_PRESET = """
+import json, sys
+import numpy as np
+from numba.extending import is_jitted
+from RadiomicsHCCLib.features import PRESETS, load_settings, measure
+from RadiomicsHCCLib.features.compiling import compile_kernels
+from RadiomicsHCCLib.features.windows import Windows
+from Testing.Lib.features.oracle import random_region
+def versions():
     modules = [module for name, module in sys.modules.items() if name.startswith("RadiomicsHCCLib.features.")]
-    versions = {
-        name: len(each.signatures) for module in modules for name, each in vars(module).items() if is_jitted(each)
-    }
-    assert len(versions) > 8 and set(versions.values()) == {1}, versions
+    return {name: len(k.signatures) for each in modules for name, k in vars(each).items() if is_jitted(k)}
+compile_kernels()
+ahead = versions()
+image, mask = random_region(0, pixel_type=np.int16)
+for preset in PRESETS:
+    measure(image, mask, load_settings(preset, "ct"))
+windows = Windows.of(image, mask, load_settings("lifex-45", "ct"), 2)
+list(windows.features(windows.centres[:1]))
+print(json.dumps([ahead, versions()]))
+"""
+
+
+def test_compiling_ahead_leaves_nothing_to_compile_for_any_preset():
+    # It has a process of its own, since other tests would have compiled what is missing.
+    ahead, used = json.loads(subprocess.check_output([sys.executable, "-c", EVERY_PRESET], cwd=ROOT))
+    assert len(ahead) > 8 and all(ahead.values()) and used == ahead
